@@ -1,0 +1,91 @@
+"""Turn the stock into examples: a capped sample of each package, without tests or duplicates."""
+
+from __future__ import annotations
+
+import json
+import random
+import re
+import sys
+from base64 import b64decode, b64encode
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+
+from heedful.files.atomic import replacing
+from heedful.files.errors import HeedfulError
+from heedful.naming.clues import Clues, Example
+from heedful.naming.words import split_words
+from heedful.source.reader import TEST_FILES, TEST_FOLDERS, Input, find_inputs, reading
+from recipes.source_namer.stock import Package, packages
+
+# Variety matters more than size. The exceptions hold many libraries in a scarce language.
+FUNCTIONS_A_PACKAGE = defaultdict(lambda: 3500, {"mono": 36_000, "rustc-web": 32_000})
+FUNCTIONS_A_FILE = 120
+LARGEST_FILE = 200_000
+BODY_ONLY_SHARE = 0.05  # of files, so that one model also serves --no-context
+GENERATED = re.compile(rb"(?i)do not edit|auto-?generated|generated (by|from|code)|@generated")
+
+
+def extract(stock: Path, corpus: Path) -> None:
+    """Write one file of examples a package. Those already there are kept."""
+    corpus.mkdir(parents=True, exist_ok=True)
+    for package in packages():
+        if not (out := corpus / f"{package.folder}.jsonl").exists():
+            lines = [json.dumps(row) + "\n" for row in _sample(stock / package.folder, package)]
+            with replacing(out) as file:
+                file.write("".join(lines).encode())
+            print(f"{package.package}: {len(lines)} functions", file=sys.stderr)
+
+
+def load(corpus: Path) -> dict[Package, list[Example]]:
+    """Each package's examples. A function that several have stays in the first, training first."""
+    examples: dict[Package, list[Example]] = {}
+    seen: set[str] = set()
+    for package in sorted(packages(), key=lambda package: package.split):
+        examples[package] = []
+        for digest, name, words, *packed, taken in rows(corpus, package):
+            if digest not in seen:
+                seen.add(digest)
+                tags, links, traits = map(b64decode, packed)
+                clues = Clues(_words(words), tags, links, traits, tuple(map(_words, taken)))
+                examples[package].append(Example(clues, split_words(name)))
+    return examples
+
+
+def rows(corpus: Path, package: Package) -> Iterator[list]:
+    with (corpus / f"{package.folder}.jsonl").open() as file:
+        yield from map(json.loads, file)
+
+
+def _words(words: list[str]) -> tuple[str, ...]:
+    return tuple(map(sys.intern, words))
+
+
+def _sample(folder: Path, package: Package) -> Iterator[list]:
+    rng = random.Random(package.package)
+    inputs = list(find_inputs([folder], TEST_FOLDERS + TEST_FILES))
+    rng.shuffle(inputs)
+    split = int(len(inputs) * BODY_ONLY_SHARE) if package.split == "train" else 0
+    cap, seen = FUNCTIONS_A_PACKAGE[package.package], set()
+    for context, part, limit in (
+        (False, inputs[:split], cap * BODY_ONLY_SHARE),
+        (True, inputs[split:], cap),
+    ):
+        with reading(filter(_is_written_by_hand, part), context=context) as files:
+            for _, functions in files:
+                if len(seen) >= limit:
+                    break
+                if isinstance(functions, HeedfulError):
+                    continue
+                for function in rng.sample(functions, min(len(functions), FUNCTIONS_A_FILE)):
+                    if function.digest not in seen:
+                        seen.add(function.digest)
+                        words, *packed, taken = function.clues
+                        encoded = [b64encode(part).decode() for part in packed]
+                        yield [function.digest.hex(), function.name, words, *encoded, taken]
+
+
+def _is_written_by_hand(item: Input) -> bool:
+    content = Path(item.path).read_bytes()
+    is_minified = len(content) > 200 * (content.count(b"\n") + 1)
+    return len(content) <= LARGEST_FILE and not is_minified and not GENERATED.search(content[:2000])

@@ -1,0 +1,29 @@
+"""`heedful evaluate`."""
+
+from __future__ import annotations
+
+import sys
+from typing import Any
+
+import click
+
+import heedful
+from heedful.cli import options
+from heedful.cli.output import BAD_INPUT, emit
+
+
+@click.command()
+@click.argument("paths", metavar="PATH...", nargs=-1, required=True)
+@options.model
+@options.stdin_filename
+@options.reading
+@options.output("text", "jsonl", "csv", "html")
+def evaluate(
+    paths: tuple[str, ...], form: str | None, output: str | None, quiet: bool, **settings: Any
+) -> None:
+    """Score a model's suggestions against the names in the code.
+
+    Prints word precision, recall, F1 and exact match in percent, by language, with accessors apart.
+    """
+    totals = emit(heedful.evaluate(paths, **settings), form, output)
+    sys.exit(BAD_INPUT if totals.errors else 0)

@@ -1,0 +1,68 @@
+"""Options that several commands share."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+Command = Callable[..., Any]
+
+
+def _together(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
+    def apply(command: Command) -> Command:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return apply
+
+
+model = click.option(
+    "--model",
+    metavar="M",
+    default="source-namer",
+    show_default=True,
+    help="A model folder, or a bundled model's name.",
+)
+stdin_filename = click.option(
+    "--stdin-filename",
+    metavar="NAME",
+    help="The file that '-' stands for, which sets the language.",
+)
+reading = _together(
+    click.option(
+        "--context/--no-context",
+        default=True,
+        help="Also read the doc comment, enclosing type, file name, callers and sibling names.",
+    ),
+    click.option(
+        "--exclude",
+        metavar="PATTERN",
+        multiple=True,
+        help="Leave out what matches, in .gitignore syntax. May be repeated.",
+    ),
+    click.option(
+        "--jobs",
+        metavar="N",
+        type=click.IntRange(1, 256),
+        help="Parser processes.  [default: one a core]",
+    ),
+    click.option(
+        "--device", type=click.Choice(["auto", "cpu", "cuda"]), default="auto", show_default=True
+    ),
+)
+
+
+def output(*formats: str) -> Callable[[Command], Command]:
+    return _together(
+        click.option(
+            "--format",
+            "form",
+            type=click.Choice(formats),
+            help="[default: by the ending of --output, or else text]",
+        ),
+        click.option("--output", metavar="FILE", help="Write here, not to standard output."),
+        click.option("--quiet", is_flag=True, help="No progress or summary; errors still show."),
+    )

@@ -1,0 +1,88 @@
+"""Results go to standard output or a file; errors and progress go to standard error."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import PurePath
+from typing import TYPE_CHECKING
+
+import click
+
+from heedful.report.safe import printable
+
+if TYPE_CHECKING:
+    from heedful.report.records import Record
+
+FINDINGS, BAD_INPUT, INTERRUPTED = 1, 2, 130
+_ENDINGS = {".jsonl": "jsonl", ".csv": "csv", ".html": "html", ".htm": "html", ".sarif": "sarif"}
+
+
+def complain(message: str) -> None:
+    click.echo(f"error: {printable(message)}", err=True)
+
+
+def inform(message: str, quiet: bool) -> None:
+    if not quiet:
+        click.echo(printable(message), err=True)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def format_for(form: str | None, output: str | None) -> str:
+    return form or _ENDINGS.get(PurePath(output or "").suffix.lower(), "text")
+
+
+@dataclass
+class Totals:
+    functions: int = 0
+    confident: int = 0
+    errors: int = 0
+
+
+def emit(
+    records: Iterable[Record], form: str | None, output: str | None, findings: bool = False
+) -> Totals:
+    """Render records as they come."""
+    from heedful.files.atomic import replacing
+    from heedful.report import page, sarif, tables, text
+
+    totals, to_file = Totals(), output not in (None, "-")
+    stream = _noting(records, totals)
+    colour = not to_file and sys.stdout.isatty() and not os.environ.get("NO_COLOR")
+    pieces = {
+        "text": text.text(stream, findings=findings, colour=colour),
+        "jsonl": tables.jsonl(stream),
+        "csv": tables.csv_lines(stream),
+        "html": page.page(stream, findings=findings),
+        "sarif": sarif.sarif(stream, findings=findings),
+    }[format_for(form, output)]
+    if output and to_file:
+        with replacing(output) as file:
+            file.writelines(piece.encode() for piece in pieces)
+    else:
+        is_terminal = sys.stdout.isatty()
+        encoding = sys.stdout.encoding if is_terminal else "utf-8"
+        for piece in pieces:
+            sys.stdout.buffer.write(piece.encode(encoding, "backslashreplace"))
+            if is_terminal:
+                sys.stdout.buffer.flush()
+        sys.stdout.buffer.flush()
+    return totals
+
+
+def _noting(records: Iterable[Record], totals: Totals) -> Iterator[Record]:
+    from heedful.report.records import Error, Function
+
+    for record in records:
+        if isinstance(record, Error):
+            complain(f"{record.path}: {record.message}")
+            totals.errors += 1
+        elif isinstance(record, Function):
+            totals.functions += 1
+            totals.confident += record.confident
+        yield record

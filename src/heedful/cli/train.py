@@ -1,0 +1,80 @@
+"""`heedful train`."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import click
+
+import heedful
+from heedful.cli import options
+from heedful.cli.output import BAD_INPUT, emit, inform
+
+
+@click.command()
+@click.argument("task", metavar="TASK", type=click.Choice(["name"]))
+@click.argument("data", metavar="DATA...", nargs=-1, required=True)
+@click.option("--out", metavar="DIR", required=True, help="The model folder to write.")
+@click.option("--model-type", metavar="T", default="namer", show_default=True)
+@click.option("--from", "start_from", metavar="M", help="Adapt this model, such as source-namer.")
+@click.option(
+    "--minutes",
+    metavar="N",
+    type=click.FloatRange(0, min_open=True),
+    help="Fit the whole run into this time.",
+)
+@click.option("--steps", metavar="N", type=click.IntRange(1), help="Stop after this many updates.")
+@click.option("--seed", metavar="S", type=click.IntRange(0, 2**63), default=0, show_default=True)
+@click.option("--resume", is_flag=True, help="Go on from the checkpoint in DIR.")
+@options.reading
+@options.output("text", "jsonl", "csv", "html")
+def train(
+    task: str,
+    data: tuple[str, ...],
+    out: str,
+    form: str | None,
+    output: str | None,
+    quiet: bool,
+    **settings: Any,
+) -> None:
+    """Train a model, or adapt one to your code. TASK is: name.
+
+    Holds back a tenth of the files, and prints the model's scores on them.
+    """
+    from heedful.training.folder import CHECKPOINT
+
+    try:
+        with progress_bar(quiet) as watch:
+            records = heedful.train(task, data, out=out, watch=watch, **settings)
+    except KeyboardInterrupt:
+        if Path(out, CHECKPOINT).exists():
+            inform("interrupted: the same command with --resume goes on from here", quiet)
+        raise
+    totals = emit(records, form, output)
+    inform(f"saved the model in {out}", quiet)
+    sys.exit(BAD_INPUT if totals.errors else 0)
+
+
+@contextmanager
+def progress_bar(quiet: bool) -> Iterator[Callable[[float, Mapping[str, float]], None]]:
+    """A bar on a terminal; elsewhere, a line for each tenth of the run."""
+    from rich.console import Console
+    from rich.progress import Progress
+
+    console, tenths = Console(stderr=True), 0
+    with Progress(console=console, transient=True, disable=quiet or not console.is_terminal) as bar:
+        line = bar.add_task("reading", total=None)
+
+        def watch(done: float, figures: Mapping[str, float]) -> None:
+            nonlocal tenths
+            status = f"step {figures['step']:,}, loss {figures['loss']:.2f}"
+            bar.update(line, total=1, completed=done, description=status)
+            if not console.is_terminal and int(10 * done) > tenths:
+                tenths = int(10 * done)
+                inform(f"{min(done, 1):4.0%}  {status}", quiet)
+
+        yield watch

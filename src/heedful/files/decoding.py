@@ -1,0 +1,74 @@
+"""Bytes to text, however an editor saved them."""
+
+from __future__ import annotations
+
+import codecs
+import gzip
+import io
+import re
+import stat
+import zlib
+from contextlib import suppress
+from pathlib import Path
+from typing import IO
+
+from heedful.files.errors import HeedfulError
+
+MEGABYTE = 1 << 20
+
+# UTF-32 comes first, because its little-endian mark begins with UTF-16's.
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+    (codecs.BOM_UTF8, "utf-8-sig"),
+)
+_DECLARED = re.compile(rb"\A(?:.*\n)?[ \t]*(?:#|//|/\*).*?coding[:=][ \t]*([-\w.]+)")
+_CONTROLS = re.compile("[\x00-\x08\x0e-\x19\x1c-\x1f]")
+
+
+def read_bytes(path: str | Path, limit: int) -> bytes:
+    """A regular file's content, gunzipped if need be. More than `limit` bytes is an error."""
+    if not stat.S_ISREG(Path(path).stat().st_mode):
+        raise HeedfulError("not a regular file", path)  # opening a pipe could block for ever
+    with Path(path).open("rb") as file:
+        return read_stream(file, limit)
+
+
+def read_stream(stream: IO[bytes], limit: int) -> bytes:
+    content = stream.read(limit + 1)
+    if content.startswith(b"\x1f\x8b") and len(content) <= limit:
+        try:
+            content = gzip.GzipFile(fileobj=io.BytesIO(content)).read(limit + 1)
+        except (OSError, EOFError, zlib.error) as error:
+            raise HeedfulError(f"damaged gzip file ({error})") from error
+    if len(content) > limit:
+        raise HeedfulError(f"larger than the limit of {limit // MEGABYTE} MB")
+    return content
+
+
+def decode(content: bytes) -> str:
+    """Text whose lines end in a line feed. Binary content is an error."""
+    text = _as_text(content).rstrip("\x00\x1a")  # padding, and DOS's end-of-file mark
+    sample = text[:8192]
+    # A stray control character inside a string literal does not make a file binary.
+    if len(_CONTROLS.findall(sample)) > len(sample) / 50 or (content[:1] == b"\0" and not text):
+        raise HeedfulError("a binary file, not text")
+    return re.sub("\r+\n|\r", "\n", text) if "\r" in text else text
+
+
+def _as_text(content: bytes) -> str:
+    for mark, encoding in _MARKS:
+        if content.startswith(mark):
+            return content.decode(encoding, errors="replace")
+    # Without a mark, UTF-16 shows as a zero in every other byte.
+    even, odd = content[:4096:2], content[1:4096:2]
+    for low, high, encoding in ((even, odd, "utf-16-le"), (odd, even, "utf-16-be")):
+        if high.count(0) > len(high) / 2 and low.count(0) <= len(low) / 50:
+            return content.decode(encoding, errors="replace")
+    declared = _DECLARED.match(content[:512])
+    for encoding in ("utf-8", *([declared[1].decode()] if declared else [])):
+        with suppress(UnicodeError, LookupError):
+            return content.decode(encoding)
+    return content.decode("cp1252", errors="replace")

@@ -1,0 +1,28 @@
+"""The one exception for problems that the user can mend."""
+
+from __future__ import annotations
+
+import os
+
+
+class HeedfulError(Exception):
+    """Bad input or usage. Its text names the cause, and the file if there is one."""
+
+    def __init__(self, message: str, path: str | os.PathLike[str] | None = None) -> None:
+        super().__init__(message, path)
+        self.message = message
+        self.path = None if path is None else os.fspath(path)
+
+    def __str__(self) -> str:
+        return self.message if self.path is None else f"{self.path}: {self.message}"
+
+
+def cause_of(error: BaseException) -> str:
+    """What went wrong, in a few words and without the file's name."""
+    if isinstance(error, HeedfulError):
+        return error.message
+    if isinstance(error, OSError) and error.strerror:
+        return error.strerror.lower()
+    if isinstance(error, MemoryError):
+        return "ran out of memory"
+    return f"{type(error).__name__}: {error}"

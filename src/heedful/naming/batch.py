@@ -1,0 +1,74 @@
+"""Clues and names as tensors.
+
+Position 0 of every example holds its traits, and its words follow. A word of a name is a
+*choice*: `sayable + position` if the clues have it, and otherwise its id in the vocabulary.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from heedful.naming.clues import TAG_BITS, Clues
+from heedful.naming.vocabulary import END, PAD, START, UNKNOWN, Vocabulary
+from heedful.naming.words import Words, distinct
+
+MAX_NAME_WORDS = 7
+
+
+class Batch(NamedTuple):
+    words: Tensor  # [batch, length]
+    tags: Tensor  # [batch, length, TAG_BITS]
+    traits: Tensor  # [batch, TRAIT_BITS]
+    links: Tensor  # [batch, length, length]: how the column's word follows the row's
+
+
+def make_batch(clues: Sequence[Clues], vocabulary: Vocabulary, device: torch.device) -> Batch:
+    size, length = len(clues), 1 + max(len(one.words) for one in clues)
+    words = np.full((size, length), PAD)
+    tags = np.zeros((size, length, TAG_BITS // 8), np.uint8)
+    links = np.zeros((size, length, length), np.uint8)
+    known = vocabulary.ids.get
+    for row, one in enumerate(clues):
+        end = 1 + len(one.words)
+        words[row, :end] = [START, *[known(word, UNKNOWN) for word in one.words]]
+        tags[row, 1:end] = np.frombuffer(one.tags, np.uint8).reshape(-1, TAG_BITS // 8)
+        triples = np.frombuffer(one.links, np.uint8)
+        links[row, 1:, 1:][triples[0::3], triples[1::3]] = triples[2::3]
+    traits = np.frombuffer(b"".join(one.traits for one in clues), np.uint8).reshape(size, -1)
+
+    def bits(packed: np.ndarray) -> Tensor:
+        return torch.from_numpy(np.unpackbits(packed, -1, bitorder="little")).to(device).float()
+
+    ids, kinds = torch.from_numpy(words).to(device), torch.from_numpy(links).to(device)
+    return Batch(ids, bits(tags), bits(traits), kinds)
+
+
+def make_targets(
+    names: Sequence[Words], clues: Sequence[Clues], vocabulary: Vocabulary, device: torch.device
+) -> Tensor:  # [batch, steps]: START, the choices, END, then padding
+    rows = [
+        [START, *(_choice(word, one, vocabulary) for word in distinct(name)[:MAX_NAME_WORDS]), END]
+        for name, one in zip(names, clues, strict=True)
+    ]
+    steps = max(map(len, rows))
+    return torch.tensor([row + [PAD] * (steps - len(row)) for row in rows], device=device)
+
+
+def words_of(choices: Sequence[int], clues: Clues, vocabulary: Vocabulary) -> Words:
+    sayable = vocabulary.sayable
+    return tuple(
+        vocabulary.words[choice] if choice < sayable else clues.words[choice - sayable - 1]
+        for choice in choices
+    )
+
+
+def _choice(word: str, clues: Clues, vocabulary: Vocabulary) -> int:
+    if word in clues.words:
+        return vocabulary.sayable + 1 + clues.words.index(word)
+    index = vocabulary.ids.get(word, UNKNOWN)
+    return index if index < vocabulary.sayable else UNKNOWN

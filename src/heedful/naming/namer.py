@@ -1,0 +1,168 @@
+"""A trained namer: its network, vocabulary and calibration, and the folder that holds them."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from heedful.files.errors import HeedfulError
+from heedful.naming.batch import MAX_NAME_WORDS, make_batch, make_targets, words_of
+from heedful.naming.clues import Clues, Example
+from heedful.naming.confidence import MIN_FUNCTIONS, Calibration, Candidate, describe, misfit
+from heedful.naming.network import Encoded, NamerNetwork, NameStepper
+from heedful.naming.vocabulary import END, PAD, START, Vocabulary
+from heedful.naming.words import Words, distinct
+from heedful.nn.attention import recorded_attention
+from heedful.nn.cache import Cache
+from heedful.nn.config import TransformerConfig
+from heedful.nn.search import beam_search
+from heedful.training import folder
+from heedful.training.batching import sorted_batches
+
+MODEL_TYPE = "namer"
+VOCABULARY = "vocabulary.json"
+# Up to this many suggestions, asking for more does not change the first.
+BEAMS = 4
+_BATCH_TOKENS = 4096
+
+
+class Prediction(NamedTuple):
+    ranked: list[tuple[Candidate, float]]  # best first, each with its expected precision
+    attention: list[float]  # on each word of the clues, while the best name was said
+    misfit: float  # of the existing name, if one was given
+
+
+class Namer:
+    """Names functions from their clues. `from_pretrained` and `save_pretrained` are public."""
+
+    def __init__(
+        self,
+        network: NamerNetwork,
+        vocabulary: Vocabulary,
+        calibration: Calibration | None = None,
+        card: str = "",
+    ) -> None:
+        self.network, self.vocabulary, self.card = network, vocabulary, card
+        self.calibration = calibration or Calibration()
+
+    @classmethod
+    def from_pretrained(cls, path: str | os.PathLike[str]) -> Namer:
+        path = Path(path)
+        config, weights = folder.read_config(path), folder.read_weights(path)
+        card = folder.read_text(path / folder.CARD) if (path / folder.CARD).is_file() else ""
+        try:
+            vocabulary = Vocabulary(
+                json.loads(folder.read_text(path / VOCABULARY)), config["sayable"]
+            )
+            shape = TransformerConfig(**config["transformer"])
+            network = NamerNetwork(shape, len(vocabulary), vocabulary.sayable)
+            network.load_state_dict(weights)
+            stored = config["calibration"]
+            calibration = Calibration(**{**stored, "weights": tuple(stored["weights"])})
+        except (KeyError, TypeError, ValueError, RuntimeError) as error:
+            cause = " ".join(f"{type(error).__name__}: {error}".split())[:200]
+            raise HeedfulError(f"its files do not make up a namer ({cause})", path) from error
+        return cls(network.eval(), vocabulary, calibration, card)
+
+    def save_pretrained(self, path: str | os.PathLike[str], *, half: bool = False) -> None:
+        """Write a model folder. `half` rounds the stored weights to 16 bits."""
+        config = {
+            "model_type": MODEL_TYPE,
+            "transformer": asdict(self.network.config),
+            "sayable": self.vocabulary.sayable,
+            "calibration": asdict(self.calibration),
+        }
+        weights = {k: v.half() if half else v for k, v in self.network.state_dict().items()}
+        texts = {VOCABULARY: json.dumps(self.vocabulary.words) + "\n", folder.CARD: self.card}
+        folder.save_folder(Path(path), config, weights, texts)
+
+    def predict(
+        self,
+        clues: Sequence[Clues],
+        names: Sequence[Words] | None = None,
+        *,
+        top: int = 1,
+        attention: bool = False,
+    ) -> list[Prediction]:
+        """At least one suggestion for each function. `names` only serve to score their misfit."""
+        self.network.eval()
+        predictions: dict[int, Prediction] = {}
+        with torch.inference_mode():
+            for batch in sorted_batches([len(one.words) + 8 for one in clues], _BATCH_TOKENS):
+                given = None if names is None else [names[index] for index in batch]
+                found = self._predict([clues[index] for index in batch], given, top, attention)
+                predictions.update(zip(batch, found, strict=True))
+        return [predictions[index] for index in range(len(clues))]
+
+    def calibrate(self, held_out: Sequence[Example]) -> None:
+        """Fit the confidence and choose the thresholds, if there are enough functions to."""
+        if len(held_out) < MIN_FUNCTIONS:
+            return
+        clues, names = zip(*held_out, strict=True)
+        beams = [[candidate for candidate, _ in one.ranked] for one in self.predict(clues)]
+        self.calibration = self.calibration.refit(beams, names)
+        predictions = self.predict(clues, names)
+        best = [(one.ranked[0][0].words, one.ranked[0][1]) for one in predictions]
+        misfits = [one.misfit for one in predictions]
+        self.calibration = self.calibration.with_thresholds(best, names, misfits)
+
+    def _predict(
+        self, clues: list[Clues], names: list[Words] | None, top: int, attention: bool
+    ) -> list[Prediction]:
+        device = self.network.prior.device
+        encoded = self.network.encode(make_batch(clues, self.vocabulary, device))
+        memory = self.network.decoder.read(encoded.memory)
+        beams = beam_search(
+            NameStepper(self.network, encoded, Cache(memory=dict(memory))),
+            torch.full((len(clues), 1), START, device=device),
+            end=END,
+            max_steps=MAX_NAME_WORDS,
+            beams=max(BEAMS, top),
+        )
+        ranked = []
+        for beam, one in zip(beams, clues, strict=True):
+            found = [(words_of(h.tokens, one, self.vocabulary), h.log_prob) for h in beam]
+            ranked.append(self.calibration.rank(describe(found, one), one))
+
+        weights: list[list[float]] = [[] for _ in clues]
+        if attention:
+            said = make_targets([r[0][0].words for r in ranked], clues, self.vocabulary, device)
+            weights = self._attention(encoded, said, Cache(memory=dict(memory))).tolist()
+        misfits = [0.0] * len(clues)
+        if names is not None:
+            said = make_targets(names, clues, self.vocabulary, device)
+            log_probs = self._log_probs(encoded, said, Cache(memory=dict(memory))).tolist()
+            misfits = [
+                misfit(distinct(name), log_prob, *best[0])
+                for name, log_prob, best in zip(names, log_probs, ranked, strict=True)
+            ]
+        return [
+            Prediction(ranked[row], weights[row][1 : 1 + len(one.words)], misfits[row])
+            for row, one in enumerate(clues)
+        ]
+
+    def _log_probs(self, encoded: Encoded, said: Tensor, cache: Cache) -> Tensor:  # [batch]
+        logits = self.network.decode(encoded, said[:, None, :-1], cache)[:, 0]
+        log_probs = logits.log_softmax(-1).gather(-1, said[:, 1:, None])[..., 0]
+        return log_probs.masked_fill(said[:, 1:] == PAD, 0).sum(-1)
+
+    def _attention(self, encoded: Encoded, said: Tensor, cache: Cache) -> Tensor:  # [batch, length]
+        """A copied word counts for its position; any word, for what cross-attention read."""
+        with recorded_attention() as record:
+            self.network.decode(encoded, said[:, None, :-2], cache)
+        crossing = [record[layer.cross_attention] for layer in self.network.decoder.layers]
+        read = torch.stack(crossing).mean((0, 2))  # [batch, steps, length]
+        words = said[:, 1:-1, None]
+        read = read.scatter_add(
+            -1, (words - self.vocabulary.sayable).clamp(min=0), read.new_ones(words.shape) / 2
+        )
+        total = (read * ((words != PAD) & (words != END))).sum(1)
+        total[:, 0] = 0  # the traits are on no line
+        return total / total.sum(-1, keepdim=True).clamp(min=1e-9)

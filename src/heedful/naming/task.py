@@ -1,0 +1,64 @@
+"""Naming as a task for the training loop."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from heedful.naming.batch import make_batch, make_targets
+from heedful.naming.clues import Example
+from heedful.naming.network import NamerNetwork
+from heedful.naming.vocabulary import MASKED, PAD, UNKNOWN, Vocabulary
+from heedful.training.batching import sorted_batches
+
+# New projects are full of words that the vocabulary lacks, so training hides some that it has.
+WORD_DROPOUT = 0.05
+
+
+class NamingTask:
+    def __init__(
+        self,
+        model: NamerNetwork,
+        vocabulary: Vocabulary,
+        training: Sequence[Example],
+        validation: Sequence[Example],
+    ) -> None:
+        self.model, self.vocabulary = model, vocabulary
+        self.training, self.validation = training, validation
+        self.lengths = lengths_of(training)
+        digest = hashlib.sha256(f"{model.config}{vocabulary.words}".encode())
+        for example in training:
+            digest.update(" ".join(example.name + example.clues.words).encode())
+        self.fingerprint = digest.hexdigest()[:16]
+
+    def loss(self, examples: Sequence[int]) -> tuple[Tensor, int]:
+        return self._loss([self.training[index] for index in examples])
+
+    def validate(self) -> dict[str, float]:
+        batches = sorted_batches(lengths_of(self.validation), 4096)
+        losses = [self._loss([self.validation[index] for index in batch]) for batch in batches]
+        mean = sum(loss.item() for loss, _ in losses) / sum(count for _, count in losses)
+        return {"validation_loss": mean, "score": -mean}
+
+    def _loss(self, examples: Sequence[Example]) -> tuple[Tensor, int]:
+        device = self.model.prior.device
+        clues, names = zip(*examples, strict=True)
+        batch = make_batch(clues, self.vocabulary, device)
+        targets = make_targets(names, clues, self.vocabulary, device)
+        if self.model.training:
+            hidden = torch.rand(batch.words.shape, device=device) < WORD_DROPOUT
+            batch.words[hidden & (batch.words > MASKED)] = UNKNOWN
+        logits, wanted = self.model(batch, targets[:, :-1]), targets[:, 1:]
+        loss = functional.cross_entropy(
+            logits.flatten(0, 1), wanted.flatten(), ignore_index=PAD, reduction="sum"
+        )
+        return loss, int((wanted != PAD).sum())
+
+
+def lengths_of(examples: Sequence[Example]) -> list[int]:
+    """What each example costs, in encoder tokens. The decoder costs about eight."""
+    return [len(example.clues.words) + 8 for example in examples]

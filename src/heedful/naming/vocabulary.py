@@ -1,0 +1,39 @@
+"""The words that a namer knows. It can say the first of them unprompted, and copies any other."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from heedful.naming.clues import MASK, Example
+
+SPECIAL = ("<pad>", "<unknown>", "<start>", "<end>", MASK)
+PAD, UNKNOWN, START, END, MASKED = range(len(SPECIAL))
+
+
+class Vocabulary:
+    def __init__(self, words: Sequence[str], sayable: int) -> None:
+        self.words, self.sayable = list(words), sayable
+        self.ids = {word: index for index, word in enumerate(words)}
+
+    def __len__(self) -> int:
+        return len(self.words)
+
+    @classmethod
+    def learn(cls, projects: Iterable[Sequence[Example]], size: int, sayable: int) -> Vocabulary:
+        """Prefer words that many projects use. Jargon is better learned as copying."""
+        read: dict[str, float] = Counter()  # type: ignore[assignment]
+        said: dict[str, float] = Counter()  # type: ignore[assignment]
+        for examples in projects:
+            in_clues = Counter(word for example in examples for word in example.clues.words)
+            in_names = Counter(word for example in examples for word in example.name)
+            for totals, counts in ((read, in_clues), (said, in_names)):
+                for word, count in counts.items():
+                    totals[word] += count**0.3
+        first = list(dict.fromkeys([*SPECIAL, *_commonest(said)]))[:sayable]
+        return cls(list(dict.fromkeys([*first, *_commonest(read)]))[:size], len(first))
+
+
+def _commonest(weights: dict[str, float]) -> list[str]:
+    """Words seen only once are left out, so that the model meets unknown words in training."""
+    return sorted((word for word in weights if weights[word] > 1), key=lambda w: (-weights[w], w))

@@ -1,0 +1,124 @@
+"""Scaled dot-product attention: softmax(QKᵀ/√d + bias) V, in several heads at once."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from heedful.nn.cache import KeyValues
+
+__all__ = ["Attention", "attend", "attend_fused", "causal_mask", "recorded_attention"]
+
+
+def attend(
+    queries: Tensor,  # [batch, heads, queries, head_width]
+    keys: Tensor,  # [batch, heads, keys, head_width]
+    values: Tensor,  # [batch, heads, keys, head_width]
+    visible: Tensor | None = None,  # broadcasts to [batch, heads, queries, keys]
+    bias: Tensor | None = None,  # likewise
+) -> tuple[Tensor, Tensor]:
+    """Attention written out. Returns the mixed values and the weights.
+
+    A query that can see no key gets zero weights, and so a zero result.
+    """
+    scores = queries @ keys.mT / math.sqrt(queries.size(-1))  # [batch, heads, queries, keys]
+    if bias is not None:
+        scores = scores + bias
+    if visible is not None:
+        scores = scores.masked_fill(~visible, -math.inf)
+    blind = scores.amax(-1, keepdim=True).isneginf()
+    weights = scores.masked_fill(blind, 0).softmax(-1).masked_fill(blind, 0)
+    return weights @ values, weights
+
+
+def attend_fused(
+    queries: Tensor,
+    keys: Tensor,
+    values: Tensor,
+    visible: Tensor | None = None,
+    bias: Tensor | None = None,
+) -> Tensor:
+    """The same result from torch's kernel, which does not keep the weights."""
+    mask = visible
+    if bias is not None:
+        mask = bias if visible is None else torch.where(visible, bias, -math.inf)
+    return functional.scaled_dot_product_attention(queries, keys, values, mask)
+
+
+def causal_mask(queries: int, keys: int, device: torch.device | None = None) -> Tensor:
+    """Hides the future from queries that stand at the last positions of the keys."""
+    return torch.ones(queries, keys, dtype=torch.bool, device=device).tril(keys - queries)
+
+
+class Attention(nn.Module):
+    """Multi-head attention of a sequence over itself, or over a `memory`."""
+
+    def __init__(self, width: int, heads: int) -> None:
+        super().__init__()
+        self.heads = heads
+        self.query = nn.Linear(width, width)
+        self.key = nn.Linear(width, width)
+        self.value = nn.Linear(width, width)
+        self.output = nn.Linear(width, width)
+
+    def forward(
+        self,
+        x: Tensor,  # [batch, queries, width]
+        memory: Tensor | None = None,  # [batch, keys, width]
+        *,
+        visible: Tensor | None = None,  # [batch, keys] for padding, or [batch, queries, keys]
+        bias: Tensor | None = None,  # broadcasts to [batch, heads, queries, keys]
+        causal: bool = False,
+        cache: KeyValues | None = None,
+    ) -> Tensor:  # [batch, queries, width]
+        keys, values = self._keys_and_values(x, memory, cache)
+        # The beams of one example are adjacent rows of x. They share its memory without a copy.
+        queries = self._split(self.query(x).view(keys.size(0), -1, x.size(-1)))
+
+        if visible is not None:
+            visible = visible[:, None, None] if visible.dim() == 2 else visible[:, None]
+        if causal and queries.size(2) > 1:
+            past = causal_mask(queries.size(2), keys.size(2), x.device)
+            visible = past if visible is None else visible & past
+
+        if (record := _record.get()) is None:
+            mixed = attend_fused(queries, keys, values, visible, bias)
+        else:
+            mixed, record[self] = attend(queries, keys, values, visible, bias)
+        return self.output(mixed.transpose(1, 2).reshape(x.shape))
+
+    def project(self, source: Tensor) -> tuple[Tensor, Tensor]:
+        """The keys and values of a sequence: twice [batch, heads, length, head_width]."""
+        return self._split(self.key(source)), self._split(self.value(source))
+
+    def _keys_and_values(
+        self, x: Tensor, memory: Tensor | None, cache: KeyValues | None
+    ) -> tuple[Tensor, Tensor]:
+        if memory is not None and cache is not None and cache.pair is not None:
+            return cache.pair  # a memory does not change between steps
+        keys, values = self.project(x if memory is None else memory)
+        return (keys, values) if cache is None else cache.extend(keys, values)
+
+    def _split(self, x: Tensor) -> Tensor:
+        """[batch, length, width] to [batch, heads, length, head_width]."""
+        return x.unflatten(-1, (self.heads, -1)).transpose(1, 2)
+
+
+_record: ContextVar[dict[Attention, Tensor] | None] = ContextVar("attention", default=None)
+
+
+@contextmanager
+def recorded_attention() -> Iterator[dict[Attention, Tensor]]:
+    """Collects the latest weights, [batch, heads, queries, keys], of each module run inside."""
+    record: dict[Attention, Tensor] = {}
+    token = _record.set(record)
+    try:
+        yield record
+    finally:
+        _record.reset(token)

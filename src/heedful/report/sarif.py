@@ -1,0 +1,68 @@
+"""Records as SARIF 2.1.0, for code scanning."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+from heedful import __version__
+from heedful.report.records import Error, Function, Record
+from heedful.report.text import finding_message
+
+_MISLEADING = {
+    "id": "misleading-name",
+    "shortDescription": {"text": "The name is very unlikely for this code, and another fits."},
+    "help": {"text": "Rename the function, or put the comment `heedful: ignore` above it."},
+    "defaultConfiguration": {"level": "warning"},
+}
+_SUGGESTED = {
+    "id": "suggested-name",
+    "shortDescription": {"text": "The name that the model would give this function."},
+    "defaultConfiguration": {"level": "note"},
+}
+
+
+def sarif(records: Iterable[Record], *, findings: bool = False) -> Iterator[str]:
+    rule: dict[str, Any] = _MISLEADING if findings else _SUGGESTED
+    results, failures = [], []
+    for record in records:
+        if isinstance(record, Error):
+            failures.append(_entry("error", record.message, record.path))
+        elif isinstance(record, Function):
+            best = record.suggestions[0]
+            suggestion = f"`{record.name}` reads like `{best.name}` ({best.confidence:.2f})"
+            region = {
+                "startLine": record.line,
+                "startColumn": record.column,
+                "endColumn": record.column + len(record.name),
+            }
+            level = rule["defaultConfiguration"]["level"]
+            message = finding_message(record) if findings else suggestion
+            results.append({"ruleId": rule["id"], **_entry(level, message, record.path, region)})
+    run = {
+        "tool": {"driver": {"name": "heedful", "version": __version__, "rules": [rule]}},
+        "invocations": [
+            {"executionSuccessful": not failures, "toolExecutionNotifications": failures}
+        ],
+        "columnKind": "unicodeCodePoints",
+        "results": results,
+    }
+    schema = "https://json.schemastore.org/sarif-2.1.0.json"
+    yield json.dumps({"$schema": schema, "version": "2.1.0", "runs": [run]}, indent=2) + "\n"
+
+
+def _entry(
+    level: str, message: str, path: str, region: dict[str, int] | None = None
+) -> dict[str, Any]:
+    file = Path(path)
+    uri = file.as_uri() if file.is_absolute() else quote(os.fsencode(file.as_posix()))
+    place = {"artifactLocation": {"uri": uri}, **({"region": region} if region else {})}
+    return {
+        "level": level,
+        "message": {"text": message},
+        "locations": [{"physicalLocation": place}],
+    }

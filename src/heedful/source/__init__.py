@@ -1,0 +1,1 @@
+"""Source code: from syntax trees to functions, and the clues to their names."""

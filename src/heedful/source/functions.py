@@ -1,0 +1,290 @@
+"""Find the functions of a file, and cut its tokens into their parts."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_left, bisect_right
+from dataclasses import dataclass
+from functools import reduce
+from operator import or_
+
+from tree_sitter import Node, Tree
+
+from heedful.naming.words import split_words
+from heedful.source.languages import Language
+from heedful.source.tags import FACT_TRAITS, Mark, Role, measure_trait
+from heedful.source.tokens import FunctionNode, Token, list_tokens, prose_runs, spelling
+
+# Of a longer function, the model reads the start and the end.
+MAX_TOKENS = 400
+_MAX_PROSE_WORDS = 10
+_IGNORE = re.compile(r"heedful:\s*ignore\b")
+
+_SEE_THROUGH = ("parenthesized_expression", "as_expression", "satisfies_expression")
+_NAME_FIELDS = ("declarator", "name", "property", "attribute", "field")
+_ONLY_CHILD = ("reference_declarator", "parenthesized_declarator", "expression_list", "string")
+# The signature of a function inside the body is just more body.
+_IN_BODY = {
+    Role.PARAMETER: Role.LOCAL,
+    Role.PARAMETER_TYPE: Role.TYPE,
+    Role.RETURN_TYPE: Role.TYPE,
+    Role.ANNOTATION: Role.VALUE,
+}
+
+
+@dataclass(eq=False, slots=True)
+class Function:
+    name: str  # as written
+    key: str  # as its mentions are spelled
+    offset: int  # of the name, in bytes
+    span: tuple[int, int]  # of the declaration with its doc comment
+    tokens: list[Token]  # signature and body, with strings and comments cut into words
+    doc: list[Token]  # whole comments or strings
+    scope: list[Token]
+    scope_offset: int
+    traits: int
+    is_accessor: bool
+    is_damaged: bool
+    is_ignored: bool
+
+
+class SourceFile:
+    """A parsed file: its tokens and its functions, in order."""
+
+    def __init__(self, source: bytes, tree: Tree, language: Language) -> None:
+        self.source, self.language = source, language
+        self._listing = list_tokens(tree, source, language)
+        self.tokens = self._listing.tokens
+        self.offsets = [token.offset for token in self.tokens]
+        self.line_starts = [0, *(match.end() for match in re.finditer(b"\n", source))]
+        self._ignores = {
+            self.line_of(token.offset) + token.text.count("\n", 0, found.start())
+            for token in (self.tokens if b"heedful:" in source else ())
+            if token.role == Role.COMMENT and (found := _IGNORE.search(token.text))
+        }
+        functions = filter(None, map(self._function, self._listing.functions))
+        self.functions = sorted(functions, key=lambda function: function.offset)
+
+    def line_of(self, offset: int) -> int:
+        return bisect_right(self.line_starts, offset)
+
+    def _function(self, found: FunctionNode) -> Function | None:
+        node = found.node
+        body = node.child_by_field_name("body") or _last_block(node)
+        name, declaration = self._name_and_declaration(found)
+        if body is None or name is None:
+            return None
+        written = self.source[name.start_byte : name.end_byte].decode(errors="replace")
+        key = spelling(written)
+        if not split_words(key) or not key.replace("$", "_").isidentifier():
+            return None
+
+        first, body_start, end = self._indexes(
+            declaration.start_byte, body.start_byte, node.end_byte
+        )
+        while first and self.tokens[first - 1].role == Role.ANNOTATION:
+            first -= 1  # some grammars put decorators beside the function
+        signature = self.tokens[first:body_start][:MAX_TOKENS]
+        scope = self._scope(found, signature, name)
+        if self._is_fixed(key, node, scope):
+            return None
+
+        start = min(declaration.start_byte, self.offsets[min(first, len(self.offsets) - 1)])
+        statements = _statements(body)
+        doc = self._comments_before(first, start)
+        begins = doc[0].offset if doc else start
+        if self.language.name == "python" and statements and _is_docstring(statements[0]):
+            (body_start,) = self._indexes((docstring := statements.pop(0)).end_byte)
+            doc = self.tokens[self._indexes(docstring.start_byte)[0] : body_start]
+        own = self._body(body_start, end, statements)
+        line = self.line_of(name.start_byte)
+        return Function(
+            name=written,
+            key=key,
+            offset=name.start_byte,
+            span=(begins, node.end_byte),
+            tokens=_cut_prose(_signature(signature, name) + own),
+            doc=[token for token in doc if not _IGNORE.search(token.text)],
+            scope=scope,
+            scope_offset=found.scope.start_byte if found.scope else -1,
+            traits=self._traits(node, start, end - body_start, len(statements)),
+            is_accessor=len(statements) == 1 and _only_touches_a_field(own),
+            is_damaged=node.has_error,
+            is_ignored=any(self.line_of(begins) <= at <= line for at in self._ignores),
+        )
+
+    def _indexes(self, *offsets: int) -> list[int]:
+        return [bisect_left(self.offsets, offset) for offset in offsets]
+
+    def _name_and_declaration(self, found: FunctionNode) -> tuple[Node | None, Node]:
+        declaration = found.node
+        name = declaration.child_by_field_name("name") or _declared_name(declaration)
+        is_bound = False
+        for parent in found.ancestors:
+            field = self.language.bindings.get(parent.type)
+            if field and not is_bound and parent.start_byte < declaration.start_byte:
+                is_bound = True
+                name = name or _innermost_name(parent.child_by_field_name(field))
+            elif parent.type in self.language.wrappers:
+                # In `var a = 1, f = () => {}`, the declaration is not this function's alone.
+                if sum(child.type == declaration.type for child in parent.children) > 1:
+                    break
+            elif parent.type not in _SEE_THROUGH and not (
+                parent.type == "expression_list" and parent.named_child_count == 1
+            ):
+                break
+            declaration = parent
+        return name, declaration
+
+    def _is_fixed(self, name: str, node: Node, scope: list[Token]) -> bool:
+        if self.language.fixed.fullmatch(name):
+            # Only the free function is the program's entry point.
+            return not (self.language.name in ("go", "rust", "cpp") and scope and name in _ENTRIES)
+        if self.language.name in ("c", "cpp") and node.type == "function_definition":
+            owners = [token.text for token in scope if token.role == Role.SCOPE]
+            # Constructors and macro calls have no return type, or a macro in its place.
+            return node.child_by_field_name("type") is None or name in owners[-1:]
+        return False
+
+    def _scope(self, found: FunctionNode, signature: list[Token], name: Node) -> list[Token]:
+        """The enclosing type and what it extends, wherever the language writes them."""
+        tokens = []
+        if (scope := found.scope) and (body := scope.child_by_field_name("body") or _last(scope)):
+            title = scope.child_by_field_name(self.language.scopes[scope.type])
+            start, end = title.byte_range if title else (0, 0)
+            first, last = self._indexes(scope.start_byte, min(body.start_byte, name.start_byte))
+            tokens = [
+                token._replace(role=Role.SCOPE if start <= token.offset < end else Role.SUPERTYPE)
+                for token in self.tokens[first : min(last, first + 40)]
+                if token.role not in (Role.ANNOTATION, Role.COMMENT, Role.STRING)
+            ][:6]
+        qualifiers = [token for token in signature if _qualifies(token, name)]
+        return tokens + [token._replace(role=Role.SCOPE) for token in qualifiers]
+
+    def _comments_before(self, index: int, offset: int) -> list[Token]:
+        comments: list[Token] = []
+        while index and (comment := self.tokens[index - 1]).role == Role.COMMENT:
+            line_start = self.line_starts[self.line_of(comment.offset) - 1]
+            end = comment.offset + len(comment.text.rstrip().encode())
+            between = self.source[end:offset]
+            trails_code = self.source[line_start : comment.offset].strip()
+            if trails_code or between.count(b"\n") > (1 if comments else 2) or b"}" in between:
+                break
+            comments.append(comment)
+            index, offset = index - 1, comment.offset
+        return comments[::-1]
+
+    def _body(self, start: int, end: int, statements: list[Node]) -> list[Token]:
+        tail = max(start, end - MAX_TOKENS // 4)
+        tokens = self.tokens[start : min(tail, start + MAX_TOKENS * 3 // 4)] + self.tokens[tail:end]
+        first_end = statements[0].end_byte if statements else 0
+        last_start = statements[-1].start_byte if statements else 0
+        in_first, in_last = Mark.IN_FIRST_STATEMENT.value, Mark.IN_LAST_STATEMENT.value
+        return [
+            Token(
+                text,
+                offset,
+                _IN_BODY.get(role, role),
+                zones | in_first * (offset < first_end) | in_last * (offset >= last_start),
+            )
+            for text, offset, role, zones in tokens
+        ]
+
+    def _traits(self, node: Node, start: int, size: int, statements: int) -> int:
+        offsets = self._listing.keyword_offsets
+        first, last = bisect_left(offsets, start), bisect_left(offsets, node.end_byte)
+        keywords = self._listing.keyword_traits[first : min(last, first + 2 * MAX_TOKENS)]
+        return (
+            reduce(or_, keywords, FACT_TRAITS[self.language.name])
+            | FACT_TRAITS["bound"] * (node.type.endswith(_ANONYMOUS))
+            | measure_trait("size", size.bit_length())
+            | measure_trait("statements", statements.bit_length())
+            | measure_trait("parameters", _parameter_count(node))
+        )
+
+
+_ENTRIES = ("main", "init")
+_ANONYMOUS = ("expression", "lambda", "literal", "arrow_function")
+
+
+def _last(node: Node) -> Node | None:
+    return node.child(node.child_count - 1)
+
+
+def _last_block(node: Node) -> Node | None:
+    last = _last(node)
+    return last if last and last.type == "block" else None
+
+
+def _declared_name(node: Node) -> Node | None:
+    """The name in a C declarator, which must declare a function."""
+    declarator = _function_declarator(node)
+    return _innermost_name(declarator) if declarator else None
+
+
+def _function_declarator(node: Node | None) -> Node | None:
+    while node and node.type != "function_declarator":
+        node = node.child_by_field_name("declarator") or _only_child(node)
+    return node
+
+
+def _only_child(node: Node) -> Node | None:
+    wraps = node.type in _ONLY_CHILD or node.type == "attributed_declarator"
+    return node.named_child(0) if wraps and node.named_child_count else None
+
+
+def _innermost_name(node: Node | None) -> Node | None:
+    """`run` in `*Task::run`, `task.run` or `"run"`."""
+    while node and node.child_count:
+        if node.type in ("expression_list", "string") and node.named_child_count != 1:
+            return None
+        fields = map(node.child_by_field_name, _NAME_FIELDS)
+        node = next(filter(None, fields), None) or _only_child(node)
+    return node
+
+
+def _parameter_count(node: Node) -> int:
+    parameters = (_function_declarator(node) or node).child_by_field_name("parameters")
+    if parameters is None:
+        return int(node.child_by_field_name("parameter") is not None)
+    return sum(not child.is_extra for child in parameters.named_children)
+
+
+def _statements(body: Node) -> list[Node]:
+    if not body.type.endswith(("block", "compound_statement")):
+        return [body]
+    statements = [child for child in body.named_children if not child.is_extra]
+    if len(statements) == 1 and statements[0].type == "statement_list":
+        return [child for child in statements[0].named_children if not child.is_extra]
+    return statements
+
+
+def _is_docstring(statement: Node) -> bool:
+    return statement.type == "expression_statement" and statement.children[0].type == "string"
+
+
+def _qualifies(token: Token, name: Node) -> bool:
+    """Whether a signature's token names the owner: `Task::run`, `func (t Task) run`."""
+    return token.role in (Role.SCOPE, Role.RECEIVER) and token.offset < name.start_byte
+
+
+def _signature(tokens: list[Token], name: Node) -> list[Token]:
+    start = name.start_byte
+    return [token for token in tokens if token.offset != start and not _qualifies(token, name)]
+
+
+def _only_touches_a_field(body: list[Token]) -> bool:
+    roles = [token.role for token in body if token.role != Role.COMMENT]
+    plain = {Role.VALUE, Role.RECEIVER, Role.MEMBER, Role.ASSIGNED}
+    return 1 <= len(roles) <= 3 and plain.issuperset(roles)
+
+
+def _cut_prose(tokens: list[Token]) -> list[Token]:
+    result = []
+    for token in tokens:
+        if token.role not in (Role.STRING, Role.COMMENT):
+            result.append(token)
+        elif not _IGNORE.search(token.text):
+            runs = prose_runs(token.text, _MAX_PROSE_WORDS)
+            result += [Token(run[1], *token[1:]) for run in runs]
+    return result

@@ -1,0 +1,45 @@
+"""Text to a parsed file, by whichever grammar or repair finds the most functions."""
+
+from __future__ import annotations
+
+import re
+
+from heedful.source import repair
+from heedful.source.functions import SourceFile
+from heedful.source.languages import CPP, C, Language, parser_for
+
+_ONLY_CPP = re.compile(
+    rb"\b(?:class|namespace)\s+\w[^;()={]{0,200}\{|\btemplate\s*<|\w::\w|\b(?:public|private)\s*:"
+)
+
+
+def parse(text: str, language: Language, is_header: bool = False) -> SourceFile:
+    source = text.encode(errors="replace")
+    if is_header and _holds_cpp(source):
+        language = CPP
+    if language is CPP:
+        source = repair.without_export_macros(source)
+    parser = parser_for(language)
+    tree = parser.parse(source)
+    best = SourceFile(source, tree, language)
+
+    repairs = [repair.with_first_branches] if language.preprocessor else []
+    for mend in (*repairs, repair.without_unbalanced_blocks):
+        if tree.root_node.has_error and (mended := mend(source, language.name)) != source:
+            source, tree = mended, parser.parse(mended)
+            best = max(best, SourceFile(source, tree, language), key=_merit)
+    return best
+
+
+def _holds_cpp(header: bytes) -> bool:
+    if _ONLY_CPP.search(repair.code_only(header, "c")):
+        return True
+    return _fails(header, C) and not _fails(header, CPP)
+
+
+def _fails(source: bytes, language: Language) -> bool:
+    return parser_for(language).parse(source).root_node.has_error
+
+
+def _merit(file: SourceFile) -> tuple[int, int]:
+    return len(file.functions), sum(not function.is_damaged for function in file.functions)

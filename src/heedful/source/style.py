@@ -1,0 +1,71 @@
+"""Write words as a name, the way that the file writes its names."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from heedful.naming.words import Words, word_spans
+from heedful.source.functions import SourceFile
+from heedful.source.languages import Case
+
+
+class Style(NamedTuple):
+    case: Case
+    prefix: str  # the underscores or `#` that make a name private
+    acronyms: frozenset[str]  # words that the file writes in capitals, as in `parseURL`
+
+    def write(self, words: Words, digits: Mapping[str, str]) -> str:
+        parts = []
+        for position, word in enumerate(words):
+            if self.case == "pascal" or (self.case == "camel" and position):
+                part = word.upper() if word in self.acronyms else word.capitalize()
+            else:
+                part = word
+            parts.append(part + digits.get(word, ""))
+        return self.prefix + ("_" if self.case == "snake" else "").join(parts)
+
+
+def styles(file: SourceFile) -> list[Style]:
+    """A style for each function of the file."""
+    names = [function.name for function in file.functions]
+    votes = Counter(filter(None, map(_case_of, names)))
+    usual = max(votes, key=lambda case: (votes[case], case == file.language.case), default=None)
+    usual = usual or file.language.case
+    acronyms = _acronyms({token.text for token in file.tokens if token.text.isidentifier()})
+    result = []
+    for name in names:
+        bare = name.lstrip("_#$")
+        case = usual
+        # In these languages the first letter has a meaning: it exports, or makes a component.
+        if file.language.name in ("go", "javascript", "typescript"):
+            case = "pascal" if bare[:1].isupper() else "camel" if usual == "pascal" else usual
+        result.append(Style(case, name.removesuffix(bare), acronyms))
+    return result
+
+
+def _case_of(name: str) -> Case | None:
+    name = name.strip("_#$")
+    if name.isupper():
+        return None
+    if "_" in name and name.islower():
+        return "snake"
+    if name[:1].isupper():
+        return "pascal"
+    return "camel" if re.search("[a-z][A-Z]", name) else None
+
+
+def _acronyms(names: set[str]) -> frozenset[str]:
+    spellings = Counter(
+        name[start:end]
+        for name in names
+        if not name.isupper() and not name.islower()
+        for start, end in word_spans(name)
+    )
+    return frozenset(
+        word.lower()
+        for word, count in spellings.items()
+        if len(word) > 1 and word.isupper() and count > spellings[word.capitalize()]
+    )

@@ -1,0 +1,181 @@
+"""The meaning of each bit in the clues from source code. All languages share them.
+
+Stored models depend on these positions: add at the end of a list, and never reorder one.
+"""
+
+from __future__ import annotations
+
+from enum import IntEnum, auto
+
+
+class Role(IntEnum):
+    """What a name or a piece of text is to the function."""
+
+    VALUE = 0
+    CALLEE = auto()
+    RECEIVER = auto()
+    MEMBER = auto()
+    TYPE = auto()
+    CONSTRUCTED = auto()
+    LOCAL = auto()
+    ASSIGNED = auto()
+    KEY = auto()
+    STRING = auto()
+    COMMENT = auto()
+    DEFINED = auto()
+    PARAMETER = auto()
+    PARAMETER_TYPE = auto()
+    RETURN_TYPE = auto()
+    ANNOTATION = auto()
+    LAST_CALLEE = auto()
+    # The rest is context.
+    DOC = auto()
+    SCOPE = auto()
+    SUPERTYPE = auto()
+    OUTER_FUNCTION = auto()
+    FILE = auto()
+    CALLER = auto()
+    CALL_RESULT = auto()
+    CALL_TEXT = auto()
+    CALL_LINE = auto()
+    PREVIOUS = auto()
+    NEXT = auto()
+    ALIKE_1 = auto()
+    ALIKE_2 = auto()
+    ALIKE_3 = auto()
+    HABIT = auto()
+
+
+class _Bits(IntEnum):
+    """Flags whose `|` is a plain integer's: IntFlag's is fifty times slower."""
+
+    @staticmethod
+    def _generate_next_value_(name: str, start: int, count: int, last_values: list[int]) -> int:
+        return 1 << count
+
+
+class Mark(_Bits):
+    """Facts about a word, beside its roles."""
+
+    # Where it stands.
+    IN_RETURN = auto()
+    IN_CONDITION = auto()
+    IN_THROW = auto()
+    IN_LOOP = auto()
+    IN_ARGUMENT = auto()
+    IN_PARAMETERS = auto()
+    IN_FIRST_STATEMENT = auto()
+    IN_LAST_STATEMENT = auto()
+    FIRST_PARAMETER = auto()
+    DOC_WORD_1 = auto()
+    DOC_WORD_2_3 = auto()
+    DOC_WORD_4_7 = auto()
+    DOC_LATER_SENTENCE = auto()
+    # How it is written.
+    IN_CAPITALS = auto()
+    IN_PRIVATE_NAME = auto()
+    IN_LONG_NAME = auto()
+    IN_PROSE_AS_CODE = auto()
+    SHORT = auto()
+    PLURAL_OF_ANOTHER = auto()
+    HAS_PLURAL = auto()
+    # How often the function has it.
+    TWICE = auto()
+    FOUR_TIMES = auto()
+    EIGHT_TIMES = auto()
+    # How many other functions of the file have it.
+    IN_NO_OTHER_BODY = auto()
+    IN_FEW_OTHER_BODIES = auto()
+    IN_MOST_OTHER_BODIES = auto()
+    IN_ANOTHER_NAME = auto()
+    IN_SEVERAL_NAMES = auto()
+    IN_A_THIRD_OF_NAMES = auto()
+    IN_MOST_NAMES = auto()
+    OFTEN_NAMED_WHEN_USED = auto()
+    SELDOM_NAMED_WHEN_USED = auto()
+    IN_SIBLING_MENTIONED = auto()
+    # How it compares with the neighbours.
+    IN_BODY_OF_ALIKE_1 = auto()
+    IN_BODY_OF_ALIKE_2 = auto()
+    IN_BODY_OF_PREVIOUS = auto()
+    IN_BODY_OF_NEXT = auto()
+    ANALOGOUS_1 = auto()
+    ANALOGOUS_2 = auto()
+
+
+class Link(_Bits):
+    """Where one word directly follows another."""
+
+    CODE = auto()
+    PROSE = auto()
+    SIBLING = auto()
+    OWNER = auto()
+
+
+# A role has four bits, for a word that is a whole name, or the first, a middle or the last one.
+ROLES_START = 64
+WHOLE, FIRST, MIDDLE, LAST = 1, 2, 4, 8
+
+
+def role_shift(role: int) -> int:
+    return ROLES_START + 4 * role
+
+
+def role_mask(*roles: Role) -> int:
+    return sum(15 << role_shift(role) for role in roles)
+
+
+_KEYWORDS = """
+    if elif | else | for foreach | while do loop | switch match select | return | throw raise
+    | try | catch except | finally defer | new | delete del | yield | await | async | go
+    | static | public pub export | private | protected internal | override | virtual abstract
+    | const final readonly constexpr | mut mutable_specifier | unsafe | inline | get | set
+    | this self | super base | true | false | null nil none None nullptr null_literal undefined
+    | void void_type | assert | with using | synchronized lock | goto | break | continue
+    | instanceof is typeof | in | as | sizeof | == === | != !== | < > | <= >= | && and | '||' or
+    | ! not | + | - | * | / | % | & | '|' | ^ ~ | << >> | += ++ | -= -- | '|=' &= | = := | ?
+    | [ | => lambda func | ... | pass | <- | jsx_element jsx_self_closing_element | out ref
+    | integer number int_literal integer_literal number_literal decimal_integer_literal
+    | float float_literal real_literal decimal_floating_point_literal
+"""
+_MEASURES = {"size": 10, "parameters": 6, "statements": 6, "uses": 5, "siblings": 8, "alike": 10}
+_FACTS = """
+    java csharp python javascript typescript go rust c cpp no_context bound nested method
+    overloaded documented first_in_scope last_in_scope previous_is_alike next_is_alike
+    used_as_callee used_as_value used_in_condition used_in_return used_in_argument
+"""
+
+# Traits are the bits about the function as a whole: its keywords, measures and other facts.
+_KEYWORDS_START, _MEASURES_START, _FACTS_START = 0, 96, 152
+KEYWORD_TRAITS = {
+    keyword.strip("'"): 1 << (_KEYWORDS_START + position)
+    for position, synonyms in enumerate(" ".join(_KEYWORDS.split()).split(" | "))
+    for keyword in synonyms.split()
+}
+FACT_TRAITS = {fact: 1 << (_FACTS_START + position) for position, fact in enumerate(_FACTS.split())}
+_MEASURE_STARTS = {
+    measure: _MEASURES_START + sum(list(_MEASURES.values())[:position])
+    for position, measure in enumerate(_MEASURES)
+}
+
+
+def measure_trait(measure: str, level: int) -> int:
+    return 1 << (_MEASURE_STARTS[measure] + min(level, _MEASURES[measure] - 1))
+
+
+_PLACES = {
+    "doc comment": role_mask(Role.DOC),
+    "call": role_mask(Role.CALLEE),
+    "signature": role_mask(Role.PARAMETER, Role.PARAMETER_TYPE, Role.RETURN_TYPE, Role.ANNOTATION),
+    "string": role_mask(Role.STRING),
+    "body": role_mask(*(Role(role) for role in range(Role.STRING)), Role.DEFINED),
+    "comment": role_mask(Role.COMMENT),
+    "enclosing scope": role_mask(Role.SCOPE, Role.SUPERTYPE, Role.OUTER_FUNCTION),
+    "caller": role_mask(Role.CALLER, Role.CALL_RESULT, Role.CALL_TEXT, Role.CALL_LINE),
+    "file name": role_mask(Role.FILE),
+}
+
+
+def place_of(tags: int) -> str:
+    """Where a reader should look for a word with these tags."""
+    return next((place for place, mask in _PLACES.items() if tags & mask), "sibling name")

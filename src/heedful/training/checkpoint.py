@@ -1,0 +1,87 @@
+"""A run's whole state in one safetensors file, which is replaced atomically."""
+
+from __future__ import annotations
+
+import json
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+import safetensors.torch
+import torch
+from safetensors import SafetensorError, safe_open
+from torch import Tensor, nn
+
+from heedful.files.atomic import replacing
+from heedful.files.errors import HeedfulError
+from heedful.training.folder import check_version
+
+FORMAT_VERSION = 1
+
+
+@dataclass
+class Progress:
+    """Where a run stands."""
+
+    fingerprint: str  # of the data and the settings that a resumed run must share
+    step: int = 0
+    epoch: int = 0
+    batch: int = 0  # within the epoch
+    examples: int = 0
+    seconds: float = 0.0
+    validations: int = 0
+    validation_seconds: float = 0.0  # of the latest one
+    best_score: float | None = None
+    log: list[dict[str, float]] = field(default_factory=list)
+
+
+def save_checkpoint(
+    path: Path,
+    model: nn.Module,
+    optimizers: Sequence[torch.optim.Optimizer],
+    best: Mapping[str, Tensor],
+    progress: Progress,
+) -> None:
+    tensors = {f"model/{name}": value for name, value in model.state_dict().items()}
+    tensors |= {f"best/{name}": value for name, value in best.items()}
+    for number, optimizer in enumerate(optimizers):
+        for parameter, state in optimizer.state_dict()["state"].items():
+            tensors |= {f"optimizer{number}/{parameter}/{key}": state[key] for key in state}
+    tensors["random/cpu"] = torch.get_rng_state()
+    if torch.cuda.is_initialized():
+        tensors["random/cuda"] = torch.cuda.get_rng_state()
+    metadata = {"format_version": str(FORMAT_VERSION), "progress": json.dumps(asdict(progress))}
+    content = safetensors.torch.save({k: v.contiguous() for k, v in tensors.items()}, metadata)
+    with replacing(path) as file:
+        file.write(content)
+
+
+def load_checkpoint(
+    path: Path, model: nn.Module, optimizers: Sequence[torch.optim.Optimizer], fingerprint: str
+) -> tuple[dict[str, Tensor], Progress]:
+    """Restore the model, the optimisers and the random state. Returns the best weights so far."""
+    parts: dict[str, dict[str, Tensor]] = defaultdict(dict)
+    try:
+        with safe_open(path, "pt") as file:
+            check_version(int(file.metadata()["format_version"]), FORMAT_VERSION, path)
+            progress = Progress(**json.loads(file.metadata()["progress"]))
+            for key in file.keys():  # noqa: SIM118 (not a dict)
+                part, name = key.split("/", 1)
+                parts[part][name] = file.get_tensor(key).clone()
+    except (OSError, SafetensorError, KeyError, TypeError, ValueError) as error:
+        raise HeedfulError(f"not a readable checkpoint ({error})", path) from error
+    if progress.fingerprint != fingerprint:
+        raise HeedfulError("cannot resume: that run had other data, seed or model", path)
+
+    model.load_state_dict(parts["model"])
+    for number, optimizer in enumerate(optimizers):
+        state: dict[int, dict[str, Tensor]] = defaultdict(dict)
+        for key, value in parts[f"optimizer{number}"].items():
+            parameter, name = key.split("/")
+            state[int(parameter)][name] = value
+        optimizer.load_state_dict({**optimizer.state_dict(), "state": state})
+    torch.set_rng_state(parts["random"]["cpu"])
+    if "cuda" in parts["random"] and torch.cuda.is_initialized():
+        torch.cuda.set_rng_state(parts["random"]["cuda"])
+    return parts["best"], progress

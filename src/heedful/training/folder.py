@@ -1,0 +1,74 @@
+"""Model folders: config.json, model.safetensors, a vocabulary and a README. No pickle."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from heedful.files.atomic import write_files
+from heedful.files.decoding import MEGABYTE, decode, read_bytes
+from heedful.files.errors import HeedfulError, cause_of
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+FORMAT_VERSION = 1
+CONFIG, WEIGHTS, CARD = "config.json", "model.safetensors", "README.md"
+# Training adds its log and, until it has finished, a checkpoint.
+LOG, CHECKPOINT = "log.jsonl", "checkpoint.safetensors"
+
+
+def save_folder(
+    folder: Path, config: Mapping[str, Any], weights: Mapping[str, Tensor], texts: Mapping[str, str]
+) -> None:
+    import safetensors.torch
+
+    stored = {"format_version": FORMAT_VERSION, **config}
+    # The config comes first, so it is renamed last: a folder that has one is complete.
+    files = {
+        CONFIG: (json.dumps(stored, indent=2) + "\n").encode(),
+        WEIGHTS: safetensors.torch.save({k: v.cpu().contiguous() for k, v in weights.items()}),
+        **{name: text.encode() for name, text in texts.items()},
+    }
+    write_files(folder, files)
+
+
+def read_config(folder: Path) -> dict[str, Any]:
+    path = folder / CONFIG
+    if not path.exists():
+        raise HeedfulError(f"not a model folder: it has no {CONFIG}", folder)
+    try:
+        config = json.loads(read_text(path))
+    except (ValueError, RecursionError) as error:
+        raise HeedfulError(f"not valid JSON ({error})", path) from error
+    if not isinstance(config, dict) or not isinstance(config.get("format_version"), int):
+        raise HeedfulError("not a heedful model: there is no format_version", path)
+    check_version(config["format_version"], FORMAT_VERSION, path)
+    return config
+
+
+def read_weights(folder: Path) -> dict[str, Tensor]:
+    import safetensors.torch
+
+    path = folder / WEIGHTS
+    if not path.is_file():
+        raise HeedfulError(f"there is no {WEIGHTS}, and pickled weights are never loaded", folder)
+    try:
+        return safetensors.torch.load_file(path)
+    except (OSError, safetensors.SafetensorError) as error:
+        raise HeedfulError(f"not a readable safetensors file ({error})", path) from error
+
+
+def read_text(path: Path) -> str:
+    try:
+        return decode(read_bytes(path, 256 * MEGABYTE))
+    except (OSError, HeedfulError) as error:
+        raise HeedfulError(cause_of(error), path) from error
+
+
+def check_version(found: int, known: int, path: Path) -> None:
+    if found > known:
+        message = f"format version {found} is newer than this heedful reads ({known}); upgrade it"
+        raise HeedfulError(message, path)

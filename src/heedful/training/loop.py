@@ -1,0 +1,212 @@
+"""The training loop. A task supplies a model, a loss and a validation; the loop does the rest."""
+
+from __future__ import annotations
+
+import json
+import math
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+import torch
+from torch import Tensor, nn
+
+from heedful.files.atomic import write_files
+from heedful.files.errors import HeedfulError
+from heedful.training.batching import shuffled_batches
+from heedful.training.checkpoint import Progress, load_checkpoint, save_checkpoint
+from heedful.training.folder import CHECKPOINT, LOG
+from heedful.training.optimizer import make_optimizers
+
+# Told the share of the run that is done, and the latest figures.
+Watcher = Callable[[float, Mapping[str, float]], None]
+
+
+class Task(Protocol):
+    @property
+    def model(self) -> nn.Module: ...
+
+    @property
+    def lengths(self) -> Sequence[int]:
+        """The number of tokens in each training example."""
+
+    @property
+    def fingerprint(self) -> str:
+        """Changes if the data or the model's shape does."""
+
+    def loss(self, examples: Sequence[int]) -> tuple[Tensor, int]:
+        """The loss summed over these examples' targets, and how many targets they have."""
+
+    def validate(self) -> dict[str, float]:
+        """Figures on held-out data. The model with the highest `score` is kept."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Schedule:
+    """The run ends with the first budget that is spent. The learning rate follows that one."""
+
+    minutes: float | None = None
+    steps: int | None = None
+    epochs: float | None = None
+    batch_tokens: int = 2048
+    accumulate: int = 1  # batches to an update
+    learning_rate: float = 3e-3
+    warm_up: float = 0.02  # share of the run; the rate then falls linearly to zero
+    weight_decay: float = 0.05
+    clip: float = 1.0
+    muon: bool = True
+    validations: int = 8
+    checkpoint_seconds: float = 60.0
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        budgets = [b for b in (self.minutes, self.steps, self.epochs) if b is not None]
+        if not budgets or not all(0 < budget < math.inf for budget in budgets):
+            raise HeedfulError("training needs a positive number of minutes, steps or epochs")
+
+
+def accumulate_gradients(task: Task, batches: Sequence[Sequence[int]]) -> float:
+    """Leave the gradient of the mean loss over all the batches' targets, and return that loss."""
+    task.model.zero_grad()
+    total, targets = 0.0, 0
+    for batch in batches:
+        loss, count = task.loss(batch)
+        loss.backward()
+        total, targets = total + loss.item(), targets + count
+    # One division for the whole update: a mean of means would favour the small batches.
+    for parameter in task.model.parameters():
+        if parameter.grad is not None:
+            parameter.grad /= max(targets, 1)
+    return total / max(targets, 1)
+
+
+class Run:
+    """Training of one task, with its checkpoint and log in `folder`."""
+
+    def __init__(self, task: Task, schedule: Schedule, folder: Path, resume: bool = False) -> None:
+        self.task, self.schedule, self.folder = task, schedule, folder
+        self.optimizers = make_optimizers(
+            task.model, schedule.learning_rate, schedule.weight_decay, schedule.muon
+        )
+        fingerprint = f"{task.fingerprint}/{schedule.seed}/{schedule.batch_tokens}"
+        self.best: dict[str, Tensor] = {}
+        self.progress = Progress(fingerprint)
+        torch.manual_seed(schedule.seed)
+        if resume and (path := folder / CHECKPOINT).exists():
+            self.best, self.progress = load_checkpoint(
+                path, task.model, self.optimizers, fingerprint
+            )
+
+    def train(self, watch: Watcher | None = None) -> Progress:
+        """Spend the budget, and leave the best weights in the model.
+
+        Ctrl-C ends the current update, saves a checkpoint, and only then raises.
+        """
+        progress, schedule = self.progress, self.schedule
+        began, saved = time.monotonic() - progress.seconds, progress.seconds
+        with _deferred_interrupt() as interrupted:
+            if not self.best:
+                self._validate()  # adapting a model never returns one that is worse
+            updates = self._updates()
+            while (done := self._share_done()) < 1 and not interrupted.is_set():
+                if done * schedule.validations >= progress.validations:
+                    self._validate()
+                figures = self._update(next(updates), done)
+                progress.seconds = time.monotonic() - began
+                if watch:
+                    watch(self._share_done(), figures)
+                if progress.seconds - saved >= schedule.checkpoint_seconds:
+                    self._save()
+                    saved = progress.seconds
+            if not interrupted.is_set():
+                self._validate()
+            self._save()
+        self.task.model.load_state_dict(self.best)
+        return progress
+
+    def _share_done(self) -> float:
+        progress, schedule = self.progress, self.schedule
+        shares = [0.0]
+        if schedule.minutes and progress.step:
+            # The last validation has to fit in the budget too.
+            shares.append((progress.seconds + progress.validation_seconds) / 60 / schedule.minutes)
+        if schedule.steps:
+            shares.append(progress.step / schedule.steps)
+        if schedule.epochs:
+            shares.append(progress.examples / len(self.task.lengths) / schedule.epochs)
+        return max(shares)
+
+    def _updates(self) -> Iterator[list[list[int]]]:
+        progress, schedule = self.progress, self.schedule
+        while True:
+            batches = shuffled_batches(
+                self.task.lengths, schedule.batch_tokens, schedule.seed, progress.epoch
+            )
+            while group := batches[progress.batch : progress.batch + schedule.accumulate]:
+                progress.batch += len(group)
+                yield group
+            progress.epoch, progress.batch = progress.epoch + 1, 0
+
+    def _update(self, batches: list[list[int]], done: float) -> dict[str, float]:
+        progress, schedule, model = self.progress, self.schedule, self.task.model
+        model.train()
+        loss = accumulate_gradients(self.task, batches)
+        if not math.isfinite(loss):
+            raise HeedfulError(f"the loss became {loss} at step {progress.step + 1}")
+        nn.utils.clip_grad_norm_(model.parameters(), schedule.clip)
+        warmed = min(1.0, 0.05 + done / schedule.warm_up) if schedule.warm_up else 1.0
+        rate = schedule.learning_rate * warmed * (1 - done)
+        for optimizer in self.optimizers:
+            for group in optimizer.param_groups:
+                group["lr"] = rate
+            optimizer.step()
+        progress.step += 1
+        progress.examples += sum(map(len, batches))
+        figures = {"step": progress.step, "loss": loss, "rate": rate}
+        if progress.step <= 100 or progress.step % 20 == 0:
+            progress.log.append(figures)
+        return figures
+
+    def _validate(self) -> None:
+        progress, model, began = self.progress, self.task.model, time.monotonic()
+        model.eval()
+        with torch.no_grad():
+            figures = self.task.validate()
+        if progress.best_score is None or figures["score"] >= progress.best_score:
+            progress.best_score = figures["score"]
+            self.best = {name: value.clone() for name, value in model.state_dict().items()}
+        progress.log.append({"step": progress.step, **figures})
+        progress.validations += 1
+        progress.validation_seconds = time.monotonic() - began
+
+    def _save(self) -> None:
+        log = "".join(json.dumps(line) + "\n" for line in self.progress.log)
+        write_files(self.folder, {LOG: log.encode()})
+        path = self.folder / CHECKPOINT
+        save_checkpoint(path, self.task.model, self.optimizers, self.best, self.progress)
+
+
+@contextmanager
+def _deferred_interrupt() -> Iterator[threading.Event]:
+    """Turns the first Ctrl-C into an event, and raises it afterwards. A second acts at once."""
+    interrupted = threading.Event()
+    if threading.current_thread() is not threading.main_thread():
+        yield interrupted
+        return
+
+    def note(*_: object) -> None:
+        interrupted.set()
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+
+    previous = signal.signal(signal.SIGINT, note)
+    try:
+        yield interrupted
+    finally:
+        signal.signal(signal.SIGINT, previous)
+    if interrupted.is_set():
+        raise KeyboardInterrupt

@@ -1,0 +1,58 @@
+import json
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+import heedful
+from heedful.cli import main
+from heedful.source.reader import Input, read_input
+
+SAMPLES = Path(__file__).parent / "samples"
+SAMPLE_FILES = sorted(file.name for file in SAMPLES.iterdir() if file.is_file())
+COMMAND = [sys.executable, "-m", "heedful"]
+
+
+def read(file_name, text=None, **options):
+    """The functions of `text`, or of the sample with that name."""
+    content = (SAMPLES / file_name).read_bytes() if text is None else text
+    content = content.encode() if isinstance(content, str) else content
+    return read_input(Input(file_name, content), **options)
+
+
+def names(file_name, text=None):
+    return [function.name for function in read(file_name, text)]
+
+
+def renamed(text, old, new):
+    return re.sub(rf"\b{re.escape(old)}\b", new, text)
+
+
+def run(*arguments, **options):
+    return CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False, **options)
+
+
+def run_process(*arguments, **options):
+    command = [*COMMAND, *map(str, arguments)]
+    return subprocess.run(command, **{"capture_output": True, "text": True, **options})
+
+
+def json_lines(text):
+    return [json.loads(line) for line in text.splitlines()]
+
+
+@pytest.fixture(scope="session")
+def namer():
+    return heedful.load_model(device="cpu")
+
+
+@pytest.fixture
+def project(tmp_path, monkeypatch):
+    """The samples in the folder `code`, under a working directory of the test's own."""
+    shutil.copytree(SAMPLES, tmp_path / "code")
+    monkeypatch.chdir(tmp_path)
+    return Path("code")

@@ -1,0 +1,104 @@
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+from heedful import HeedfulError
+from heedful.files.atomic import replacing, write_files
+from heedful.files.discovery import discover
+from heedful.files.pool import WORKER_MEMORY, Pool
+from tests.files.moods import act
+
+
+def make(*paths):
+    for path in map(Path, paths):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.touch()
+
+
+def found(*paths, exclude=()):
+    return list(discover(paths, lambda name: name.endswith(".py"), exclude))
+
+
+@pytest.fixture(autouse=True)
+def in_tmp_path(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def test_ignore_files_mean_what_they_mean_to_git():
+    make("a.py", "gen.py", "out/b.py", "src/gen.py", "src/out.py", "src/top.py", "top.py")
+    make("src/deep/c.py", "src/deep/keep.py", "src/lib/d.py", "src/lib/out/e.py")
+    Path(".gitignore").write_text("gen.py\nout/\n/top.py\nsrc/deep/*\n!keep.py\n\\\n")
+    Path("src/.gitignore").write_bytes(b"\xef\xbb\xbf!gen.py\r\n")
+    subprocess.run(["git", "init", "-q"], check=True)
+    for top in (".", "src", "src/lib"):
+        listing = ["git", "ls-files", "--others", "--exclude-standard", f"{top}/*.py"]
+        expected = subprocess.run(listing, capture_output=True, text=True).stdout.split()
+        assert expected and sorted(map(os.path.normpath, found(top))) == sorted(expected)
+    assert found("out", "gen.py") == ["out/b.py", "gen.py"]
+
+
+def test_files_come_sorted_once_and_spelled_as_typed():
+    make("t/b.py", "t/a/z.py", "t/c.txt", "t/node_modules/m.py", "t/.venv/v.py", "t/skip/s.py")
+    Path("t/loop").symlink_to(".")
+    assert found("./t/", "t/b.py", exclude=["skip/"]) == ["./t/a/z.py", "./t/b.py"]
+
+
+def test_an_unreadable_folder_costs_one_error(monkeypatch):
+    make("t/a/x.py", "t/b/y.py")
+    scandir = os.scandir
+
+    def guarded(path):
+        if path == "t/a":
+            raise PermissionError(13, "Permission denied")
+        return scandir(path)
+
+    monkeypatch.setattr(os, "scandir", guarded)
+    assert list(map(str, found("t"))) == ["t/a: permission denied", "t/b/y.py"]
+
+
+def test_a_failed_write_leaves_the_old_file_and_nothing_else():
+    Path("out").write_text("old")
+    with pytest.raises(KeyboardInterrupt), replacing("out") as file:
+        file.write(b"half")
+        raise KeyboardInterrupt
+    assert [(file.name, file.read_text()) for file in Path().iterdir()] == [("out", "old")]
+
+
+def test_no_file_of_a_folder_changes_unless_all_could_be_written():
+    write_files(Path("model"), {"a": b"old"})
+    Path("model/b").mkdir()
+    with pytest.raises(HeedfulError, match="model/b"):
+        write_files(Path("model"), {"a": b"new", "b": b"new"})
+    assert Path("model/a").read_text() == "old"
+
+
+def test_a_hang_a_crash_or_an_exception_costs_one_item():
+    items = ["one", "hang", "two", "abort", "raise", "three"]
+    with Pool(act, items, seconds=lambda item: 0.5 if item == "hang" else 60, jobs=2) as pool:
+        order, results = zip(*pool, strict=True)
+    assert list(order) == items
+    expected = ["ONE", "took more than", "TWO", "crashed", "ValueError: no", "THREE"]
+    assert all(part in str(result) for part, result in zip(expected, results, strict=True))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the memory limit")
+def test_a_worker_cannot_take_all_memory():
+    with Pool(bytes, [WORKER_MEMORY, 2], seconds=lambda _: 60, jobs=1) as pool:
+        assert [str(result) for _, result in pool] == ["ran out of memory", str(bytes(2))]
+
+
+def test_results_stream_and_leaving_early_ends_the_workers():
+    def endless():
+        yield "pid"
+        while True:
+            yield "hang"
+
+    with Pool(act, endless(), seconds=lambda _: 3600, jobs=1) as pool:
+        _, pid = next(iter(pool))
+        time.sleep(0.05)
+    with pytest.raises(ProcessLookupError):
+        os.kill(pid, 0)
