@@ -63,7 +63,7 @@ def _words(words: list[str]) -> tuple[str, ...]:
 
 def _sample(folder: Path, package: Package) -> Iterator[list]:
     rng = random.Random(package.package)
-    inputs = list(find_inputs([folder], TEST_FOLDERS + TEST_FILES))
+    inputs = list(find_inputs([str(folder)], TEST_FOLDERS + TEST_FILES))
     rng.shuffle(inputs)
     split = int(len(inputs) * BODY_ONLY_SHARE) if package.split == "train" else 0
     cap, seen = FUNCTIONS_A_PACKAGE[package.package], set()
@@ -71,7 +71,7 @@ def _sample(folder: Path, package: Package) -> Iterator[list]:
         (False, inputs[:split], cap * BODY_ONLY_SHARE),
         (True, inputs[split:], cap),
     ):
-        with reading(filter(_is_written_by_hand, part), context=context) as files:
+        with reading(filter(_is_ordinary, part), context=context) as files:
             for _, functions in files:
                 if len(seen) >= limit:
                     break
@@ -85,7 +85,7 @@ def _sample(folder: Path, package: Package) -> Iterator[list]:
                         yield [function.digest.hex(), function.name, words, *encoded, taken]
 
 
-def _is_written_by_hand(item: Input) -> bool:
+def _is_ordinary(item: Input) -> bool:
     content = Path(item.path).read_bytes()
     is_minified = len(content) > 200 * (content.count(b"\n") + 1)
     return len(content) <= LARGEST_FILE and not is_minified and not GENERATED.search(content[:2000])

@@ -64,7 +64,8 @@ def paired_parameters(ours, theirs):
 @pytest.mark.parametrize("placement", ["post", "pre"])
 @pytest.mark.parametrize("activation", ["relu", "gelu"])
 @pytest.mark.parametrize("written_out", [False, True])
-def test_outputs_and_gradients_equal_torchs(placement, activation, written_out):
+def test_outputs_and_gradients_equal_torchs(placement, activation, written_out, monkeypatch):
+    monkeypatch.setattr("heedful.nn.attention.FUSED_FROM", 0)
     encoder, decoder = small(placement=placement, activation=activation)
     oracle = nn.Transformer(
         16, 4, 2, 2, 24, 0.0, activation, batch_first=True, norm_first=placement == "pre"
@@ -150,7 +151,9 @@ def test_cached_decoding_equals_uncached(chunks, has_encoder):
     x, visible = randn(2, 6, 16), padding([5, 3])
     memory = randn(2, 5, 16) if has_encoder else None
     cache = Cache()
-    steps = [decoder(part, memory, memory_visible=visible, cache=cache) for part in x.split(chunks, 1)]
+    steps = [
+        decoder(part, memory, memory_visible=visible, cache=cache) for part in x.split(chunks, 1)
+    ]
     assert_close(torch.cat(steps, 1), decoder(x, memory, memory_visible=visible))
     assert cache.length == 6
 

@@ -64,7 +64,9 @@ def test_doc_comments_are_found_in_every_language(file):
 
 
 def test_callers_are_read():
-    function = read("settings.py", "def make(): pass\ndef boot():\n    engine = make('v8 turbo')")[0]
+    function = read("settings.py", "def make(): pass\ndef boot():\n    engine = make('v8 turbo')")[
+        0
+    ]
     assert words_in(function, role_mask(Role.CALLER)) == {"boot"}
     assert words_in(function, role_mask(Role.CALL_RESULT)) == {"engine"}
     assert "turbo" in words_in(function, role_mask(Role.CALL_TEXT))
@@ -89,7 +91,9 @@ def test_a_long_function_keeps_its_context():
 
 
 def test_the_groups_of_bits_do_not_overlap():
-    measures = [tags.measure_trait(m, level) for m, n in tags._MEASURES.items() for level in range(n)]
+    measures = [
+        tags.measure_trait(m, level) for m, n in tags._MEASURES.items() for level in range(n)
+    ]
     traits = [*set(tags.KEYWORD_TRAITS.values()), *tags.FACT_TRAITS.values(), *measures]
     assert len(set(traits)) == len(traits) and max(traits) < 1 << TRAIT_BITS
     assert max(Mark) < 1 << tags.ROLES_START and role_mask(*Role) < 1 << TAG_BITS

@@ -28,7 +28,7 @@ class Named(NamedTuple):
 
 
 def as_paths(paths: Paths) -> list[str]:
-    return list(map(os.fspath, [paths] if isinstance(paths, str | os.PathLike) else paths))
+    return [os.fspath(p) for p in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
 
 
 def predictions(

@@ -65,13 +65,13 @@ def train(
     ]
     training, held_out = _split([r for _, r in files if isinstance(r, list)], seed, errors)
 
-    make_folder(out)
     projects = [[function.example for function in file] for file in training]
     namer = base or fitting.new_namer(projects, seed)
     namer.network.to(chosen)
     examples = [example for project in projects for example in project]
     schedule = fitting.schedule_for(len(examples), base is not None, minutes, steps, seed)
     validation = [function.example for function in held_out]
+    make_folder(out)
     spent = time.monotonic() - began
     fitting.fit(namer, examples, validation, schedule, out, resume=resume, spent=spent, watch=watch)
 

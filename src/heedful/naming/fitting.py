@@ -18,7 +18,7 @@ from heedful.nn.config import TransformerConfig
 from heedful.training.loop import Run, Schedule, Watcher
 
 SMALL = TransformerConfig(
-    width=128, heads=4, hidden=256, encoder_layers=2, decoder_layers=2, placement="pre"
+    width=128, heads=4, hidden=256, encoder_layers=3, decoder_layers=1, placement="pre"
 )
 # Calibrating and scoring pass over the held-out functions three times.
 _CLOSING_PASSES = 3
@@ -42,7 +42,7 @@ def schedule_for(
         steps=steps,
         epochs=None if steps else epochs,
         batch_tokens=min(2048, max(256, examples // 2)),
-        learning_rate=5e-4 if adapting else 2e-3,
+        learning_rate=5e-4 if adapting else 4e-3,
         warm_up=0.05,
         seed=seed,
     )

@@ -157,7 +157,7 @@ class Namer:
         """A copied word counts for its position; any word, for what cross-attention read."""
         with recorded_attention() as record:
             self.network.decode(encoded, said[:, None, :-2], cache)
-        crossing = [record[layer.cross_attention] for layer in self.network.decoder.layers]
+        crossing = [record[attention] for attention in self.network.decoder.cross_attentions]
         read = torch.stack(crossing).mean((0, 2))  # [batch, steps, length]
         words = said[:, 1:-1, None]
         read = read.scatter_add(

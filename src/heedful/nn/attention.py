@@ -15,6 +15,9 @@ from heedful.nn.cache import KeyValues
 
 __all__ = ["Attention", "attend", "attend_fused", "causal_mask", "recorded_attention"]
 
+# On a CPU, the fused kernel costs more than it saves with fewer keys than this.
+FUSED_FROM = 64
+
 
 def attend(
     queries: Tensor,  # [batch, heads, queries, head_width]
@@ -28,12 +31,11 @@ def attend(
     A query that can see no key gets zero weights, and so a zero result.
     """
     scores = queries @ keys.mT / math.sqrt(queries.size(-1))  # [batch, heads, queries, keys]
-    if bias is not None:
-        scores = scores + bias
-    if visible is not None:
-        scores = scores.masked_fill(~visible, -math.inf)
-    blind = scores.amax(-1, keepdim=True).isneginf()
-    weights = scores.masked_fill(blind, 0).softmax(-1).masked_fill(blind, 0)
+    if (offsets := _offsets(visible, bias, scores)) is None:
+        weights = scores.softmax(-1)
+    else:
+        blind = offsets.amax(-1, keepdim=True).isneginf()  # where a softmax would give NaN
+        weights = (scores + offsets.masked_fill(blind, 0)).softmax(-1) * ~blind
     return weights @ values, weights
 
 
@@ -45,10 +47,15 @@ def attend_fused(
     bias: Tensor | None = None,
 ) -> Tensor:
     """The same result from torch's kernel, which does not keep the weights."""
-    mask = visible
-    if bias is not None:
-        mask = bias if visible is None else torch.where(visible, bias, -math.inf)
-    return functional.scaled_dot_product_attention(queries, keys, values, mask)
+    offsets = _offsets(visible, bias, queries)
+    return functional.scaled_dot_product_attention(queries, keys, values, offsets)
+
+
+def _offsets(visible: Tensor | None, bias: Tensor | None, like: Tensor) -> Tensor | None:
+    """What is added to the scores: the bias, and minus infinity where a key is hidden."""
+    if visible is None:
+        return bias
+    return torch.where(visible, like.new_zeros(()) if bias is None else bias, -math.inf)
 
 
 def causal_mask(queries: int, keys: int, device: torch.device | None = None) -> Tensor:
@@ -87,10 +94,12 @@ class Attention(nn.Module):
             past = causal_mask(queries.size(2), keys.size(2), x.device)
             visible = past if visible is None else visible & past
 
-        if (record := _record.get()) is None:
-            mixed = attend_fused(queries, keys, values, visible, bias)
-        else:
+        if (record := _record.get()) is not None:
             mixed, record[self] = attend(queries, keys, values, visible, bias)
+        elif x.is_cpu and queries.size(2) > 1 and keys.size(2) < FUSED_FROM:
+            mixed, _ = attend(queries, keys, values, visible, bias)
+        else:
+            mixed = attend_fused(queries, keys, values, visible, bias)
         return self.output(mixed.transpose(1, 2).reshape(x.shape))
 
     def project(self, source: Tensor) -> tuple[Tensor, Tensor]:

@@ -82,9 +82,9 @@ def beam_search(
         if not alive:
             break
         examples = torch.tensor(alive, device=device)
-        totals, kept = totals[examples], (examples[:, None], kept[examples])
-        tokens = tokens[kept]
-        stepper.select(rows[kept].flatten(), examples if len(alive) < batch else None)
+        going_on = examples[:, None], kept[examples]
+        totals, tokens = totals[examples], tokens[going_on]
+        stepper.select(rows[going_on].flatten(), examples if len(alive) < batch else None)
         open_examples = [open_examples[row] for row in alive]
 
     return [sorted(found, key=lambda found: -found.score)[:beams] for found in results]

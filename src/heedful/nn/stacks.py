@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import partial
+from typing import cast
 
 from torch import Tensor, nn
 
@@ -114,10 +115,11 @@ class Decoder(nn.Module):
 
     def read(self, memory: Tensor) -> dict[int, KeyValues]:
         """Each layer's keys and values of `memory`, for several caches to share."""
-        return {
-            index: KeyValues(layer.cross_attention.project(memory))
-            for index, layer in enumerate(self.layers)
-        }
+        return dict(enumerate(KeyValues(one.project(memory)) for one in self.cross_attentions))
+
+    @property
+    def cross_attentions(self) -> list[Attention]:
+        return [cast(DecoderLayer, layer).cross_attention for layer in self.layers]
 
 
 def _final_norm(config: TransformerConfig) -> nn.Module:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import hashlib
-import os
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -67,11 +66,11 @@ Reading = tuple[str, list[SourceFunction] | HeedfulError]
 
 
 def find_inputs(
-    paths: Iterable[str | os.PathLike[str]],
+    paths: Iterable[str],
     exclude: Iterable[str] = (),
     stdin_filename: str | None = None,
 ) -> Iterator[Input]:
-    for found in discover(map(os.fspath, paths), lambda name: bool(language_of(name)), exclude):
+    for found in discover(paths, lambda name: bool(language_of(name)), exclude):
         if isinstance(found, HeedfulError):
             yield Input(found.path or "", found)
         elif found != "-":

@@ -27,6 +27,6 @@ def sorted_batches(lengths: Sequence[int], tokens: int) -> list[list[int]]:
 def shuffled_batches(lengths: Sequence[int], tokens: int, seed: int, epoch: int) -> list[list[int]]:
     """An epoch's batches. They depend on the arguments alone, so a resumed run can redo them."""
     rng = np.random.default_rng([seed, epoch])
-    order = np.lexsort((rng.random(len(lengths)), lengths))
+    order = np.lexsort((rng.random(len(lengths)), np.asarray(lengths)))
     batches = pack(order.tolist(), lengths, tokens)
     return [batches[index] for index in rng.permutation(len(batches))]

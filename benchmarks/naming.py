@@ -1,0 +1,74 @@
+"""Word F1 and confidence on unseen projects: `python -m benchmarks.naming PROJECTS`."""
+
+from __future__ import annotations
+
+import argparse
+from collections import defaultdict
+from pathlib import Path
+from statistics import mean
+
+import heedful
+from benchmarks.projects import inputs_of, print_row, projects, read_files
+from heedful.naming.metrics import Tally, percent
+from heedful.naming.words import Words
+from heedful.source.reader import SourceFunction
+from heedful.source.tags import Role, role_mask
+from recipes.source_namer import corpus, stock
+
+
+def most_alike_name(function: SourceFunction) -> Words:
+    """The baseline: the name of the most similar other function in the file."""
+    clues, mask = function.clues, role_mask(Role.ALIKE_1)
+    return tuple(word for index, word in enumerate(clues.words) if clues.tags_of(index) & mask)
+
+
+def functions_of(project: Path, context: bool, seen: set[str]) -> list[SourceFunction]:
+    files = read_files(inputs_of(project), project.name, context).values()
+    distinct = {function.digest.hex(): function for file in files for function in file}
+    return [function for digest, function in distinct.items() if digest not in seen]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("projects", type=Path)
+    parser.add_argument("--model", default="source-namer")
+    parser.add_argument("--corpus", type=Path, help="the recipe's, to leave out its functions")
+    options = parser.parse_args()
+    namer = heedful.load_model(options.model)
+    packages = stock.packages() if options.corpus else []
+    seen = {row[0] for package in packages for row in corpus.rows(options.corpus, package)}
+
+    print_row(
+        *("Language", "Functions", "Baseline F1", "Body-only F1", "Precision", "Recall", "F1"),
+        *("Exact", "Accessors' F1", "Others' F1", "Confident", "Their precision"),
+    )
+    rows, by_confidence = [], defaultdict(Tally)
+    for project in projects(options.projects):
+        tallies: dict[str, Tally] = defaultdict(Tally)
+        for context in (True, False):
+            functions = functions_of(project, context, seen)
+            found = namer.predict([function.clues for function in functions])
+            for function, prediction in zip(functions, found, strict=True):
+                (best, confidence), name = prediction.ranked[0], function.example.name
+                tallies["all" if context else "body"].add(best.words, name)
+                if context:
+                    tallies["baseline"].add(most_alike_name(function), name)
+                    tallies["accessors" if function.is_accessor else "others"].add(best.words, name)
+                    by_confidence[min(int(5 * confidence), 4)].add(best.words, name)
+                    if confidence >= namer.calibration.confident_from:
+                        tallies["confident"].add(best.words, name)
+        whole, confident = tallies["all"], tallies["confident"]
+        rows.append(
+            [tallies["baseline"].f1, tallies["body"].f1, whole.precision, whole.recall, whole.f1, whole.exact_match, tallies["accessors"].f1, tallies["others"].f1, percent(confident.functions, whole.functions), confident.precision]
+        )
+        print_row(project.name, f"{whole.functions:,}", *rows[-1])
+    print_row("Mean", "", *map(mean, zip(*rows, strict=True)))
+
+    print()
+    print_row("Confidence", "Functions", "Word precision")
+    for fifth, tally in sorted(by_confidence.items()):
+        print_row(f"{fifth / 5} to {(fifth + 1) / 5}", f"{tally.functions:,}", tally.precision)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,46 @@
+"""The projects that the naming benchmarks read: one folder for each language, named after it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from heedful.source.reader import (
+    TEST_FILES,
+    TEST_FOLDERS,
+    Input,
+    SourceFunction,
+    find_inputs,
+    reading,
+)
+
+# Tests flatter a namer, and bundled libraries may have been in its training data.
+LEFT_OUT = (
+    *TEST_FOLDERS,
+    *TEST_FILES,
+    *("deps/", "third-party/", "third_party/", "vendor/", "compat/", "*.min.js"),
+)
+
+
+def projects(folder: Path) -> list[Path]:
+    return sorted(path for path in folder.iterdir() if path.is_dir())
+
+
+def inputs_of(project: Path) -> Iterator[Input]:
+    return find_inputs([str(project)], LEFT_OUT)
+
+
+def read_files(
+    inputs: Iterable[Input], language: str, context: bool = True
+) -> dict[str, list[SourceFunction]]:
+    with reading(inputs, context=context) as files:
+        return {
+            path: functions
+            for path, functions in files
+            if isinstance(functions, list) and functions and functions[0].language == language
+        }
+
+
+def print_row(*cells: object) -> None:
+    texts = (f"{cell:.1f}" if isinstance(cell, float) else str(cell) for cell in cells)
+    print(f"| {' | '.join(texts)} |", flush=True)

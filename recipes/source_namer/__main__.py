@@ -1,0 +1,68 @@
+"""Rebuild the bundled source namer: `python -m recipes.source_namer WORK`, on Debian 12.
+
+Each stage keeps what it has finished in WORK, so the same command resumes an interrupted run.
+"""
+
+from __future__ import annotations
+
+import argparse
+import gc
+import random
+from pathlib import Path
+
+from heedful.api.models import BUNDLED, SOURCE_NAMER
+from heedful.cli.train import progress_bar
+from heedful.naming.fitting import new_namer
+from heedful.naming.task import NamingTask
+from heedful.nn.config import TransformerConfig
+from heedful.training.loop import Run, Schedule
+from recipes.source_namer import card, corpus, stock
+
+SEED = 0
+MINUTES = 45
+SHAPE = TransformerConfig(
+    width=192, heads=4, hidden=384, encoder_layers=3, decoder_layers=1, dropout=0.0, placement="pre"
+)
+# Of each validation package: a few functions to choose the weights, and more to calibrate.
+TO_VALIDATE, TO_CALIBRATE = 150, 800
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("work", type=Path)
+    parser.add_argument("--minutes", type=float, default=MINUTES)
+    parser.add_argument("--out", type=Path, default=BUNDLED / SOURCE_NAMER)
+    options = parser.parse_args()
+
+    stock.fetch(options.work / "stock")
+    corpus.extract(options.work / "stock", options.work / "corpus")
+    gc.disable()  # it would walk the growing corpus again and again
+    examples = corpus.load(options.work / "corpus")
+    gc.freeze()
+    gc.enable()
+
+    training = [found for package, found in examples.items() if package.split == "train"]
+    held_out = [found for package, found in examples.items() if package.split == "validation"]
+    for found in held_out:
+        random.Random(SEED).shuffle(found)
+    namer = new_namer(training, SEED, SHAPE)
+    task = NamingTask(
+        namer.network,
+        namer.vocabulary,
+        [example for found in training for example in found],
+        [example for found in held_out for example in found[:TO_VALIDATE]],
+    )
+    schedule = Schedule(
+        minutes=options.minutes, accumulate=4, learning_rate=4e-3, checkpoint_seconds=120, seed=SEED
+    )
+    with progress_bar(quiet=False) as watch:
+        progress = Run(task, schedule, options.work / "run", resume=True).train(watch)
+
+    namer.network.half().float()  # calibrate the weights as they will be stored
+    namer.calibrate([example for found in held_out for example in found[:TO_CALIBRATE]])
+    namer.card = card.write(namer, examples, progress)
+    namer.save_pretrained(options.out, half=True)
+
+
+if __name__ == "__main__":
+    main()
