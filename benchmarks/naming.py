@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import argparse
-from collections import defaultdict
+import re
+from collections import Counter, defaultdict
 from pathlib import Path
 from statistics import mean
 
 import heedful
 from benchmarks.projects import inputs_of, print_row, projects, read_files
+from heedful.files.decoding import decode
 from heedful.naming.metrics import Tally, percent
-from heedful.naming.words import Words
+from heedful.naming.words import Words, split_words
 from heedful.source.reader import SourceFunction
 from heedful.source.tags import Role, role_mask
 from recipes.source_namer import corpus, stock
@@ -22,10 +24,14 @@ def most_alike_name(function: SourceFunction) -> Words:
     return tuple(word for index, word in enumerate(clues.words) if clues.tags_of(index) & mask)
 
 
-def functions_of(project: Path, context: bool, seen: set[str]) -> list[SourceFunction]:
-    files = read_files(inputs_of(project), project.name, context).values()
-    distinct = {function.digest.hex(): function for file in files for function in file}
-    return [function for digest, function in distinct.items() if digest not in seen]
+def functions_of(project: Path, context: bool, seen: set[str]) -> list[tuple[SourceFunction, bool]]:
+    """Each with whether its file has a twin: its name's words in another, unmasked spelling."""
+    distinct = {}
+    for path, functions in read_files(inputs_of(project), project.name, context).items():
+        spellings = {Path(path).stem, *re.findall(r"\w+", decode(Path(path).read_bytes()))}
+        counts = Counter(map(split_words, spellings))
+        distinct |= {f.digest.hex(): (f, counts[f.example.name] > 1) for f in functions}
+    return [entry for digest, entry in distinct.items() if digest not in seen]
 
 
 def main() -> None:
@@ -40,27 +46,40 @@ def main() -> None:
 
     print_row(
         *("Language", "Functions", "Baseline F1", "Body-only F1", "Precision", "Recall", "F1"),
-        *("Exact", "Accessors' F1", "Others' F1", "Confident", "Their precision"),
+        *(
+            "Exact",
+            "Accessors' F1",
+            "Others' F1",
+            "F1 without twins",
+            "Confident",
+            "Their precision",
+        ),
     )
     rows, by_confidence = [], defaultdict(Tally)
     for project in projects(options.projects):
         tallies: dict[str, Tally] = defaultdict(Tally)
         for context in (True, False):
             functions = functions_of(project, context, seen)
-            found = namer.predict([function.clues for function in functions])
-            for function, prediction in zip(functions, found, strict=True):
+            found = namer.predict([function.clues for function, _ in functions])
+            for (function, has_twin), prediction in zip(functions, found, strict=True):
                 (best, confidence), name = prediction.ranked[0], function.example.name
                 tallies["all" if context else "body"].add(best.words, name)
                 if context:
                     tallies["baseline"].add(most_alike_name(function), name)
                     tallies["accessors" if function.is_accessor else "others"].add(best.words, name)
+                    tallies["twin" if has_twin else "no twin"].add(best.words, name)
                     by_confidence[min(int(5 * confidence), 4)].add(best.words, name)
                     if confidence >= namer.calibration.confident_from:
                         tallies["confident"].add(best.words, name)
         whole, confident = tallies["all"], tallies["confident"]
         rows.append(
-            [tallies["baseline"].f1, tallies["body"].f1, whole.precision, whole.recall, whole.f1, whole.exact_match, tallies["accessors"].f1, tallies["others"].f1, percent(confident.functions, whole.functions), confident.precision]
+            [tallies["baseline"].f1, tallies["body"].f1, whole.precision, whole.recall, whole.f1]
         )
+        rows[-1] += [
+            whole.exact_match,
+            *(tallies[group].f1 for group in ("accessors", "others", "no twin")),
+        ]
+        rows[-1] += [percent(confident.functions, whole.functions), confident.precision]
         print_row(project.name, f"{whole.functions:,}", *rows[-1])
     print_row("Mean", "", *map(mean, zip(*rows, strict=True)))
 

@@ -15,9 +15,10 @@ import torch
 from torch import Tensor, nn
 
 import heedful
+from heedful.api.reading import Options, find_inputs, read_input
 from heedful.naming.batch import MAX_NAME_WORDS, make_batch, words_of
 from heedful.naming.vocabulary import END, MASKED, START, UNKNOWN
-from heedful.source.reader import SourceFunction, find_inputs, read_input
+from heedful.source.reader import SourceFunction
 
 BATCH = 128
 _THEIR_NAMES = {
@@ -86,7 +87,9 @@ def main() -> None:
     parser.add_argument("--sort", action="store_true", help="batch functions of like length")
     options = parser.parse_args()
     namer = plain_namer()
-    functions = (function for item in find_inputs(options.paths) for function in read_input(item))
+    functions = (
+        function for item in find_inputs(options.paths) for function in read_input(item, Options())
+    )
     while chunk := list(islice(functions, 8 * BATCH)):
         if options.sort:
             chunk.sort(key=lambda function: len(function.clues.words))

@@ -5,14 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from heedful.source.reader import (
-    TEST_FILES,
-    TEST_FOLDERS,
-    Input,
-    SourceFunction,
-    find_inputs,
-    reading,
-)
+from heedful.api.reading import Input, Options, find_inputs, reading
+from heedful.source.reader import TEST_FILES, TEST_FOLDERS, SourceFunction
 
 # Tests flatter a namer, and bundled libraries may have been in its training data.
 LEFT_OUT = (
@@ -33,7 +27,7 @@ def inputs_of(project: Path) -> Iterator[Input]:
 def read_files(
     inputs: Iterable[Input], language: str, context: bool = True
 ) -> dict[str, list[SourceFunction]]:
-    with reading(inputs, context=context) as files:
+    with reading(inputs, Options(context)) as files:
         return {
             path: functions
             for path, functions in files

@@ -42,22 +42,29 @@ def measure(arguments: list[str]) -> tuple[int, float, float]:
 
 
 def compare(commands: dict[str, list[str]]) -> None:
-    """Print each command's rate, and how many times faster the first one is."""
+    """Print each command's rate, and how many times faster than the first one it is."""
     runs = [{title: measure(commands[title]) for title in commands} for _ in range(REPEATS)]
-    print_row("Pipeline", "Functions", "A second", "Peak MB", "heedful is faster by")
+    print_row("Pipeline", "Functions", "Seconds", "A second", "Peak MB", "Times the first")
     seconds = {title: median(run[title][1] for run in runs) for title in commands}
     for title in commands:
         lines, peak = runs[0][title][0], max(run[title][2] for run in runs)
-        ratio = seconds[title] / next(iter(seconds.values()))
-        print_row(title, f"{lines:,}", round(lines / seconds[title]), round(peak), f"{ratio:.2f}")
+        ratio = next(iter(seconds.values())) / seconds[title]
+        print_row(
+            title,
+            f"{lines:,}",
+            seconds[title],
+            round(lines / seconds[title]),
+            round(peak),
+            f"{ratio:.2f}",
+        )
 
 
 if __name__ == "__main__":
     paths = sys.argv[1:]
     compare(
         {
-            "heedful": ["heedful", "name", *paths, "--top", "1", "--format", "jsonl", "--quiet"],
             "plain": ["benchmarks.plain", *paths],
             "plain, batched by length": ["benchmarks.plain", *paths, "--sort"],
+            "heedful": ["heedful", "name", *paths, "--top", "1", "--format", "jsonl", "--quiet"],
         }
     )

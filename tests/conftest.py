@@ -9,8 +9,8 @@ import pytest
 from click.testing import CliRunner
 
 import heedful
+from heedful.api.reading import Input, Options, read_input
 from heedful.cli import main
-from heedful.source.reader import Input, read_input
 
 SAMPLES = Path(__file__).parent / "samples"
 SAMPLE_FILES = sorted(file.name for file in SAMPLES.iterdir() if file.is_file())
@@ -21,7 +21,11 @@ def read(file_name, text=None, **options):
     """The functions of `text`, or of the sample with that name."""
     content = (SAMPLES / file_name).read_bytes() if text is None else text
     content = content.encode() if isinstance(content, str) else content
-    return read_input(Input(file_name, content), **options)
+    return read_input(Input(file_name, content), Options(**options))
+
+
+def read_file(path):
+    return read_input(Input(str(path)), Options())
 
 
 def names(file_name, text=None):

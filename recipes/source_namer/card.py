@@ -8,6 +8,7 @@ from heedful.naming.clues import Example
 from heedful.naming.metrics import Tally
 from heedful.naming.namer import Namer
 from heedful.training.checkpoint import Progress
+from recipes.cards import score_rows
 from recipes.source_namer.stock import Package
 
 _SCORED = 800  # functions of each validation package
@@ -72,11 +73,7 @@ def write(namer: Namer, examples: Mapping[Package, Sequence[Example]], progress:
         epochs=progress.examples / functions,
         functions=functions,
         scored=_SCORED,
-        figures="\n".join(
-            f"| {language} | {t.functions:,} | {t.precision:.1f} | {t.recall:.1f} | {t.f1:.1f} "
-            f"| {t.exact_match:.1f} |"
-            for language, t in sorted(tallies.items())
-        ),
+        figures=score_rows(tallies),
         packages="\n".join(
             f"| {p.package} | {p.registry} | {p.version} | {p.licence} | {p.languages} | {p.split} "
             f"| {len(found):,} |"

@@ -11,11 +11,11 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
+from heedful.api.reading import Input, Options, find_inputs, reading
 from heedful.files.atomic import replacing
-from heedful.files.errors import HeedfulError
 from heedful.naming.clues import Clues, Example
 from heedful.naming.words import split_words
-from heedful.source.reader import TEST_FILES, TEST_FOLDERS, Input, find_inputs, reading
+from heedful.source.reader import TEST_FILES, TEST_FOLDERS
 from recipes.source_namer.stock import Package, packages
 
 # Variety matters more than size. The exceptions hold many libraries in a scarce language.
@@ -71,11 +71,11 @@ def _sample(folder: Path, package: Package) -> Iterator[list]:
         (False, inputs[:split], cap * BODY_ONLY_SHARE),
         (True, inputs[split:], cap),
     ):
-        with reading(filter(_is_ordinary, part), context=context) as files:
+        with reading(filter(_is_ordinary, part), Options(context)) as files:
             for _, functions in files:
                 if len(seen) >= limit:
                     break
-                if isinstance(functions, HeedfulError):
+                if not isinstance(functions, list):
                     continue
                 for function in rng.sample(functions, min(len(functions), FUNCTIONS_A_FILE)):
                     if function.digest not in seen:

@@ -10,7 +10,10 @@ if TYPE_CHECKING:
     from heedful.api.evaluation import evaluate
     from heedful.api.models import load_model
     from heedful.api.naming import check, name
+    from heedful.api.symbols import write_symbols
     from heedful.api.training import train
+    from heedful.binary.namer import BinaryNamer
+    from heedful.binary.nero import Nero
     from heedful.files.errors import HeedfulError
     from heedful.naming.namer import Namer
     from heedful.report.records import Error, Evidence, Excerpt, Function, Metrics, Suggestion
@@ -18,6 +21,7 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 __all__ = [
     "Baseline",
+    "BinaryNamer",
     "Error",
     "Evidence",
     "Excerpt",
@@ -25,17 +29,22 @@ __all__ = [
     "HeedfulError",
     "Metrics",
     "Namer",
+    "Nero",
     "Suggestion",
     "check",
     "evaluate",
     "load_model",
     "name",
     "train",
+    "write_symbols",
 ]
 
 # Imported on first use, so that `--help` and the workers load only what they need.
 _HOMES = {
     "Baseline": "api.baseline",
+    "BinaryNamer": "binary.namer",
+    "Nero": "binary.nero",
+    "write_symbols": "api.symbols",
     "HeedfulError": "files.errors",
     "Namer": "naming.namer",
     "check": "api.naming",

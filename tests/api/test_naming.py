@@ -46,7 +46,7 @@ def test_evidence_points_at_lines_that_have_the_word(namer):
         lines = Path(function.path).read_text().lower().split("\n")
         for clue in function.evidence:
             if clue.line is not None:
-                assert clue.word[:4] in lines[clue.line - 1], (function.name, clue)
+                assert clue.text[:4] in lines[clue.line - 1], (function.name, clue)
                 checked += 1
     assert checked > 150
 

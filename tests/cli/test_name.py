@@ -99,9 +99,11 @@ def test_each_bad_file_costs_one_line_and_the_rest_finish(project):
     assert (result.exit_code, len(records), len(result.stderr.splitlines())) == (2, 47 + 6, 6)
 
 
-def test_a_folder_without_functions_is_said_to_have_none(tmp_path):  # code2seq#3
+def test_a_folder_without_functions_is_said_to_have_none(tmp_path, caplog):  # code2seq#3
     named, evaluated = run("name", tmp_path), run("evaluate", tmp_path)
-    assert (named.exit_code, named.stderr) == (0, "0 functions, 0 confident\n")
+    assert (
+        named.exit_code == 0 and "0 functions" in named.stderr and "no source files" in caplog.text
+    )
     assert evaluated.exit_code == 2 and "no functions" in evaluated.stderr
 
 
@@ -150,6 +152,8 @@ def test_a_baseline_hides_old_findings_wherever_they_move(project, monkeypatch):
     Path("Other.java").write_text(ACCOUNT % "")
     result = run("name", ".", "--check", "--baseline", "../known.json")
     assert [line.split(":")[0] for line in result.stdout.splitlines()] == ["./Other.java"]
+    run("name", "Other.java", "--check", "--baseline", "../known.json", "--update-baseline")
+    assert run("name", ".", "--check", "--baseline", "../known.json").exit_code == 0
     assert "not a baseline" in run("name", ".", "--check", "--baseline", "list.c").stderr
 
 
@@ -172,6 +176,12 @@ def test_a_failed_run_leaves_the_output_file_alone(project):
     assert run("name", project, "--model", "nothing", "--output", "report.html").exit_code == 2
     assert Path("report.html").read_text() == "old"
     assert "no/where.txt: cannot write" in run("name", project, "--output", "no/where.txt").stderr
+
+
+def test_the_output_never_replaces_code(project):
+    before = (project / "list.c").read_bytes()
+    assert run("name", project, "--output", project / "list.c").exit_code == 2
+    assert (project / "list.c").read_bytes() == before
 
 
 def test_a_closed_pipe_ends_the_run_quietly(tmp_path):

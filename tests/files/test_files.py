@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from heedful import HeedfulError
+from heedful.api.reading import find_inputs
 from heedful.files.atomic import replacing, write_files
-from heedful.files.discovery import discover
 from heedful.files.pool import WORKER_MEMORY, Pool
 from tests.files.moods import act
 
@@ -20,7 +20,7 @@ def make(*paths):
 
 
 def found(*paths, exclude=()):
-    return list(discover(paths, lambda name: name.endswith(".py"), exclude))
+    return [str(item.content or item.path) for item in find_inputs(paths, exclude)]
 
 
 @pytest.fixture(autouse=True)
@@ -41,10 +41,31 @@ def test_ignore_files_mean_what_they_mean_to_git():
     assert found("out", "gen.py") == ["out/b.py", "gen.py"]
 
 
+@pytest.mark.parametrize(
+    "patterns",
+    [
+        "* !*/ !*.py",
+        "s/** !s/b.py",
+        "[[:digit:]]*.py [z-a].py",
+        "**/t/ /a.py",
+        "s/**/c.py",
+        "s !s/b.py",
+    ],
+)
+def test_patterns_match_as_in_git(patterns):
+    make("a.py", "1.py", "s/a.py", "s/b.py", "s/t/c.py")
+    Path(".gitignore").write_text(patterns.replace(" ", "\n"))
+    subprocess.run(["git", "init", "-q"], check=True)
+    listing = ["git", "ls-files", "--others", "--exclude-standard", "*.py"]
+    expected = subprocess.run(listing, capture_output=True, text=True).stdout.split()
+    assert sorted(map(os.path.normpath, found("."))) == sorted(expected)
+
+
 def test_files_come_sorted_once_and_spelled_as_typed():
     make("t/b.py", "t/a/z.py", "t/c.txt", "t/node_modules/m.py", "t/.venv/v.py", "t/skip/s.py")
     Path("t/loop").symlink_to(".")
     assert found("./t/", "t/b.py", exclude=["skip/"]) == ["./t/a/z.py", "./t/b.py"]
+    assert found("t", exclude=["t/skip", "/a"]) == ["t/b.py"]
 
 
 def test_an_unreadable_folder_costs_one_error(monkeypatch):
@@ -57,7 +78,7 @@ def test_an_unreadable_folder_costs_one_error(monkeypatch):
         return scandir(path)
 
     monkeypatch.setattr(os, "scandir", guarded)
-    assert list(map(str, found("t"))) == ["t/a: permission denied", "t/b/y.py"]
+    assert found("t") == ["t/a: permission denied", "t/b/y.py"]
 
 
 def test_a_failed_write_leaves_the_old_file_and_nothing_else():

@@ -10,7 +10,7 @@ from heedful.report.text import text
 
 
 def records(content):
-    evidence = (Evidence(word="size", weight=0.5, source=content, line=1),)
+    evidence = (Evidence(text="size", weight=0.5, source=content, line=1),)
     function = Function(
         path=content,
         language="python",

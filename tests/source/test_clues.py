@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from heedful.naming.clues import MASK, MAX_WORDS, TAG_BITS, TRAIT_BITS
+from heedful.naming.clues import MASK, MAX_WORDS, ROLES_START, TAG_BITS, TRAIT_BITS
 from heedful.source import tags
 from heedful.source.tags import Mark, Role, role_mask
 from tests.conftest import SAMPLE_FILES, SAMPLES, read, renamed
@@ -96,4 +96,4 @@ def test_the_groups_of_bits_do_not_overlap():
     ]
     traits = [*set(tags.KEYWORD_TRAITS.values()), *tags.FACT_TRAITS.values(), *measures]
     assert len(set(traits)) == len(traits) and max(traits) < 1 << TRAIT_BITS
-    assert max(Mark) < 1 << tags.ROLES_START and role_mask(*Role) < 1 << TAG_BITS
+    assert max(Mark) < 1 << ROLES_START and role_mask(*Role) < 1 << TAG_BITS

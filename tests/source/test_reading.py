@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from heedful import HeedfulError
-from heedful.source.reader import MAX_FILE_BYTES, Input, read_input
-from tests.conftest import SAMPLE_FILES, SAMPLES, names, read
+from heedful.source.reader import MAX_SOURCE_BYTES
+from tests.conftest import SAMPLE_FILES, SAMPLES, names, read, read_file
 
 EXPECTED = {
     "Basket.java": "java: getOwner setOwner addItem addItem totalPrice byPrice isEmpty",
@@ -40,7 +40,7 @@ def test_python_functions_are_those_that_ast_finds():
             for node in ast.walk(ast.parse(file.read_bytes()))
             if isinstance(node, ast.FunctionDef) and not re.fullmatch(r"__\w+__|_+", node.name)
         }
-        assert {(f.name, f.line) for f in read_input(Input(str(file)))} == expected
+        assert {(f.name, f.line) for f in read_file(file)} == expected
 
 
 @pytest.mark.parametrize("file", SAMPLE_FILES)
@@ -56,7 +56,7 @@ def test_encodings_and_line_ends_change_nothing(file, encoding, line_end):
 def test_gzip_and_letter_case_of_the_ending_change_nothing(tmp_path):
     content, zipped = (SAMPLES / "list.c").read_bytes(), tmp_path / "list.c.gz"
     zipped.write_bytes(gzip.compress(content))
-    assert read_input(Input(str(zipped))) == read("list.C", content) == read("list.c")
+    assert read_file(zipped) == read("list.C", content) == read("list.c")
 
 
 def test_a_declared_encoding_is_honoured():
@@ -170,10 +170,10 @@ def test_binary_content_is_an_error(content, message):
 
 @pytest.mark.parametrize("name", ["big.py", "big.py.gz"])
 def test_a_file_past_the_limit_is_an_error(tmp_path, name):
-    content = b"\n" * (MAX_FILE_BYTES + 1)
+    content = b"\n" * (MAX_SOURCE_BYTES + 1)
     (tmp_path / name).write_bytes(gzip.compress(content, 1) if name.endswith("gz") else content)
     with pytest.raises(HeedfulError, match="limit of 16 MB"):
-        read_input(Input(str(tmp_path / name)))
+        read_file(tmp_path / name)
 
 
 def test_accessors_are_told_by_their_bodies():
@@ -194,3 +194,58 @@ def test_accessors_are_told_by_their_bodies():
 )
 def test_names_are_written_in_the_files_style(file, text, expected):
     assert read(file, text)[0].style.write(("parse", "url", "utf"), {"utf": "8"}) == expected
+
+
+@pytest.mark.parametrize(
+    ("file", "text", "expected"),
+    [
+        ("a.cc", "void A::Go() LOCKS_REQUIRED(mu) { x(); }", "Go"),
+        (
+            "a.cc",
+            "class A { int size() const EXCLUDED(m) { x(); } void clear() NOEXCEPT {} };",
+            "size clear",
+        ),
+        ("a.cc", "int parse::parse(int a) { return a; }", "parse"),
+        ("a.cc", "template<class T> inline EXPORT Vec<T>::Vec(T x) { y(); }", ""),
+        ("a.c", "LUA_API int (lua_gettop) (lua_State *L) { return 1; }", "lua_gettop"),
+        ("a.c", "static void printflike(1, 2)\nlogit(const char *f, ...) { x(); }", "logit"),
+        ("a.tsx", "const Row = React.memo((p) => 1), go = useCallback(() => 1, []);", "Row go"),
+        ("a.ts", "const total = items.map((x) => x); a.run ??= () => 1;", "run"),
+        ("a.rs", "const STEP: fn() = || {};", "STEP"),
+        (
+            "A.java",
+            "class A {\n<<<<<<< a\n void b() {\n=======\n"
+            " void b(int x) {\n>>>>>>> b\n }\n void c() {}\n}",
+            "b c",
+        ),
+    ],
+)
+def test_macros_wrappers_and_conflicts_do_not_hide_or_invent_functions(file, text, expected):
+    assert names(file, text) == expected.split()
+
+
+@pytest.mark.parametrize(
+    ("file", "text"),
+    [
+        ("a.rs", '// heedful: ignore\n#[cfg(feature = "x")]\nfn a() { x() }'),
+        ("a.ts", 'class A {\n// heedful: ignore\n@Get("x")\na() { x() } }'),
+        ("a.cc", '// heedful: ignore\nextern "C" int a() { x(); }'),
+        ("a.py", "def a(\n    x,\n):  # heedful: ignore\n    x()"),
+    ],
+)
+def test_an_ignore_comment_reaches_past_attributes(file, text):
+    assert [function.is_ignored for function in read(file, text)] == [True]
+    assert not read(file, text.replace("ignore", "other"))[0].is_ignored
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "// 機能\nint size(void) {}".encode("shift_jis"),
+        "// größe größe\nint size(void) {}".encode() + b" // \xe9",
+        ("// " + "漢字" * 90 + "\nint size(void) {}").encode("utf-16-le"),
+    ],
+    ids=["Shift-JIS", "a stray byte", "UTF-16 without a mark"],
+)
+def test_undeclared_encodings_lose_no_function(content):
+    assert [(f.name, f.line) for f in read("a.c", content)] == [("size", 2)]

@@ -25,14 +25,27 @@ class Baseline:
         try:
             stored = json.loads(read_text(self._path))
             check_version(stored["format_version"], FORMAT_VERSION, self._path)
-            self._known = {tuple(entry[field] for field in _FIELDS) for entry in stored["findings"]}
+            self._known = {
+                tuple(str(entry[field]) for field in _FIELDS) for entry in stored["findings"]
+            }
         except (ValueError, KeyError, TypeError, RecursionError) as error:
             raise HeedfulError(f"not a baseline file ({error!r})", path) from error
 
     @classmethod
-    def write(cls, path: str | os.PathLike[str], findings: Iterable[Function]) -> Baseline:
-        """Accept exactly these findings."""
-        keys = sorted({_key(finding, Path(path)) for finding in findings})
+    def write(
+        cls,
+        path: str | os.PathLike[str],
+        findings: Iterable[Function],
+        checked: Iterable[str | os.PathLike[str]] | None = None,
+    ) -> Baseline:
+        """Accept these findings. Given the paths `checked`, earlier ones elsewhere are kept."""
+        known = {_key(finding, Path(path)) for finding in findings}
+        if checked is not None and Path(path).exists():
+            folder, roots = Path(path).resolve().parent, [Path(root).resolve() for root in checked]
+            for key in cls(path)._known:
+                if not any((folder / key[0]).resolve().is_relative_to(root) for root in roots):
+                    known.add(key)
+        keys = sorted(known)
         entries = [dict(zip(_FIELDS, key, strict=True)) for key in keys]
         content = json.dumps({"format_version": FORMAT_VERSION, "findings": entries}, indent=2)
         with replacing(Path(path)) as file:
@@ -49,4 +62,4 @@ class Baseline:
 def _key(finding: Function, baseline: Path) -> tuple[str, ...]:
     """Paths are relative to the baseline file, so it works from any folder and in any clone."""
     path = os.path.relpath(Path(finding.path).resolve(), baseline.resolve().parent)
-    return Path(path).as_posix(), finding.scope, finding.name
+    return Path(path).as_posix(), finding.scope or "", finding.name or ""

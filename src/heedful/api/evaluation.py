@@ -5,45 +5,72 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from statistics import mean
+from typing import NamedTuple
 
-from heedful.api.models import SOURCE_NAMER, ModelLike, load_model
-from heedful.api.stream import Named, Paths, as_paths, predictions
+from heedful.api.models import ModelLike, Models
+from heedful.api.presenting import is_confident
+from heedful.api.reading import Options, Paths, find_inputs, reading
+from heedful.api.stream import NamedFunction, NamedRoutine, predictions
+from heedful.binary.program import LANGUAGE
+from heedful.binary.verdicts import is_scored, true_words
 from heedful.files.errors import HeedfulError
-from heedful.naming.metrics import Tally, percent
+from heedful.naming.metrics import Outcome, Tally, percent
 from heedful.report.records import Error, Metrics
-from heedful.source.reader import find_inputs, reading
+
+
+class Case(NamedTuple):
+    language: str
+    outcome: Outcome
+    threshold: float | None
+    is_accessor: bool = False
 
 
 def evaluate(
     paths: Paths,
     *,
-    model: ModelLike = SOURCE_NAMER,
+    model: ModelLike | None = None,
     context: bool = True,
     exclude: Iterable[str] = (),
     stdin_filename: str | None = None,
     jobs: int | None = None,
     device: str = "auto",
 ) -> Iterator[Metrics | Error]:
-    """An `Error` for each unreadable file, then `Metrics` for each language and last for "all"."""
-    inputs = find_inputs(as_paths(paths), exclude, stdin_filename)
-    with reading(inputs, context=context, jobs=jobs) as files:
-        namer = load_model(model, device=device)
-        yield from score(predictions(files, namer), namer.calibration.confident_from)
+    """An `Error` for each unreadable file, then `Metrics` for each language and last for "all".
+
+    Executables must have their symbols. Each is stripped in memory, and its exports are not scored.
+    """
+    models = Models(model, device)
+    options = Options(context, labelled=True, paths=models.type == "nero")
+    with reading(find_inputs(paths, exclude, stdin_filename), options, jobs) as files:
+        yield from score(_cases(predictions(files, models)))
 
 
-def score(stream: Iterable[Named | Error], threshold: float | None) -> Iterator[Metrics | Error]:
-    tallies: dict[str, dict[str, Tally]] = defaultdict(lambda: defaultdict(Tally))
+def _cases(stream: Iterable[NamedFunction | NamedRoutine | Error]) -> Iterator[Case | Error]:
     for found in stream:
         if isinstance(found, Error):
             yield found
+        elif isinstance(found, NamedFunction):
+            _, function, prediction, threshold = found
+            outcome = prediction.outcome(function.example.name)
+            yield Case(function.language, outcome, threshold, function.is_accessor)
+        elif is_scored(found.program, found.routine):
+            best, labels = found.verdict.guesses[0], found.program.labels[found.routine.address]
+            outcome = Outcome(best.words, true_words(labels, best.words), best.confidence)
+            yield Case(LANGUAGE, outcome, found.threshold)
+
+
+def score(cases: Iterable[Case | Error]) -> Iterator[Metrics | Error]:
+    tallies: dict[str, dict[str, Tally]] = defaultdict(lambda: defaultdict(Tally))
+    for case in cases:
+        if isinstance(case, Error):
+            yield case
             continue
-        function, (best, confidence) = found.function, found.prediction.ranked[0]
-        groups = ["all", "accessors" if function.is_accessor else "others"]
-        if threshold is not None and round(confidence, 3) >= threshold:
-            groups.append("confident")
-        for language in (function.language, "all"):
+        suggested, true, confidence = case.outcome
+        groups = ["all", "accessors" if case.is_accessor else "others"]
+        groups += ["confident"] * is_confident(confidence, case.threshold)
+        for language in (case.language, "all"):
             for group in groups:
-                tallies[language][group].add(best.words, function.example.name)
+                tallies[language][group].add(suggested, true)
     if not tallies:
         raise HeedfulError("there are no functions to evaluate")
 

@@ -1,69 +1,82 @@
-"""Source files in, predictions out: workers parse while this process runs the model."""
+"""Files in, predictions out, in order: workers read while this process runs the models."""
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple
 
+from heedful.api.models import Models
+from heedful.api.reading import Reading
+from heedful.binary.program import Program, Routine
+from heedful.binary.verdicts import Verdict
 from heedful.files.errors import HeedfulError
 from heedful.files.pool import available_cores
 from heedful.report.records import Error
-from heedful.source.reader import Reading, SourceFunction
+from heedful.source.reader import SourceFunction
 
 if TYPE_CHECKING:
-    from heedful.naming.namer import Namer, Prediction
-
-Paths: TypeAlias = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
+    from heedful.naming.namer import Prediction
 
 # Enough functions to sort into batches of like length, and few enough that results flow.
 _CHUNK = 768
 
 
-class Named(NamedTuple):
+class NamedFunction(NamedTuple):
     path: str
     function: SourceFunction
     prediction: Prediction
+    threshold: float | None
 
 
-def as_paths(paths: Paths) -> list[str]:
-    return [os.fspath(p) for p in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
+class NamedRoutine(NamedTuple):
+    path: str
+    program: Program
+    routine: Routine
+    verdict: Verdict
+    threshold: float | None
 
 
 def predictions(
     files: Iterable[Reading],
-    namer: Namer,
+    models: Models,
     *,
     top: int = 1,
-    attention: bool = False,
+    evidence: bool = False,
     misfit: bool = False,
-) -> Iterator[Named | Error]:
-    for chunk in _chunks(files):
-        functions = [entry for _, entry in chunk if isinstance(entry, SourceFunction)]
-        names = [function.example.name for function in functions] if misfit else None
-        with _half_the_cores():
-            clues = [function.clues for function in functions]
-            found = iter(namer.predict(clues, names, top=top, attention=attention))
-        for path, entry in chunk:
-            if isinstance(entry, HeedfulError):
-                yield Error(path=path, message=entry.message)
-            else:
-                yield Named(path, entry, next(found))
+) -> Iterator[NamedFunction | NamedRoutine | Error]:
+    waiting: list[tuple[str, SourceFunction]] = []
 
+    def name_waiting() -> Iterator[NamedFunction]:
+        if waiting:
+            clues = [function.clues for _, function in waiting]
+            names = [function.example.name for _, function in waiting] if misfit else None
+            with _half_the_cores():
+                found = models.source.predict(clues, names, top=top, attention=evidence)
+            for (path, function), prediction in zip(waiting, found, strict=True):
+                yield NamedFunction(path, function, prediction, models.source.threshold)
+            waiting.clear()
 
-def _chunks(files: Iterable[Reading]) -> Iterator[list[tuple[str, SourceFunction | HeedfulError]]]:
-    chunk: list[tuple[str, SourceFunction | HeedfulError]] = []
-    for path, result in files:
-        entries: list[SourceFunction | HeedfulError] = (
-            [result] if isinstance(result, HeedfulError) else [*result]
-        )
-        for entry in entries:
-            chunk.append((path, entry))
-            if len(chunk) == _CHUNK:
-                yield chunk
-                chunk = []
-    yield chunk
+    models.warm_up()
+    for path, content in files:
+        if not isinstance(content, HeedfulError):
+            content = models.mismatch(isinstance(content, Program)) or content
+        if isinstance(content, list):
+            for function in content:
+                waiting.append((path, function))
+                if len(waiting) == _CHUNK:
+                    yield from name_waiting()
+            continue
+        yield from name_waiting()
+        if isinstance(content, HeedfulError):
+            yield Error(path=path, message=content.message)
+        elif misfit:
+            yield Error(path=path, message="only the names in source code can be checked")
+        else:
+            verdicts = models.binary.name(content, top, evidence)
+            for routine, verdict in zip(content.routines, verdicts, strict=True):
+                yield NamedRoutine(path, content, routine, verdict, models.binary.threshold)
+    yield from name_waiting()
 
 
 @contextmanager

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import os
-import sys
+import traceback
 from typing import Any
 
 import click
@@ -13,7 +12,7 @@ from heedful.cli.evaluate import evaluate
 from heedful.cli.name import name
 from heedful.cli.output import BAD_INPUT, INTERRUPTED, complain
 from heedful.cli.train import train
-from heedful.files.errors import HeedfulError, cause_of
+from heedful.files.errors import HeedfulError
 
 
 class _Commands(click.Group):
@@ -22,22 +21,15 @@ class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
-        except BrokenPipeError:
-            _abandon_stdout()
-            ctx.exit(0)
         except HeedfulError as error:
             complain(str(error))
-        except OSError as error:
-            complain(f"{error.filename or 'standard output'}: {cause_of(error)}")
-            _abandon_stdout()
         except KeyboardInterrupt:
             ctx.exit(INTERRUPTED)
+        except (click.ClickException, click.exceptions.Exit, click.Abort):
+            raise
+        except Exception:  # Python would exit with 1, which here means findings
+            traceback.print_exc()
         ctx.exit(BAD_INPUT)
-
-
-def _abandon_stdout() -> None:
-    """Otherwise Python tries to flush it again on exit, and prints that failure."""
-    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 @click.group(

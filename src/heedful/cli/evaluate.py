@@ -9,7 +9,7 @@ import click
 
 import heedful
 from heedful.cli import options
-from heedful.cli.output import BAD_INPUT, emit
+from heedful.cli.output import BAD_INPUT, emit, refuse_overwriting
 
 
 @click.command()
@@ -24,6 +24,8 @@ def evaluate(
     """Score a model's suggestions against the names in the code.
 
     Prints word precision, recall, F1 and exact match in percent, by language, with accessors apart.
+    Executables must have their symbols: each is scored on a stripped copy.
     """
+    refuse_overwriting(output, paths)
     totals = emit(heedful.evaluate(paths, **settings), form, output)
     sys.exit(BAD_INPUT if totals.errors else 0)

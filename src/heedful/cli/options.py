@@ -22,9 +22,7 @@ def _together(*options: Callable[[Command], Command]) -> Callable[[Command], Com
 model = click.option(
     "--model",
     metavar="M",
-    default="source-namer",
-    show_default=True,
-    help="A model folder, or a bundled model's name.",
+    help="A model folder, or a bundled model's name.  [default: source-namer or binary-namer]",
 )
 stdin_filename = click.option(
     "--stdin-filename",

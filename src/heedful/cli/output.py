@@ -6,11 +6,12 @@ import os
 import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from pathlib import PurePath
+from pathlib import Path, PurePath
 from typing import TYPE_CHECKING
 
 import click
 
+from heedful.files.errors import HeedfulError, cause_of
 from heedful.report.safe import printable
 
 if TYPE_CHECKING:
@@ -42,6 +43,7 @@ class Totals:
     functions: int = 0
     confident: int = 0
     errors: int = 0
+    is_cut_short: bool = False
 
 
 def emit(
@@ -65,14 +67,36 @@ def emit(
         with replacing(output) as file:
             file.writelines(piece.encode() for piece in pieces)
     else:
-        is_terminal = sys.stdout.isatty()
-        encoding = sys.stdout.encoding if is_terminal else "utf-8"
+        totals.is_cut_short = not _print(pieces)
+    return totals
+
+
+def refuse_overwriting(output: str | None, paths: Iterable[str]) -> None:
+    from heedful.source.languages import language_of
+
+    if output and Path(output).is_file():
+        is_input = any(Path(path).exists() and Path(path).samefile(output) for path in paths)
+        if is_input or language_of(output):
+            raise HeedfulError("is code, so the output will not replace it", output)
+
+
+def _print(pieces: Iterable[str]) -> bool:
+    """False if the reader closed the pipe."""
+    is_terminal = sys.stdout.isatty()
+    encoding = sys.stdout.encoding if is_terminal else "utf-8"
+    try:
         for piece in pieces:
             sys.stdout.buffer.write(piece.encode(encoding, "backslashreplace"))
             if is_terminal:
                 sys.stdout.buffer.flush()
         sys.stdout.buffer.flush()
-    return totals
+    except OSError as error:
+        # Otherwise Python would try again on exit, and print that failure.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if isinstance(error, BrokenPipeError):
+            return False
+        raise HeedfulError(cause_of(error), error.filename or "standard output") from error
+    return True
 
 
 def _noting(records: Iterable[Record], totals: Totals) -> Iterator[Record]:

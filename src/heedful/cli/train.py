@@ -12,15 +12,24 @@ import click
 
 import heedful
 from heedful.cli import options
-from heedful.cli.output import BAD_INPUT, emit, inform
+from heedful.cli.output import BAD_INPUT, emit, inform, refuse_overwriting
 
 
 @click.command()
 @click.argument("task", metavar="TASK", type=click.Choice(["name"]))
 @click.argument("data", metavar="DATA...", nargs=-1, required=True)
 @click.option("--out", metavar="DIR", required=True, help="The model folder to write.")
-@click.option("--model-type", metavar="T", default="namer", show_default=True)
-@click.option("--from", "start_from", metavar="M", help="Adapt this model, such as source-namer.")
+@click.option(
+    "--model-type",
+    metavar="T",
+    help="namer, binary-namer, nero, nero-no-apis or nero-no-values.  [default: by the data]",
+)
+@click.option(
+    "--from",
+    "start_from",
+    metavar="M",
+    help="Adapt this model: source-namer, binary-namer or a folder.",
+)
 @click.option(
     "--minutes",
     metavar="N",
@@ -43,18 +52,24 @@ def train(
 ) -> None:
     """Train a model, or adapt one to your code. TASK is: name.
 
-    Holds back a tenth of the files, and prints the model's scores on them.
+    DATA is source code, or executables that have their symbols. A tenth is held back, and the
+    model's scores on it are printed.
     """
     from heedful.training.folder import CHECKPOINT
 
-    try:
+    def records() -> Iterator[heedful.Metrics | heedful.Error]:
+        """Lazy, so that a bad --output is found before the training and not after it."""
         with progress_bar(quiet) as watch:
-            records = heedful.train(task, data, out=out, watch=watch, **settings)
+            found = heedful.train(task, data, out=out, watch=watch, **settings)
+        yield from found
+
+    refuse_overwriting(output, data)
+    try:
+        totals = emit(records(), form, output)
     except KeyboardInterrupt:
         if Path(out, CHECKPOINT).exists():
             inform("interrupted: the same command with --resume goes on from here", quiet)
         raise
-    totals = emit(records, form, output)
     inform(f"saved the model in {out}", quiet)
     sys.exit(BAD_INPUT if totals.errors else 0)
 

@@ -14,7 +14,7 @@ from heedful.files.errors import HeedfulError, cause_of
 
 
 @contextmanager
-def replacing(path: str | Path) -> Iterator[BinaryIO]:
+def replacing(path: str | Path, mode: int | None = None) -> Iterator[BinaryIO]:
     """A file that takes the place of `path` if the block ends without an exception."""
     if Path(path).is_dir():
         raise HeedfulError("cannot write: it is a folder", path)
@@ -29,7 +29,9 @@ def replacing(path: str | Path) -> Iterator[BinaryIO]:
             with aside.open("xb") as file:
                 yield file
                 _sync(file)
-            if target.exists():
+            if mode is not None:
+                aside.chmod(mode)
+            elif target.exists():
                 shutil.copymode(target, aside)
             aside.replace(target)
         finally:

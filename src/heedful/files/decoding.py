@@ -5,6 +5,7 @@ from __future__ import annotations
 import codecs
 import gzip
 import io
+import os
 import re
 import stat
 import zlib
@@ -25,15 +26,23 @@ _MARKS = (
     (codecs.BOM_UTF8, "utf-8-sig"),
 )
 _DECLARED = re.compile(rb"\A(?:.*\n)?[ \t]*(?:#|//|/\*).*?coding[:=][ \t]*([-\w.]+)")
+_NOT_ASCII = re.compile("[^\x00-\x7f]")
+# Not beside a Latin letter, where it is more likely an accented one misread.
+_EAST_ASIAN = re.compile("(?<![a-zA-Z])[\u3000-\u30ff\u4e00-\u9fff]+(?![a-zA-Z])")
 _CONTROLS = re.compile("[\x00-\x08\x0e-\x19\x1c-\x1f]")
 
 
 def read_bytes(path: str | Path, limit: int) -> bytes:
     """A regular file's content, gunzipped if need be. More than `limit` bytes is an error."""
-    if not stat.S_ISREG(Path(path).stat().st_mode):
-        raise HeedfulError("not a regular file", path)  # opening a pipe could block for ever
-    with Path(path).open("rb") as file:
+    with _open_regular(path) as file:
+        if os.fstat(file.fileno()).st_size > limit:
+            raise _too_large(limit)
         return read_stream(file, limit)
+
+
+def read_start(path: str | Path, size: int) -> bytes:
+    with _open_regular(path) as file:
+        return file.read(size)
 
 
 def read_stream(stream: IO[bytes], limit: int) -> bytes:
@@ -44,8 +53,18 @@ def read_stream(stream: IO[bytes], limit: int) -> bytes:
         except (OSError, EOFError, zlib.error) as error:
             raise HeedfulError(f"damaged gzip file ({error})") from error
     if len(content) > limit:
-        raise HeedfulError(f"larger than the limit of {limit // MEGABYTE} MB")
+        raise _too_large(limit)
     return content
+
+
+def _open_regular(path: str | Path) -> IO[bytes]:
+    if not stat.S_ISREG(Path(path).stat().st_mode):
+        raise HeedfulError("not a regular file", path)  # opening a pipe could block for ever
+    return Path(path).open("rb")
+
+
+def _too_large(limit: int) -> HeedfulError:
+    return HeedfulError(f"larger than the limit of {limit // MEGABYTE} MB")
 
 
 def decode(content: bytes) -> str:
@@ -62,13 +81,26 @@ def _as_text(content: bytes) -> str:
     for mark, encoding in _MARKS:
         if content.startswith(mark):
             return content.decode(encoding, errors="replace")
-    # Without a mark, UTF-16 shows as a zero in every other byte.
-    even, odd = content[:4096:2], content[1:4096:2]
+    # Without a mark, UTF-16 shows as zeros in every other byte.
+    even, odd = content[::2], content[1::2]
     for low, high, encoding in ((even, odd, "utf-16-le"), (odd, even, "utf-16-be")):
-        if high.count(0) > len(high) / 2 and low.count(0) <= len(low) / 50:
+        if high.count(0) > max(1, len(high) / 20, 8 * low.count(0)):
             return content.decode(encoding, errors="replace")
     declared = _DECLARED.match(content[:512])
     for encoding in ("utf-8", *([declared[1].decode()] if declared else [])):
         with suppress(UnicodeError, LookupError):
             return content.decode(encoding)
+    return _best_guess(content)
+
+
+def _best_guess(content: bytes) -> str:
+    text = content.decode(errors="replace")
+    if 2 * text.count("\ufffd") <= len(_NOT_ASCII.findall(text)):
+        return text  # UTF-8, but for a few stray bytes
+    # In these, a character's second byte can be a backslash, which would swallow a line or a quote.
+    for encoding in ("cp932", "gbk"):
+        with suppress(UnicodeError):
+            text = content.decode(encoding)
+            if 2 * sum(map(len, _EAST_ASIAN.findall(text))) > len(_NOT_ASCII.findall(text)):
+                return text
     return content.decode("cp1252", errors="replace")

@@ -25,6 +25,8 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 WORKER_MEMORY = 4 << 30
+# Parsers make many small tuples and few cycles, so garbage is collected only after this many.
+YOUNG_OBJECTS = 100_000
 # Enough work in hand to keep the workers busy while the caller loads a model or runs a batch.
 _LOOKAHEAD = 96
 _starting = threading.Lock()
@@ -140,7 +142,7 @@ def _serve(function: Callable[[Any], Any], pipe: Connection) -> None:
 
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
         resource.setrlimit(resource.RLIMIT_DATA, (WORKER_MEMORY, WORKER_MEMORY))
-    gc.set_threshold(100_000)  # parsers make many small tuples and few cycles
+    gc.set_threshold(YOUNG_OBJECTS)
     alarm = getattr(signal, "alarm", int)
     with suppress(EOFError, OSError):
         pipe.send(None)

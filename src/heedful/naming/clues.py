@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from array import array
 from collections.abc import Mapping, Sequence
+from enum import IntEnum
 from typing import NamedTuple
 
 from heedful.naming.words import Words
@@ -20,6 +21,27 @@ TAG_BITS = 256
 TRAIT_BITS = 192
 LINK_BITS = 4
 MAX_WORDS = 80
+
+# Marks take the low tag bits. Above them, each role has four: for a word that is a whole name,
+# or the first, a middle or the last word of one.
+ROLES_START = 64
+WHOLE, FIRST, MIDDLE, LAST = 1, 2, 4, 8
+
+
+def places(count: int) -> tuple[int, ...]:
+    return (WHOLE,) * count if count < 2 else (FIRST, *[MIDDLE] * (count - 2), LAST)
+
+
+def role_shift(role: int) -> int:
+    return ROLES_START + 4 * role
+
+
+class Bits(IntEnum):
+    """Flags whose `|` is a plain integer's, and so much faster than IntFlag's."""
+
+    @staticmethod
+    def _generate_next_value_(name: str, start: int, count: int, last_values: list[int]) -> int:
+        return 1 << count
 
 
 class Clues(NamedTuple):
@@ -60,3 +82,7 @@ class Example(NamedTuple):
 
     clues: Clues
     name: Words
+
+    @property
+    def words(self) -> Words:
+        return self.clues.words

@@ -7,36 +7,41 @@ runners-up may share most of its words. So a logistic model predicts the word pr
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+import operator
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from heedful.naming.clues import Clues
-from heedful.naming.metrics import shared_words
+from heedful.naming.metrics import Outcome, shared_words
 from heedful.naming.words import Words
 
 # Aims on held-out code, with room to spare for projects that are less like the training ones.
 CONFIDENT_PRECISION = 0.85
 FALSE_ALARMS = 0.012
+# On easy held-out code, anything would meet those aims.
+LEAST_CONFIDENT, LEAST_MISLEADING = 0.5, 2.0
 # With fewer held-out functions than this, thresholds would be noise.
 MIN_FUNCTIONS = 200
 # A word earns its place in a name if it is at least this likely to be right.
 WORD_COST = 0.3
-# How much less likely a name is when a neighbour already has it.
-TAKEN_ODDS = 0.25
+# When a neighbour already has a name: how much less likely it is, and what repeating it costs.
+TAKEN_ODDS, TAKEN_COST = 0.25, 0.2
 
 
 class Candidate(NamedTuple):
     words: Words
     log_prob: float
     features: tuple[float, ...]
+    is_taken: bool = False
 
 
-def describe(found: Sequence[tuple[Words, float]], clues: Clues) -> list[Candidate]:
+def describe(
+    found: Sequence[tuple[Words, float]], taken: Sequence[Words] = (), read: Words = ()
+) -> list[Candidate]:
     """Give each name of a beam the features that foretell its precision."""
-    odds = [math.exp(p) * (TAKEN_ODDS if words in clues.taken else 1) for words, p in found]
+    odds = [math.exp(p) * (TAKEN_ODDS if words in taken else 1) for words, p in found]
     mass = sum(odds) + 1e-30
     support: dict[str, float] = {}
     for (words, _), weight in zip(found, odds, strict=True):
@@ -53,10 +58,10 @@ def describe(found: Sequence[tuple[Words, float]], clues: Clues) -> list[Candida
             math.exp(log_prob),
             math.exp(log_prob / (len(words) + 1)),
             1 / len(words),
-            float(words in clues.taken),
-            sum(word in clues.words for word in words) / len(words),
+            float(words in taken),
+            sum(word in read for word in words) / len(words),
         )
-        candidates.append(Candidate(words, log_prob, features))
+        candidates.append(Candidate(words, log_prob, features, words in taken))
     return candidates
 
 
@@ -77,46 +82,61 @@ class Calibration:
     confident_from: float | None = None
     misleading_from: float | None = None
 
-    def rank(self, candidates: Sequence[Candidate], clues: Clues) -> list[tuple[Candidate, float]]:
+    @classmethod
+    def restore(cls, stored: Mapping[str, Any]) -> Calibration:
+        weights = tuple(map(float, stored["weights"]))
+        if len(weights) != len(cls.weights):
+            raise ValueError(f"{len(weights)} calibration weights, not {len(cls.weights)}")
+        limits = (stored[key] for key in ("confident_from", "misleading_from"))
+        return cls(weights, *(None if limit is None else float(limit) for limit in limits))
+
+    def rank(self, candidates: Sequence[Candidate]) -> list[tuple[Candidate, float]]:
         """Best first, by expected right words less their cost; each with its expected precision."""
-        rated = [(candidate, self._precision(candidate.features)) for candidate in candidates]
 
         def worth(entry: tuple[Candidate, float]) -> float:
-            (words, _, _), precision = entry
-            return len(words) * (precision - WORD_COST) - 0.2 * (words in clues.taken)
+            candidate, precision = entry
+            return len(candidate.words) * (precision - WORD_COST) - TAKEN_COST * candidate.is_taken
 
+        rated = [(one, logistic(self.weights, one.features)) for one in candidates]
         return sorted(rated, key=worth, reverse=True)
 
-    def refit(
-        self, candidates: Sequence[Sequence[Candidate]], names: Sequence[Words]
-    ) -> Calibration:
-        """Newton's method on the logistic loss, held lightly to the present weights."""
-        pairs = [(one, name) for beam, name in zip(candidates, names, strict=True) for one in beam]
-        x = np.array([one.features for one, _ in pairs])
-        y = np.array([shared_words(one.words, name) / len(one.words) for one, name in pairs])
-        prior = np.array(self.weights)
-        weights, ridge = np.zeros_like(prior), 2.0
-        for _ in range(25):
-            p = 1 / (1 + np.exp(-x @ weights))
-            gradient = x.T @ (p - y) + ridge * (weights - prior)
-            hessian = (x.T * (p * (1 - p))) @ x + ridge * np.eye(len(prior))
-            weights -= np.linalg.solve(hessian, gradient)
-        return replace(self, weights=tuple(weights.round(5).tolist()))
+    def refit(self, beams: Sequence[Sequence[Candidate]], names: Sequence[Words]) -> Calibration:
+        pairs = [(one, name) for beam, name in zip(beams, names, strict=True) for one in beam]
+        precisions = [shared_words(one.words, name) / len(one.words) for one, name in pairs]
+        weights = fit_logistic([one.features for one, _ in pairs], precisions, self.weights)
+        return replace(self, weights=weights)
 
-    def with_thresholds(
-        self, best: Sequence[tuple[Words, float]], names: Sequence[Words], misfits: Sequence[float]
-    ) -> Calibration:
-        """Choose both thresholds from held-out suggestions, their confidences, and true names."""
-        hits = said = 0
-        confident_from = None
-        surest_first = sorted(zip(best, names, strict=True), key=lambda pair: -pair[0][1])
-        for count, ((words, confidence), name) in enumerate(surest_first, start=1):
-            hits, said = hits + shared_words(words, name), said + len(words)
-            if count >= 20 and hits >= CONFIDENT_PRECISION * said:
-                confident_from = round(confidence, 3)
-        misleading_from = round(max(1.0, float(np.quantile(misfits, 1 - FALSE_ALARMS))), 3)
-        return replace(self, confident_from=confident_from, misleading_from=misleading_from)
 
-    def _precision(self, features: Sequence[float]) -> float:
-        logit = sum(w * x for w, x in zip(self.weights, features, strict=True))
-        return (1 + math.tanh(logit / 2)) / 2
+def logistic(weights: Sequence[float], features: Sequence[float]) -> float:
+    return (1 + math.tanh(sum(map(operator.mul, weights, features)) / 2)) / 2
+
+
+def fit_logistic(
+    features: Sequence[Sequence[float]], shares: Sequence[float], prior: Sequence[float]
+) -> tuple[float, ...]:
+    """Newton's method on the logistic loss, with the weights held lightly to `prior`."""
+    x, y, ridge = np.array(features), np.array(shares), 2.0
+    weights = np.zeros(len(prior))
+    for _ in range(25):
+        p = (1 + np.tanh(x @ weights / 2)) / 2
+        gradient = x.T @ (p - y) + ridge * (weights - prior)
+        hessian = (x.T * (p * (1 - p))) @ x + ridge * np.eye(len(prior))
+        weights -= np.linalg.solve(hessian, gradient)
+    return tuple(weights.round(5).tolist())
+
+
+def confident_from(outcomes: Sequence[Outcome]) -> float | None:
+    """The lowest confidence from which the held-out suggestions, together, are precise enough."""
+    hits = said = 0
+    threshold = None
+    surest_first = sorted(outcomes, key=lambda outcome: -outcome.confidence)
+    for count, (suggested, true, confidence) in enumerate(surest_first, start=1):
+        hits, said = hits + shared_words(suggested, true), said + len(suggested)
+        if count >= 20 and hits >= CONFIDENT_PRECISION * said:
+            threshold = round(max(confidence, LEAST_CONFIDENT), 3)
+    return threshold
+
+
+def misleading_from(misfits: Sequence[float]) -> float:
+    """The misfit that few names reach where their authors left them."""
+    return round(max(LEAST_MISLEADING, float(np.quantile(misfits, 1 - FALSE_ALARMS))), 3)

@@ -3,19 +3,17 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from pathlib import Path
 
 import torch
 
 from heedful.naming.clues import Example
 from heedful.naming.namer import Namer
 from heedful.naming.network import NamerNetwork
-from heedful.naming.task import NamingTask
 from heedful.naming.vocabulary import Vocabulary
 from heedful.nn.config import TransformerConfig
-from heedful.training.loop import Run, Schedule, Watcher
+from heedful.training.loop import Schedule
 
 SMALL = TransformerConfig(
     width=128, heads=4, hidden=256, encoder_layers=3, decoder_layers=1, placement="pre"
@@ -25,9 +23,12 @@ _CLOSING_PASSES = 3
 
 
 def new_namer(
-    projects: Sequence[Sequence[Example]], seed: int, config: TransformerConfig = SMALL
+    projects: Sequence[Sequence[Example]],
+    seed: int,
+    config: TransformerConfig = SMALL,
+    words: int = 10_000,
 ) -> Namer:
-    vocabulary = Vocabulary.learn(projects, size=10_000, sayable=2000)
+    vocabulary = Vocabulary.learn(projects, size=words, sayable=2000)
     torch.manual_seed(seed)
     return Namer(NamerNetwork(config, len(vocabulary), vocabulary.sayable), vocabulary)
 
@@ -48,24 +49,15 @@ def schedule_for(
     )
 
 
-def fit(
-    namer: Namer,
-    training: Sequence[Example],
-    held_out: Sequence[Example],
-    schedule: Schedule,
-    folder: Path,
-    *,
-    resume: bool = False,
-    spent: float = 0.0,
-    watch: Watcher | None = None,
-) -> None:
-    """Train and calibrate. The schedule's minutes cover both, and the seconds already `spent`."""
-    if schedule.minutes:
-        began, sample = time.monotonic(), held_out[:100]
-        namer.predict([example.clues for example in sample])
-        closing = _CLOSING_PASSES * (time.monotonic() - began) * len(held_out) / len(sample)
-        left = schedule.minutes - (spent + closing) / 60
-        schedule = replace(schedule, minutes=max(left, schedule.minutes / 4))
-    task = NamingTask(namer.network, namer.vocabulary, training, held_out)
-    Run(task, schedule, folder, resume).train(watch)
-    namer.calibrate(held_out)
+def within_budget(schedule: Schedule, began: float, name_sample: Callable[[], float]) -> Schedule:
+    """Take from the minutes what was spent since `began`, and what calibrating will need.
+
+    `name_sample` names a few held-out functions, and returns what share of them that was.
+    """
+    if not schedule.minutes:
+        return schedule
+    before = time.monotonic()
+    share = name_sample()
+    now = time.monotonic()
+    left = schedule.minutes - (now - began + _CLOSING_PASSES * (now - before) / share) / 60
+    return replace(schedule, minutes=max(left, schedule.minutes / 4))

@@ -4,8 +4,17 @@ from __future__ import annotations
 
 from collections import Counter
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from heedful.naming.words import Words
+
+
+class Outcome(NamedTuple):
+    """A first suggestion beside the truth."""
+
+    suggested: Words
+    true: Words
+    confidence: float
 
 
 def shared_words(suggested: Words, true: Words) -> int:

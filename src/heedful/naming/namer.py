@@ -5,17 +5,18 @@ from __future__ import annotations
 import json
 import os
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
-from heedful.files.errors import HeedfulError
+from heedful.naming import confidence
 from heedful.naming.batch import MAX_NAME_WORDS, make_batch, make_targets, words_of
 from heedful.naming.clues import Clues, Example
-from heedful.naming.confidence import MIN_FUNCTIONS, Calibration, Candidate, describe, misfit
+from heedful.naming.confidence import Calibration, Candidate, describe, misfit
+from heedful.naming.metrics import Outcome
 from heedful.naming.network import Encoded, NamerNetwork, NameStepper
 from heedful.naming.vocabulary import END, PAD, START, Vocabulary
 from heedful.naming.words import Words, distinct
@@ -25,9 +26,8 @@ from heedful.nn.config import TransformerConfig
 from heedful.nn.search import beam_search
 from heedful.training import folder
 from heedful.training.batching import sorted_batches
+from heedful.training.folder import VOCABULARY
 
-MODEL_TYPE = "namer"
-VOCABULARY = "vocabulary.json"
 # Up to this many suggestions, asking for more does not change the first.
 BEAMS = 4
 _BATCH_TOKENS = 4096
@@ -38,9 +38,15 @@ class Prediction(NamedTuple):
     attention: list[float]  # on each word of the clues, while the best name was said
     misfit: float  # of the existing name, if one was given
 
+    def outcome(self, name: Words) -> Outcome:
+        best, precision = self.ranked[0]
+        return Outcome(best.words, name, precision)
+
 
 class Namer:
     """Names functions from their clues. `from_pretrained` and `save_pretrained` are public."""
+
+    model_type = "namer"
 
     def __init__(
         self,
@@ -52,36 +58,39 @@ class Namer:
         self.network, self.vocabulary, self.card = network, vocabulary, card
         self.calibration = calibration or Calibration()
 
+    @property
+    def threshold(self) -> float | None:
+        return self.calibration.confident_from
+
     @classmethod
     def from_pretrained(cls, path: str | os.PathLike[str]) -> Namer:
-        path = Path(path)
-        config, weights = folder.read_config(path), folder.read_weights(path)
-        card = folder.read_text(path / folder.CARD) if (path / folder.CARD).is_file() else ""
-        try:
-            vocabulary = Vocabulary(
-                json.loads(folder.read_text(path / VOCABULARY)), config["sayable"]
-            )
-            shape = TransformerConfig(**config["transformer"])
-            network = NamerNetwork(shape, len(vocabulary), vocabulary.sayable)
-            network.load_state_dict(weights)
-            stored = config["calibration"]
-            calibration = Calibration(**{**stored, "weights": tuple(stored["weights"])})
-        except (KeyError, TypeError, ValueError, RuntimeError) as error:
-            cause = " ".join(f"{type(error).__name__}: {error}".split())[:200]
-            raise HeedfulError(f"its files do not make up a namer ({cause})", path) from error
-        return cls(network.eval(), vocabulary, calibration, card)
+        with folder.loading(Path(path)) as stored:
+            return cls.restore(stored)
 
     def save_pretrained(self, path: str | os.PathLike[str], *, half: bool = False) -> None:
         """Write a model folder. `half` rounds the stored weights to 16 bits."""
+        folder.save(Path(path), self.stored(half))
+
+    @classmethod
+    def restore(cls, stored: folder.Stored) -> Namer:
+        config, weights, texts = stored
+        vocabulary = Vocabulary(json.loads(texts[VOCABULARY]), config["sayable"])
+        shape = TransformerConfig(**config["transformer"])
+        network = NamerNetwork(shape, len(vocabulary), vocabulary.sayable)
+        network.load_state_dict(weights)
+        calibration = Calibration.restore(config["calibration"])
+        return cls(network.eval(), vocabulary, calibration, texts.get(folder.CARD, ""))
+
+    def stored(self, half: bool) -> folder.Stored:
         config = {
-            "model_type": MODEL_TYPE,
+            "model_type": self.model_type,
             "transformer": asdict(self.network.config),
             "sayable": self.vocabulary.sayable,
             "calibration": asdict(self.calibration),
         }
         weights = {k: v.half() if half else v for k, v in self.network.state_dict().items()}
         texts = {VOCABULARY: json.dumps(self.vocabulary.words) + "\n", folder.CARD: self.card}
-        folder.save_folder(Path(path), config, weights, texts)
+        return folder.Stored(config, weights, texts)
 
     def predict(
         self,
@@ -103,15 +112,18 @@ class Namer:
 
     def calibrate(self, held_out: Sequence[Example]) -> None:
         """Fit the confidence and choose the thresholds, if there are enough functions to."""
-        if len(held_out) < MIN_FUNCTIONS:
+        if len(held_out) < confidence.MIN_FUNCTIONS:
             return
         clues, names = zip(*held_out, strict=True)
         beams = [[candidate for candidate, _ in one.ranked] for one in self.predict(clues)]
         self.calibration = self.calibration.refit(beams, names)
         predictions = self.predict(clues, names)
-        best = [(one.ranked[0][0].words, one.ranked[0][1]) for one in predictions]
-        misfits = [one.misfit for one in predictions]
-        self.calibration = self.calibration.with_thresholds(best, names, misfits)
+        outcomes = [one.outcome(name) for one, name in zip(predictions, names, strict=True)]
+        self.calibration = replace(
+            self.calibration,
+            confident_from=confidence.confident_from(outcomes),
+            misleading_from=confidence.misleading_from([one.misfit for one in predictions]),
+        )
 
     def _predict(
         self, clues: list[Clues], names: list[Words] | None, top: int, attention: bool
@@ -129,7 +141,7 @@ class Namer:
         ranked = []
         for beam, one in zip(beams, clues, strict=True):
             found = [(words_of(h.tokens, one, self.vocabulary), h.log_prob) for h in beam]
-            ranked.append(self.calibration.rank(describe(found, one), one))
+            ranked.append(self.calibration.rank(describe(found, one.taken, one.words)))
 
         weights: list[list[float]] = [[] for _ in clues]
         if attention:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import hashlib
 from collections.abc import Sequence
+from itertools import chain
 
 import torch
 from torch import Tensor
@@ -14,6 +14,7 @@ from heedful.naming.clues import Example
 from heedful.naming.network import NamerNetwork
 from heedful.naming.vocabulary import MASKED, PAD, UNKNOWN, Vocabulary
 from heedful.training.batching import sorted_batches
+from heedful.training.task import fingerprint_of, loss_figures
 
 # New projects are full of words that the vocabulary lacks, so training hides some that it has.
 WORD_DROPOUT = 0.05
@@ -30,19 +31,15 @@ class NamingTask:
         self.model, self.vocabulary = model, vocabulary
         self.training, self.validation = training, validation
         self.lengths = lengths_of(training)
-        digest = hashlib.sha256(f"{model.config}{vocabulary.words}".encode())
-        for example in training:
-            digest.update(" ".join(example.name + example.clues.words).encode())
-        self.fingerprint = digest.hexdigest()[:16]
+        texts = (" ".join(example.name + example.words) for example in training)
+        self.fingerprint = fingerprint_of(chain([model.config, vocabulary.words], texts))
 
     def loss(self, examples: Sequence[int]) -> tuple[Tensor, int]:
         return self._loss([self.training[index] for index in examples])
 
     def validate(self) -> dict[str, float]:
         batches = sorted_batches(lengths_of(self.validation), 4096)
-        losses = [self._loss([self.validation[index] for index in batch]) for batch in batches]
-        mean = sum(loss.item() for loss, _ in losses) / sum(count for _, count in losses)
-        return {"validation_loss": mean, "score": -mean}
+        return loss_figures(self._loss([self.validation[i] for i in batch]) for batch in batches)
 
     def _loss(self, examples: Sequence[Example]) -> tuple[Tensor, int]:
         device = self.model.prior.device

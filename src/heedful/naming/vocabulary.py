@@ -2,13 +2,25 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from typing import Protocol
 
-from heedful.naming.clues import MASK, Example
+from heedful.naming.clues import MASK
+from heedful.naming.words import Words
 
 SPECIAL = ("<pad>", "<unknown>", "<start>", "<end>", MASK)
 PAD, UNKNOWN, START, END, MASKED = range(len(SPECIAL))
+
+
+class Worded(Protocol):
+    """An example: the words that a model reads, and those of the name."""
+
+    @property
+    def words(self) -> Words: ...
+
+    @property
+    def name(self) -> Words: ...
 
 
 class Vocabulary:
@@ -20,12 +32,12 @@ class Vocabulary:
         return len(self.words)
 
     @classmethod
-    def learn(cls, projects: Iterable[Sequence[Example]], size: int, sayable: int) -> Vocabulary:
+    def learn(cls, projects: Iterable[Sequence[Worded]], size: int, sayable: int) -> Vocabulary:
         """Prefer words that many projects use. Jargon is better learned as copying."""
-        read: dict[str, float] = Counter()  # type: ignore[assignment]
-        said: dict[str, float] = Counter()  # type: ignore[assignment]
+        read: dict[str, float] = defaultdict(float)
+        said: dict[str, float] = defaultdict(float)
         for examples in projects:
-            in_clues = Counter(word for example in examples for word in example.clues.words)
+            in_clues = Counter(word for example in examples for word in example.words)
             in_names = Counter(word for example in examples for word in example.name)
             for totals, counts in ((read, in_clues), (said, in_names)):
                 for word, count in counts.items():

@@ -23,7 +23,7 @@ _HEAD = """<!doctype html>
 """
 _LEGEND = """<p class="legend">The model never saw a function's own name. Shading shows
 <mark class="s1">how</mark> <mark class="s3">much</mark> <mark class="s5">attention</mark> a word
-drew. A confidence is the share of a suggestion's words that is expected to be right.</p>
+or call drew. A confidence is the share of a suggestion's words that is expected to be right.</p>
 """
 
 
@@ -51,26 +51,39 @@ def _function(function: Function) -> str:
         f"{one.confidence:.2f}</li>"
         for one in function.suggestions
     )
-    most = max((clue.weight for clue in function.evidence), default=1.0)
+    # A recognised match is listed with the full weight, but it is no share of the attention.
+    most = max((c.weight for c in function.evidence if c.source != "recognised"), default=0) or 1.0
     reasons = "".join(
-        f"<li>{_shaded(clue.word, clue, most)} {markup(where(clue))}</li>"
+        f"<li>{_shaded(clue.text, clue, most)} {markup(where(clue))}</li>"
         for clue in function.evidence
+        if clue.address is None or not function.excerpt
     )
+    place = (
+        f"line {function.line}"
+        if function.address is None
+        else f"{function.size} bytes at {function.address:x}"
+    )
+    reason = function.suggestions[0].reason
+    title = function.name or f"sub_{function.address:x}"
     return (
-        f'<article class="{verdict}"><div><h3>{markup(function.name)}</h3>'
-        f"<p>line {function.line} · <b>{verdict}</b></p><ol>{suggestions}</ol><ul>{reasons}</ul>"
-        f"</div>{_code(function.excerpt, function.name, most) if function.excerpt else ''}"
-        "</article>\n"
+        f'<article class="{verdict}"><div><h3>{markup(title)}</h3>'
+        f"<p>{place} · <b>{verdict}</b>{f' · {reason}' if reason else ''}</p>"
+        f"<ol>{suggestions}</ol><ul>{reasons}</ul></div>"
+        f"{_code(function.excerpt, title, most) if function.excerpt else ''}</article>\n"
     )
 
 
 def _code(excerpt: Excerpt, name: str, most: float) -> str:
-    attention = {clue.word: clue for clue in excerpt.attention}
-    lines = excerpt.text.split("\n")
-    numbers = "\n".join(str(excerpt.line + offset) for offset in range(len(lines)))
-    parts = re.split(rf"(?<!\w){re.escape(name)}(?!\w)", excerpt.text)
-    body = f"<u>{markup(name)}</u>".join(_shade_words(part, attention, most) for part in parts)
-    return f'<div class="code"><pre class="numbers">{numbers}</pre><pre>\n{body}</pre></div>'
+    if excerpt.text is None or excerpt.line is None:
+        numbers = [f"{site.address:x}" for site in excerpt.attention]
+        body = "\n".join(_shaded(site.text, site, most) for site in excerpt.attention)
+    else:
+        numbers = [str(excerpt.line + offset) for offset in range(excerpt.text.count("\n") + 1)]
+        attention = {clue.text: clue for clue in excerpt.attention}
+        parts = re.split(rf"(?<!\w){re.escape(name)}(?!\w)", excerpt.text)
+        body = f"<u>{markup(name)}</u>".join(_shade_words(p, attention, most) for p in parts)
+    margin = "\n".join(numbers)
+    return f'<div class="code"><pre class="numbers">{margin}</pre><pre>\n{body}</pre></div>'
 
 
 def _shade_words(text: str, attention: Mapping[str, Evidence], most: float) -> str:

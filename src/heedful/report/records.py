@@ -14,44 +14,51 @@ class Suggestion:
     name: str
     words: tuple[str, ...]
     confidence: float  # the expected share of its words that the author's name has
+    reason: str | None = None  # in executables: recognised, own words, decoded or entry point
 
 
 @dataclass(frozen=True, kw_only=True)
 class Evidence:
-    word: str
+    text: str  # a word of source code; a call site, string or name in an executable
     weight: float  # its share of the attention
     source: str  # such as "call" or "doc comment"
-    line: int | None
+    line: int | None = None
+    address: int | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
 class Excerpt:
-    """A function's text, and every word that the model read, for shading."""
+    """For shading: a function's text and every word read, or else all its call sites."""
 
-    line: int
-    text: str
     attention: tuple[Evidence, ...]
+    line: int | None = None
+    text: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
 class Function:
+    """In source code it has a line, column and scope. In an executable, an address and a size."""
+
     path: str
     language: str
-    name: str
-    line: int
-    column: int  # from 1, in Unicode code points
-    scope: str  # the enclosing type, or ""
+    name: str | None  # None if it was stripped
+    line: int | None = None
+    column: int | None = None  # from 1, in Unicode code points
+    scope: str | None = None  # the enclosing type, or ""
+    address: int | None = None
+    size: int | None = None
     suggestions: tuple[Suggestion, ...]
     confident: bool
     evidence: tuple[Evidence, ...]
     excerpt: Excerpt | None = field(default=None, repr=False)
 
     def to_json(self) -> dict[str, Any]:
-        fields = {key: value for key, value in vars(self).items() if key != "excerpt"}
+        fields = _present(self, keep="name")
+        fields.pop("excerpt", None)
         fields["suggestions"] = [
-            {**vars(one), "words": list(one.words)} for one in self.suggestions
+            {**_present(one), "words": list(one.words)} for one in self.suggestions
         ]
-        fields["evidence"] = [dict(vars(one)) for one in self.evidence]
+        fields["evidence"] = list(map(_present, self.evidence))
         return _line("function", fields)
 
 
@@ -82,3 +89,7 @@ Record = Function | Metrics | Error
 
 def _line(kind: str, fields: Mapping[str, Any]) -> dict[str, Any]:
     return {"schema": SCHEMA, "type": kind, **fields}
+
+
+def _present(record: object, keep: str = "") -> dict[str, Any]:
+    return {key: value for key, value in vars(record).items() if value is not None or key == keep}

@@ -34,15 +34,13 @@ def sarif(records: Iterable[Record], *, findings: bool = False) -> Iterator[str]
             failures.append(_entry("error", record.message, record.path))
         elif isinstance(record, Function):
             best = record.suggestions[0]
-            suggestion = f"`{record.name}` reads like `{best.name}` ({best.confidence:.2f})"
-            region = {
-                "startLine": record.line,
-                "startColumn": record.column,
-                "endColumn": record.column + len(record.name),
-            }
+            subject = f"`{record.name}`" if record.name else "This function"
+            suggestion = f"{subject} reads like `{best.name}` ({best.confidence:.2f})"
             level = rule["defaultConfiguration"]["level"]
             message = finding_message(record) if findings else suggestion
-            results.append({"ruleId": rule["id"], **_entry(level, message, record.path, region)})
+            results.append(
+                {"ruleId": rule["id"], **_entry(level, message, record.path, _span(record))}
+            )
     run = {
         "tool": {"driver": {"name": "heedful", "version": __version__, "rules": [rule]}},
         "invocations": [
@@ -55,12 +53,21 @@ def sarif(records: Iterable[Record], *, findings: bool = False) -> Iterator[str]
     yield json.dumps({"$schema": schema, "version": "2.1.0", "runs": [run]}, indent=2) + "\n"
 
 
+def _span(function: Function) -> dict[str, Any]:
+    if function.column is None:
+        return {"address": {"absoluteAddress": function.address, "length": function.size}}
+    end = function.column + len(function.name or "")
+    return {
+        "region": {"startLine": function.line, "startColumn": function.column, "endColumn": end}
+    }
+
+
 def _entry(
-    level: str, message: str, path: str, region: dict[str, int] | None = None
+    level: str, message: str, path: str, span: dict[str, Any] | None = None
 ) -> dict[str, Any]:
     file = Path(path)
     uri = file.as_uri() if file.is_absolute() else quote(os.fsencode(file.as_posix()))
-    place = {"artifactLocation": {"uri": uri}, **({"region": region} if region else {})}
+    place = {"artifactLocation": {"uri": uri}, **(span or {})}
     return {
         "level": level,
         "message": {"text": message},

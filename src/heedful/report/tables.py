@@ -12,8 +12,8 @@ from heedful.report.records import Error, Function, Record
 from heedful.report.safe import cell
 
 _FUNCTION_COLUMNS = (
-    *("path", "line", "column", "language", "scope", "name"),
-    *("suggestion", "confidence", "confident", "alternatives", "evidence"),
+    *("path", "line", "column", "address", "size", "language", "scope", "name"),
+    *("suggestion", "confidence", "confident", "reason", "alternatives", "evidence"),
 )
 
 
@@ -46,8 +46,10 @@ def _function_row(function: Function) -> dict[str, Any]:
         **vars(function),
         "suggestion": best.name,
         "confidence": best.confidence,
+        "reason": best.reason,
+        "address": None if function.address is None else hex(function.address),
         "alternatives": " ".join(other.name for other in others),
-        "evidence": " ".join(clue.word for clue in function.evidence),
+        "evidence": "; ".join(clue.text for clue in function.evidence),
     }
     return {column: fields[column] for column in _FUNCTION_COLUMNS}
 

@@ -48,14 +48,19 @@ def text(
                 yield ("" if heading is None else "\n") + paint(record.path, bold=True) + "\n"
                 heading = record.path
             best, *others = (f"{one.name} {one.confidence:.2f}" for one in record.suggestions)
-            yield f"{record.line:>5}  {paint(f'{record.name:<24}', fg='cyan')} "
+            notes = [record.suggestions[0].reason, None if record.confident else "unsure"]
+            best += f" ({', '.join(filter(None, notes))})" * any(notes)
+            place = f"{record.line:>5}" if record.address is None else f"{record.address:>8x}"
+            name = f"{record.name or '-':<{24 if record.address is None else 12}}"
+            yield f"{place}  {paint(name, fg='cyan')} "
             if record.confident:
                 yield paint(f"-> {best}", fg="green", bold=True)
             else:
-                yield paint(f"?  {best} (unsure)", fg="yellow")
+                yield paint(f"?  {best}", fg="yellow")
             yield paint("".join(f"  {other}" for other in others), dim=True) + "\n"
             if record.evidence:
-                yield " " * 35 + paint(f"from {_reasons(record.evidence[:3])}", dim=True) + "\n"
+                indent = " " * (35 if record.address is None else 26)
+                yield indent + paint(f"from {_reasons(record.evidence[:3])}", dim=True) + "\n"
 
 
 def finding_message(function: Function) -> str:
@@ -71,13 +76,17 @@ def figure(value: float | None) -> str:
 
 
 def where(clue: Evidence) -> str:
+    if clue.address is not None:
+        return f"{clue.source} at {clue.address:x}"
     return clue.source if clue.line is None else f"{clue.source}, line {clue.line}"
 
 
 def _reasons(evidence: Iterable[Evidence]) -> str:
-    return ", ".join(f"{clue.word} ({where(clue)})" for clue in evidence)
+    return ", ".join(
+        clue.text if clue.address else f"{clue.text} ({where(clue)})" for clue in evidence
+    )
 
 
 def _table_row(first: str, cells: Iterable[str]) -> str:
     widths = (max(len(title), 5) + 2 for title in METRIC_TITLES.values())
-    return f"{first:<10}" + "".join(f"{c:>{w}}" for c, w in zip(cells, widths, strict=True))
+    return f"{first:<11}" + "".join(f"{c:>{w}}" for c, w in zip(cells, widths, strict=True))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from heedful.naming.words import split_words
-from heedful.source.functions import Function
+from heedful.source.functions import IGNORE_COMMENT, Function
 from heedful.source.neighbours import Neighbourhood
 from heedful.source.sheet import Sheet, derived
 from heedful.source.tags import FACT_TRAITS, Mark, Role, measure_trait
@@ -121,7 +121,7 @@ def _add_callers(sheet: Sheet, neighbours: Neighbourhood, index: int) -> None:
             sheet.take(caller.key)
         for text, offset, role, _ in neighbours.line_around(position, 4):
             if role in (Role.STRING, Role.COMMENT):
-                runs = prose_runs(text, 5) if "heedful:" not in text else []
+                runs = prose_runs(text, 5) if not IGNORE_COMMENT.search(text) else []
                 sheet.add_prose(Token(run[1], offset, Role.CALL_TEXT, 0) for run in runs)
             elif offset < use.offset and role in (Role.LOCAL, Role.ASSIGNED, Role.KEY):
                 sheet.add(text, Role.CALL_RESULT, offset)

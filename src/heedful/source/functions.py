@@ -18,9 +18,17 @@ from heedful.source.tokens import FunctionNode, Token, list_tokens, prose_runs, 
 # Of a longer function, the model reads the start and the end.
 MAX_TOKENS = 400
 _MAX_PROSE_WORDS = 10
-_IGNORE = re.compile(r"heedful:\s*ignore\b")
+IGNORE_COMMENT = re.compile(r"heedful:\s*ignore\b")
 
-_SEE_THROUGH = ("parenthesized_expression", "as_expression", "satisfies_expression")
+_SEE_THROUGH = (
+    "parenthesized_expression",
+    "as_expression",
+    "satisfies_expression",
+    "type_assertion",
+    "non_null_expression",
+)
+_REACT_WRAPPERS = (b"useCallback", b"forwardRef", b"memo")
+_FEW = 40  # children of a declaration, decorators included
 _NAME_FIELDS = ("declarator", "name", "property", "attribute", "field")
 _ONLY_CHILD = ("reference_declarator", "parenthesized_declarator", "expression_list", "string")
 # The signature of a function inside the body is just more body.
@@ -57,11 +65,11 @@ class SourceFile:
         self.tokens = self._listing.tokens
         self.offsets = [token.offset for token in self.tokens]
         self.line_starts = [0, *(match.end() for match in re.finditer(b"\n", source))]
-        self._ignores = {
+        self._ignores = [
             self.line_of(token.offset) + token.text.count("\n", 0, found.start())
             for token in (self.tokens if b"heedful:" in source else ())
-            if token.role == Role.COMMENT and (found := _IGNORE.search(token.text))
-        }
+            if token.role == Role.COMMENT and (found := IGNORE_COMMENT.search(token.text))
+        ]
         functions = filter(None, map(self._function, self._listing.functions))
         self.functions = sorted(functions, key=lambda function: function.offset)
 
@@ -82,7 +90,7 @@ class SourceFile:
         first, body_start, end = self._indexes(
             declaration.start_byte, body.start_byte, node.end_byte
         )
-        while first and self.tokens[first - 1].role == Role.ANNOTATION:
+        while first and self.offsets[first - 1] in self._listing.annotation_offsets:
             first -= 1  # some grammars put decorators beside the function
         signature = self.tokens[first:body_start][:MAX_TOKENS]
         scope = self._scope(found, signature, name)
@@ -97,20 +105,24 @@ class SourceFile:
             (body_start,) = self._indexes((docstring := statements.pop(0)).end_byte)
             doc = self.tokens[self._indexes(docstring.start_byte)[0] : body_start]
         own = self._body(body_start, end, statements)
-        line = self.line_of(name.start_byte)
+        # The signature ends where its last part does: Python's body may start on the next line.
+        before_body = body.prev_sibling
+        while before_body and before_body.is_extra:
+            before_body = before_body.prev_sibling
+        lines = self.line_of(begins), self.line_of((before_body or name).end_byte - 1)
         return Function(
             name=written,
             key=key,
             offset=name.start_byte,
             span=(begins, node.end_byte),
             tokens=_cut_prose(_signature(signature, name) + own),
-            doc=[token for token in doc if not _IGNORE.search(token.text)],
+            doc=[token for token in doc if not IGNORE_COMMENT.search(token.text)],
             scope=scope,
             scope_offset=found.scope.start_byte if found.scope else -1,
             traits=self._traits(node, start, end - body_start, len(statements)),
             is_accessor=len(statements) == 1 and _only_touches_a_field(own),
             is_damaged=node.has_error,
-            is_ignored=any(self.line_of(begins) <= at <= line for at in self._ignores),
+            is_ignored=bisect_left(self._ignores, lines[0]) < bisect_right(self._ignores, lines[1]),
         )
 
     def _indexes(self, *offsets: int) -> list[int]:
@@ -127,14 +139,24 @@ class SourceFile:
                 name = name or _innermost_name(parent.child_by_field_name(field))
             elif parent.type in self.language.wrappers:
                 # In `var a = 1, f = () => {}`, the declaration is not this function's alone.
-                if sum(child.type == declaration.type for child in parent.children) > 1:
+                if (
+                    parent.child_count > _FEW
+                    or sum(child.type == declaration.type for child in parent.children) > 1
+                ):
                     break
-            elif parent.type not in _SEE_THROUGH and not (
-                parent.type == "expression_list" and parent.named_child_count == 1
-            ):
+            elif is_bound or not self._passes_on(parent):
                 break
             declaration = parent
         return name, declaration
+
+    def _passes_on(self, node: Node) -> bool:
+        """Whether a node's value is the function inside it."""
+        if node.type == "arguments" and node.parent:
+            node = node.parent
+        if node.type == "call_expression" and (callee := node.child_by_field_name("function")):
+            return self.source[callee.start_byte : callee.end_byte].endswith(_REACT_WRAPPERS)
+        is_alone = node.type == "expression_list" and node.named_child_count == 1
+        return is_alone or node.type in _SEE_THROUGH
 
     def _is_fixed(self, name: str, node: Node, scope: list[Token]) -> bool:
         if self.language.fixed.fullmatch(name):
@@ -143,7 +165,8 @@ class SourceFile:
         if self.language.name in ("c", "cpp") and node.type == "function_definition":
             owners = [token.text for token in scope if token.role == Role.SCOPE]
             # Constructors and macro calls have no return type, or a macro in its place.
-            return node.child_by_field_name("type") is None or name in owners[-1:]
+            returns = node.child_by_field_name("type")
+            return returns is None or (name in owners[-1:] and returns.type != "primitive_type")
         return False
 
     def _scope(self, found: FunctionNode, signature: list[Token], name: Node) -> list[Token]:
@@ -284,7 +307,7 @@ def _cut_prose(tokens: list[Token]) -> list[Token]:
     for token in tokens:
         if token.role not in (Role.STRING, Role.COMMENT):
             result.append(token)
-        elif not _IGNORE.search(token.text):
+        elif not IGNORE_COMMENT.search(token.text):
             runs = prose_runs(token.text, _MAX_PROSE_WORDS)
             result += [Token(run[1], *token[1:]) for run in runs]
     return result

@@ -101,6 +101,7 @@ JAVASCRIPT = Language(
         **_named("variable_declarator", "public_field_definition"),
         "field_definition": "property",
         "assignment_expression": "left",
+        "augmented_assignment_expression": "left",
         "pair": "key",
     },
     scopes=_named("class_declaration", "abstract_class_declaration", "class"),
@@ -131,7 +132,7 @@ RUST = Language(
     suffixes=".rs",
     case="snake",
     functions=("function_item", "closure_expression"),
-    bindings={"let_declaration": "pattern"},
+    bindings={"let_declaration": "pattern", **_named("const_item", "static_item")},
     scopes={"impl_item": "type", **_named("trait_item", "mod_item")},
 )
 C = Language(
@@ -143,7 +144,7 @@ C = Language(
     bindings={},
     scopes={},
     # After an unexpanded macro, the grammar can take a statement for a function.
-    fixed=re.compile("main|if|for|while|switch|catch|__attribute__"),
+    fixed=re.compile("main|if|for|while|switch|catch|__attribute__|void|int|char|long|double"),
     preprocessor=True,
 )
 CPP = replace(
@@ -154,7 +155,7 @@ CPP = replace(
     functions=("function_definition", "lambda_expression"),
     bindings={"init_declarator": "declarator"},
     scopes=_named("class_specifier", "struct_specifier", "union_specifier"),
-    wrappers=("template_declaration", "declaration"),
+    wrappers=("template_declaration", "declaration", "linkage_specification"),
 )
 
 LANGUAGES = (JAVA, CSHARP, PYTHON, JAVASCRIPT, TYPESCRIPT, TSX, GO, RUST, C, CPP)

@@ -11,7 +11,7 @@ from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import lru_cache
-from itertools import chain, islice
+from itertools import chain
 
 from heedful.naming.words import split_words
 from heedful.source.functions import Function, SourceFile
@@ -104,8 +104,10 @@ class Neighbourhood:
         """Positions of the tokens that mention this function from outside it."""
         start, end = self.functions[index].span
         positions = self._uses.get(self.functions[index].key, [])
-        outside = (at for at in positions if not start <= self.file.offsets[at] < end)
-        return list(islice(outside, count))
+        first, last = (
+            bisect_left(positions, at, key=self.file.offsets.__getitem__) for at in (start, end)
+        )
+        return (positions[: min(first, count)] + positions[last : last + count])[:count]
 
     def line_around(self, position: int, reach: int) -> Iterator[Token]:
         line = self.file.line_of(self.file.offsets[position])

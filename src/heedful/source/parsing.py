@@ -17,14 +17,14 @@ def parse(text: str, language: Language, is_header: bool = False) -> SourceFile:
     source = text.encode(errors="replace")
     if is_header and _holds_cpp(source):
         language = CPP
-    if language is CPP:
-        source = repair.without_export_macros(source)
+    if language in (C, CPP):
+        source = repair.without_macros(source)
     parser = parser_for(language)
     tree = parser.parse(source)
     best = SourceFile(source, tree, language)
 
     repairs = [repair.with_first_branches] if language.preprocessor else []
-    for mend in (*repairs, repair.without_unbalanced_blocks):
+    for mend in (repair.without_conflicts, *repairs, repair.without_unbalanced_blocks):
         if tree.root_node.has_error and (mended := mend(source, language.name)) != source:
             source, tree = mended, parser.parse(mended)
             best = max(best, SourceFile(source, tree, language), key=_merit)

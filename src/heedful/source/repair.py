@@ -20,7 +20,23 @@ _NOT_CODE = {
     "go": (_SLASH_COMMENTS, _STRINGS, rb"`[^`]*`"),
 }
 _DIRECTIVE = re.compile(rb"^[ \t]*#[ \t]*(\w+)(?:.*\\\n)*.*", re.MULTILINE)
-_EXPORT_MACRO = re.compile(rb"\b(?:class|struct)\s+([A-Z][A-Z\d_]+)\s+(?!final\b)\w+\s*(?=[:{f])")
+# The groups are what to blank. Each of these macros would pass for a function, or hide one.
+_MACROS = (
+    # class EXPORT Widget {
+    re.compile(rb"\b(?:class|struct)\s+([A-Z][A-Z\d_]+)\s+(?!final\b)\w+\s*(?=[:{f])"),
+    # int size() const LOCKS_EXCLUDED(mutex) {
+    re.compile(
+        rb"\)(?: const| override| noexcept)*"
+        rb"((?:\s{1,12}[A-Z][A-Z\d_]{3,60}(?:\([^()]{0,99}\))?){1,3})(?: const| override)*\s*\{"
+    ),
+    # int (lua_gettop) (lua_State *L)
+    re.compile(rb"^\w[\w *]{0,80}[ *]\w*(\()\w+(\)) ?\(", re.MULTILINE),
+    # static void printflike(1, 2)
+    re.compile(rb"^\w[\w *]{0,80} (\w+\(\d+, ?\d+\))\s+\w+\(", re.MULTILINE),
+)
+_CONFLICT = re.compile(
+    rb"^(?:<{7}.*|[=|]{7}(?: .*)?\n(?:(?![<>]{7}).*\n){0,2000}>{7}.*)", re.MULTILINE
+)
 _SPACES = bytes(byte if byte == ord("\n") else ord(" ") for byte in range(256))
 _CONTINUES = re.compile(rb"[{)\]}]")
 
@@ -36,9 +52,19 @@ def code_only(source: bytes, language: str) -> bytes:
     return re.sub(b"|".join(parts), hide, source, flags=re.VERBOSE | re.DOTALL)
 
 
-def without_export_macros(source: bytes) -> bytes:
-    """`class EXPORT Widget {` would otherwise parse as a function."""
-    return _blanked(source, [match.span(1) for match in _EXPORT_MACRO.finditer(source)])
+def without_macros(source: bytes) -> bytes:
+    for pattern in _MACROS:
+        groups = range(1, pattern.groups + 1)
+        source = _blanked(
+            source, [m.span(group) for m in pattern.finditer(source) for group in groups]
+        )
+    return source
+
+
+def without_conflicts(source: bytes, language: str) -> bytes:
+    """Keep the first side of each merge conflict."""
+    matches = _CONFLICT.finditer(source) if b"\n>>>>>>>" in source else ()
+    return _blanked(source, [match.span() for match in matches])
 
 
 def with_first_branches(source: bytes, language: str) -> bytes:

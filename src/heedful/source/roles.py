@@ -48,6 +48,7 @@ _ZONES = {key: zone for zone, keys in _ZONE_RULES.items() for key in keys.split(
 _MEMBER_FIELDS = {".property", ".field", ".attribute", "member_access_expression.name"}
 # These hold for the whole subtree.
 _LASTING = {Role.ANNOTATION, Role.RETURN_TYPE, Role.PARAMETER_TYPE, Role.SCOPE}
+_KINDS_OF_TYPE = {*_LASTING, Role.CONSTRUCTED, Role.RECEIVER}
 
 
 def descend(role: Role, zones: int, parent: str, field: str | None, node: str) -> tuple[Role, int]:
@@ -61,7 +62,7 @@ def descend(role: Role, zones: int, parent: str, field: str | None, node: str) -
     if role in (Role.VALUE, Role.RECEIVER) and _MEMBER_FIELDS.intersection(keys):
         role = Role.MEMBER
     qualifies_a_type = role == Role.RECEIVER and inherited in (Role.TYPE, Role.CONSTRUCTED)
-    is_a_type = node == "type_identifier" and role != Role.CONSTRUCTED and role not in _LASTING
+    is_a_type = node == "type_identifier" and role not in _KINDS_OF_TYPE
     if qualifies_a_type or is_a_type:
         role = Role.TYPE
     if role == Role.TYPE and zones & Mark.IN_PARAMETERS:

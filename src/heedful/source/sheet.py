@@ -7,9 +7,9 @@ from collections.abc import Iterable
 from functools import lru_cache
 from itertools import pairwise
 
-from heedful.naming.clues import MASK, MAX_WORDS, Clues
+from heedful.naming.clues import MASK, MAX_WORDS, WHOLE, Clues, places, role_shift
 from heedful.naming.words import Words, split_words, word_spans
-from heedful.source.tags import FIRST, LAST, MIDDLE, WHOLE, Link, Mark, Role, role_mask, role_shift
+from heedful.source.tags import Link, Mark, Role, role_mask
 from heedful.source.tokens import Token
 
 _PROSE = frozenset({Role.STRING, Role.COMMENT, Role.DOC, Role.CALL_TEXT})
@@ -150,10 +150,9 @@ def _entry(text: str, role: Role) -> tuple[Words, tuple[int, ...], Words]:
         | Mark.IN_LONG_NAME * (len(words) > 3)
         | Mark.IN_PROSE_AS_CODE * (role in _PROSE and len(words) > 1)
     )
-    places = (WHOLE,) if len(words) == 1 else (FIRST, *[MIDDLE] * (len(words) - 2), LAST)
     tags = tuple(
         place << role_shift(role) | marks | Mark.SHORT * (len(word) < 3)
-        for word, place in zip(words, places, strict=True)
+        for word, place in zip(words, places(len(words)), strict=True)
     )
     suffixes = (_DIGITS.match(text, end) for _, end in word_spans(text))
     return words, tags, tuple(suffix[0] if suffix else "" for suffix in suffixes)

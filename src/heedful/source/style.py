@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import keyword
 import re
 from collections import Counter
 from collections.abc import Mapping
@@ -11,11 +12,14 @@ from heedful.naming.words import Words, word_spans
 from heedful.source.functions import SourceFile
 from heedful.source.languages import Case
 
+_RESERVED = frozenset("break const continue do else for if return while".split())  # noqa: SIM905
+
 
 class Style(NamedTuple):
     case: Case
     prefix: str  # the underscores or `#` that make a name private
     acronyms: frozenset[str]  # words that the file writes in capitals, as in `parseURL`
+    reserved: frozenset[str]
 
     def write(self, words: Words, digits: Mapping[str, str]) -> str:
         parts = []
@@ -25,7 +29,8 @@ class Style(NamedTuple):
             else:
                 part = word
             parts.append(part + digits.get(word, ""))
-        return self.prefix + ("_" if self.case == "snake" else "").join(parts)
+        name = self.prefix + ("_" if self.case == "snake" else "").join(parts)
+        return name + "_" * (name in self.reserved)
 
 
 def styles(file: SourceFile) -> list[Style]:
@@ -35,6 +40,7 @@ def styles(file: SourceFile) -> list[Style]:
     usual = max(votes, key=lambda case: (votes[case], case == file.language.case), default=None)
     usual = usual or file.language.case
     acronyms = _acronyms({token.text for token in file.tokens if token.text.isidentifier()})
+    reserved = frozenset(keyword.kwlist) if file.language.name == "python" else _RESERVED
     result = []
     for name in names:
         bare = name.lstrip("_#$")
@@ -42,7 +48,7 @@ def styles(file: SourceFile) -> list[Style]:
         # In these languages the first letter has a meaning: it exports, or makes a component.
         if file.language.name in ("go", "javascript", "typescript"):
             case = "pascal" if bare[:1].isupper() else "camel" if usual == "pascal" else usual
-        result.append(Style(case, name.removesuffix(bare), acronyms))
+        result.append(Style(case, name.removesuffix(bare), acronyms, reserved))
     return result
 
 

@@ -7,6 +7,8 @@ from __future__ import annotations
 
 from enum import IntEnum, auto
 
+from heedful.naming.clues import Bits, role_shift
+
 
 class Role(IntEnum):
     """What a name or a piece of text is to the function."""
@@ -46,15 +48,7 @@ class Role(IntEnum):
     HABIT = auto()
 
 
-class _Bits(IntEnum):
-    """Flags whose `|` is a plain integer's: IntFlag's is fifty times slower."""
-
-    @staticmethod
-    def _generate_next_value_(name: str, start: int, count: int, last_values: list[int]) -> int:
-        return 1 << count
-
-
-class Mark(_Bits):
+class Mark(Bits):
     """Facts about a word, beside its roles."""
 
     # Where it stands.
@@ -103,22 +97,13 @@ class Mark(_Bits):
     ANALOGOUS_2 = auto()
 
 
-class Link(_Bits):
+class Link(Bits):
     """Where one word directly follows another."""
 
     CODE = auto()
     PROSE = auto()
     SIBLING = auto()
     OWNER = auto()
-
-
-# A role has four bits, for a word that is a whole name, or the first, a middle or the last one.
-ROLES_START = 64
-WHOLE, FIRST, MIDDLE, LAST = 1, 2, 4, 8
-
-
-def role_shift(role: int) -> int:
-    return ROLES_START + 4 * role
 
 
 def role_mask(*roles: Role) -> int:

@@ -21,9 +21,9 @@ _NAME = re.compile(
     r"identifier|^(primitive|predefined|boolean|integral|floating_point)_type$|implicit_parameter"
 )
 # Escapes, format specifiers and markup come first, so that they do not stick to a word.
-_PROSE = re.compile(r"\\[nrt]|%[-#\d.]*[a-z]{1,3}\b|</?\w+|\bcref=|(\w+)")
+_PROSE = re.compile(r"\\(?:[nrt]|b(?!rief))|%[-#\d.]*[a-z]{1,3}\b|</?\w+|\bcref=|(\w+(?:\$\w+)*)")
 # Enough ancestors to reach from a function to the start of its declaration.
-_ANCESTORS = 6
+_ANCESTORS = 8
 
 
 class Token(NamedTuple):
@@ -46,6 +46,7 @@ class Listing(NamedTuple):
     keyword_offsets: list[int]
     keyword_traits: list[int]
     functions: list[FunctionNode]
+    annotation_offsets: set[int]  # of the tokens in attributes and decorators, strings included
 
 
 def spelling(name: str) -> str:
@@ -84,8 +85,9 @@ _state = cache(_State)
 
 
 def list_tokens(tree: Tree, source: bytes, language: Language) -> Listing:
-    listing = tokens, keyword_offsets, keyword_traits, functions = Listing([], [], [], [])
-    cursor = tree.walk()
+    listing = Listing([], [], [], [], set())
+    tokens, keyword_offsets, keyword_traits, functions, annotation_offsets = listing
+    cursor, annotation = tree.walk(), Role.ANNOTATION
     states, nodes = [_state(language, "", True, Role.VALUE, 0)], [tree.root_node]
     scopes: list[Node | None] = [None]
     while True:
@@ -107,6 +109,8 @@ def list_tokens(tree: Tree, source: bytes, language: Language) -> Listing:
             if not text.isidentifier() and state.reads not in (Role.COMMENT, Role.STRING):
                 text = spelling(text)
             tokens.append(Token(text, start, state.reads, state.zones))
+            if state.role is annotation:
+                annotation_offsets.add(start)
         elif cursor.goto_first_child():
             if state.is_function:
                 functions.append(FunctionNode(node, nodes[: -_ANCESTORS - 1 : -1], scopes[-1]))

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from heedful.files.atomic import write_files
 from heedful.files.decoding import MEGABYTE, decode, read_bytes
@@ -16,23 +17,44 @@ if TYPE_CHECKING:
 
 FORMAT_VERSION = 1
 CONFIG, WEIGHTS, CARD = "config.json", "model.safetensors", "README.md"
+VOCABULARY = "vocabulary.json"
 # Training adds its log and, until it has finished, a checkpoint.
 LOG, CHECKPOINT = "log.jsonl", "checkpoint.safetensors"
 
 
-def save_folder(
-    folder: Path, config: Mapping[str, Any], weights: Mapping[str, Tensor], texts: Mapping[str, str]
-) -> None:
+class Stored(NamedTuple):
+    """A model folder's content."""
+
+    config: dict[str, Any]
+    weights: dict[str, Tensor]
+    texts: dict[str, str]  # by file name
+
+
+def save(folder: Path, stored: Stored) -> None:
     import safetensors.torch
 
-    stored = {"format_version": FORMAT_VERSION, **config}
-    # The config comes first, so it is renamed last: a folder that has one is complete.
+    config = {"format_version": FORMAT_VERSION, **stored.config}
+    weights = {name: value.cpu().contiguous() for name, value in stored.weights.items()}
+    # The config comes first, so it is renamed last: a new folder that has one is complete.
     files = {
-        CONFIG: (json.dumps(stored, indent=2) + "\n").encode(),
-        WEIGHTS: safetensors.torch.save({k: v.cpu().contiguous() for k, v in weights.items()}),
-        **{name: text.encode() for name, text in texts.items()},
+        CONFIG: (json.dumps(config, indent=2) + "\n").encode(),
+        WEIGHTS: safetensors.torch.save(weights),
+        **{name: text.encode() for name, text in stored.texts.items()},
     }
     write_files(folder, files)
+
+
+@contextmanager
+def loading(folder: Path) -> Iterator[Stored]:
+    """A folder's content. If the block cannot build a model from it, the error says so."""
+    config, weights = read_config(folder), _read_weights(folder)
+    names = (VOCABULARY, CARD) if (folder / CARD).exists() else (VOCABULARY,)
+    texts = {name: read_text(folder / name) for name in names}
+    try:
+        yield Stored(config, weights, texts)
+    except (KeyError, IndexError, TypeError, ValueError, RuntimeError) as error:
+        cause = " ".join(cause_of(error).split())[:200]
+        raise HeedfulError(f"its files do not make up a model ({cause})", folder) from error
 
 
 def read_config(folder: Path) -> dict[str, Any]:
@@ -49,7 +71,7 @@ def read_config(folder: Path) -> dict[str, Any]:
     return config
 
 
-def read_weights(folder: Path) -> dict[str, Tensor]:
+def _read_weights(folder: Path) -> dict[str, Tensor]:
     import safetensors.torch
 
     path = folder / WEIGHTS

@@ -11,7 +11,6 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
 
 import torch
 from torch import Tensor, nn
@@ -22,28 +21,10 @@ from heedful.training.batching import shuffled_batches
 from heedful.training.checkpoint import Progress, load_checkpoint, save_checkpoint
 from heedful.training.folder import CHECKPOINT, LOG
 from heedful.training.optimizer import make_optimizers
+from heedful.training.task import Task
 
 # Told the share of the run that is done, and the latest figures.
 Watcher = Callable[[float, Mapping[str, float]], None]
-
-
-class Task(Protocol):
-    @property
-    def model(self) -> nn.Module: ...
-
-    @property
-    def lengths(self) -> Sequence[int]:
-        """The number of tokens in each training example."""
-
-    @property
-    def fingerprint(self) -> str:
-        """Changes if the data or the model's shape does."""
-
-    def loss(self, examples: Sequence[int]) -> tuple[Tensor, int]:
-        """The loss summed over these examples' targets, and how many targets they have."""
-
-    def validate(self) -> dict[str, float]:
-        """Figures on held-out data. The model with the highest `score` is kept."""
 
 
 @dataclass(frozen=True, kw_only=True)

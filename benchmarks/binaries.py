@@ -1,0 +1,143 @@
+"""Function starts and names in unseen programs: `python -m benchmarks.binaries PROJECTS`.
+
+PROJECTS has a folder of unstripped programs for each project.
+"""
+
+from __future__ import annotations
+
+import argparse
+import subprocess
+import tempfile
+from collections import defaultdict
+from pathlib import Path
+from statistics import mean
+
+import heedful
+from benchmarks.projects import print_row, projects
+from heedful.binary import elf
+from heedful.binary.reader import read_program
+from heedful.binary.verdicts import is_scored, true_words
+from heedful.naming.metrics import Tally, percent
+from heedful.naming.words import split_words
+from recipes.binary_namer import stock
+
+NO_TABLES = ["-R", ".eh_frame", "-R", ".eh_frame_hdr"]
+
+
+def starts(files: list[Path], flags: list[str]) -> list[float]:
+    """Precision and recall against the symbol table, on copies stripped by binutils."""
+    hits = found = true = 0
+    for file in files:
+        symbols = elf.symbol_table(file.read_bytes())
+        cold = {address for address, names in symbols.items() if ".cold" in names[0]}
+        with tempfile.TemporaryDirectory() as scratch:
+            subprocess.run(
+                ["strip", "-s", *flags, file, "-o", f"{scratch}/copy"],
+                check=True,
+                capture_output=True,
+            )
+            routines = read_program(Path(scratch, "copy").read_bytes()).routines
+        ours = {routine.address for routine in routines} - cold
+        hits, found, true = (
+            hits + len(ours & symbols.keys()),
+            found + len(ours),
+            true + len(symbols) - len(cold),
+        )
+    return [percent(hits, found), percent(hits, true)]
+
+
+def trained_names(folder: Path) -> set[str]:
+    files = (file for package in stock.packages() for file in (folder / package.package).iterdir())
+    tables = (elf.symbol_table(file.read_bytes()).values() for file in files)
+    return {name.partition(".")[0] for table in tables for names in table for name in names}
+
+
+def tally(files: list[Path], model: object, known: set[str]) -> dict[str, Tally]:
+    tallies: dict[str, Tally] = defaultdict(Tally)
+    seen = set()
+    for file in files:
+        program = read_program(
+            file.read_bytes(), labelled=True, paths=isinstance(model, heedful.Nero)
+        )
+        nearest = nearest_names(model, program)
+        for routine, ((best,), _), neighbour in zip(
+            program.routines, model.name(program), nearest, strict=True
+        ):
+            labels = program.labels.get(routine.address, ())
+            if is_scored(program, routine) and (labels, routine.shape) not in seen:
+                seen.add((labels, routine.shape))
+                true = true_words(labels, best.words)
+                groups = ["all", *["new"] * known.isdisjoint(labels)]
+                groups += ["confident"] * (round(best.confidence, 3) >= (model.threshold or 2))
+                for group in groups:
+                    tallies[group].add(best.words, true)
+                tallies["nearest"].add(neighbour, true_words(labels, neighbour))
+    return tallies
+
+
+def nearest_names(model: object, program: object) -> list[tuple[str, ...]]:
+    """The baseline: each function's best match in the memory, however poor."""
+    if not isinstance(model, heedful.BinaryNamer):
+        return [()] * len(program.routines)
+    entries, found = model.recogniser.memory.entries, model.recogniser.recognise(program)
+    return [split_words(entries[matches[0].entry].name) if matches else () for matches in found]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("projects", type=Path)
+    parser.add_argument("--model", default="binary-namer")
+    parser.add_argument("--stock", type=Path, help="the recipe's, to tell which names are new")
+    parser.add_argument("--starts", action="store_true", help="measure function starts instead")
+    options = parser.parse_args()
+    groups = {project.name: sorted(project.iterdir()) for project in projects(options.projects)}
+    if options.starts:
+        print_row("Project", "Precision", "Recall", "Without tables: precision", "Recall")
+        for name, files in groups.items():
+            print_row(name, *starts(files, []), *starts(files, NO_TABLES))
+        return
+
+    model, rows, pooled = heedful.load_model(options.model), [], []
+    known = trained_names(options.stock) if options.stock else set()
+    print_row(
+        "Project",
+        "Functions",
+        "Nearest neighbour F1",
+        "Precision",
+        "Recall",
+        "F1",
+        "Exact",
+        "F1 on new names",
+        "Confident",
+        "Their precision",
+    )
+    for name, files in groups.items():
+        t = tally(files, model, known)
+        whole, confident = t["all"], t["confident"]
+        rows.append(
+            [
+                t["nearest"].f1,
+                whole.precision,
+                whole.recall,
+                whole.f1,
+                whole.exact_match,
+                t["new"].f1,
+            ]
+        )
+        pooled.append((confident.functions, whole.functions, confident.hits, confident.suggested))
+        print_row(
+            name, f"{whole.functions:,}", *rows[-1], percent(*pooled[-1][:2]), confident.precision
+        )
+    sure, functions, hits, said = map(sum, zip(*pooled, strict=True))
+    means = map(mean, zip(*rows, strict=True))
+    print_row(
+        "Mean; the last two pooled",
+        f"{functions:,}",
+        *means,
+        percent(sure, functions),
+        percent(hits, said),
+    )
+
+
+if __name__ == "__main__":
+    main()

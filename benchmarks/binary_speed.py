@@ -1,0 +1,37 @@
+"""Time and memory beside smda (`pip install smda`): `python -m benchmarks.binary_speed FILE`."""
+
+from __future__ import annotations
+
+import gc
+import sys
+from pathlib import Path
+
+from benchmarks.speed import compare
+
+
+def run_one(what: str, path: str) -> None:
+    """Print a line for each function, as `heedful name` does."""
+    if what == "--smda":
+        from smda.Disassembler import Disassembler
+
+        found = Disassembler().disassembleFile(path).getFunctions()
+    else:
+        from heedful.binary.reader import read_program
+        from heedful.files.pool import YOUNG_OBJECTS
+
+        gc.set_threshold(YOUNG_OBJECTS)  # as in a worker
+        found = read_program(Path(path).read_bytes()).routines
+    print("\n" * sum(1 for _ in found), end="")
+
+
+if __name__ == "__main__" and len(sys.argv) == 3:
+    run_one(*sys.argv[1:])
+elif __name__ == "__main__":
+    file = sys.argv[1]
+    compare(
+        {
+            "smda's disassembly": ["benchmarks.binary_speed", "--smda", file],
+            "analysis, with slices": ["benchmarks.binary_speed", "--analysis", file],
+            "heedful name": ["heedful", "name", file, "--format", "jsonl", "--quiet"],
+        }
+    )

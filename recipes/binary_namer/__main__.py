@@ -1,0 +1,118 @@
+"""Rebuild the bundled binary namer: `python -m recipes.binary_namer WORK`, on Debian 12.
+
+Downloads and training resume from WORK if they were interrupted.
+"""
+
+from __future__ import annotations
+
+import argparse
+import gc
+import random
+import sys
+import time
+from collections import Counter
+from itertools import chain
+from pathlib import Path
+
+from heedful.api.models import BINARY_NAMER, BUNDLED
+from heedful.api.reading import Options, find_inputs, reading
+from heedful.binary import fitting
+from heedful.binary.fitting import Lesson
+from heedful.binary.memory import Memory
+from heedful.binary.namer import BinaryNamer
+from heedful.binary.program import Program
+from heedful.binary.verdicts import is_scored
+from heedful.cli.train import progress_bar
+from heedful.naming.fitting import new_namer
+from heedful.naming.task import NamingTask
+from heedful.training.loop import Run, Schedule
+from recipes.binary_namer import card, stock
+
+SEED = 0
+MINUTES = 7
+FUNCTIONS_A_PROJECT = 2000
+# A file that mostly repeats its package's larger files is passed over.
+NEW_SHARE, NEW_FUNCTIONS = 0.25, 30
+
+
+def read_lessons(folder: Path, packages: list[stock.Package]) -> list[Lesson]:
+    """One for each program worth reading, with a sample of each project's functions to train on."""
+    files = {
+        str(file): package
+        for package in packages
+        for file in sorted(
+            (folder / package.package).iterdir(), key=lambda f: (-f.stat().st_size, f)
+        )
+    }
+    lessons, seen = [], set()
+    with reading(find_inputs(files), Options(labelled=True)) as programs:
+        for path, program in programs:
+            if not isinstance(program, Program):
+                sys.exit(f"{path}: {program}")
+            package, indexes = files[path], fitting.learnable(program, seen)
+            if len(indexes) >= min(NEW_FUNCTIONS, NEW_SHARE * len(program.routines)):
+                hidden = [i for i in indexes if is_scored(program, program.routines[i])]
+                parts = (indexes, []) if package.split == "train" else ([], hidden)
+                lessons.append(Lesson(package.project, package.package, program, *parts))
+    sizes, rng = Counter(), random.Random(SEED)
+    for lesson in lessons:
+        sizes[lesson.project] += len(lesson.training)
+    for lesson in lessons:
+        share = FUNCTIONS_A_PROJECT / max(1, sizes[lesson.project])
+        lesson.training[:] = [index for index in lesson.training if rng.random() < share]
+    return lessons
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("work", type=Path)
+    parser.add_argument("--minutes", type=float, default=MINUTES)
+    parser.add_argument("--out", type=Path, default=BUNDLED / BINARY_NAMER)
+    options = parser.parse_args()
+    stock.fetch(options.work / "stock")
+    began = time.monotonic()
+
+    def say(stage: str) -> None:
+        print(f"{time.monotonic() - began:4.0f} s  {stage}", file=sys.stderr)
+
+    gc.disable()  # it would walk the growing stock again and again
+    packages = stock.packages()
+    lessons = read_lessons(options.work / "stock", packages)
+    say(f"read {sum(len(lesson.program.routines) for lesson in lessons):,} functions")
+    remembered = {package.package for package in packages if package.remembered == "yes"}
+    memory = Memory.empty().extended(
+        (one.source, one.program) for one in lessons if one.source in remembered
+    )
+    say(f"remembered {len(memory.entries):,}")
+    largest = list({lesson.source: lesson for lesson in reversed(lessons)}.values())
+    recogniser = fitting.calibrated(memory, largest, SEED)
+    say("calibrated recognition")
+
+    training, held_out = [], []
+    for lesson in lessons:
+        study = fitting.study_unseen(recogniser, lesson, lessons)
+        training.append(fitting.examples(study, lesson.training))
+        held_out += [(study, lesson)] if lesson.validation else []
+    validation = [
+        e for study, lesson in held_out for e in fitting.examples(study, lesson.validation)
+    ]
+    say(f"gathered {sum(map(len, training)):,} examples")
+    gc.freeze()
+    gc.enable()
+
+    decoder = new_namer(training, SEED, words=6000)
+    task = NamingTask(decoder.network, decoder.vocabulary, list(chain(*training)), validation)
+    schedule = Schedule(minutes=options.minutes, accumulate=2, learning_rate=4e-3, seed=SEED)
+    with progress_bar(quiet=False) as watch:
+        Run(task, schedule, options.work / "run", resume=True).train(watch)
+
+    decoder.network.half().float()  # calibrate the weights as they will be stored
+    decoder.calibrate(validation)
+    namer = BinaryNamer(decoder, recogniser)
+    fitting.choose_threshold(namer, [(study, lesson.validation) for study, lesson in held_out])
+    namer.card = card.write(namer, lessons, held_out, (time.monotonic() - began) / 60)
+    namer.save_pretrained(options.out, half=True)
+
+
+if __name__ == "__main__":
+    main()

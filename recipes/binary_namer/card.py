@@ -1,0 +1,78 @@
+"""The bundled binary namer's model card."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+
+from heedful.binary.fitting import Lesson, outcomes
+from heedful.binary.namer import BinaryNamer, Study
+from heedful.naming.metrics import Tally
+from recipes.binary_namer.stock import packages
+from recipes.cards import score_rows
+
+_CARD = """\
+# binary-namer
+
+The model behind `heedful name` on x86-64 ELF files. It has two parts: a memory of {entries:,} known
+functions, as names and hashed features, and a Transformer with a pointer, of {parameters:.1f} \
+million parameters.
+
+## Training
+
+`python -m recipes.binary_namer WORK` built it in {minutes:.0f} minutes on two cores (at most \
+{cpu_minutes:.0f} CPU minutes),
+with seed 0. The decoder learned from {functions:,} functions of the packages below. Each was read
+from a stripped copy, with its own project hidden from the memory.
+
+## Held-out figures
+
+Percentages, on the unexported functions of the validation projects, each hidden from the memory
+in turn. They chose the checkpoint and the threshold. `docs/results.md` has the figures on projects
+that chose nothing.
+
+| Project | Functions | Word precision | Recall | F1 | Exact |
+|---|--:|--:|--:|--:|--:|
+{figures}
+
+## Limits
+
+- It learned from optimised GCC builds of C, and a little C++. Expect less on anything else.
+- New code that has no telling strings or calls gets vague names, and they are marked unsure.
+- It trusts strings, so a program that lies in them misleads it.
+
+## Packages
+
+The licence is each package's main one. The memory holds names and hashes, and no code.
+
+| Package | From | Version | Licence | Used for | Functions learned from | Remembered |
+|---|---|---|---|---|--:|--:|
+{packages}
+"""
+
+
+def write(
+    namer: BinaryNamer,
+    lessons: Sequence[Lesson],
+    held_out: Sequence[tuple[Study, Lesson]],
+    minutes: float,
+) -> str:
+    tallies: dict[str, Tally] = defaultdict(Tally)
+    for study, lesson in held_out:
+        for suggested, true, _ in outcomes(namer, [(study, lesson.validation)]):
+            tallies[lesson.project].add(suggested, true)
+    learned = Counter(lesson.source for lesson in lessons for _ in lesson.training)
+    remembered = Counter(entry.source for entry in namer.recogniser.memory.entries)
+    return _CARD.format(
+        entries=remembered.total(),
+        parameters=sum(parameter.numel() for parameter in namer.network.parameters()) / 1e6,
+        minutes=minutes,
+        cpu_minutes=2 * minutes,
+        functions=learned.total(),
+        figures=score_rows(tallies),
+        packages="\n".join(
+            f"| {p.package} | {p.registry} | {p.version} | {p.licence} | {p.split} "
+            f"| {learned[p.package]:,} | {remembered[p.package]:,} |"
+            for p in packages()
+        ),
+    )

@@ -1,0 +1,88 @@
+"""Predictions as the records that users get."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from itertools import accumulate
+
+from heedful.api.stream import NamedFunction, NamedRoutine
+from heedful.binary.program import LANGUAGE
+from heedful.naming.clues import MASK
+from heedful.report.records import Evidence, Excerpt, Function, Suggestion
+from heedful.source.tags import place_of
+
+_WORDS_SHOWN, _SIGNS_SHOWN = 5, 12
+
+
+def is_confident(confidence: float, threshold: float | None) -> bool:
+    return threshold is not None and round(confidence, 3) >= threshold
+
+
+def source_record(found: NamedFunction, top: int) -> Function:
+    path, function, prediction, threshold = found
+    candidates, confidences = zip(*prediction.ranked[:top], strict=True)
+    clues, weights = function.clues, prediction.attention
+    heaviest = sorted(range(len(weights)), key=weights.__getitem__, reverse=True)
+    shown = [index for index in heaviest if clues.words[index] != MASK and weights[index] >= 0.001]
+    evidence = tuple(
+        Evidence(
+            text=clues.words[index],
+            weight=round(weights[index], 3),
+            source=place_of(clues.tags_of(index)),
+            line=function.word_lines[index] or None,
+        )
+        for index in (shown if function.excerpt else shown[:_WORDS_SHOWN])
+    )
+    excerpt = None
+    if function.excerpt:
+        excerpt = Excerpt(line=function.excerpt[0], text=function.excerpt[1], attention=evidence)
+    return Function(
+        path=path,
+        language=function.language,
+        name=function.name,
+        line=function.line,
+        column=function.column,
+        scope=function.scope,
+        suggestions=tuple(
+            Suggestion(
+                name=function.style.write(one.words, function.digits), words=one.words, confidence=p
+            )
+            for one, p in zip(candidates, _falling(confidences), strict=True)
+        ),
+        confident=is_confident(confidences[0], threshold),
+        evidence=evidence[:_WORDS_SHOWN],
+        excerpt=excerpt,
+    )
+
+
+def binary_record(found: NamedRoutine, excerpts: bool) -> Function:
+    path, program, routine, (guesses, signs), threshold = found
+    signs_read = [
+        Evidence(
+            text=sign.text, weight=round(sign.weight, 3), source=sign.source, address=sign.address
+        )
+        for sign in signs
+    ]
+    calls = tuple(sign for sign in signs_read if sign.address is not None)
+    # Call sites are shown even where they drew no attention, while there is room.
+    worth_showing = (sign for sign in signs_read if sign.address is not None or sign.weight >= 0.02)
+    confidences = _falling(guess.confidence for guess in guesses)
+    return Function(
+        path=path,
+        language=LANGUAGE,
+        name=program.symbols.get(routine.address),
+        address=routine.address,
+        size=routine.size,
+        suggestions=tuple(
+            Suggestion(name=guess.name, words=guess.words, confidence=p, reason=guess.reason)
+            for guess, p in zip(guesses, confidences, strict=True)
+        ),
+        confident=is_confident(guesses[0].confidence, threshold) and not routine.is_fragment,
+        evidence=tuple(sorted(worth_showing, key=lambda sign: -sign.weight)[:_SIGNS_SHOWN]),
+        excerpt=Excerpt(attention=calls) if excerpts else None,
+    )
+
+
+def _falling(confidences: Iterable[float]) -> list[float]:
+    """A shorter runner-up may be surer, but a ranked list reads best with falling figures."""
+    return list(accumulate((round(confidence, 3) for confidence in confidences), min))

@@ -1,0 +1,128 @@
+"""From paths to source functions and programs, read in worker processes."""
+
+from __future__ import annotations
+
+import logging
+import os
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple, TypeAlias
+
+from heedful.binary.headers import ELF_MAGIC, is_program, other_format
+from heedful.binary.program import Program
+from heedful.files.decoding import MEGABYTE, read_bytes, read_start, read_stream
+from heedful.files.discovery import discover
+from heedful.files.errors import HeedfulError
+from heedful.files.pool import Pool
+from heedful.source.languages import language_of, plain_name
+from heedful.source.reader import MAX_SOURCE_BYTES, NOT_SOURCE, SourceFunction, read_source
+
+Paths: TypeAlias = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
+Content: TypeAlias = list[SourceFunction] | Program
+Reading: TypeAlias = tuple[str, Content | HeedfulError]
+
+MAX_PROGRAM_BYTES = 512 * MEGABYTE
+SECONDS_A_FILE, SECONDS_A_MEGABYTE = 15, 20
+
+_log = logging.getLogger("heedful")
+
+
+class Input(NamedTuple):
+    path: str
+    content: bytes | HeedfulError | None = None  # None: read it from the path
+
+
+class Options(NamedTuple):
+    context: bool = True
+    excerpts: bool = False
+    labelled: bool = False  # a program's symbols are its true names
+    paths: bool = False  # a program's call sequences, for Nero
+
+
+def find_inputs(
+    paths: Paths, exclude: Iterable[str] = (), stdin_filename: str | None = None
+) -> Iterator[Input]:
+    """Each file once. A folder gives its source files or, if it has none, its ELF programs."""
+    seen: set[str] = set()
+    exclude = tuple(exclude)
+    for argument in [paths] if isinstance(paths, str | os.PathLike) else paths:
+        for item in _inputs_of(os.fspath(argument), exclude, stdin_filename):
+            if (real := os.path.realpath(item.path)) not in seen:
+                seen.add(real)
+                yield item
+
+
+@contextmanager
+def reading(
+    inputs: Iterable[Input], options: Options, jobs: int | None = None
+) -> Iterator[Iterator[Reading]]:
+    """Start the workers. Gives each input's path, in order, with its content or its error."""
+    with Pool(partial(read_input, options=options), inputs, seconds=_deadline, jobs=jobs) as pool:
+        yield ((item.path, result) for item, result in pool)
+
+
+def read_input(item: Input, options: Options) -> Content:
+    path, content = item
+    if isinstance(content, HeedfulError):
+        raise content
+    if language_of(path):
+        content = read_bytes(path, MAX_SOURCE_BYTES) if content is None else content
+        return read_source(path, content, options.context, options.excerpts)
+    if content is None:
+        content = read_start(path, 64)
+        if content.startswith(ELF_MAGIC) or plain_name(path).name != Path(path).name:
+            content = read_bytes(path, MAX_PROGRAM_BYTES)
+    if not content.startswith(ELF_MAGIC):
+        what = other_format(content)
+        raise HeedfulError(f"not supported: {what}" if what else NOT_SOURCE)
+
+    from heedful.binary.reader import read_program
+
+    return read_program(content, labelled=options.labelled, paths=options.paths)
+
+
+def _inputs_of(
+    argument: str, exclude: tuple[str, ...], stdin_filename: str | None
+) -> Iterator[Input]:
+    if argument == "-":
+        yield _standard_input(stdin_filename)
+    elif not os.path.isdir(argument):  # noqa: PTH112 (Path("") would be a folder)
+        yield Input(argument)
+    else:
+        for wanted in (language_of, _is_program):
+            count = 0
+            for found in discover(argument, wanted, exclude):
+                is_file = isinstance(found, str)
+                count += is_file
+                yield Input(found) if isinstance(found, str) else Input(found.path or "", found)
+            if count:
+                return
+        _log.warning("warning: no source files or programs in %a", argument)
+
+
+def _is_program(path: str) -> bool:
+    with suppress(OSError, HeedfulError):
+        return is_program(read_start(path, 64))
+    return False
+
+
+def _standard_input(filename: str | None) -> Input:
+    try:
+        limit = MAX_SOURCE_BYTES if language_of(filename or "") else MAX_PROGRAM_BYTES
+        content = read_stream(sys.stdin.buffer, limit)
+        if filename is None and not content.startswith(ELF_MAGIC):
+            raise HeedfulError("give --stdin-filename, to tell the language")
+    except HeedfulError as error:
+        return Input(filename or "-", error)
+    return Input(filename or "-", content)
+
+
+def _deadline(item: Input) -> float:
+    size = len(item.content) if isinstance(item.content, bytes) else 0
+    if item.content is None:
+        with suppress(OSError, ValueError):
+            size = Path(item.path).stat().st_size * (8 if item.path.endswith(".gz") else 1)
+    return SECONDS_A_FILE + SECONDS_A_MEGABYTE * min(size, MAX_PROGRAM_BYTES) / MEGABYTE

@@ -1,0 +1,98 @@
+"""Training on unstripped programs. Each file counts as a project of its own."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import chain
+from pathlib import PurePath
+
+import torch
+
+from heedful.api.evaluation import Case
+from heedful.api.training.job import Job, Trained
+from heedful.binary import fitting
+from heedful.binary.memory import Memory
+from heedful.binary.namer import BinaryNamer
+from heedful.binary.nero import VARIANTS, Nero, NeroExample, NeroTask, sequences_of
+from heedful.binary.program import LANGUAGE, Program
+from heedful.binary.recognition import Recogniser
+from heedful.naming.fitting import new_namer
+from heedful.naming.task import NamingTask
+from heedful.naming.vocabulary import Vocabulary
+from heedful.naming.words import split_words
+
+# The paper's 1e-4 suits days of training, not minutes.
+_NERO_RATE = 1e-3
+
+
+def train_namer(job: Job, programs: Sequence[tuple[str, Program]]) -> Trained:
+    lessons = _lessons(job, programs)
+    base = job.base if isinstance(job.base, BinaryNamer) else None
+    known = base.recogniser.memory if base else Memory.empty()
+    memory = known.extended((lesson.source, lesson.program) for lesson in lessons)
+    if base:
+        recogniser = Recogniser(memory, base.recogniser.weights)
+    else:
+        recogniser = fitting.calibrated(memory, lessons, job.seed)
+
+    studies = [(fitting.study_unseen(recogniser, lesson, lessons), lesson) for lesson in lessons]
+    training = [fitting.examples(study, lesson.training) for study, lesson in studies]
+    validation = [
+        e for study, lesson in studies for e in fitting.examples(study, lesson.validation)
+    ]
+    decoder = base.decoder if base else new_namer(training, job.seed)
+    task = NamingTask(decoder.network, decoder.vocabulary, list(chain(*training)), validation)
+    job.run(task, decoder.predict, [example.clues for example in validation])
+
+    namer = BinaryNamer(decoder, recogniser)
+    held_out = [(study, lesson.validation) for study, lesson in studies]
+    # A user's few files are far more alike than the programs that a model meets, so an adapted
+    # model keeps the calibration that it had.
+    if not base:
+        decoder.calibrate(validation)
+        fitting.choose_threshold(namer, held_out)
+    cases = [
+        Case(LANGUAGE, outcome, namer.threshold) for outcome in fitting.outcomes(namer, held_out)
+    ]
+    return Trained(namer, len(task.lengths), cases)
+
+
+def train_nero(job: Job, programs: Sequence[tuple[str, Program]], variant: str) -> Trained:
+    base = job.base if isinstance(job.base, Nero) else None
+    config = base.network.config if base else VARIANTS[variant]
+
+    def examples(program: Program, indexes: list[int]) -> list[NeroExample]:
+        routines = map(program.routines.__getitem__, indexes)
+        return [
+            NeroExample(sequences_of(r, config), split_words(program.labels[r.address][0]))
+            for r in routines
+        ]
+
+    lessons = _lessons(job, programs)
+    training = [examples(lesson.program, lesson.training) for lesson in lessons]
+    validation = [e for lesson in lessons for e in examples(lesson.program, lesson.validation)]
+    torch.manual_seed(job.seed)
+    nero = base or Nero(config, Vocabulary.learn(training, size=10_000, sayable=2000))
+    task = NeroTask(nero, list(chain(*training)), validation)
+    job.run(task, nero.predict, [example.sequences for example in validation], _NERO_RATE)
+    cases = [Case(LANGUAGE, outcome, nero.threshold) for outcome in nero.calibrate(validation)]
+    return Trained(nero, len(task.lengths), cases)
+
+
+def _lessons(job: Job, programs: Sequence[tuple[str, Program]]) -> list[fitting.Lesson]:
+    seen: set[tuple[str, int]] = set()
+    files = [
+        [(number, index) for index in fitting.learnable(program, seen)]
+        for number, (_, program) in enumerate(programs)
+    ]
+    training, held_out = job.split(files)
+    parts: dict[int, tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))
+    for side, chosen in enumerate((chain(*training), held_out)):
+        for number, index in chosen:
+            parts[number][side].append(index)
+    # Only the file's name is stored, since a model may be shared.
+    return [
+        fitting.Lesson(path, PurePath(path).name, program, *parts[number])
+        for number, (path, program) in enumerate(programs)
+    ]

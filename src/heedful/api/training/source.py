@@ -1,0 +1,43 @@
+"""Training on source files."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Sequence
+from itertools import chain
+
+from heedful.api.evaluation import Case
+from heedful.api.training.job import Job, Trained
+from heedful.naming.fitting import new_namer
+from heedful.naming.namer import Namer
+from heedful.naming.task import NamingTask
+from heedful.source.reader import SourceFunction
+
+_log = logging.getLogger("heedful")
+
+
+def train_namer(job: Job, files: Sequence[list[SourceFunction]]) -> Trained:
+    seen: set[bytes] = set()
+    distinct = []
+    for file in files:
+        fresh = {function.digest: function for function in file if function.digest not in seen}
+        seen.update(fresh)
+        distinct.append(list(fresh.values()))
+    training, held_out = job.split(distinct)
+    examples = [[function.example for function in file] for file in training]
+    validation, clues = [f.example for f in held_out], [f.clues for f in held_out]
+
+    namer = job.base if isinstance(job.base, Namer) else new_namer(examples, job.seed)
+    task = NamingTask(namer.network, namer.vocabulary, list(chain(*examples)), validation)
+    job.run(task, namer.predict, clues)
+    namer.calibrate(validation)
+    if namer.calibration.misleading_from is None:
+        _log.warning(
+            "warning: too few functions to calibrate on, so this model is never confident "
+            "and cannot --check; --from source-namer avoids that"
+        )
+    cases = [
+        Case(f.language, prediction.outcome(f.example.name), namer.threshold, f.is_accessor)
+        for f, prediction in zip(held_out, namer.predict(clues), strict=True)
+    ]
+    return Trained(namer, len(task.lengths), cases)

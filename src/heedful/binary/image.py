@@ -1,0 +1,57 @@
+"""A program as the loader would lay it out, whatever its file format."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+MAX_STRING = 200
+_STRING = re.compile(rb"[\t\n\r\x1b\x20-\x7e]{1,4096}\0")
+
+
+class Region(NamedTuple):
+    start: int
+    end: int  # may lie past the data, where memory starts as zeros
+    data: bytes
+    writable: bool
+
+
+@dataclass
+class Image:
+    regions: list[Region]
+    code: list[
+        tuple[int, int]
+    ]  # ranges of instructions, without the import stubs if those are known
+    entry: int
+    is_relocatable: bool  # if not, a plain number may be an address
+    library_name: str = ""
+    unwind: dict[int, int] = field(default_factory=dict)  # function start to end
+    exports: dict[int, list[str]] = field(default_factory=dict)
+    symbols: dict[int, list[str]] = field(default_factory=dict)  # what stripping would remove
+    initialisers: list[int] = field(default_factory=list)
+    imports: dict[int, str] = field(default_factory=dict)  # by the slot that the loader fills
+    pointers: dict[int, int] = field(default_factory=dict)  # words of data that hold an address
+
+    def region_of(self, address: int) -> Region | None:
+        for region in self.regions:
+            if region.start <= address < region.end:
+                return region
+        return None
+
+    def is_code(self, address: int) -> bool:
+        return any(start <= address < end for start, end in self.code)
+
+    def read(self, address: int, size: int) -> bytes:
+        """Up to `size` bytes."""
+        if (region := self.region_of(address)) is None:
+            return b""
+        return region.data[address - region.start : address - region.start + size]
+
+    def string_at(self, address: int) -> str | None:
+        """The start of the read-only C string at `address`, if there is one."""
+        region = self.region_of(address)
+        if region is None or region.writable or self.is_code(address):
+            return None
+        match = _STRING.match(region.data, address - region.start)
+        return match[0][:-1][:MAX_STRING].decode() if match else None

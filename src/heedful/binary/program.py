@@ -1,0 +1,65 @@
+"""What the analysis hands to the namers."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from heedful.binary.slicing import NUMBER, ORIGIN_NAMES, STRING, CallSite, Value
+
+LANGUAGE = "elf-x86-64"
+
+
+class Routine(NamedTuple):
+    """A function of machine code. Nothing in it comes from a symbol table."""
+
+    address: int
+    size: int
+    instructions: int
+    blocks: int
+    has_loop: bool
+    calls: tuple[CallSite, ...]
+    paths: tuple[tuple[CallSite, ...], ...]
+    strings: tuple[str, ...]
+    imported_data: tuple[str, ...]  # such as `stderr`, or an import whose address is taken
+    references: tuple[int, ...]  # functions whose address it takes
+    contents: tuple[int, ...]  # hashes of the read-only data that it mentions
+    constants: tuple[int, ...]
+    fields: tuple[int, ...]
+    mnemonics: tuple[str, ...]
+    idioms: tuple[int, ...]  # hashes of some runs of three mnemonics
+    shape: int
+    table_before: tuple[str, ...] = ()  # strings beside a pointer to it
+    table_after: tuple[str, ...] = ()
+    is_taken: bool = False
+    is_fragment: bool = False
+
+
+class Program(NamedTuple):
+    routines: list[Routine]
+    library_name: str
+    main: int | None
+    exports: dict[int, str]  # as labels; these survive stripping, so models may read them
+    symbols: dict[int, str]  # as written; only shown
+    # Only for training and scoring: the names in the unstripped original, the usual one first.
+    labels: dict[int, tuple[str, ...]]
+
+
+def call_text(site: CallSite, names: dict[int, str]) -> str:
+    """Such as `getenv("TZ")` or `strlen(RET)`."""
+    callee = site.callee or "(*indirect)"
+    if isinstance(callee, int):
+        callee = names.get(callee) or f"sub_{callee:x}"
+    return f"{callee}({', '.join(map(_value_text, site.arguments))})"
+
+
+def quoted(text: str) -> str:
+    escaped = text[:60].encode("unicode_escape").decode().replace('"', '\\"')
+    return f'"{escaped}{"..." if len(text) > 60 else ""}"'
+
+
+def _value_text(value: Value) -> str:
+    if value.origin == STRING:
+        return quoted(str(value.content))
+    if value.origin == NUMBER and isinstance(value.content, int):
+        return str(value.content) if abs(value.content) < 0x10000 else hex(value.content)
+    return ORIGIN_NAMES[value.origin]

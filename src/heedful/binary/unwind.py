@@ -1,0 +1,59 @@
+"""Function ranges from `.eh_frame`, the unwind tables that survive stripping."""
+
+from __future__ import annotations
+
+import struct
+from collections.abc import Iterator
+from contextlib import suppress
+
+# DWARF's pointer encodings: the low half of the byte is the format, the high half the base.
+_FORMATS = {0: "<Q", 2: "<H", 3: "<I", 4: "<Q", 10: "<h", 11: "<i", 12: "<q"}
+_RELATIVE = 0x10
+
+
+def frames_address(header: bytes, address: int) -> int | None:
+    """Where the `.eh_frame_hdr` at `address` says that `.eh_frame` is."""
+    with suppress(struct.error, KeyError, IndexError):
+        return _pointer(header, 4, header[1], address)[0]
+    return None
+
+
+def function_ranges(frames: bytes, address: int) -> Iterator[tuple[int, int]]:
+    """The start and end of each entry, up to the table's end or the first damage."""
+    encodings: dict[int, int] = {}
+    offset = 0
+    with suppress(struct.error, KeyError, IndexError, ValueError):
+        while (length := struct.unpack_from("<I", frames, offset)[0]) not in (0, 0xFFFFFFFF):
+            (parent,) = struct.unpack_from("<I", frames, offset + 4)
+            if parent == 0:
+                encodings[offset] = _address_encoding(frames, offset + 8)
+            else:
+                encoding = encodings[offset + 4 - parent]
+                start, after = _pointer(frames, offset + 8, encoding, address)
+                yield start, start + _pointer(frames, after, encoding & 0xF, address)[0]
+            offset += 4 + length
+
+
+def _address_encoding(frames: bytes, offset: int) -> int:
+    """How the entries that share this common record write their addresses."""
+    end = frames.index(0, offset + 1)
+    augmentation, offset = frames[offset + 1 : end], end + 1
+    for _ in range(4):  # two alignments, the return register, and the augmentation's length
+        while frames[offset] & 0x80:
+            offset += 1
+        offset += 1
+    for letter in augmentation[1:].decode():
+        if letter == "R":
+            return frames[offset]
+        if letter == "P":
+            offset = _pointer(frames, offset + 1, frames[offset], 0)[1]
+        offset += letter == "L"
+    return 0
+
+
+def _pointer(data: bytes, offset: int, encoding: int, address: int) -> tuple[int, int]:
+    """The value at `offset` of data loaded at `address`, and the offset after it."""
+    layout = _FORMATS[encoding & 0xF]
+    (value,) = struct.unpack_from(layout, data, offset)
+    base = address + offset if encoding & 0x70 == _RELATIVE else 0
+    return base + value, offset + struct.calcsize(layout)

@@ -1,0 +1,42 @@
+"""What the training loop asks of a task."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Iterable, Sequence
+from typing import Protocol
+
+from torch import Tensor, nn
+
+
+class Task(Protocol):
+    @property
+    def model(self) -> nn.Module: ...
+
+    @property
+    def lengths(self) -> Sequence[int]:
+        """The number of tokens in each training example."""
+
+    @property
+    def fingerprint(self) -> str:
+        """Changes if the data or the model's shape does."""
+
+    def loss(self, examples: Sequence[int]) -> tuple[Tensor, int]:
+        """The loss summed over these examples' targets, and how many targets they have."""
+
+    def validate(self) -> dict[str, float]:
+        """Figures on held-out data. The model with the highest `score` is kept."""
+
+
+def fingerprint_of(parts: Iterable[object]) -> str:
+    digest = hashlib.sha256()
+    for part in parts:
+        digest.update(str(part).encode())
+    return digest.hexdigest()[:16]
+
+
+def loss_figures(losses: Iterable[tuple[Tensor, int]]) -> dict[str, float]:
+    """A validation that prefers the lowest loss a target."""
+    totals, counts = zip(*losses, strict=True)
+    mean = sum(total.item() for total in totals) / sum(counts)
+    return {"validation_loss": mean, "score": -mean}

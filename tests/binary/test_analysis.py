@@ -1,0 +1,202 @@
+import random
+import struct
+
+import pytest
+
+from heedful import HeedfulError
+from heedful.api.reading import Input, Options, reading
+from heedful.binary.headers import read_headers, with_section_table
+from heedful.binary.labels import STARTUP, label, labels
+from heedful.binary.program import Program, call_text
+from heedful.binary.reader import read_program
+from tests.binary.conftest import tool
+
+NO_TABLES = "--strip-all -R .eh_frame -R .eh_frame_hdr"
+STYLES = [
+    "",
+    "-no-pie -fno-pie",
+    "-fno-plt",  # binaryninja-api#593
+    "-fcf-protection -Wl,-z,ibtplt",  # radare2#12637
+    "-Wl,-z,now,-z,pack-relative-relocs",
+    "-Wl,-z,noseparate-code",
+    "-shared -fPIC",
+]
+OURS = "zone_length open_settings check_ticket_number dispatch release frobnicate_widget quit_now"
+
+
+def routines(built, content=None, **options):
+    program = read_program(content or built.stripped.read_bytes(), **options)
+    at = {routine.address: routine for routine in program.routines}
+    return {name: at.get(address) for name, address in built.functions.items()}, program
+
+
+def calls(routine):
+    return [call_text(site, {}) for site in routine.calls]
+
+
+@pytest.mark.parametrize("flags", [*STYLES, "-O0", "-Os", "-fno-asynchronous-unwind-tables"])
+@pytest.mark.parametrize("strip", ["", NO_TABLES])
+@pytest.mark.parametrize("sections", [True, False])
+def test_finds_the_functions_that_nm_lists(build, flags, strip, sections):
+    built = build(flags, strip)
+    content = built.stripped.read_bytes()
+    _, program = routines(built, content if sections else with_section_table(content, [], 0))
+    found = {routine.address for routine in program.routines}
+    wanted = {at for name, at in built.functions.items() if name not in STARTUP and "." not in name}
+    assert wanted - {built.functions.get("data_start")} <= found <= set(built.functions.values())
+    assert program.main == (None if "-shared" in flags else built.functions["main"])
+
+
+@pytest.mark.parametrize("flags", ["-static", "-static-pie"])
+@pytest.mark.parametrize(("strip", "least"), [("", 0.99), (NO_TABLES, 0.90)])
+def test_finds_the_functions_of_a_static_executable(build, flags, strip, least):  # debin#14
+    built = build(flags, strip)
+    table = [line.split() for line in tool("readelf", "-sW", built.original).splitlines()]
+    true = {int(r[1], 16): r[7] for r in table if len(r) > 7 and r[3] in ("FUNC", "IFUNC")}
+    cold = {address for address, name in true.items() if ".cold" in name}
+    found = {routine.address for routine in routines(built)[1].routines} - cold
+    assert len(found & true.keys()) >= least * max(len(found), len(true) - len(cold))
+
+
+@pytest.mark.parametrize("flags", [*STYLES, "-O0"])
+def test_every_style_of_call_gives_the_same_call_sites(build, flags):
+    found, _ = routines(build(flags))
+    assert calls(found["zone_length"]) == ['getenv("TZ")', "strlen(RET)"]
+    assert calls(found["release"]) == ["free(ARG)"]  # a tail jump, when optimised
+    assert calls(found["open_settings"]) == [
+        'fopen(ARG, "r")',
+        "fgets(STK, 80, RET)",
+        'printf("%s has %d\\n", STK, GLOBAL)',
+        "fclose(RET)",
+    ]
+
+
+@pytest.mark.parametrize("flags", ["", "-no-pie -fno-pie", "-O0"])
+def test_paths_go_through_jump_tables(build, flags):
+    found, _ = routines(build(flags), paths=True)
+    assert 'rename(ARG, "four")' in calls(found["dispatch"])  # ARG needs a way in from the entry
+    paths = found["dispatch"].paths
+    assert len(paths) >= 5 and all(len(path) == 1 for path in paths)
+
+
+@pytest.mark.parametrize("flags", ["", "-no-pie -fno-pie", "-Wl,-z,pack-relative-relocs"])
+def test_tables_pair_strings_with_functions(build, flags):
+    found, _ = routines(build(flags))
+    assert found["frobnicate_widget"].table_before == ("frobnicate-widget",)
+    assert found["quit_now"].table_before == ("quit",)
+
+
+def test_a_librarys_calls_to_its_own_exports_are_resolved(build):  # rizin#153
+    built = build("-shared -fPIC")
+    found, program = routines(built)
+    assert built.functions["exported_sum"] in [site.callee for site in found["main"].calls]
+    assert program.exports[built.functions["exported_sum"]] == "exported_sum"
+
+
+def test_training_reads_what_strip_leaves_and_symbols_change_no_feature(build, tmp_path):
+    built = build("-g")
+    renames = [f"--redefine-sym={name}=other_{name[::-1]}" for name in OURS.split()]
+    tool("objcopy", *renames, built.original, tmp_path / "renamed")
+    expected = read_program(built.stripped.read_bytes(), paths=True)
+    for file in (built.original, tmp_path / "renamed"):
+        program = read_program(file.read_bytes(), labelled=True, paths=True)
+        assert program._replace(labels={}) == expected
+    assert program.labels[built.functions["release"]] == ("other_esaeler",)
+
+
+@pytest.mark.parametrize(
+    ("symbol", "expected"),
+    [
+        ("read_line.isra.0.part.3", "read_line"),
+        ("read_line.cold", None),
+        ("_ZNK3foo3BarIiE7getSizeEv", "getSize"),
+        ("_ZN3foo5parseISt6vectorIiSaIiEEEEvRT_.constprop.0", "parse"),
+        ("_ZN3fooltERKNS_1AES2_", "operator"),
+        ("_ZN4core3fmt9write_str17h0123456789abcdefE", "write_str"),
+        ("_ZN3std2rt4main28_$u7b$$u7b$closure$u7d$$u7d$17h0123456789abcdefE", None),
+    ],
+)
+def test_labels_are_what_the_programmer_wrote(symbol, expected):
+    assert label(symbol) == expected
+
+
+def test_the_public_alias_comes_first():
+    assert labels(["_IO_puts", "puts", "__GI__IO_puts"]) == ("puts", "_IO_puts")
+
+
+def patched(content, offset, layout, *values):
+    result = bytearray(content)
+    struct.pack_into(layout, result, offset, *values)
+    return bytes(result)
+
+
+def section_field(content, index, offset):
+    return struct.unpack_from("<Q", content, 40)[0] + 64 * index + offset
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda c: patched(c, 40, "<Q", 1 << 50),  # binaryninja-api#1686
+        lambda c: patched(c, 58, "<HH", 0, 0xFFFF),  # pyelftools#370
+        lambda c: patched(c, section_field(c, 5, 40), "<I", 5),  # pyelftools#369
+        lambda c: patched(c, section_field(c, 5, 32), "<Q", 1 << 60),
+    ],
+    ids=["far table", "absurd count", "self-linked", "absurd size"],
+)
+def test_segments_suffice_when_section_headers_are_damaged(build, damage):
+    found, _ = routines(build(), damage(build().stripped.read_bytes()))
+    assert calls(found["zone_length"]) == ['getenv("TZ")', "strlen(RET)"]
+
+
+def packed(content):
+    code = max((s for s in read_headers(content).segments if s.flags & 1), key=lambda s: s.size)
+    noise = random.Random(0).randbytes(code.size)
+    return content[: code.offset] + noise + content[code.offset + code.size :]
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda c: c[:30], "truncated"),
+        (lambda c: c[:200], "truncated"),
+        (lambda c: c[: len(c) // 2], "truncated"),
+        (lambda c: patched(c, 56, "<H", 0xFFFF), "65,535 program headers"),
+        (lambda c: patched(c, 18, "<H", 183), "not supported: an ELF file for AArch64"),
+        (lambda c: patched(c, 4, "B", 1), "32-bit"),
+        (lambda c: patched(c, 16, "<H", 4), "core dump"),
+        (packed, "packed"),
+    ],
+)
+def test_what_cannot_be_read_is_named(build, damage, message):
+    with pytest.raises(HeedfulError, match=message):
+        read_program(damage(build("-static").stripped.read_bytes()))
+
+
+def test_seeded_mutations_give_a_program_or_a_clear_error(build):
+    content, rng = build().stripped.read_bytes(), random.Random(0)
+    gnu_hash = next(s for s in read_headers(content).sections if s.kind == 0x6FFFFFF6)
+    mutants = [
+        patched(content, gnu_hash.offset + 4 * field, "<I", 0xFFFFFFF0) for field in range(4)
+    ]  # LIEF#1277
+    for _ in range(300):
+        mutant = bytearray(content)
+        low, high = rng.choice(
+            [(4, 800), (800, 2500), (4, len(content)), (len(content) - 5000, len(content))]
+        )
+        for _ in range(rng.choice([1, 4, 30])):
+            mutant[rng.randrange(low, high)] = rng.choice([0, 0xFF, 0x80, rng.randrange(256)])
+        mutants.append(bytes(mutant))
+    with reading((Input("mutant", one) for one in mutants), Options(paths=True)) as files:
+        results = [result for _, result in files]
+    errors = {str(result) for result in results if not isinstance(result, Program)}
+    clear = (
+        "damaged",
+        "truncated",
+        "not supported",
+        "it holds no",
+        "the parser crashed",
+        "ran out",
+    )
+    assert {error for error in errors if not error.startswith(clear)} == set()
+    assert errors and sum(isinstance(result, Program) for result in results) > 150
