@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
 from typing import TYPE_CHECKING, NamedTuple
 
 from heedful.api.models import Models
@@ -11,7 +10,6 @@ from heedful.api.reading import Reading
 from heedful.binary.program import Program, Routine
 from heedful.binary.verdicts import Verdict
 from heedful.files.errors import HeedfulError
-from heedful.files.pool import available_cores
 from heedful.report.records import Error
 from heedful.source.reader import SourceFunction
 
@@ -51,8 +49,7 @@ def predictions(
         if waiting:
             clues = [function.clues for _, function in waiting]
             names = [function.example.name for _, function in waiting] if misfit else None
-            with _half_the_cores():
-                found = models.source.predict(clues, names, top=top, attention=evidence)
+            found = models.source.predict(clues, names, top=top, attention=evidence)
             for (path, function), prediction in zip(waiting, found, strict=True):
                 yield NamedFunction(path, function, prediction, models.source.threshold)
             waiting.clear()
@@ -77,16 +74,3 @@ def predictions(
             for routine, verdict in zip(content.routines, verdicts, strict=True):
                 yield NamedRoutine(path, content, routine, verdict, models.binary.threshold)
     yield from name_waiting()
-
-
-@contextmanager
-def _half_the_cores() -> Iterator[None]:
-    """The workers need the other half, and torch's threads spin when they wait for a core."""
-    import torch
-
-    before = torch.get_num_threads()
-    torch.set_num_threads(max(1, min(before, available_cores() // 2)))
-    try:
-        yield
-    finally:
-        torch.set_num_threads(before)

@@ -43,6 +43,7 @@ from heedful.naming.words import Words, split_words
 from heedful.nn.search import beam_search
 from heedful.training import folder
 from heedful.training.batching import sorted_batches
+from heedful.training.devices import infer
 from heedful.training.folder import VOCABULARY
 from heedful.training.task import fingerprint_of, loss_figures
 
@@ -158,31 +159,29 @@ class Nero:
                     ],
                 )
 
-    @torch.inference_mode()
     def predict(self, functions: Sequence[Sequences], top: int = 1) -> list[Named]:
         """For each function, its ranked names and the attention on each call of each path."""
         self.network.eval()
-        found: dict[int, Named] = {}
-        for batch in sorted_batches(list(map(_cost, functions)), 2048):
-            memory, visible = self.network.encode(self.batch([functions[index] for index in batch]))
-            start = torch.full((len(batch), 1), START, device=memory.device)
-            stepper = NeroStepper(self.network, memory, visible)
-            beams = beam_search(
-                stepper, start, end=END, max_steps=MAX_NAME_WORDS, beams=max(BEAMS, top)
-            )
-            words = self.vocabulary.words
-            ranked = [
-                self.calibration.rank(
-                    describe([(tuple(words[t] for t in h.tokens), h.log_prob) for h in beam])
-                )
-                for beam in beams
-            ]
-            said = self.targets([best[0][0].words for best in ranked])
-            _, attention = self.network.decode(memory, visible, said[:, :-2])
-            attention = (attention * (said[:, 1:-1, None] > END)).sum(1)
-            shares = (attention / attention.sum(-1, keepdim=True)).tolist()
-            found.update(zip(batch, zip(ranked, shares, strict=True), strict=True))
-        return [found[index] for index in range(len(functions))]
+        batches = sorted_batches(list(map(_cost, functions)), 2048)
+        return infer(lambda batch: self._predict([functions[i] for i in batch], top), batches)
+
+    def _predict(self, functions: Sequence[Sequences], top: int) -> list[Named]:
+        memory, visible = self.network.encode(self.batch(functions))
+        beams = beam_search(
+            NeroStepper(self.network, memory, visible),
+            torch.full((len(functions), 1), START, device=memory.device),
+            end=END,
+            max_steps=MAX_NAME_WORDS,
+            beams=max(BEAMS, top),
+        )
+        words = self.vocabulary.words
+        found = ([(tuple(words[t] for t in h.tokens), h.log_prob) for h in beam] for beam in beams)
+        ranked = [self.calibration.rank(describe(beam)) for beam in found]
+        said = self.targets([best[0][0].words for best in ranked])
+        _, attention = self.network.decode(memory, visible, said[:, :-2])
+        attention = (attention * (said[:, 1:-1, None] > END)).sum(1)
+        shares = attention / attention.sum(-1, keepdim=True)
+        return list(zip(ranked, shares.tolist(), strict=True))
 
     def calibrate(self, held_out: Sequence[NeroExample]) -> list[Outcome]:
         """Fit the confidence if there are enough functions to. Returns how they were named."""

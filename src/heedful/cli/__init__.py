@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import traceback
 from typing import Any
 
@@ -19,6 +20,11 @@ class _Commands(click.Group):
     """Ends every foreseen failure with one line and the right exit status."""
 
     def invoke(self, ctx: click.Context) -> Any:
+        from heedful.files.pool import YOUNG_OBJECTS
+
+        gc.set_threshold(
+            YOUNG_OBJECTS
+        )  # or importing torch and naming both keep walking its objects
         try:
             return super().invoke(ctx)
         except HeedfulError as error:

@@ -14,18 +14,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from heedful.naming.metrics import Outcome, shared_words
+from heedful.naming.metrics import Outcome, Tally, shared_words
 from heedful.naming.words import Words
 
-# Aims on held-out code, with room to spare for projects that are less like the training ones.
-CONFIDENT_PRECISION = 0.85
+# The share of held-out names that may be called misleading.
 FALSE_ALARMS = 0.012
-# On easy held-out code, anything would meet those aims.
+# On easy held-out code, anything would meet the aims.
 LEAST_CONFIDENT, LEAST_MISLEADING = 0.5, 2.0
 # With fewer held-out functions than this, thresholds would be noise.
 MIN_FUNCTIONS = 200
-# A word earns its place in a name if it is at least this likely to be right.
-WORD_COST = 0.3
+_WORD_COSTS = (0.1, 0.15, 0.2, 0.3, 0.4, 0.5)
 # When a neighbour already has a name: how much less likely it is, and what repeating it costs.
 TAKEN_ODDS, TAKEN_COST = 0.25, 0.2
 
@@ -81,21 +79,28 @@ class Calibration:
     weights: tuple[float, ...] = (-2.0, 0.0, 4.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0)
     confident_from: float | None = None
     misleading_from: float | None = None
+    word_cost: float = 0.5  # a word earns its place in a name if it is this likely to be right
 
     @classmethod
     def restore(cls, stored: Mapping[str, Any]) -> Calibration:
         weights = tuple(map(float, stored["weights"]))
         if len(weights) != len(cls.weights):
             raise ValueError(f"{len(weights)} calibration weights, not {len(cls.weights)}")
-        limits = (stored[key] for key in ("confident_from", "misleading_from"))
-        return cls(weights, *(None if limit is None else float(limit) for limit in limits))
+        confident, misleading = (
+            None if stored[key] is None else float(stored[key])
+            for key in ("confident_from", "misleading_from")
+        )
+        return cls(weights, confident, misleading, float(stored["word_cost"]))
 
     def rank(self, candidates: Sequence[Candidate]) -> list[tuple[Candidate, float]]:
         """Best first, by expected right words less their cost; each with its expected precision."""
 
         def worth(entry: tuple[Candidate, float]) -> float:
             candidate, precision = entry
-            return len(candidate.words) * (precision - WORD_COST) - TAKEN_COST * candidate.is_taken
+            return (
+                len(candidate.words) * (precision - self.word_cost)
+                - TAKEN_COST * candidate.is_taken
+            )
 
         rated = [(one, logistic(self.weights, one.features)) for one in candidates]
         return sorted(rated, key=worth, reverse=True)
@@ -104,7 +109,15 @@ class Calibration:
         pairs = [(one, name) for beam, name in zip(beams, names, strict=True) for one in beam]
         precisions = [shared_words(one.words, name) / len(one.words) for one, name in pairs]
         weights = fit_logistic([one.features for one, _ in pairs], precisions, self.weights)
-        return replace(self, weights=weights)
+
+        def merit(calibration: Calibration) -> float:
+            """Cheap words raise F1 a little, but pad names that were exactly right."""
+            tally = Tally()
+            for beam, name in zip(beams, names, strict=True):
+                tally.add(calibration.rank(beam)[0][0].words, name)
+            return tally.f1 + tally.exact_match / 4
+
+        return max((replace(self, weights=weights, word_cost=c) for c in _WORD_COSTS), key=merit)
 
 
 def logistic(weights: Sequence[float], features: Sequence[float]) -> float:
@@ -125,14 +138,14 @@ def fit_logistic(
     return tuple(weights.round(5).tolist())
 
 
-def confident_from(outcomes: Sequence[Outcome]) -> float | None:
+def confident_from(outcomes: Sequence[Outcome], precision: float = 0.85) -> float | None:
     """The lowest confidence from which the held-out suggestions, together, are precise enough."""
     hits = said = 0
     threshold = None
     surest_first = sorted(outcomes, key=lambda outcome: -outcome.confidence)
     for count, (suggested, true, confidence) in enumerate(surest_first, start=1):
         hits, said = hits + shared_words(suggested, true), said + len(suggested)
-        if count >= 20 and hits >= CONFIDENT_PRECISION * said:
+        if count >= 20 and hits >= precision * said:
             threshold = round(max(confidence, LEAST_CONFIDENT), 3)
     return threshold
 

@@ -26,11 +26,14 @@ from heedful.nn.config import TransformerConfig
 from heedful.nn.search import beam_search
 from heedful.training import folder
 from heedful.training.batching import sorted_batches
+from heedful.training.devices import infer
 from heedful.training.folder import VOCABULARY
 
 # Up to this many suggestions, asking for more does not change the first.
 BEAMS = 4
-_BATCH_TOKENS = 4096
+# On held-out code. It leaves room for projects that are less like the training ones.
+_CONFIDENT_PRECISION = 0.88
+_BATCH_TOKENS = 3072
 
 
 class Prediction(NamedTuple):
@@ -102,13 +105,12 @@ class Namer:
     ) -> list[Prediction]:
         """At least one suggestion for each function. `names` only serve to score their misfit."""
         self.network.eval()
-        predictions: dict[int, Prediction] = {}
-        with torch.inference_mode():
-            for batch in sorted_batches([len(one.words) + 8 for one in clues], _BATCH_TOKENS):
-                given = None if names is None else [names[index] for index in batch]
-                found = self._predict([clues[index] for index in batch], given, top, attention)
-                predictions.update(zip(batch, found, strict=True))
-        return [predictions[index] for index in range(len(clues))]
+
+        def run(batch: list[int]) -> list[Prediction]:
+            given = None if names is None else [names[index] for index in batch]
+            return self._predict([clues[index] for index in batch], given, top, attention)
+
+        return infer(run, sorted_batches([len(one.words) + 8 for one in clues], _BATCH_TOKENS))
 
     def calibrate(self, held_out: Sequence[Example]) -> None:
         """Fit the confidence and choose the thresholds, if there are enough functions to."""
@@ -121,7 +123,7 @@ class Namer:
         outcomes = [one.outcome(name) for one, name in zip(predictions, names, strict=True)]
         self.calibration = replace(
             self.calibration,
-            confident_from=confidence.confident_from(outcomes),
+            confident_from=confidence.confident_from(outcomes, _CONFIDENT_PRECISION),
             misleading_from=confidence.misleading_from([one.misfit for one in predictions]),
         )
 

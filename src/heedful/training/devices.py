@@ -1,10 +1,20 @@
-"""What `--device` means."""
+"""What `--device` means, and how inference uses a processor's cores."""
 
 from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from itertools import chain
+from typing import TypeVar
 
 import torch
 
 from heedful.files.errors import HeedfulError
+
+Result = TypeVar("Result")
+
+# More would only queue for the interpreter.
+_MOST_AT_ONCE = 4
 
 
 def choose_device(name: str) -> torch.device:
@@ -15,3 +25,20 @@ def choose_device(name: str) -> torch.device:
     if name == "cuda":
         raise HeedfulError("PyTorch finds no CUDA device here; use --device cpu")
     return torch.device("cpu")
+
+
+def infer(run: Callable[[list[int]], list[Result]], batches: Sequence[list[int]]) -> list[Result]:
+    """The result for each index, in order, from running the batches without gradients.
+
+    A core does more for a small model by taking a batch of its own than by sharing each product,
+    and it does not spin when a parser has the other cores.
+    """
+    cores = torch.get_num_threads()
+    at_once = min(cores, _MOST_AT_ONCE)
+    try:
+        with ThreadPoolExecutor(at_once, "", torch.set_num_threads, (cores // at_once,)) as threads:
+            results = list(threads.map(torch.inference_mode()(run), batches))
+    finally:
+        torch.set_num_threads(cores)
+    by_index = dict(zip(chain(*batches), chain(*results), strict=True))
+    return [by_index[index] for index in range(len(by_index))]

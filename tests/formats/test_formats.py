@@ -1,0 +1,45 @@
+"""What a release stored must open in every later one. Add fixtures here; never rewrite them."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+import heedful
+from heedful.training.loop import Run
+from tests.binary.conftest import build  # noqa: F401 (a fixture)
+from tests.conftest import SAMPLES
+from tests.training import toy
+
+FIRST = Path(__file__).parent / "1"
+
+
+def test_a_namer_still_says_what_it_said():
+    best = [f.suggestions[0] for f in heedful.name(SAMPLES, model=FIRST / "namer", top=1)]
+    names, confidences = zip(*json.loads((FIRST / "expected.json").read_text()), strict=True)
+    assert tuple(one.name for one in best) == names
+    assert [one.confidence for one in best] == pytest.approx(confidences, abs=0.002)
+
+
+def test_a_memory_still_recognises_its_program(build):  # noqa: F811
+    found = {f.address: f for f in heedful.name(build().stripped, model=FIRST / "binary-namer")}
+    for name in ("open_settings", "dispatch"):
+        assert found[build().functions[name]].suggestions[0].name == name
+
+
+def test_a_nero_still_names(build):  # noqa: F811
+    functions = list(heedful.name(build().stripped, model=FIRST / "nero"))
+    assert functions and all(len(function.suggestions) == 3 for function in functions)
+
+
+def test_a_checkpoint_still_resumes(tmp_path):
+    shutil.copy(FIRST / "checkpoint.safetensors", tmp_path)
+    run = Run(toy.Toy(), toy.SCHEDULE, tmp_path, resume=True)
+    assert run.progress.step == 3 and run.train().step == 20
+
+
+def test_a_baseline_still_knows_its_findings():
+    baseline = heedful.Baseline(FIRST / "baseline.json")
+    known = [f.name for f in heedful.name(SAMPLES, model=FIRST / "namer") if f in baseline]
+    assert known == ["formatPrice", "getOwner"]
