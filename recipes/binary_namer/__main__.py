@@ -5,16 +5,14 @@ Downloads and training resume from WORK if they were interrupted.
 
 from __future__ import annotations
 
-import argparse
 import gc
 import random
 import sys
 import time
-from collections import Counter
-from itertools import chain
+from collections import Counter, defaultdict
 from pathlib import Path
 
-from heedful.api.models import BINARY_NAMER, BUNDLED
+from heedful.api.models import BINARY_NAMER
 from heedful.api.reading import Options, find_inputs, reading
 from heedful.binary import fitting
 from heedful.binary.fitting import Lesson
@@ -23,13 +21,13 @@ from heedful.binary.namer import BinaryNamer
 from heedful.binary.program import Program
 from heedful.binary.verdicts import is_scored
 from heedful.cli.train import progress_bar
-from heedful.naming.fitting import new_namer
 from heedful.naming.task import NamingTask
 from heedful.training.loop import Run, Schedule
-from recipes.binary_namer import card, stock
+from recipes.binary_namer import card, stock, transfer
+from recipes.common import parse_options
 
 SEED = 0
-MINUTES = 7
+MINUTES = 3
 FUNCTIONS_A_PROJECT = 2000
 # A file that mostly repeats its package's larger files is passed over.
 NEW_SHARE, NEW_FUNCTIONS = 0.25, 30
@@ -64,11 +62,7 @@ def read_lessons(folder: Path, packages: list[stock.Package]) -> list[Lesson]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("work", type=Path)
-    parser.add_argument("--minutes", type=float, default=MINUTES)
-    parser.add_argument("--out", type=Path, default=BUNDLED / BINARY_NAMER)
-    options = parser.parse_args()
+    options = parse_options(__doc__, BINARY_NAMER, MINUTES)
     stock.fetch(options.work / "stock")
     began = time.monotonic()
 
@@ -88,29 +82,38 @@ def main() -> None:
     recogniser = fitting.calibrated(memory, largest, SEED)
     say("calibrated recognition")
 
-    training, held_out = [], []
+    training, held_out = defaultdict(list), []
     for lesson in lessons:
         study = fitting.study_unseen(recogniser, lesson, lessons)
-        training.append(fitting.examples(study, lesson.training))
+        training[lesson.project] += fitting.examples(study, lesson.training)
         held_out += [(study, lesson)] if lesson.validation else []
     validation = [
         e for study, lesson in held_out for e in fitting.examples(study, lesson.validation)
     ]
-    say(f"gathered {sum(map(len, training)):,} examples")
+    say(f"gathered {sum(map(len, training.values())):,} examples")
+    preparing = time.monotonic() - began
     gc.freeze()
     gc.enable()
 
-    decoder = new_namer(training, SEED, words=6000)
-    task = NamingTask(decoder.network, decoder.vocabulary, list(chain(*training)), validation)
-    schedule = Schedule(minutes=options.minutes, accumulate=2, learning_rate=4e-3, seed=SEED)
+    decoder = transfer.starting_decoder(SEED)
+    task = NamingTask(
+        decoder.network,
+        decoder.vocabulary,
+        transfer.without_jargon(training),
+        validation,
+        word_dropout=0.1,
+    )
+    schedule = Schedule(
+        minutes=options.minutes, accumulate=2, learning_rate=1.5e-3, validations=4, seed=SEED
+    )
     with progress_bar(quiet=False) as watch:
-        Run(task, schedule, options.work / "run", resume=True).train(watch)
+        progress = Run(task, schedule, options.work / "run", resume=True).train(watch)
 
     decoder.network.half().float()  # calibrate the weights as they will be stored
     decoder.calibrate(validation)
     namer = BinaryNamer(decoder, recogniser)
     fitting.choose_threshold(namer, [(study, lesson.validation) for study, lesson in held_out])
-    namer.card = card.write(namer, lessons, held_out, (time.monotonic() - began) / 60)
+    namer.card = card.write(namer, lessons, held_out, (preparing + progress.seconds) / 60)
     namer.save_pretrained(options.out, half=True)
 
 

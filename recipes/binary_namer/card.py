@@ -9,7 +9,7 @@ from heedful.binary.fitting import Lesson, outcomes
 from heedful.binary.namer import BinaryNamer, Study
 from heedful.naming.metrics import Tally
 from recipes.binary_namer.stock import packages
-from recipes.cards import score_rows
+from recipes.common import score_rows
 
 _CARD = """\
 # binary-namer
@@ -22,14 +22,15 @@ million parameters.
 
 `python -m recipes.binary_namer WORK` built it in {minutes:.0f} minutes on two cores (at most \
 {cpu_minutes:.0f} CPU minutes),
-with seed 0. The decoder learned from {functions:,} functions of the packages below. Each was read
-from a stripped copy, with its own project hidden from the memory.
+with seed 0. The decoder starts from `source-namer`, whose card lists its packages, and learned from
+{functions:,} functions of the packages below. Each was read from a stripped copy,
+with its own project hidden from the memory.
 
 ## Held-out figures
 
 Percentages, on the unexported functions of the validation projects, each hidden from the memory
-in turn. They chose the checkpoint and the threshold. `docs/results.md` has the figures on projects
-that chose nothing.
+in turn, less those that another package has instruction for instruction. They chose the checkpoint
+and the threshold. `docs/results.md` has the figures on projects that chose nothing.
 
 | Project | Functions | Word precision | Recall | F1 | Exact |
 |---|--:|--:|--:|--:|--:|

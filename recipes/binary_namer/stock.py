@@ -6,16 +6,15 @@ package's archives are linked into one executable. Nothing from a package is run
 
 from __future__ import annotations
 
-import csv
 import json
 import shutil
-import subprocess
 import sys
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
 from heedful.binary.headers import SYMTAB, is_program, read_headers
+from recipes.common import run, stock_rows
 
 # Other builds of the same code, sanitisers, and archives that need no recognising.
 _SKIPPED = (
@@ -49,8 +48,7 @@ class Package:
 
 
 def packages() -> list[Package]:
-    with Path(__file__).with_name("stock.csv").open(newline="") as table:
-        return [Package(**row) for row in csv.DictReader(table)]
+    return [Package(**row) for row in stock_rows(__file__)]
 
 
 def fetch(stock: Path) -> None:
@@ -62,7 +60,7 @@ def fetch(stock: Path) -> None:
         scratch = Path(name)
         if conda:
             pins = [f"{package.package}={package.version}" for package in conda]
-            _run(
+            run(
                 "micromamba",
                 "create",
                 "-yq",
@@ -83,12 +81,6 @@ def fetch(stock: Path) -> None:
             shutil.move(out, stock / package.package)
 
 
-def _run(*command: str | Path, cwd: Path | None = None) -> None:
-    result = subprocess.run(command, cwd=cwd, capture_output=True, text=True)
-    if result.returncode:
-        sys.exit(f"{command[0]} failed:\n{result.stderr[-2000:]}")
-
-
 def _copy_programs(package: Package, prefix: Path, out: Path) -> None:
     (listing,) = prefix.glob(f"conda-meta/{package.package}-{package.version}-*.json")
     for file in (prefix / name for name in json.loads(listing.read_text())["files"]):
@@ -99,8 +91,8 @@ def _copy_programs(package: Package, prefix: Path, out: Path) -> None:
 
 def _link_archives(package: Package, out: Path) -> None:
     folder = out.parent
-    _run("apt-get", "download", f"{package.package}={package.version}", cwd=folder)
-    _run("dpkg-deb", "--extract", next(folder.glob("*.deb")), folder / "files")
+    run("apt-get", "download", f"{package.package}={package.version}", cwd=folder)
+    run("dpkg-deb", "--extract", next(folder.glob("*.deb")), folder / "files")
     archives = [
         archive
         for archive in sorted(
@@ -116,4 +108,4 @@ def _link_archives(package: Package, out: Path) -> None:
     flags += ["-Wl,--defsym=_DYNAMIC=0"] if flags else []
     whole = ["-Wl,--whole-archive", *archives, "-Wl,--no-whole-archive"]
     libraries = [] if flags else ["-lm", "-lstdc++"]
-    _run(*_LINK, *flags, folder / "main.c", *whole, *libraries, "-o", out / package.project)
+    run(*_LINK, *flags, folder / "main.c", *whole, *libraries, "-o", out / package.project)

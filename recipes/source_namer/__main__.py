@@ -5,17 +5,16 @@ Each stage keeps what it has finished in WORK, so the same command resumes an in
 
 from __future__ import annotations
 
-import argparse
 import gc
 import random
-from pathlib import Path
 
-from heedful.api.models import BUNDLED, SOURCE_NAMER
+from heedful.api.models import SOURCE_NAMER
 from heedful.cli.train import progress_bar
 from heedful.naming.fitting import new_namer
 from heedful.naming.task import NamingTask
 from heedful.nn.config import TransformerConfig
 from heedful.training.loop import Run, Schedule
+from recipes.common import parse_options
 from recipes.source_namer import card, corpus, stock
 
 SEED = 0
@@ -28,12 +27,7 @@ TO_VALIDATE, TO_CALIBRATE = 150, 800
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("work", type=Path)
-    parser.add_argument("--minutes", type=float, default=MINUTES)
-    parser.add_argument("--out", type=Path, default=BUNDLED / SOURCE_NAMER)
-    options = parser.parse_args()
-
+    options = parse_options(__doc__, SOURCE_NAMER, MINUTES)
     stock.fetch(options.work / "stock")
     corpus.extract(options.work / "stock", options.work / "corpus")
     gc.disable()  # it would walk the growing corpus again and again

@@ -8,7 +8,7 @@ from heedful.naming.clues import Example
 from heedful.naming.metrics import Tally
 from heedful.naming.namer import Namer
 from heedful.training.checkpoint import Progress
-from recipes.cards import score_rows
+from recipes.common import score_rows
 from recipes.source_namer.stock import Package
 
 _SCORED = 800  # functions of each validation package

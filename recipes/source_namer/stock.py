@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import csv
 import re
 import shlex
 import shutil
@@ -14,6 +13,8 @@ import zipfile
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
+
+from recipes.common import run, stock_rows
 
 SUFFIXES = {
     "java": {".java"},
@@ -48,8 +49,7 @@ class Package:
 
 
 def packages() -> list[Package]:
-    with Path(__file__).with_name("stock.csv").open(newline="") as table:
-        return [Package(**row) for row in csv.DictReader(table)]
+    return [Package(**row) for row in stock_rows(__file__)]
 
 
 def fetch(stock: Path) -> None:
@@ -59,23 +59,12 @@ def fetch(stock: Path) -> None:
     if not missing:
         return
     apt = _apt_with_sources(stock.resolve() / ".apt")
-    failed = []
     for package in missing:
         print(f"fetching {package.package} {package.version}", file=sys.stderr)
         with tempfile.TemporaryDirectory(dir=stock.resolve()) as scratch:
-            try:
-                archive = _download(package, Path(scratch), apt)
-            except (subprocess.CalledProcessError, LookupError) as error:
-                failed.append(f"{package.package}: {getattr(error, 'stderr', error)}")
-                continue
+            archive = _download(package, Path(scratch), apt)
             _unpack(package, archive, Path(scratch, "source"))
             shutil.move(Path(scratch, "source"), stock / package.folder)
-    if failed:
-        sys.exit("could not fetch\n" + "\n".join(failed))
-
-
-def _run(*command: str | Path, cwd: Path | None = None) -> str:
-    return subprocess.run(command, cwd=cwd, check=True, capture_output=True, text=True).stdout
 
 
 def _apt_with_sources(state: Path) -> list[str]:
@@ -91,7 +80,7 @@ def _apt_with_sources(state: Path) -> list[str]:
         f"-oDir::State::Lists={state / 'lists'}",
         f"-oDir::Cache={state}",
     ]
-    _run(*apt, "update")
+    run(*apt, "update")
     return apt
 
 
@@ -100,22 +89,22 @@ def _download(package: Package, scratch: Path, apt: list[str]) -> Path:
     if package.registry == "pypi":
         wheel_only = ["--no-deps", "--only-binary=:all:", "--python-version=3.12"]
         pip = [sys.executable, "-m", "pip", "download", *wheel_only]
-        _run(*pip, f"{name}=={version}", cwd=scratch)
+        run(*pip, f"{name}=={version}", cwd=scratch)
     elif package.registry == "npm":
-        _run("npm", "pack", "--ignore-scripts", "--silent", f"{name}@{version}", cwd=scratch)
+        run("npm", "pack", "--ignore-scripts", "--silent", f"{name}@{version}", cwd=scratch)
     elif package.registry == "debian":
-        _run("apt-get", "download", f"{name}={version}", cwd=scratch)
+        run("apt-get", "download", f"{name}={version}", cwd=scratch)
         with (scratch / "files.tar").open("wb") as tar:
             command = ["dpkg-deb", "--fsys-tarfile", *map(str, scratch.glob("*.deb"))]
             subprocess.run(command, stdout=tar, check=True)
         return scratch / "files.tar"
     else:
-        listing = _run(*apt, "source", "--print-uris", "-qq", f"{name}/bookworm", cwd=scratch)
+        listing = run(*apt, "source", "--print-uris", "-qq", f"{name}/bookworm", cwd=scratch)
         upstream = [line for line in listing.splitlines() if f"_{version}.orig.tar." in line]
         if not upstream:
-            raise LookupError(f"Debian no longer has version {version}")
+            sys.exit(f"Debian no longer has {name} {version}: update stock.csv")
         address, file, _size, checksum = shlex.split(min(upstream, key=len))
-        _run("/usr/lib/apt/apt-helper", "download-file", address, scratch / file, checksum)
+        run("/usr/lib/apt/apt-helper", "download-file", address, scratch / file, checksum)
     return next(scratch.iterdir())
 
 

@@ -46,10 +46,22 @@ KEPT static int quit_now(void) { return verbosity -= 9; }
 struct command { const char *name; int (*run)(void); };
 struct command commands[] = {{"frobnicate-widget", frobnicate_widget}, {"quit", quit_now}};
 
+static const char *greeting = "hello";
+KEPT static int change_values(int n) {
+    int total = 5;
+    char *end = "start";
+    total += n;
+    printf("café %.2f %d%%\n", 0.5, total);
+    srand(100u % (unsigned)n);
+    strtol(greeting, &end, 10);
+    greeting = end;
+    return puts(end) + 1;
+}
+
 KEPT int exported_sum(int a, int b) { return a + b + (int)zone_length(); }
 
 int main(int count, char **words) {
-    if (count > 2) return open_settings(words[1]) + dispatch(count, words[2]) + commands[count & 1].run();
+    if (count > 2) return open_settings(words[1]) + dispatch(count, words[2]) + commands[count & 1].run() + change_values(count);
     release(strdup(words[0]));
     printf("%d\n", check_ticket_number(count) + exported_sum(count, 2) * 0);
     return 0;

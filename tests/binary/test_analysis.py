@@ -1,4 +1,5 @@
 import random
+import re
 import struct
 
 import pytest
@@ -86,6 +87,21 @@ def test_tables_pair_strings_with_functions(build, flags):
     assert found["quit_now"].table_before == ("quit",)
 
 
+@pytest.mark.parametrize("flags", ["", "-O0", "-no-pie -fno-pie"])
+def test_a_value_that_may_have_changed_is_not_shown_as_a_constant(build, flags):
+    found, _ = routines(build(flags))
+    printing, *others = calls(found["change_values"])
+    assert re.fullmatch(r'printf\("café %.2f %d%%\\n", (ARG|\?)\)', printing)
+    assert others == ["srand(ARG)", "strtol(GLOBAL, STK, 10)", "puts(STK)"]
+    assert None in [site.callee for site in found["main"].calls]  # the call through the table
+
+
+def test_a_static_executable_without_sections_keeps_its_tables(build):
+    content = build("-static").stripped.read_bytes()
+    whole, bare = (read_program(c).routines for c in (content, with_section_table(content, [], 0)))
+    assert len({r.address for r in whole} ^ {r.address for r in bare}) < 0.01 * len(whole)
+
+
 def test_a_librarys_calls_to_its_own_exports_are_resolved(build):  # rizin#153
     built = build("-shared -fPIC")
     found, program = routines(built)
@@ -109,6 +125,8 @@ def test_training_reads_what_strip_leaves_and_symbols_change_no_feature(build, t
     [
         ("read_line.isra.0.part.3", "read_line"),
         ("read_line.cold", None),
+        ("_RINvCs1_3foo3barlE", None),
+        ("runtime.mallocgc", "mallocgc"),
         ("_ZNK3foo3BarIiE7getSizeEv", "getSize"),
         ("_ZN3foo5parseISt6vectorIiSaIiEEEEvRT_.constprop.0", "parse"),
         ("_ZN3fooltERKNS_1AES2_", "operator"),

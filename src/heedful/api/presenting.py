@@ -28,7 +28,7 @@ def source_record(found: NamedFunction, top: int) -> Function:
         Evidence(
             text=clues.words[index],
             weight=round(weights[index], 3),
-            source=place_of(clues.tags_of(index)),
+            source=place_of(function.word_roles[index]),
             line=function.word_lines[index] or None,
         )
         for index in (shown if function.excerpt else shown[:_WORDS_SHOWN])

@@ -125,8 +125,8 @@ def _routine(
 def _idioms(mnemonics: tuple[str, ...]) -> tuple[int, ...]:
     """The smallest hashes, so that two similar functions keep the same ones."""
     telling = [name for name in mnemonics[:_IDIOM_REACH] if name not in _SHUFFLING]
-    runs = set(zip(telling, telling[1:], telling[2:], strict=False)) or {tuple(telling)}
-    return tuple(sorted(crc32(" ".join(run).encode()) for run in runs)[:_IDIOMS])
+    runs = set(map(" ".join, zip(telling, telling[1:], telling[2:], strict=False)))
+    return tuple(sorted(crc32(run.encode()) for run in runs or {" ".join(telling)})[:_IDIOMS])
 
 
 def _is_jump_table(image: Image, address: int, data: bytes) -> bool:

@@ -1,122 +1,25 @@
-"""What the pointer namer reads about a function of machine code.
-
-Stored models depend on the order of the roles and marks: add at the end, and never reorder.
-"""
+"""What the pointer namer reads about a function of machine code."""
 
 from __future__ import annotations
 
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from enum import IntEnum, auto
-from itertools import chain, islice, pairwise
-from typing import NamedTuple
+from itertools import chain, islice
 from zlib import crc32
 
 from heedful.binary import instructions as ir
 from heedful.binary.fingerprints import callers_of, plain_api
 from heedful.binary.program import Program, Routine
+from heedful.binary.sheet import IDENTIFIER, Mark, Role, Sheet
 from heedful.binary.slicing import ARG, FUNCTION, STRING, CallSite
-from heedful.naming.clues import Bits, Clues, places, role_shift
-from heedful.naming.words import Words, split_words
+from heedful.naming.clues import Clues
+from heedful.naming.words import split_words
 
-_MAX_WORDS = 56
-_IDENTIFIER = re.compile(r"[A-Za-z_]\w{2,63}")
 _LIKE_A_FUNCTION = re.compile(
     r"\W{0,3}([A-Za-z_]\w*(?:[a-z]_[a-z]|[a-z][A-Z]|[A-Z]_[a-z])\w*)(?:$|[:( ])"
 )
 _SOURCE_FILE = re.compile(r"([\w-]+)\.(?:c|cc|cpp|cxx|rs)$")
-_NOT_WORDS = re.compile(
-    r"%[-+#\d.*]*(?:hh|ll|[hljzt])?[a-zA-Z]|\x1b\[\d*\w|\b(?:the|an?|be|of|\w)\b"
-)
-
-
-class Role(IntEnum):
-    CALL = 0
-    LAST_CALL = auto()
-    DATA = auto()
-    TEXT = auto()
-    IDENTIFIER = auto()  # a string that is one word
-    OWN_NAME = auto()  # a string that looks like `__func__`
-    SOURCE_FILE = auto()
-    TABLE_BEFORE = auto()
-    TABLE_AFTER = auto()
-    REGISTERED = auto()  # a string passed along with its address
-    RESEMBLES = auto()
-    ALSO_RESEMBLES = auto()
-    CALLER = auto()
-    CALLER_TEXT = auto()
-    CALLEE_CALL = auto()
-    CALLEE_TEXT = auto()
-    PREVIOUS = auto()
-    NEXT = auto()
-    NEIGHBOUR_TEXT = auto()
-    NEIGHBOUR_FILE = auto()
-    PROGRAM = auto()
-
-
-class Mark(Bits):
-    ONLY_HERE = auto()
-    IN_FEW = auto()
-    EVERYWHERE = auto()
-    TWICE = auto()
-    FOUR_TIMES = auto()
-    INTERNAL = auto()
-    ASSERTED = auto()
-    FIRST_WORD = auto()
-    ADJACENT = auto()
-    FAR = auto()
-    LIKELY = auto()
-    VERY_LIKELY = auto()
-    UNLIKELY = auto()
-    IN_CAPITALS = auto()
-
-
-OWN_WORDS = (
-    Role.OWN_NAME,
-    Role.IDENTIFIER,
-    Role.TEXT,
-    Role.TABLE_BEFORE,
-    Role.TABLE_AFTER,
-    Role.REGISTERED,
-)
-_LINKS = {Role.TEXT: 2, Role.CALLER_TEXT: 2, Role.CALLEE_TEXT: 2, Role.NEIGHBOUR_TEXT: 2}
-_LINKS |= dict.fromkeys(
-    (Role.RESEMBLES, Role.ALSO_RESEMBLES, Role.CALLER, Role.PREVIOUS, Role.NEXT), 4
-)
-_LINKS |= dict.fromkeys((Role.OWN_NAME, Role.TABLE_BEFORE, Role.TABLE_AFTER, Role.REGISTERED), 8)
-
-
-class Origin(NamedTuple):
-    """Where a word was first read."""
-
-    role: Role
-    text: str
-
-
-class Sheet:
-    """One function's words. Those entered first are kept when there are too many."""
-
-    def __init__(self) -> None:
-        self.tags: dict[str, int] = {}
-        self.links: dict[tuple[str, str], int] = {}
-        self.origins: dict[str, Origin] = {}
-        self.own_names: dict[Words, str] = {}  # the spelling of each name in its strings
-
-    def add(self, name: str, role: Role, marks: int = 0, origin: str | None = None) -> None:
-        words = split_words(name)[:8]
-        if role in OWN_WORDS and _IDENTIFIER.fullmatch(name) and not name.isupper():
-            self.own_names.setdefault(words, name)
-        marks |= Mark.IN_CAPITALS * name.isupper()
-        for word, place in zip(words, places(len(words)), strict=True):
-            if word in self.tags or len(self.tags) < _MAX_WORDS:
-                self.tags[word] = self.tags.get(word, 0) | place << role_shift(role) | marks
-                self.origins.setdefault(word, Origin(role, origin or name))
-        for pair in pairwise(words):
-            self.links[pair] = self.links.get(pair, 0) | _LINKS.get(role, 1)
-
-    def add_text(self, text: str, role: Role, limit: int, marks: int = 0) -> None:
-        self.add(" ".join(_NOT_WORDS.sub(" ", text).split()[:limit]), role, marks, origin=text)
 
 
 class Surroundings:
@@ -139,12 +42,10 @@ class Surroundings:
         own = {
             r.address for r in routines if r.address in program.exports or r.address not in names
         }
-        firsts = Counter(
-            w for at in own & self._titles.keys() for w in split_words(self._titles[at])[:1]
-        )
-        self._habits = [
-            word for word, n in sorted(firsts.items(), key=lambda f: (-f[1], f[0]))[:2] if n > 3
-        ]
+        self._first_words = {
+            at: split_words(self._titles[at])[:1] for at in own & self._titles.keys()
+        }
+        self._habits = Counter(sorted(chain(*self._first_words.values()))).most_common(3)
 
     def sheet(self, index: int, resembles: Sequence[tuple[str, float]]) -> Sheet:
         routine, sheet = self.program.routines[index], Sheet()
@@ -197,7 +98,7 @@ class Surroundings:
             t for s in routine.calls if "assert" in (self._callee(s) or "") for t in _texts(s)[-1:]
         }
         named = [(m[1], text) for text in routine.strings if (m := _LIKE_A_FUNCTION.match(text))]
-        named = [(t, t) for t in sorted(asserted) if _IDENTIFIER.fullmatch(t)] + named
+        named = [(t, t) for t in sorted(asserted) if IDENTIFIER.fullmatch(t)] + named
         for position, (name, text) in enumerate(sorted(named, key=lambda n: self._users[n[1]])[:3]):
             marks = Mark.ASSERTED * (text in asserted) | Mark.FIRST_WORD * (not position)
             sheet.add(name, Role.OWN_NAME, marks | self._rarity(text), origin=text)
@@ -208,7 +109,7 @@ class Surroundings:
         ):
             for text in texts:
                 sheet.add_text(text, role, 4)
-        for text in islice(filter(_IDENTIFIER.fullmatch, routine.strings), 3):
+        for text in islice(filter(IDENTIFIER.fullmatch, routine.strings), 3):
             sheet.add(text, Role.IDENTIFIER, self._rarity(text))
 
     def _add_calls(self, sheet: Sheet, routine: Routine) -> list[Routine]:
@@ -260,7 +161,11 @@ class Surroundings:
             for text in islice(texts, 1):
                 sheet.add_text(text, Role.NEIGHBOUR_TEXT, 3)
         library = self.program.library_name.removeprefix("lib").partition(".")[0]
-        for word in filter(None, (*self._habits, library)):
+        own = self._first_words.get(routines[index].address, ())
+        habits = sorted(((word in own) - count, word) for word, count in self._habits)
+        for word in filter(
+            None, (*(word for negated, word in habits[:2] if -negated > 3), library)
+        ):
             sheet.add(word, Role.PROGRAM)
 
     def _traits(self, routine: Routine) -> int:

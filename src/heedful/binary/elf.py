@@ -16,10 +16,15 @@ from heedful.files.errors import HeedfulError
 
 _EXECUTE, _WRITE = 1, 2
 _CODE_SECTION = 0x6
-_UNWIND_HEADER = 0x6474E550
+_UNWIND_HEADER, _PROTECTED = 0x6474E550, 0x6474E552
 _Relocation, _Tag, _Symbol = lief.ELF.Relocation.TYPE, lief.ELF.DynamicEntry.TAG, lief.ELF.Symbol
 _FUNCTIONS = (_Symbol.TYPE.FUNC, _Symbol.TYPE.GNU_IFUNC)
 _TO_ADDRESSES = (_Relocation.X86_64_RELATIVE, _Relocation.X86_64_IRELATIVE)
+_LOADER_SLOTS = (
+    _Relocation.X86_64_GLOB_DAT,
+    _Relocation.X86_64_JUMP_SLOT,
+    _Relocation.X86_64_IRELATIVE,
+)
 _TO_SYMBOLS = (
     *(_Relocation.X86_64_64, _Relocation.X86_64_GLOB_DAT),
     *(_Relocation.X86_64_JUMP_SLOT, _Relocation.X86_64_COPY),
@@ -57,6 +62,9 @@ def load(content: bytes) -> Image:
     image.unwind = {start: end for start, end in ranges if start < end and image.is_code(start)}
     if not image.is_relocatable:
         _find_plain_pointers(image)
+    for segment in headers.segments:
+        if segment.kind == _PROTECTED:
+            image.protected = range(segment.address, segment.address + segment.memory_size)
     _relocate(elf, image)
     return image
 
@@ -112,6 +120,9 @@ def _unwind_ranges(elf: lief.ELF.Binary, headers: Headers, image: Image) -> list
         address, size = section.virtual_address, section.size
     elif header := next((s for s in headers.segments if s.kind == _UNWIND_HEADER), None):
         address = unwind.frames_address(image.read(header.address, 16), header.address)
+    elif not headers.sections:  # a static executable has no header that points to its tables
+        found = ((region.start, region.data.find(unwind.FIRST_RECORD)) for region in image.regions)
+        address = next((start + at - 4 for start, at in found if at >= 4), None)
     return list(unwind.function_ranges(image.read(address, size), address)) if address else []
 
 
@@ -127,11 +138,19 @@ def _code_ranges(
     if spans := [span for span in spans if image.is_code(span[0]) and image.is_code(span[1] - 1)]:
         return spans
     # A segment that also loads the file's header holds tables and strings around its code.
-    known = [*image.initialisers, *(address for function in functions for address in function)]
+    known = [
+        *image.initialisers,
+        *image.exports,
+        *(address for function in functions for address in function),
+    ]
     for start, end in image.code:
         inside = [address for address in known if start <= address <= end]
         if len(inside) > 1 and image.read(start, 4) == b"\x7fELF":
-            start, end = min(inside), min(end, max(inside) + 13)  # the length of `_fini`
+            # `_fini` comes last, and is 13 bytes long. The size of a last export is not known.
+            start, end = (
+                min(inside),
+                min(end, max(inside) + 13) if image.initialisers or functions else end,
+            )
         spans.append((start, end))
     return spans
 
@@ -151,6 +170,8 @@ def _find_plain_pointers(image: Image) -> None:
 def _relocate(elf: lief.ELF.Binary, image: Image) -> None:
     for relocation in elf.relocations:
         kind, slot = relocation.type, relocation.address
+        if kind in _LOADER_SLOTS:
+            image.loader_slots.add(slot)
         if kind in _TO_ADDRESSES:
             # Packed relocations leave the addend in the slot itself.
             image.pointers[slot] = relocation.addend or int.from_bytes(

@@ -81,7 +81,7 @@ def relation_features(
 ) -> list[int]:
     """A callee with a known name counts as an import does, so static and dynamic builds agree."""
     called, arguments = list(routine.imported_data), []
-    for _, callee, values, _ in routine.calls:
+    for _, callee, values, *_ in routine.calls:
         name = names.get(callee) if isinstance(callee, int) else callee
         if name and callee != routine.address:
             called.append(name)

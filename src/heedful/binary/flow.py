@@ -53,7 +53,7 @@ class Linker:
 
     def in_slot(self, slot: int) -> Callee:
         target = self.image.pointers.get(slot)
-        is_function = target is not None and self.image.is_code(target)
+        is_function = target and self.image.is_code(target) and self.image.is_constant(slot)
         return self.image.imports.get(slot) or (target if is_function else None)
 
     def never_returns(self, step: Step) -> bool:
@@ -74,12 +74,12 @@ def jump_tables(image: Image, addresses: list[int], steps: list[Step]) -> dict[i
     mentions = [(index, step.reference) for index, step in enumerate(steps) if step.reference]
     mentioned = {address for _, address in mentions}
     tables: dict[int, list[int]] = {}
-    for index, table in mentions:
+    uses = ((jumps[min(bisect_left(jumps, i), len(jumps) - 1)], table) for i, table in mentions)
+    for jump, table in dict.fromkeys(uses):
         if table in image.imports or image.is_code(table):
             continue
         for size in (4, 8):
             if targets := list(_entries(image, table, size, index_of, mentioned)):
-                jump = jumps[min(bisect_left(jumps, index), len(jumps) - 1)]
                 tables[jump] = list(dict.fromkeys([*tables.get(jump, ()), *targets]))
                 break
     return tables

@@ -21,7 +21,6 @@ class Survey:
 
     def __init__(self, image: Image) -> None:
         self.called = {image.entry, *image.initialisers, *image.exports}
-        self.called |= {start for start in image.symbols if start not in image.unwind}
         self.taken = set(image.pointers.values())
 
     def note(self, addresses: list[int], steps: list[Step]) -> None:
@@ -68,7 +67,7 @@ def other_functions(
             for piece in range(first, last, _PIECE):
                 addresses, steps = decoder.decode(piece, limit := min(last, piece + _PIECE))
                 addresses.append(limit)
-                for low, high in _carve(linker, addresses, steps, survey.taken, alignment):
+                for low, high in _carve(linker, addresses, steps, survey, alignment):
                     # A stub is padded to eight bytes, and a function that only jumps, to sixteen.
                     is_padded = high < len(steps) and steps[high].kind == ir.PADDING
                     is_wrapper = (
@@ -93,7 +92,7 @@ def _gaps(image: Image) -> Iterator[tuple[int, int]]:
 
 
 def _carve(
-    linker: Linker, addresses: list[int], steps: list[Step], taken: set[int], alignment: int
+    linker: Linker, addresses: list[int], steps: list[Step], survey: Survey, alignment: int
 ) -> Iterator[tuple[int, int]]:
     """Split a stretch that nothing calls into, as ranges of indexes.
 
@@ -136,10 +135,10 @@ def _carve(
         changes[max(source, target) + 1] -= 1
     crossings = list(accumulate(changes))
 
-    start = real[0]
+    start = 0 if addresses[0] in survey.called else real[0]  # some functions begin with padding
     for index, previous in last_before.items():
         address = addresses[index]
-        if not crossings[index] and (address % alignment == 0 or address in taken):
+        if not crossings[index] and (address % alignment == 0 or address in survey.taken):
             yield start, previous + 1
             start = index
     yield start, real[-1] + 1

@@ -7,7 +7,9 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 MAX_STRING = 200
-_STRING = re.compile(rb"[\t\n\r\x1b\x20-\x7e]{1,4096}\0")
+_STRING = re.compile(
+    rb"(?:[\t\n\r\x1b\x20-\x7e]|[\xc2-\xdf][\x80-\xbf]|[\xe1-\xec][\x80-\xbf]{2}){1,4096}\0"
+)
 
 
 class Region(NamedTuple):
@@ -32,6 +34,15 @@ class Image:
     initialisers: list[int] = field(default_factory=list)
     imports: dict[int, str] = field(default_factory=dict)  # by the slot that the loader fills
     pointers: dict[int, int] = field(default_factory=dict)  # words of data that hold an address
+    # Writable in the file, but written only by the loader.
+    loader_slots: set[int] = field(default_factory=set)
+    protected: range = range(0)
+
+    def is_constant(self, address: int) -> bool:
+        """Whether the program itself never writes there."""
+        if address in self.loader_slots or address in self.protected:
+            return True
+        return (region := self.region_of(address)) is not None and not region.writable
 
     def region_of(self, address: int) -> Region | None:
         for region in self.regions:
@@ -54,4 +65,4 @@ class Image:
         if region is None or region.writable or self.is_code(address):
             return None
         match = _STRING.match(region.data, address - region.start)
-        return match[0][:-1][:MAX_STRING].decode() if match else None
+        return match[0][:-1].decode()[:MAX_STRING] if match else None

@@ -15,15 +15,18 @@ from typing import NamedTuple, Protocol
     DERIVE,  # target = something made from source
     LOAD,  # target = memory[source + value]
     STORE,  # memory[target + value] = source, or the step's constant
+    CHANGE,  # memory[target + value] = something made from itself
+    SPLIT,  # target and the register `value` = something made from target and source
     # What it does to control. The destination is `value`, or else it is read as by LOAD or COPY.
     CALL,
     BRANCH,
     JUMP,
     STOP,
-) = range(13)
+) = range(15)
 DIRECT, THROUGH_MEMORY, THROUGH_REGISTER = range(3)  # the `target` of a call or jump
 # As a register, NONE is a base of zero, which makes `value` an absolute address.
 NONE = -1
+SOMEWHERE = -1  # as an absolute address: an entry of a table, chosen at run time
 
 
 class Step(NamedTuple):

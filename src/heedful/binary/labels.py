@@ -12,6 +12,9 @@ STARTUP = frozenset(
     _dl_relocate_static_pie""".split()  # noqa: SIM905
 )
 _BRACKETED = re.compile(r"<[^<>]*>|\([^()]*\)|\[[^\[\]]*\]")
+_SUFFIXES = re.compile(
+    r"(\.(\d+|isra|part|constprop|lto_priv|localalias|llvm|resolver|default|avx\w*))+$"
+)
 _OPERATOR = re.compile(r"\boperator\b.*")
 _RUST_HASH = re.compile(r"::h[0-9a-f]{16}$")
 
@@ -21,13 +24,13 @@ def label(symbol: str) -> str | None:
 
     None for a cold fragment, a closure, or anything else that nobody named.
     """
-    if ".cold" in symbol or symbol.startswith(("_GLOBAL__", "_RN")):
+    if ".cold" in symbol or re.match("_GLOBAL__|_R[A-Z]", symbol):
         return None
     if symbol.startswith("_Z"):
         from heedful.binary.elf import demangled
 
-        return _last_part(demangled(re.sub(r"(\.[a-z_]+|\.\d+)+$", "", symbol)))
-    return symbol.partition(".")[0].removeprefix("__GI_") or None
+        return _last_part(demangled(_SUFFIXES.sub("", symbol)))
+    return _SUFFIXES.sub("", symbol).rpartition(".")[2].removeprefix("__GI_") or None
 
 
 def labels(symbols: Iterable[str]) -> tuple[str, ...]:
@@ -39,8 +42,8 @@ def labels(symbols: Iterable[str]) -> tuple[str, ...]:
 
 
 def _last_part(name: str) -> str | None:
-    name = _RUST_HASH.sub("", name)
-    if name.startswith("_Z") or name.endswith("$") or "{lambda" in name:
+    name = _RUST_HASH.sub("", name).replace("$LT$", "<").replace("$GT$", ">")
+    if name.startswith("_Z") or name.endswith("$") or re.search(r"\}::operator\(\)", name):
         return None
     name, changes = _OPERATOR.sub("operator", name), 1
     while changes:

@@ -9,11 +9,11 @@ from pathlib import Path
 
 import torch
 
-from heedful.binary import clues as binary_clues
-from heedful.binary.clues import Role, Sheet, Surroundings
+from heedful.binary.clues import Surroundings
 from heedful.binary.memory import Memory
 from heedful.binary.program import Program, Routine, call_text, quoted
 from heedful.binary.recognition import Match, Recogniser
+from heedful.binary.sheet import OWN_ROLES, Role, Sheet
 from heedful.binary.slicing import STRING
 from heedful.binary.verdicts import DECODED, ENTRY, OWN_WORDS, RECOGNISED, Guess, Sign, Verdict
 from heedful.naming.clues import Clues
@@ -22,7 +22,8 @@ from heedful.naming.words import distinct, split_words
 from heedful.training import folder
 
 _CHUNK = 1024
-_BEATS_DECODER = 0.4
+# The decoder often varies a good match into a name that scores alike, but is never exactly right.
+_HEAD_START, _WORTH_A_HEAD_START = 0.25, 0.12
 _SOURCES = {
     **dict.fromkeys((Role.TABLE_BEFORE, Role.TABLE_AFTER), "table"),
     **dict.fromkeys((Role.RESEMBLES, Role.ALSO_RESEMBLES), "resembles"),
@@ -43,7 +44,7 @@ class Study:
         self, program: Program, recogniser: Recogniser, matches: list[list[Match]]
     ) -> None:
         self.program, self.recogniser, self.matches = program, recogniser, matches
-        self.names = recogniser.known_names(program, matches)
+        self.names = recogniser.known_names(program, matches) | program.exports
         self._surroundings = Surroundings(program, self.names)
 
     def read(self, index: int) -> tuple[Sheet, Clues]:
@@ -118,37 +119,31 @@ class BinaryNamer:
         for (words, *_), confidence in prediction.ranked:
             spelled = next((n for w, n in sheet.own_names.items() if distinct(w) == words), None)
             roles = [sheet.origins[word].role if word in sheet.origins else None for word in words]
-            is_own = spelled or 2 * sum(role in binary_clues.OWN_WORDS for role in roles) > len(
-                words
-            )
+            is_own = spelled or 2 * sum(role in OWN_ROLES for role in roles) > len(words)
             name = spelled or "_".join(words)
             guesses.append(
                 Guess(name, split_words(name), confidence, OWN_WORDS if is_own else DECODED)
             )
-        for match in matches:
+        # The runner-up first, so that the best match ends ahead of it.
+        for rank, match in reversed(list(enumerate(matches))):
             name = self.recogniser.memory.entries[match.entry].name
             if not (words := split_words(name)):
                 continue
-            same = [
-                g
-                for g in guesses
-                if distinct(g.words) == distinct(words) and g.reason != RECOGNISED
-            ]
-            guess = Guess(name, words, match.confidence, RECOGNISED)
-            if same and same[0].confidence > match.confidence:
-                # The decoder read the match and agreed. The memory still has the exact spelling.
-                if same[0].reason != OWN_WORDS:
-                    guesses[guesses.index(same[0])] = guess._replace(confidence=same[0].confidence)
+            # Where the decoder agrees on the words, the memory has their order and spelling.
+            same = [guess for guess in guesses if set(guess.words) == set(words)]
+            if any(
+                guess.reason == OWN_WORDS and guess.confidence > match.confidence + _HEAD_START
+                for guess in same
+            ):
                 continue
-            guesses = [other for other in guesses if other not in same]
-            # The decoder learned only on projects that the memory lacks, so it underrates a match.
-            rivals = [
-                g for g in guesses if g.reason != DECODED or guess.confidence < _BEATS_DECODER
-            ]
-            surer = max(
-                (guesses.index(g) + 1 for g in rivals if g.confidence > guess.confidence), default=0
+            confidence = max([match.confidence, *(guess.confidence for guess in same)])
+            head_start = _HEAD_START * (not rank and match.confidence > _WORTH_A_HEAD_START)
+            guesses = [guess for guess in guesses if guess not in same]
+            beaten = (
+                g.confidence <= confidence + head_start * (g.reason == DECODED) for g in guesses
             )
-            guesses.insert(surer, guess)
+            place = [*beaten, True].index(True)
+            guesses.insert(place, Guess(name, words, confidence, RECOGNISED))
         return guesses
 
 
@@ -170,9 +165,7 @@ def _signs(
         if role not in _SOURCES and text in sites:
             on_sites[sites[text]] += weight
         else:
-            shown = (
-                text if text.isidentifier() and role not in binary_clues.OWN_WORDS else quoted(text)
-            )
+            shown = text if text.isidentifier() and role not in OWN_ROLES else quoted(text)
             is_call = role in (Role.CALL, Role.LAST_CALL)
             elsewhere[shown, _SOURCES.get(role, "callee" if is_call else "string")] += weight
     return [

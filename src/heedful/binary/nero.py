@@ -36,7 +36,7 @@ from heedful.naming.confidence import (
     confident_from,
     describe,
 )
-from heedful.naming.metrics import Outcome
+from heedful.naming.metrics import Outcome, Tally
 from heedful.naming.namer import BEAMS
 from heedful.naming.vocabulary import END, PAD, START, UNKNOWN, Vocabulary
 from heedful.naming.words import Words, split_words
@@ -45,7 +45,7 @@ from heedful.training import folder
 from heedful.training.batching import sorted_batches
 from heedful.training.devices import infer
 from heedful.training.folder import VOCABULARY
-from heedful.training.task import fingerprint_of, loss_figures
+from heedful.training.task import fingerprint_of
 
 VARIANTS = {
     "nero": NeroConfig(),
@@ -241,15 +241,15 @@ class NeroTask:
         self.fingerprint = fingerprint_of([nero.network.config, nero.vocabulary.words, *training])
 
     def loss(self, examples: Sequence[int]) -> tuple[Tensor, int]:
-        return self._loss([self.training[index] for index in examples])
-
-    def validate(self) -> dict[str, float]:
-        batches = sorted_batches([_cost(example.sequences) for example in self.validation], 2048)
-        return loss_figures(self._loss([self.validation[i] for i in batch]) for batch in batches)
-
-    def _loss(self, examples: Sequence[NeroExample]) -> tuple[Tensor, int]:
-        sequences, names = zip(*examples, strict=True)
+        sequences, names = zip(*(self.training[index] for index in examples), strict=True)
         said = self.nero.targets(names)
         logits, _ = self.model.decode(*self.model.encode(self.nero.batch(sequences)), said[:, :-1])
         loss = functional.cross_entropy(logits.mT, said[:, 1:], ignore_index=PAD, reduction="sum")
         return loss, int((said[:, 1:] != PAD).sum())
+
+    def validate(self) -> dict[str, float]:
+        """By F1, since the loss on new functions rises long before the names stop improving."""
+        tally, (sequences, names) = Tally(), zip(*self.validation, strict=True)
+        for (((best, _), *_), _), name in zip(self.nero.predict(sequences), names, strict=True):
+            tally.add(best.words, name)
+        return {"validation_f1": tally.f1, "score": tally.f1}

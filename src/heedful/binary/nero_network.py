@@ -77,6 +77,7 @@ class NeroNetwork(nn.Module):
         """From the last word, [batch * beams], to logits, the next state and the attention."""
         hidden, cell = self.decoder(torch.cat([self.said(said), state.attentional], -1), state[:2])
         queries = self.query(hidden).view(len(memory), 1, -1, hidden.size(-1))
+        queries = queries * math.sqrt(hidden.size(-1))  # Luong's scores are not scaled down
         context, weights = attend(queries, memory[:, None], memory[:, None], visible[:, None, None])
         attentional = self.combine(torch.cat([context.view_as(hidden), hidden], -1)).tanh()
         return (

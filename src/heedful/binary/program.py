@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import json
 from typing import NamedTuple
 
-from heedful.binary.slicing import NUMBER, ORIGIN_NAMES, STRING, CallSite, Value
+from heedful.binary.slicing import NUMBER, ORIGIN_NAMES, STRING, CallSite, Value, argument_count
 
 LANGUAGE = "elf-x86-64"
 
@@ -49,11 +50,13 @@ def call_text(site: CallSite, names: dict[int, str]) -> str:
     callee = site.callee or "(*indirect)"
     if isinstance(callee, int):
         callee = names.get(callee) or f"sub_{callee:x}"
-    return f"{callee}({', '.join(map(_value_text, site.arguments))})"
+    registers = site.arguments + site.others
+    arguments = registers[: argument_count(callee, registers, len(site.arguments))]
+    return f"{callee}({', '.join(map(_value_text, arguments))})"
 
 
 def quoted(text: str) -> str:
-    escaped = text[:60].encode("unicode_escape").decode().replace('"', '\\"')
+    escaped = json.dumps(text[:60], ensure_ascii=False)[1:-1]
     return f'"{escaped}{"..." if len(text) > 60 else ""}"'
 
 

@@ -37,6 +37,7 @@ class Recogniser:
     def recognise(self, program: Program, hidden: Collection[str] = ()) -> list[list[Match]]:
         """Up to two matches with different names for each function, best first.
 
+        Exported names are not read, or a function's own would come back through its neighbours.
         Entries from the `hidden` sources are passed over, so that training never sees its answer.
         """
         routines, callers = program.routines, callers_of(program)
@@ -61,12 +62,11 @@ class Recogniser:
         return matches
 
     def known_names(self, program: Program, matches: list[list[Match]]) -> dict[int, str]:
-        recognised = {
+        return {
             routine.address: self.memory.entries[found[0].entry].name
             for routine, found in zip(program.routines, matches, strict=True)
             if found and found[0].confidence >= TRUSTED
         }
-        return recognised | program.exports
 
     def _spans_of(self, sources: Collection[str]) -> list[slice]:
         if not sources:

@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 from heedful.binary import instructions as ir
 from heedful.binary.flow import Block, Callee, Linker
+from heedful.binary.image import MAX_STRING
 from heedful.binary.instructions import NONE, Decoder, Step
 
 # Where a value has several origins, the higher one wins.
@@ -27,7 +28,7 @@ ORIGIN_NAMES = {
     RET: "RET",
 }
 _MAX_SLOTS = 48
-_FORMAT = re.compile(r"%(?!%)|\*(?=[.a-z])")
+_CONVERSION = re.compile(r"%([-+ #\'\d.*$hlqLjzt]*)(.)")
 
 
 class Value(NamedTuple):
@@ -40,6 +41,7 @@ class CallSite(NamedTuple):
     callee: Callee
     arguments: tuple[Value, ...]
     kind: int  # CALL; or JUMP or BRANCH, for a tail call
+    others: tuple[Value, ...]  # the remaining argument registers, should the callee get a name
 
 
 _UNKNOWN, _STK, _GLOBAL, _ARG, _RET = (Value(o) for o in (UNKNOWN, STK, GLOBAL, ARG, RET))
@@ -113,6 +115,9 @@ class Slicer:
         target = self._image.pointers.get(address)
         return _GLOBAL if target is None else self.at(target)
 
+    def _is_fixed(self, address: int) -> bool:
+        return address in self._image.imports or self._image.is_constant(address)
+
     def _start(self, is_entry: bool) -> _State:
         registers = [_UNKNOWN] * (self._decoder.registers + 1)
         registers[self._decoder.stack] = _STK
@@ -144,17 +149,28 @@ class Slicer:
                 stored = slots.get((source, value)) if registers[source] is _STK else None
                 if source == NONE:
                     stored = slots.get((NONE, value)) or (
-                        self.stored_at(value) if reference else None
+                        self.stored_at(value)
+                        if self._is_fixed(value)
+                        else _GLOBAL
+                        if reference
+                        else None
                     )
                 registers[target] = stored or _DERIVED[registers[source].origin]
             elif kind == ir.NUMBER:
                 registers[target] = Value(NUMBER, value)
             elif kind == ir.ADDRESS:
                 registers[target] = self.at(value) if reference else _UNKNOWN
-            elif kind == ir.MIX:
+            elif kind in (ir.MIX, ir.SPLIT):
                 registers[target] = _DERIVED[
                     max(registers[target].origin, registers[source].origin)
                 ]
+                if kind == ir.SPLIT:
+                    registers[value] = registers[target]
+                    prepared.discard(value)
+            elif kind == ir.CHANGE:
+                if (target, value) in slots:
+                    slots[target, value] = _DERIVED[slots[target, value].origin]
+                continue
             elif kind == ir.DERIVE:
                 registers[target] = _DERIVED[registers[source].origin]
             elif kind == ir.STORE:
@@ -182,10 +198,14 @@ class Slicer:
         count = max(
             (i + 1 for i, r in enumerate(self._decoder.arguments) if r in prepared), default=0
         )
-        if isinstance(callee, str) and (kinds := prototypes().get(callee)) is not None:
-            count = _argument_count(callee, kinds, arguments, count)
+        if isinstance(callee, str):
+            count = argument_count(callee, arguments, count)
         if callee != "__stack_chk_fail":
-            sites.append(CallSite(address, callee, tuple(arguments[:count]), step.kind))
+            sites.append(
+                CallSite(
+                    address, callee, tuple(arguments[:count]), step.kind, tuple(arguments[count:])
+                )
+            )
         if step.kind == ir.CALL:
             for register in self._decoder.scratch:
                 registers[register] = _UNKNOWN
@@ -193,15 +213,21 @@ class Slicer:
             prepared.clear()
             for argument in arguments[:count]:
                 if argument is _STK:  # the callee may have written to the stack through it
-                    for key in [key for key in slots if slots[key].origin == NUMBER]:
+                    for key in [key for key in slots if slots[key].origin < GLOBAL]:
                         del slots[key]
                     break
 
 
-def _argument_count(callee: str, kinds: str, arguments: list[Value], prepared: int) -> int:
+def argument_count(callee: str, registers: Sequence[Value], prepared: int) -> int:
+    """By the prototype and format string, or else by how many registers were `prepared`."""
+    if (kinds := prototypes().get(callee)) is None:
+        return prepared
     fixed = len(kinds.rstrip("."))
     if not kinds.endswith("."):
         return fixed
-    if "printf" in callee and fixed <= len(arguments) and arguments[fixed - 1].origin == STRING:
-        return fixed + len(_FORMAT.findall(str(arguments[fixed - 1].content).replace("%%", "")))
+    if "printf" in callee and fixed <= len(registers):
+        origin, text = registers[fixed - 1]
+        if origin == STRING and len(text := str(text)) < MAX_STRING and "$" not in text:
+            conversions = _CONVERSION.findall(text)
+            return fixed + sum(how.count("*") + (kind in "diouxXcspn") for how, kind in conversions)
     return max(fixed, prepared)

@@ -9,6 +9,8 @@ from contextlib import suppress
 # DWARF's pointer encodings: the low half of the byte is the format, the high half the base.
 _FORMATS = {0: "<Q", 2: "<H", 3: "<I", 4: "<Q", 10: "<h", 11: "<i", 12: "<q"}
 _RELATIVE = 0x10
+# How the tables begin, after the first record's length.
+FIRST_RECORD = b"\0\0\0\0\x01zR\0"
 
 
 def frames_address(header: bytes, address: int) -> int | None:

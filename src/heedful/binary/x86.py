@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from zlib import crc32
 
 import iced_x86
@@ -23,10 +24,10 @@ _GENERAL = {
     for register in _names(Register)
     if RegisterExt.is_gpr(register)  # type: ignore[arg-type]
 }
-_RAX, _RCX, _RDX, _RSP, _RBP, _RSI, _RDI = 0, 1, 2, 4, 5, 6, 7
+_RAX, _RCX, _RDX, _RSP, _RSI, _RDI = 0, 1, 2, 4, 6, 7
 _IMMEDIATES = {kind for kind, name in _names(OpKind).items() if name.startswith("immediate")}
 _MOVES = frozenset({"mov", "movzx", "movsx", "movsxd"})
-_READ_ONLY = frozenset({"cmp", "test", "push", "bt", "div", "idiv", "mul"})
+_READ_ONLY = frozenset({"cmp", "test", "push", "bt"})
 _CONTROL = {
     FlowControl.CALL: ir.CALL,
     FlowControl.INDIRECT_CALL: ir.CALL,
@@ -87,7 +88,9 @@ class X86Decoder:
             offset -= (offset >> 63) << 64
             is_relative = instruction.is_ip_rel_memory_operand
             if is_relative or offset in self._addresses:
+                is_indexed = base != NONE or instruction.memory_index != Register.NONE
                 reference, base = offset, NONE
+                offset = ir.SOMEWHERE if is_indexed and name != "lea" else offset
             elif (
                 base not in (NONE, _RSP)
                 and offset > 0
@@ -135,7 +138,7 @@ def _effect(
     name: str,
     first: int,
     second: int,
-    kinds: list[OpKind],
+    kinds: Sequence[object],
     base: int | None,
     offset: int | None,
     constant: int | None,
@@ -143,11 +146,15 @@ def _effect(
     """A step's kind, target, source and value."""
     if name == "syscall":
         return ir.DERIVE, _RAX, NONE, 0
+    if name in ("div", "idiv", "mul") or (name == "imul" and len(kinds) == 1):
+        return ir.SPLIT, _RAX, first, _RDX
     if name in _READ_ONLY or first == _RSP:
         return ir.NOTHING, NONE, first, 0
     if base is not None and offset is not None:
         if name in _MOVES and kinds[0] == OpKind.MEMORY:
             return ir.STORE, base, second, offset
+        if kinds[0] == OpKind.MEMORY:
+            return ir.CHANGE, base, NONE, offset
         if name in _MOVES and first != NONE:
             return ir.LOAD, first, base, offset
         if name == "lea":

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import traceback
 from typing import Any
 
@@ -13,6 +12,7 @@ from heedful.cli.evaluate import evaluate
 from heedful.cli.name import name
 from heedful.cli.output import BAD_INPUT, INTERRUPTED, complain
 from heedful.cli.train import train
+from heedful.cli.tuning import tune_process
 from heedful.files.errors import HeedfulError
 
 
@@ -20,11 +20,7 @@ class _Commands(click.Group):
     """Ends every foreseen failure with one line and the right exit status."""
 
     def invoke(self, ctx: click.Context) -> Any:
-        from heedful.files.pool import YOUNG_OBJECTS
-
-        gc.set_threshold(
-            YOUNG_OBJECTS
-        )  # or importing torch and naming both keep walking its objects
+        tune_process()
         try:
             return super().invoke(ctx)
         except HeedfulError as error:

@@ -68,6 +68,8 @@ def name(
         raise click.UsageError("--baseline goes with --check")
     if write_symbols and (check or len(paths) > 1 or paths[0] == "-" or Path(paths[0]).is_dir()):
         raise click.UsageError("--write-symbols takes one executable, and no --check")
+    if write_symbols and output and Path(write_symbols).resolve() == Path(output).resolve():
+        raise click.UsageError("--write-symbols and --output need different files")
     if baseline and update_baseline:
         sys.exit(_update_baseline(baseline, paths, settings, quiet))
     refuse_overwriting(output, paths)

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import time
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import torch
+from torch.nn import functional
 
 from heedful.naming.clues import Example
 from heedful.naming.namer import Namer
@@ -20,33 +22,55 @@ SMALL = TransformerConfig(
 )
 # Calibrating and scoring pass over the held-out functions three times.
 _CLOSING_PASSES = 3
+_NEW_WORDS = 3000
 
 
 def new_namer(
     projects: Sequence[Sequence[Example]],
     seed: int,
     config: TransformerConfig = SMALL,
-    words: int = 10_000,
 ) -> Namer:
-    vocabulary = Vocabulary.learn(projects, size=words, sayable=2000)
+    vocabulary = Vocabulary.learn(projects, size=10_000, sayable=2000)
     torch.manual_seed(seed)
     return Namer(NamerNetwork(config, len(vocabulary), vocabulary.sayable), vocabulary)
+
+
+def with_words_of(examples: Sequence[Example], namer: Namer) -> Namer:
+    """A namer that can also say, without copying, the words that recur in these names."""
+    old, weights = namer.vocabulary, namer.network.state_dict()
+    sayable = old.words[: old.sayable]
+    counts = Counter(word for example in examples for word in example.name)
+    recurring = [word for word, count in counts.most_common(_NEW_WORDS) if count > 1]
+    sayable = list(dict.fromkeys(sayable + recurring))
+    new = Vocabulary(list(dict.fromkeys(sayable + old.words)), len(sayable))
+    # A new word starts as the average of the rarest third.
+    table = weights["word.weight"]
+    table = torch.cat([table, table[-len(table) // 3 :].mean(0, keepdim=True)])
+    weights["word.weight"] = table[[old.ids.get(word, -1) for word in new.words]]
+    weights["prior"] = functional.pad(weights["prior"], (0, new.sayable - old.sayable), value=-1.0)
+    network = NamerNetwork(namer.network.config, len(new), new.sayable)
+    network.load_state_dict(weights)
+    return Namer(network, new, namer.calibration)
 
 
 def schedule_for(
     examples: int, adapting: bool, minutes: float | None, steps: int | None, seed: int
 ) -> Schedule:
     """More epochs than these only learn the training set by heart, however much time is left."""
-    epochs = 6 if adapting else 12
-    return Schedule(
+    schedule = Schedule(
         minutes=minutes,
         steps=steps,
-        epochs=None if steps else epochs,
+        epochs=None if steps else 4 if adapting else 12,
         batch_tokens=min(2048, max(256, examples // 2)),
-        learning_rate=5e-4 if adapting else 4e-3,
+        learning_rate=4e-3,
         warm_up=0.05,
         seed=seed,
     )
+    if not adapting:
+        return schedule
+    # A project's own words need large steps, and what the layers know needs small ones.
+    tokens = min(3072, max(256, 2 * examples))
+    return replace(schedule, batch_tokens=tokens, learning_rate=2e-4, adam_boost=12, validations=2)
 
 
 def within_budget(schedule: Schedule, began: float, name_sample: Callable[[], float]) -> Schedule:

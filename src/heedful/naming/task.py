@@ -14,10 +14,7 @@ from heedful.naming.clues import Example
 from heedful.naming.network import NamerNetwork
 from heedful.naming.vocabulary import MASKED, PAD, UNKNOWN, Vocabulary
 from heedful.training.batching import sorted_batches
-from heedful.training.task import fingerprint_of, loss_figures
-
-# New projects are full of words that the vocabulary lacks, so training hides some that it has.
-WORD_DROPOUT = 0.05
+from heedful.training.task import fingerprint_of
 
 
 class NamingTask:
@@ -27,7 +24,10 @@ class NamingTask:
         vocabulary: Vocabulary,
         training: Sequence[Example],
         validation: Sequence[Example],
+        word_dropout: float = 0.05,
     ) -> None:
+        # New projects are full of words that the vocabulary lacks, so training hides some.
+        self.word_dropout = word_dropout
         self.model, self.vocabulary = model, vocabulary
         self.training, self.validation = training, validation
         self.lengths = lengths_of(training)
@@ -39,7 +39,9 @@ class NamingTask:
 
     def validate(self) -> dict[str, float]:
         batches = sorted_batches(lengths_of(self.validation), 4096)
-        return loss_figures(self._loss([self.validation[i] for i in batch]) for batch in batches)
+        losses = [self._loss([self.validation[index] for index in batch]) for batch in batches]
+        mean = sum(loss.item() for loss, _ in losses) / sum(count for _, count in losses)
+        return {"validation_loss": mean, "score": -mean}
 
     def _loss(self, examples: Sequence[Example]) -> tuple[Tensor, int]:
         device = self.model.prior.device
@@ -47,7 +49,7 @@ class NamingTask:
         batch = make_batch(clues, self.vocabulary, device)
         targets = make_targets(names, clues, self.vocabulary, device)
         if self.model.training:
-            hidden = torch.rand(batch.words.shape, device=device) < WORD_DROPOUT
+            hidden = torch.rand(batch.words.shape, device=device) < self.word_dropout
             batch.words[hidden & (batch.words > MASKED)] = UNKNOWN
         logits, wanted = self.model(batch, targets[:, :-1]), targets[:, 1:]
         loss = functional.cross_entropy(

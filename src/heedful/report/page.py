@@ -54,7 +54,7 @@ def _function(function: Function) -> str:
     # A recognised match is listed with the full weight, but it is no share of the attention.
     most = max((c.weight for c in function.evidence if c.source != "recognised"), default=0) or 1.0
     reasons = "".join(
-        f"<li>{_shaded(clue.text, clue, most)} {markup(where(clue))}</li>"
+        f"<li><code>{_shaded(clue.text, clue, most)}</code> {markup(where(clue))}</li>"
         for clue in function.evidence
         if clue.address is None or not function.excerpt
     )

@@ -11,6 +11,7 @@ from operator import or_
 from tree_sitter import Node, Tree
 
 from heedful.naming.words import split_words
+from heedful.source import nodes
 from heedful.source.languages import Language
 from heedful.source.tags import FACT_TRAITS, Mark, Role, measure_trait
 from heedful.source.tokens import FunctionNode, Token, list_tokens, prose_runs, spelling
@@ -29,8 +30,8 @@ _SEE_THROUGH = (
 )
 _REACT_WRAPPERS = (b"useCallback", b"forwardRef", b"memo")
 _FEW = 40  # children of a declaration, decorators included
-_NAME_FIELDS = ("declarator", "name", "property", "attribute", "field")
-_ONLY_CHILD = ("reference_declarator", "parenthesized_declarator", "expression_list", "string")
+_ENTRIES = ("main", "init")
+_ANONYMOUS = ("expression", "lambda", "literal", "arrow_function")
 # The signature of a function inside the body is just more body.
 _IN_BODY = {
     Role.PARAMETER: Role.LOCAL,
@@ -78,7 +79,7 @@ class SourceFile:
 
     def _function(self, found: FunctionNode) -> Function | None:
         node = found.node
-        body = node.child_by_field_name("body") or _last_block(node)
+        body = node.child_by_field_name("body") or nodes.last_block(node)
         name, declaration = self._name_and_declaration(found)
         if body is None or name is None:
             return None
@@ -98,10 +99,10 @@ class SourceFile:
             return None
 
         start = min(declaration.start_byte, self.offsets[min(first, len(self.offsets) - 1)])
-        statements = _statements(body)
+        statements = nodes.statements_of(body)
         doc = self._comments_before(first, start)
         begins = doc[0].offset if doc else start
-        if self.language.name == "python" and statements and _is_docstring(statements[0]):
+        if self.language.name == "python" and statements and nodes.is_docstring(statements[0]):
             (body_start,) = self._indexes((docstring := statements.pop(0)).end_byte)
             doc = self.tokens[self._indexes(docstring.start_byte)[0] : body_start]
         own = self._body(body_start, end, statements)
@@ -130,13 +131,13 @@ class SourceFile:
 
     def _name_and_declaration(self, found: FunctionNode) -> tuple[Node | None, Node]:
         declaration = found.node
-        name = declaration.child_by_field_name("name") or _declared_name(declaration)
+        name = declaration.child_by_field_name("name") or nodes.declared_name(declaration)
         is_bound = False
         for parent in found.ancestors:
             field = self.language.bindings.get(parent.type)
             if field and not is_bound and parent.start_byte < declaration.start_byte:
                 is_bound = True
-                name = name or _innermost_name(parent.child_by_field_name(field))
+                name = name or nodes.innermost_name(parent.child_by_field_name(field))
             elif parent.type in self.language.wrappers:
                 # In `var a = 1, f = () => {}`, the declaration is not this function's alone.
                 if (
@@ -172,7 +173,9 @@ class SourceFile:
     def _scope(self, found: FunctionNode, signature: list[Token], name: Node) -> list[Token]:
         """The enclosing type and what it extends, wherever the language writes them."""
         tokens = []
-        if (scope := found.scope) and (body := scope.child_by_field_name("body") or _last(scope)):
+        if (scope := found.scope) and (
+            body := scope.child_by_field_name("body") or nodes.last_child(scope)
+        ):
             title = scope.child_by_field_name(self.language.scopes[scope.type])
             start, end = title.byte_range if title else (0, 0)
             first, last = self._indexes(scope.start_byte, min(body.start_byte, name.start_byte))
@@ -222,68 +225,8 @@ class SourceFile:
             | FACT_TRAITS["bound"] * (node.type.endswith(_ANONYMOUS))
             | measure_trait("size", size.bit_length())
             | measure_trait("statements", statements.bit_length())
-            | measure_trait("parameters", _parameter_count(node))
+            | measure_trait("parameters", nodes.parameter_count(node))
         )
-
-
-_ENTRIES = ("main", "init")
-_ANONYMOUS = ("expression", "lambda", "literal", "arrow_function")
-
-
-def _last(node: Node) -> Node | None:
-    return node.child(node.child_count - 1)
-
-
-def _last_block(node: Node) -> Node | None:
-    last = _last(node)
-    return last if last and last.type == "block" else None
-
-
-def _declared_name(node: Node) -> Node | None:
-    """The name in a C declarator, which must declare a function."""
-    declarator = _function_declarator(node)
-    return _innermost_name(declarator) if declarator else None
-
-
-def _function_declarator(node: Node | None) -> Node | None:
-    while node and node.type != "function_declarator":
-        node = node.child_by_field_name("declarator") or _only_child(node)
-    return node
-
-
-def _only_child(node: Node) -> Node | None:
-    wraps = node.type in _ONLY_CHILD or node.type == "attributed_declarator"
-    return node.named_child(0) if wraps and node.named_child_count else None
-
-
-def _innermost_name(node: Node | None) -> Node | None:
-    """`run` in `*Task::run`, `task.run` or `"run"`."""
-    while node and node.child_count:
-        if node.type in ("expression_list", "string") and node.named_child_count != 1:
-            return None
-        fields = map(node.child_by_field_name, _NAME_FIELDS)
-        node = next(filter(None, fields), None) or _only_child(node)
-    return node
-
-
-def _parameter_count(node: Node) -> int:
-    parameters = (_function_declarator(node) or node).child_by_field_name("parameters")
-    if parameters is None:
-        return int(node.child_by_field_name("parameter") is not None)
-    return sum(not child.is_extra for child in parameters.named_children)
-
-
-def _statements(body: Node) -> list[Node]:
-    if not body.type.endswith(("block", "compound_statement")):
-        return [body]
-    statements = [child for child in body.named_children if not child.is_extra]
-    if len(statements) == 1 and statements[0].type == "statement_list":
-        return [child for child in statements[0].named_children if not child.is_extra]
-    return statements
-
-
-def _is_docstring(statement: Node) -> bool:
-    return statement.type == "expression_statement" and statement.children[0].type == "string"
 
 
 def _qualifies(token: Token, name: Node) -> bool:

@@ -38,7 +38,8 @@ class SourceFunction(NamedTuple):
     column: int  # from 1, in code points
     scope: str
     clues: Clues
-    word_lines: tuple[int, ...]  # where each word of the clues is; 0 if on no line
+    word_lines: tuple[int, ...]  # where each word of the clues was read; 0 if on no line
+    word_roles: bytes  # and in what role
     digits: dict[str, str]
     style: Style
     digest: bytes  # equal for copies of a function, whatever their layout and comments
@@ -73,7 +74,8 @@ def read_source(
             column=column,
             scope=_scope(file, function),
             clues=sheet.clues(),
-            word_lines=tuple(file.line_of(sheet.offsets[word]) for word in sheet.tags),
+            word_lines=tuple(file.line_of(sheet.origins[word][0]) for word in sheet.tags),
+            word_roles=bytes(sheet.origins[word][1] for word in sheet.tags),
             digits=sheet.digits(),
             style=style,
             digest=_digest(function),

@@ -35,7 +35,7 @@ class Sheet:
         self._name = name
         self.tags: dict[str, int] = {}
         self.traits = 0
-        self.offsets: dict[str, int] = {}  # where each word first occurs
+        self.origins: dict[str, tuple[int, Role]] = {}  # where and how each word was first read
         self._links: dict[tuple[str, str], int] = {}
         self._counts: dict[str, int] = {}
         self._digits: dict[str, str] = {}
@@ -53,7 +53,8 @@ class Sheet:
                     self._digits[word] = ""
             else:
                 tags[word] = bits | marks
-                self.offsets[word], self._counts[word], self._digits[word] = offset, times, suffix
+                self.origins[word] = offset, role
+                self._counts[word], self._digits[word] = times, suffix
         if len(words) > 1:
             self._link(pairwise(words), _link_of(role))
         return words

@@ -149,18 +149,25 @@ def measure_trait(measure: str, level: int) -> int:
 
 
 _PLACES = {
-    "doc comment": role_mask(Role.DOC),
-    "call": role_mask(Role.CALLEE),
-    "signature": role_mask(Role.PARAMETER, Role.PARAMETER_TYPE, Role.RETURN_TYPE, Role.ANNOTATION),
-    "string": role_mask(Role.STRING),
-    "body": role_mask(*(Role(role) for role in range(Role.STRING)), Role.DEFINED),
-    "comment": role_mask(Role.COMMENT),
-    "enclosing scope": role_mask(Role.SCOPE, Role.SUPERTYPE, Role.OUTER_FUNCTION),
-    "caller": role_mask(Role.CALLER, Role.CALL_RESULT, Role.CALL_TEXT, Role.CALL_LINE),
-    "file name": role_mask(Role.FILE),
+    "call": (Role.CALLEE, Role.LAST_CALLEE),
+    "signature": (Role.PARAMETER, Role.PARAMETER_TYPE, Role.RETURN_TYPE, Role.ANNOTATION),
+    "string": (Role.STRING,),
+    "comment": (Role.COMMENT,),
+    "doc comment": (Role.DOC,),
+    "enclosing scope": (Role.SCOPE, Role.SUPERTYPE, Role.OUTER_FUNCTION),
+    "file name": (Role.FILE,),
+    "caller": (Role.CALLER, Role.CALL_RESULT, Role.CALL_TEXT, Role.CALL_LINE),
+    "sibling name": (
+        Role.PREVIOUS,
+        Role.NEXT,
+        Role.ALIKE_1,
+        Role.ALIKE_2,
+        Role.ALIKE_3,
+        Role.HABIT,
+    ),
 }
 
 
-def place_of(tags: int) -> str:
-    """Where a reader should look for a word with these tags."""
-    return next((place for place, mask in _PLACES.items() if tags & mask), "sibling name")
+def place_of(role: int) -> str:
+    """Where a reader should look for a word in this role."""
+    return next((place for place, roles in _PLACES.items() if role in roles), "body")

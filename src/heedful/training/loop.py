@@ -41,6 +41,7 @@ class Schedule:
     weight_decay: float = 0.05
     clip: float = 1.0
     muon: bool = True
+    adam_boost: float = 1.0  # on the rate of what Muon does not update, such as embeddings
     validations: int = 8
     checkpoint_seconds: float = 60.0
     seed: int = 0
@@ -92,7 +93,7 @@ class Run:
         began, saved = time.monotonic() - progress.seconds, progress.seconds
         with _deferred_interrupt() as interrupted:
             if not self.best:
-                self._validate()  # adapting a model never returns one that is worse
+                self._validate()  # so that training which only does harm is undone
             updates = self._updates()
             while (done := self._share_done()) < 1 and not interrupted.is_set():
                 if done * schedule.validations >= progress.validations:
@@ -142,9 +143,9 @@ class Run:
         nn.utils.clip_grad_norm_(model.parameters(), schedule.clip)
         warmed = min(1.0, 0.05 + done / schedule.warm_up) if schedule.warm_up else 1.0
         rate = schedule.learning_rate * warmed * (1 - done)
-        for optimizer in self.optimizers:
+        for optimizer, boost in zip(self.optimizers, (schedule.adam_boost, 1.0), strict=False):
             for group in optimizer.param_groups:
-                group["lr"] = rate
+                group["lr"] = rate * boost
             optimizer.step()
         progress.step += 1
         progress.examples += sum(map(len, batches))

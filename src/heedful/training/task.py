@@ -33,10 +33,3 @@ def fingerprint_of(parts: Iterable[object]) -> str:
     for part in parts:
         digest.update(str(part).encode())
     return digest.hexdigest()[:16]
-
-
-def loss_figures(losses: Iterable[tuple[Tensor, int]]) -> dict[str, float]:
-    """A validation that prefers the lowest loss a target."""
-    totals, counts = zip(*losses, strict=True)
-    mean = sum(total.item() for total in totals) / sum(counts)
-    return {"validation_loss": mean, "score": -mean}

@@ -23,7 +23,7 @@ from heedful.naming.vocabulary import Vocabulary
 from heedful.naming.words import split_words
 
 # The paper's 1e-4 suits days of training, not minutes.
-_NERO_RATE = 1e-3
+_NERO_SCHEDULE = {"learning_rate": 2e-3, "clip": 5.0, "batch_tokens": 1024, "validations": 3}
 
 
 def train_namer(job: Job, programs: Sequence[tuple[str, Program]]) -> Trained:
@@ -75,7 +75,7 @@ def train_nero(job: Job, programs: Sequence[tuple[str, Program]], variant: str) 
     torch.manual_seed(job.seed)
     nero = base or Nero(config, Vocabulary.learn(training, size=10_000, sayable=2000))
     task = NeroTask(nero, list(chain(*training)), validation)
-    job.run(task, nero.predict, [example.sequences for example in validation], _NERO_RATE)
+    job.run(task, nero.predict, [example.sequences for example in validation], **_NERO_SCHEDULE)
     cases = [Case(LANGUAGE, outcome, nero.threshold) for outcome in nero.calibrate(validation)]
     return Trained(nero, len(task.lengths), cases)
 

@@ -6,7 +6,7 @@ import random
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import torch
 
@@ -70,9 +70,12 @@ class Job:
         task: Task,
         predict: Callable[[Sequence[Item]], object],
         held_out: Sequence[Item],
-        learning_rate: float | None = None,
+        **changes: Any,
     ) -> None:
-        """Train, leaving time to `predict` the held-out items for calibration afterwards."""
+        """Train, leaving time to `predict` the held-out items for calibration afterwards.
+
+        `changes` replace fields of the usual schedule.
+        """
 
         def name_sample() -> float:
             predict(held_out[:_SAMPLE])
@@ -82,7 +85,7 @@ class Job:
         schedule = schedule_for(
             len(task.lengths), self.base is not None, self.minutes, self.steps, self.seed
         )
-        schedule = replace(schedule, learning_rate=learning_rate or schedule.learning_rate)
+        schedule = replace(schedule, **changes)
         make_folder(self.out)
         Run(task, within_budget(schedule, self.began, name_sample), self.out, self.resume).train(
             self.watch

@@ -8,7 +8,7 @@ from itertools import chain
 
 from heedful.api.evaluation import Case
 from heedful.api.training.job import Job, Trained
-from heedful.naming.fitting import new_namer
+from heedful.naming.fitting import new_namer, with_words_of
 from heedful.naming.namer import Namer
 from heedful.naming.task import NamingTask
 from heedful.source.reader import SourceFunction
@@ -27,8 +27,13 @@ def train_namer(job: Job, files: Sequence[list[SourceFunction]]) -> Trained:
     examples = [[function.example for function in file] for file in training]
     validation, clues = [f.example for f in held_out], [f.clues for f in held_out]
 
-    namer = job.base if isinstance(job.base, Namer) else new_namer(examples, job.seed)
-    task = NamingTask(namer.network, namer.vocabulary, list(chain(*examples)), validation)
+    pooled = list(chain(*examples))
+    namer = (
+        with_words_of(pooled, job.base)
+        if isinstance(job.base, Namer)
+        else new_namer(examples, job.seed)
+    )
+    task = NamingTask(namer.network, namer.vocabulary, pooled, validation)
     job.run(task, namer.predict, clues)
     namer.calibrate(validation)
     if namer.calibration.misleading_from is None:

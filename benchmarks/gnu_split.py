@@ -1,0 +1,38 @@
+"""Train on four fifths of the GNU executables and score the rest, as Nero's first setting does.
+
+`python -m benchmarks.gnu_split STOCK OUT TYPE...`, where STOCK is the binary recipe's.
+"""
+
+from __future__ import annotations
+
+import argparse
+import random
+from pathlib import Path
+
+import heedful
+from benchmarks.projects import print_row
+
+GNU = "bash bc bison coreutils findutils grep gzip m4 make nano patch readline sed tar"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("stock", type=Path)
+    parser.add_argument("out", type=Path)
+    parser.add_argument("types", nargs="+")
+    parser.add_argument("--minutes", type=float, default=4)
+    options = parser.parse_args()
+    files = sorted(file for package in GNU.split() for file in (options.stock / package).iterdir())
+    random.Random(0).shuffle(files)
+    unseen, learned = files[: len(files) // 5], files[len(files) // 5 :]
+    print_row("Model", "Functions", "Precision", "Recall", "F1")
+    for kind in options.types:
+        heedful.train(
+            "name", learned, out=options.out / kind, model_type=kind, minutes=options.minutes
+        )
+        *_, overall = heedful.evaluate(unseen, model=options.out / kind)
+        print_row(kind, *map(overall.figures.get, ("functions", "precision", "recall", "f1")))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,22 @@
+"""Settings for the whole process. The command owns its process; the library leaves them alone."""
+
+from __future__ import annotations
+
+import gc
+import platform
+
+_TRIM_THRESHOLD, _TOP_PAD, _MMAP_THRESHOLD = -1, -2, -3  # from glibc's malloc.h
+
+
+def tune_process() -> None:
+    from heedful.files.pool import YOUNG_OBJECTS
+
+    gc.set_threshold(YOUNG_OBJECTS)  # or each collection walks all of torch's objects
+    if platform.libc_ver()[0] == "glibc":
+        import ctypes
+
+        # glibc would hand each batch's tensors back to the kernel, and fault them in again.
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(_MMAP_THRESHOLD, 32 << 20)
+        mallopt(_TRIM_THRESHOLD, 256 << 20)
+        mallopt(_TOP_PAD, 64 << 20)

@@ -1,0 +1,64 @@
+"""The parts of a function's syntax node, in any of the grammars."""
+
+from __future__ import annotations
+
+from tree_sitter import Node
+
+_NAME_FIELDS = ("declarator", "name", "property", "attribute", "field")
+_ONLY_CHILD = ("reference_declarator", "parenthesized_declarator", "expression_list", "string")
+
+
+def last_child(node: Node) -> Node | None:
+    return node.child(node.child_count - 1)
+
+
+def last_block(node: Node) -> Node | None:
+    last = last_child(node)
+    return last if last and last.type == "block" else None
+
+
+def declared_name(node: Node) -> Node | None:
+    """The name in a C declarator, which must declare a function."""
+    declarator = _function_declarator(node)
+    return innermost_name(declarator) if declarator else None
+
+
+def _function_declarator(node: Node | None) -> Node | None:
+    while node and node.type != "function_declarator":
+        node = node.child_by_field_name("declarator") or _only_child(node)
+    return node
+
+
+def _only_child(node: Node) -> Node | None:
+    wraps = node.type in _ONLY_CHILD or node.type == "attributed_declarator"
+    return node.named_child(0) if wraps and node.named_child_count else None
+
+
+def innermost_name(node: Node | None) -> Node | None:
+    """`run` in `*Task::run`, `task.run` or `"run"`."""
+    while node and node.child_count:
+        if node.type in ("expression_list", "string") and node.named_child_count != 1:
+            return None
+        fields = map(node.child_by_field_name, _NAME_FIELDS)
+        node = next(filter(None, fields), None) or _only_child(node)
+    return node
+
+
+def parameter_count(node: Node) -> int:
+    parameters = (_function_declarator(node) or node).child_by_field_name("parameters")
+    if parameters is None:
+        return int(node.child_by_field_name("parameter") is not None)
+    return sum(not child.is_extra for child in parameters.named_children)
+
+
+def statements_of(body: Node) -> list[Node]:
+    if not body.type.endswith(("block", "compound_statement")):
+        return [body]
+    statements = [child for child in body.named_children if not child.is_extra]
+    if len(statements) == 1 and statements[0].type == "statement_list":
+        return [child for child in statements[0].named_children if not child.is_extra]
+    return statements
+
+
+def is_docstring(statement: Node) -> bool:
+    return statement.type == "expression_statement" and statement.children[0].type == "string"
