@@ -135,10 +135,18 @@ def _carve(
         changes[max(source, target) + 1] -= 1
     crossings = list(accumulate(changes))
 
+    # What a function of one jump leads to is a function too, aligned or not.
+    forwarded = {
+        addresses[target]
+        for index, target, kind in direct
+        if kind == ir.JUMP
+        and addresses[index - (steps[index - 1].mnemonic == "endbr64")] in survey.taken
+    }
     start = 0 if addresses[0] in survey.called else real[0]  # some functions begin with padding
     for index, previous in last_before.items():
         address = addresses[index]
-        if not crossings[index] and (address % alignment == 0 or address in survey.taken):
+        is_likely = address % alignment == 0 or address in survey.taken or address in forwarded
+        if is_likely and not crossings[index]:
             yield start, previous + 1
             start = index
     yield start, real[-1] + 1
