@@ -2,6 +2,7 @@ import ast
 import gzip
 import json
 import re
+import unicodedata
 from pathlib import Path
 
 import pytest
@@ -57,6 +58,11 @@ def test_gzip_and_letter_case_of_the_ending_change_nothing(tmp_path):
     content, zipped = (SAMPLES / "list.c").read_bytes(), tmp_path / "list.c.gz"
     zipped.write_bytes(gzip.compress(content))
     assert read_file(zipped) == read("list.C", content) == read("list.c")
+
+
+def test_decomposed_accents_in_comments_change_no_clue():
+    text = unicodedata.normalize("NFD", (SAMPLES / "store.go").read_text())
+    assert [f.clues for f in read("store.go", text)] == [f.clues for f in read("store.go")]
 
 
 def test_a_declared_encoding_is_honoured():

@@ -106,7 +106,8 @@ class NeroStepper:
         logits, self.state, _ = self.network.step(newest, self.state, self.memory, self.visible)
         log_probs = logits.log_softmax(-1).view(*tokens.shape[:2], -1)
         log_probs[..., [PAD, UNKNOWN, START, MASKED, *[END] * (tokens.size(-1) == 1)]] = -math.inf
-        return log_probs
+        # The ranking counts a name's likely words, so it would favour repeating one.
+        return log_probs.scatter(-1, tokens, -math.inf)
 
     def select(self, rows: Tensor, examples: Tensor | None) -> None:
         self.state = State(*(part[rows] for part in self.state))

@@ -40,12 +40,10 @@ def beam_search(
     max_steps: int,
     beams: int,
     length_penalty: float = 0.0,
-    margin: float = math.inf,
 ) -> list[list[Hypothesis]]:
     """Up to `beams` sequences for each example, best first. At `max_steps` they are cut short.
 
-    An example leaves the batch once no open beam can enter its results, or come within `margin`
-    of the best of them.
+    An example leaves the batch once no open beam can enter its results.
     """
     device = start.device
     results: list[list[Hypothesis]] = [[] for _ in start]
@@ -77,7 +75,7 @@ def beam_search(
         alive = [
             row
             for row, (example, hope) in enumerate(zip(open_examples, hopes, strict=True))
-            if hope > _score_to_beat(results[example], beams, margin)
+            if hope > _score_to_beat(results[example], beams)
         ]
         if not alive:
             break
@@ -90,7 +88,6 @@ def beam_search(
     return [sorted(found, key=lambda found: -found.score)[:beams] for found in results]
 
 
-def _score_to_beat(found: list[Hypothesis], beams: int, margin: float) -> float:
+def _score_to_beat(found: list[Hypothesis], beams: int) -> float:
     scores = sorted((hypothesis.score for hypothesis in found), reverse=True)
-    last_place = scores[beams - 1] if len(scores) >= beams else -math.inf
-    return max(last_place, scores[0] - margin) if scores else last_place
+    return scores[beams - 1] if len(scores) >= beams else -math.inf

@@ -21,7 +21,9 @@ _NAME = re.compile(
     r"identifier|^(primitive|predefined|boolean|integral|floating_point)_type$|implicit_parameter"
 )
 # Escapes, format specifiers and markup come first, so that they do not stick to a word.
-_PROSE = re.compile(r"\\(?:[nrt]|b(?!rief))|%[-#\d.]*[a-z]{1,3}\b|</?\w+|\bcref=|(\w+(?:\$\w+)*)")
+_PROSE = re.compile(
+    r"\\(?:[nrt]|b(?!rief))|%[-#\d.]*[a-z]{1,3}\b|</?\w+|\bcref=|(\w(?:[\w\u0300-\u036f]|\$(?=\w))*)"
+)
 # Enough ancestors to reach from a function to the start of its declaration.
 _ANCESTORS = 8
 
