@@ -112,7 +112,8 @@ def main() -> None:
     decoder.network.half().float()  # calibrate the weights as they will be stored
     decoder.calibrate(validation)
     namer = BinaryNamer(decoder, recogniser)
-    fitting.choose_threshold(namer, [(study, lesson.validation) for study, lesson in held_out])
+    scored = [(study, lesson.validation) for study, lesson in held_out]
+    fitting.choose_threshold(namer, fitting.outcomes(namer, scored))
     namer.card = card.write(namer, lessons, held_out, (preparing + progress.seconds) / 60)
     namer.save_pretrained(options.out, half=True)
 

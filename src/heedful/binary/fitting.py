@@ -81,9 +81,10 @@ def study_unseen(recogniser: Recogniser, lesson: Lesson, lessons: Sequence[Lesso
 def examples(study: Study, indexes: Sequence[int]) -> list[Example]:
     """An exported function is read as if its library were linked statically, without exports."""
     program = study.program
-    unexported = Study(
-        program._replace(exports={}, library_name=""), study.recogniser, study.matches
-    )
+    unexported = study
+    if any(program.routines[index].address in program.exports for index in indexes):
+        linked = program._replace(exports={}, library_name="")
+        unexported = Study(linked, study.recogniser, study.matches)
     found = []
     for index in indexes:
         address = program.routines[index].address
@@ -92,9 +93,8 @@ def examples(study: Study, indexes: Sequence[int]) -> list[Example]:
     return found
 
 
-def choose_threshold(namer: BinaryNamer, held_out: Sequence[tuple[Study, Sequence[int]]]) -> None:
-    """One threshold for the three sources together."""
-    found = outcomes(namer, held_out)
+def choose_threshold(namer: BinaryNamer, found: Sequence[Outcome]) -> None:
+    """One threshold for the three sources together, from held-out outcomes."""
     if len(found) >= MIN_FUNCTIONS:
         calibration = namer.decoder.calibration
         namer.decoder.calibration = replace(calibration, confident_from=confident_from(found))

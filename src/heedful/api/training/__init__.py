@@ -65,9 +65,10 @@ def train(
     programs = [(path, content) for path, content in files if isinstance(content, Program)]
     sources = [content for _, content in files if isinstance(content, list)]
     model_type = model_type or ("binary-namer" if programs else "namer")
-    if sources if model_type != "namer" else programs:
-        other = "executables" if model_type == "namer" else "source files"
-        raise HeedfulError(f"a model of type {model_type} cannot learn from {other}")
+    if programs and model_type == "namer":
+        raise HeedfulError(f"a model of type {model_type} cannot learn from executables")
+    if sources and model_type != "namer":
+        raise HeedfulError(f"a model of type {model_type} cannot learn from source files")
 
     if model_type == "namer":
         trained = source.train_namer(job, sources)

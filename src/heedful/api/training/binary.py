@@ -51,10 +51,10 @@ def train_namer(job: Job, programs: Sequence[tuple[str, Program]]) -> Trained:
     # model keeps the calibration that it had.
     if not base:
         decoder.calibrate(validation)
-        fitting.choose_threshold(namer, held_out)
-    cases = [
-        Case(LANGUAGE, outcome, namer.threshold) for outcome in fitting.outcomes(namer, held_out)
-    ]
+    outcomes = fitting.outcomes(namer, held_out)
+    if not base:
+        fitting.choose_threshold(namer, outcomes)
+    cases = [Case(LANGUAGE, outcome, namer.threshold) for outcome in outcomes]
     return Trained(namer, len(task.lengths), cases)
 
 
