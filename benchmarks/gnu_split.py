@@ -10,6 +10,7 @@ import random
 from pathlib import Path
 
 import heedful
+from benchmarks.clock import cpu_minutes
 from benchmarks.projects import print_row
 
 GNU = "bash bc bison coreutils findutils grep gzip m4 make nano patch readline sed tar"
@@ -27,9 +28,10 @@ def main() -> None:
     unseen, learned = files[: len(files) // 5], files[len(files) // 5 :]
     print_row("Model", "Functions", "Precision", "Recall", "F1")
     for kind in options.types:
-        heedful.train(
-            "name", learned, out=options.out / kind, model_type=kind, minutes=options.minutes
-        )
+        with cpu_minutes():
+            heedful.train(
+                "name", learned, out=options.out / kind, model_type=kind, minutes=options.minutes
+            )
         *_, overall = heedful.evaluate(unseen, model=options.out / kind)
         print_row(kind, *map(overall.figures.get, ("functions", "precision", "recall", "f1")))
 

@@ -47,7 +47,7 @@ def load(corpus: Path) -> dict[Package, list[Example]]:
             if digest not in seen:
                 seen.add(digest)
                 tags, links, traits = map(b64decode, packed)
-                clues = Clues(_words(words), tags, links, traits, tuple(map(_words, taken)))
+                clues = Clues(interned(words), tags, links, traits, tuple(map(interned, taken)))
                 examples[package].append(Example(clues, split_words(name)))
     return examples
 
@@ -57,7 +57,7 @@ def rows(corpus: Path, package: Package) -> Iterator[list]:
         yield from map(json.loads, file)
 
 
-def _words(words: list[str]) -> tuple[str, ...]:
+def interned(words: list[str]) -> tuple[str, ...]:
     return tuple(map(sys.intern, words))
 
 
@@ -71,7 +71,7 @@ def _sample(folder: Path, package: Package) -> Iterator[list]:
         (False, inputs[:split], cap * BODY_ONLY_SHARE),
         (True, inputs[split:], cap),
     ):
-        with reading(filter(_is_ordinary, part), Options(context)) as files:
+        with reading(filter(is_ordinary, part), Options(context)) as files:
             for _, functions in files:
                 if len(seen) >= limit:
                     break
@@ -85,7 +85,7 @@ def _sample(folder: Path, package: Package) -> Iterator[list]:
                         yield [function.digest.hex(), function.name, words, *encoded, taken]
 
 
-def _is_ordinary(item: Input) -> bool:
+def is_ordinary(item: Input) -> bool:
     content = Path(item.path).read_bytes()
     is_minified = len(content) > 200 * (content.count(b"\n") + 1)
     return len(content) <= LARGEST_FILE and not is_minified and not GENERATED.search(content[:2000])

@@ -1,4 +1,4 @@
-"""Small attention models that name functions, and show what they looked at."""
+"""Small attention models that name, find and describe functions, and show what they looked at."""
 
 from __future__ import annotations
 
@@ -7,58 +7,90 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from heedful.api.baseline import Baseline
+    from heedful.api.describing import describe
     from heedful.api.evaluation import evaluate
+    from heedful.api.finding import search, similar
     from heedful.api.models import load_model
     from heedful.api.naming import check, name
     from heedful.api.symbols import write_symbols
     from heedful.api.training import train
+    from heedful.api.vectors import Vectors, analogy, code_vectors, name_vectors
     from heedful.binary.namer import BinaryNamer
     from heedful.binary.nero import Nero
     from heedful.files.errors import HeedfulError
     from heedful.naming.namer import Namer
-    from heedful.report.records import Error, Evidence, Excerpt, Function, Metrics, Suggestion
+    from heedful.report.records import (
+        Description,
+        Error,
+        Evidence,
+        Excerpt,
+        Function,
+        Match,
+        Metrics,
+        Span,
+        Suggestion,
+    )
+    from heedful.source.describing.describer import Describer
+    from heedful.source.paths.namers import Code2Seq, Code2Vec
 
 __version__ = "0.1.0"
 __all__ = [
     "Baseline",
     "BinaryNamer",
+    "Code2Seq",
+    "Code2Vec",
+    "Describer",
+    "Description",
     "Error",
     "Evidence",
     "Excerpt",
     "Function",
     "HeedfulError",
+    "Match",
     "Metrics",
     "Namer",
     "Nero",
+    "Span",
     "Suggestion",
+    "Vectors",
+    "analogy",
     "check",
+    "code_vectors",
+    "describe",
     "evaluate",
     "load_model",
     "name",
+    "name_vectors",
+    "search",
+    "similar",
     "train",
     "write_symbols",
 ]
 
 # Imported on first use, so that `--help` and the workers load only what they need.
 _HOMES = {
-    "Baseline": "api.baseline",
-    "BinaryNamer": "binary.namer",
-    "Nero": "binary.nero",
-    "write_symbols": "api.symbols",
-    "HeedfulError": "files.errors",
-    "Namer": "naming.namer",
-    "check": "api.naming",
-    "evaluate": "api.evaluation",
-    "load_model": "api.models",
-    "name": "api.naming",
-    "train": "api.training",
+    "api.baseline": ("Baseline",),
+    "api.describing": ("describe",),
+    "api.evaluation": ("evaluate",),
+    "api.finding": ("search", "similar"),
+    "api.models": ("load_model",),
+    "api.naming": ("check", "name"),
+    "api.symbols": ("write_symbols",),
+    "api.training": ("train",),
+    "api.vectors": ("Vectors", "analogy", "code_vectors", "name_vectors"),
+    "binary.namer": ("BinaryNamer",),
+    "binary.nero": ("Nero",),
+    "files.errors": ("HeedfulError",),
+    "naming.namer": ("Namer",),
+    "source.describing.describer": ("Describer",),
+    "source.paths.namers": ("Code2Seq", "Code2Vec"),
 }
 
 
 def __getattr__(attribute: str) -> object:
     if attribute not in __all__:
         raise AttributeError(f"module 'heedful' has no attribute {attribute!r}")
-    home = _HOMES.get(attribute, "report.records")
+    home = next((home for home, names in _HOMES.items() if attribute in names), "report.records")
     return getattr(importlib.import_module(f"heedful.{home}"), attribute)
 
 

@@ -1,21 +1,25 @@
-"""`evaluate`: how well a model's suggestions match the names that the authors chose."""
+"""`evaluate`: how well what a model says matches what the authors wrote."""
 
 from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from statistics import mean
 from typing import NamedTuple
 
-from heedful.api.models import ModelLike, Models
+from heedful.api.models import ModelLike, Models, type_of
 from heedful.api.presenting import is_confident
-from heedful.api.reading import Options, Paths, find_inputs, reading
+from heedful.api.reading import Options, Paths, arguments_of, find_inputs, reading
 from heedful.api.stream import NamedFunction, NamedRoutine, predictions
 from heedful.binary.program import LANGUAGE
 from heedful.binary.verdicts import is_scored, true_words
 from heedful.files.errors import HeedfulError
 from heedful.naming.metrics import Outcome, Tally, percent
 from heedful.report.records import Error, Metrics
+from heedful.source.languages import dialect_of
+
+_EXTRACTED_CHUNK = 1000
 
 
 class Case(NamedTuple):
@@ -38,11 +42,38 @@ def evaluate(
     """An `Error` for each unreadable file, then `Metrics` for each language and last for "all".
 
     Executables must have their symbols. Each is stripped in memory, and its exports are not scored.
+    A describer is scored against the first sentences of doc comments.
     """
-    models = Models(model, device)
-    options = Options(context, labelled=True, paths=models.type == "nero")
-    with reading(find_inputs(paths, exclude, stdin_filename), options, jobs) as files:
-        yield from score(_cases(predictions(files, models)))
+    if model is not None and type_of(model) == "describer":
+        from heedful.api.describing import described, score_sentences
+
+        inputs = find_inputs(paths, exclude, stdin_filename, programs=False)
+        yield from score_sentences(described(inputs, model, jobs, device, for_scoring=True))
+        return
+    models, arguments = Models(model, device), arguments_of(paths)
+    extracted = [argument for argument in arguments if dialect_of(argument)]
+    inputs = find_inputs([a for a in arguments if not dialect_of(a)], exclude, stdin_filename)
+    with reading(inputs, Options(context, labelled=True, model_type=models.type), jobs) as files:
+        others = (_extracted_cases(path, models) for path in extracted)
+        yield from score(chain(_cases(predictions(files, models)), *others))
+
+
+def _extracted_cases(path: str, models: Models) -> Iterator[Case | Error]:
+    from heedful.source.paths.extracted import open_extracted
+
+    try:
+        if (dialect := dialect_of(path)) != models.dialect or dialect is None:
+            raise HeedfulError(f"this needs a --model that was trained on {dialect} files")
+        with open_extracted(path) as file:
+            if complaint := file.complaint():
+                yield Error(path=path, message=complaint)
+            for start in range(0, len(file), _EXTRACTED_CHUNK):
+                chunk = [file[index] for index in range(len(file))[start:][:_EXTRACTED_CHUNK]]
+                found = models.source.predict([example.contexts for example in chunk])
+                for (_, name), prediction in zip(chunk, found, strict=True):
+                    yield Case(dialect[1:], prediction.outcome(name), models.source.threshold)
+    except HeedfulError as error:
+        yield Error(path=path, message=error.message)
 
 
 def _cases(stream: Iterable[NamedFunction | NamedRoutine | Error]) -> Iterator[Case | Error]:

@@ -3,30 +3,41 @@
 from __future__ import annotations
 
 import importlib
+import json
 import os
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias, cast
+from typing import TYPE_CHECKING, Any, TypeAlias, cast
 
+from heedful.api.reading import PATH_MODELS, Content
 from heedful.files.errors import HeedfulError
-from heedful.training.folder import CONFIG, read_config
+from heedful.training.folder import CONFIG, VOCABULARY, loading, read_config
 
 if TYPE_CHECKING:
     from heedful.binary.namer import BinaryNamer
     from heedful.binary.nero import Nero
-    from heedful.naming.namer import Namer
+    from heedful.naming.model import NamingModel
+    from heedful.source.describing.describer import Describer
+    from heedful.source.finding.lexicon import Lexicon
+    from heedful.source.paths.namers import PathNamer
+    from heedful.training.model import StoredModel
 
-Model: TypeAlias = "Namer | BinaryNamer | Nero"
+Model: TypeAlias = "StoredModel | BinaryNamer"
 ModelLike: TypeAlias = "str | os.PathLike[str] | Model"
 
 BUNDLED = Path(__file__).parent.parent / "pretrained"
-SOURCE_NAMER, BINARY_NAMER = "source-namer", "binary-namer"
+SOURCE_NAMER, BINARY_NAMER, DESCRIBER = "source-namer", "binary-namer", "source-describer"
 # A folder's model_type, and the class that loads it. Only the one in use is imported.
 MODEL_TYPES = {
     "namer": "heedful.naming.namer:Namer",
     "binary-namer": "heedful.binary.namer:BinaryNamer",
     "nero": "heedful.binary.nero:Nero",
+    "code2vec": "heedful.source.paths.namers:Code2Vec",
+    "code2seq": "heedful.source.paths.namers:Code2Seq",
+    "describer": "heedful.source.describing.describer:Describer",
 }
+BINARY_TYPES = ("binary-namer", "nero")
+NAMER_TYPES = ("namer", *PATH_MODELS, *BINARY_TYPES)
 
 
 def load_model(model: ModelLike = SOURCE_NAMER, *, device: str = "auto") -> Model:
@@ -42,6 +53,26 @@ def load_model(model: ModelLike = SOURCE_NAMER, *, device: str = "auto") -> Mode
 
     loaded.network.to(choose_device(device))
     return loaded
+
+
+def load_describer(model: ModelLike | None, device: str) -> Describer:
+    return cast("Describer", load_model(of_type(model or DESCRIBER, "describer"), device=device))
+
+
+def load_lexicon(model: ModelLike | None) -> Lexicon:
+    from heedful.source.finding.lexicon import Lexicon
+
+    if not isinstance(model := of_type(model or DESCRIBER, "describer"), str | os.PathLike):
+        return cast("Describer", model).lexicon()
+    with loading(_folder_of(model), framework="numpy") as (_, weights, texts):
+        return Lexicon(json.loads(texts[VOCABULARY]), weights)
+
+
+def of_type(model: ModelLike, *kinds: str) -> ModelLike:
+    if (kind := type_of(model)) not in kinds:
+        path = model if isinstance(model, str | os.PathLike) else None
+        raise HeedfulError(f"this job needs a model of type {' or '.join(kinds)}, not {kind}", path)
+    return model
 
 
 def type_of(model: ModelLike) -> str:
@@ -61,7 +92,7 @@ class Models:
 
     def __init__(self, model: ModelLike | None, device: str) -> None:
         self._model, self._device = model, device
-        self.type = None if model is None else type_of(model)
+        self.type = None if model is None else type_of(of_type(model, *NAMER_TYPES))
 
     def warm_up(self) -> None:
         """Do the slow part of loading now, while the workers read."""
@@ -71,14 +102,27 @@ class Models:
         if self._model is not None:
             self._model = load_model(self._model, device=self._device)
 
-    def mismatch(self, is_program: bool) -> HeedfulError | None:
-        if self.type is None or is_program == (self.type != "namer"):
-            return None
-        return HeedfulError(f"this model names {'source code' if is_program else 'executables'}")
+    def accepted(self, content: Content | HeedfulError) -> Content | HeedfulError:
+        """The content, or the reason why the model cannot name it."""
+        if self.type is None or isinstance(content, HeedfulError):
+            return content
+        if (is_source := isinstance(content, list)) == (self.type in BINARY_TYPES):
+            return HeedfulError(f"this model names {'executables' if is_source else 'source code'}")
+        if is_source and self.dialect:
+            return HeedfulError(
+                f"this model learned from {self.dialect} files, and reads only those"
+            )
+        return content
 
     @cached_property
-    def source(self) -> Namer:
-        return cast("Namer", load_model(self._model or SOURCE_NAMER, device=self._device))
+    def dialect(self) -> str | None:
+        """The ending of the extracted files that it reads, if it does."""
+        return cast("PathNamer", self.source).dialect if self.type in PATH_MODELS else None
+
+    @cached_property
+    def source(self) -> NamingModel[Any]:
+        model = load_model(self._model or SOURCE_NAMER, device=self._device)
+        return cast("NamingModel[Any]", model)
 
     @cached_property
     def binary(self) -> BinaryNamer | Nero:

@@ -37,7 +37,7 @@ def name(
     """
     _check_limits(top, threshold)
     models = Models(model, device)
-    options = Options(context, excerpts, paths=models.type == "nero")
+    options = Options(context, excerpts, model_type=models.type, evidence=True)
     with reading(find_inputs(paths, exclude, stdin_filename), options, jobs) as files:
         for found in predictions(files, models, top=top, evidence=True):
             yield _record(found, top, threshold, excerpts)
@@ -64,7 +64,8 @@ def check(
     _check_limits(top, threshold)
     models = Models(model, device)
     inputs = find_inputs(paths, exclude, stdin_filename)
-    with reading(inputs, Options(context, excerpts), jobs) as files:
+    options = Options(context, excerpts, model_type=models.type, evidence=True)
+    with reading(inputs, options, jobs) as files:
         # The beam keeps its usual width, so that `top` cannot change what is found.
         for found in predictions(files, models, evidence=True, misfit=True):
             if isinstance(found, NamedFunction):

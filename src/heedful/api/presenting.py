@@ -4,12 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from itertools import accumulate
+from typing import TYPE_CHECKING
 
 from heedful.api.stream import NamedFunction, NamedRoutine
 from heedful.binary.program import LANGUAGE
-from heedful.naming.clues import MASK
-from heedful.report.records import Evidence, Excerpt, Function, Suggestion
+from heedful.naming.clues import MASK, Clues
+from heedful.report.records import Evidence, Excerpt, Function, Span, Suggestion
+from heedful.source.reader import Leaf, Origins
 from heedful.source.tags import place_of
+
+if TYPE_CHECKING:
+    from heedful.source.paths.contexts import Contexts
 
 _WORDS_SHOWN, _SIGNS_SHOWN = 5, 12
 
@@ -21,21 +26,10 @@ def is_confident(confidence: float, threshold: float | None) -> bool:
 def source_record(found: NamedFunction, top: int) -> Function:
     path, function, prediction, threshold = found
     candidates, confidences = zip(*prediction.ranked[:top], strict=True)
-    clues, weights = function.clues, prediction.attention
-    heaviest = sorted(range(len(weights)), key=weights.__getitem__, reverse=True)
-    shown = [index for index in heaviest if clues.words[index] != MASK and weights[index] >= 0.001]
-    evidence = tuple(
-        Evidence(
-            text=clues.words[index],
-            weight=round(weights[index], 3),
-            source=place_of(function.word_roles[index]),
-            line=function.word_lines[index] or None,
-        )
-        for index in (shown if function.excerpt else shown[:_WORDS_SHOWN])
-    )
-    excerpt = None
-    if function.excerpt:
-        excerpt = Excerpt(line=function.excerpt[0], text=function.excerpt[1], attention=evidence)
+    if function.contexts is None:
+        evidence = word_evidence(function.clues, function.origins, prediction.attention)
+    else:
+        evidence = _path_evidence(function.contexts, function.leaves, prediction.attention)
     return Function(
         path=path,
         language=function.language,
@@ -51,8 +45,48 @@ def source_record(found: NamedFunction, top: int) -> Function:
         ),
         confident=is_confident(confidences[0], threshold),
         evidence=evidence[:_WORDS_SHOWN],
-        excerpt=excerpt,
+        excerpt=excerpt_with(function.excerpt, evidence),
     )
+
+
+def word_evidence(clues: Clues, origins: Origins, weights: list[float]) -> tuple[Evidence, ...]:
+    return tuple(
+        Evidence(
+            text=clues.words[index],
+            weight=round(weights[index], 3),
+            source=place_of(origins.roles[index]),
+            line=origins.lines[index] or None,
+        )
+        for index in _heaviest(weights)
+        if clues.words[index] != MASK
+    )
+
+
+def excerpt_with(code: tuple[int, str] | None, evidence: tuple[Evidence, ...]) -> Excerpt | None:
+    return Excerpt(line=code[0], text=code[1], attention=evidence) if code else None
+
+
+def _path_evidence(
+    contexts: Contexts, leaves: list[Leaf], weights: list[float]
+) -> tuple[Evidence, ...]:
+    evidence = []
+    for index in _heaviest(weights)[:_WORDS_SHOWN]:
+        left, right = (leaves[leaf] for leaf in contexts.ends[index])
+        evidence.append(
+            Evidence(
+                text=f"{left[2]} ({contexts.route(index)}) {right[2]}",
+                weight=round(weights[index], 3),
+                source="path",
+                line=left[0],
+                ends=tuple(Span(line=n, column=c, length=len(t)) for n, c, t in (left, right)),
+            )
+        )
+    return tuple(evidence)
+
+
+def _heaviest(weights: list[float]) -> list[int]:
+    order = sorted(range(len(weights)), key=weights.__getitem__, reverse=True)
+    return [index for index in order if weights[index] >= 0.001]
 
 
 def binary_record(found: NamedRoutine, excerpts: bool) -> Function:

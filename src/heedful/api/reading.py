@@ -9,21 +9,31 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from heedful.binary.headers import ELF_MAGIC, is_program, other_format
 from heedful.binary.program import Program
 from heedful.files.decoding import MEGABYTE, read_bytes, read_start, read_stream
-from heedful.files.discovery import discover
+from heedful.files.discovery import RealPaths, discover
 from heedful.files.errors import HeedfulError
 from heedful.files.pool import Pool
-from heedful.source.languages import language_of, plain_name
-from heedful.source.reader import MAX_SOURCE_BYTES, NOT_SOURCE, SourceFunction, read_source
+from heedful.source.languages import DIALECTS, dialect_of, language_of, plain_name
+from heedful.source.reader import (
+    MAX_SOURCE_BYTES,
+    NOT_SOURCE,
+    UNKNOWN_ENDING,
+    SourceFunction,
+    read_source,
+)
+
+if TYPE_CHECKING:
+    from heedful.source.describing.reader import Subject
 
 Paths: TypeAlias = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 Content: TypeAlias = list[SourceFunction] | Program
 Reading: TypeAlias = tuple[str, Content | HeedfulError]
 
+PATH_MODELS = tuple(DIALECTS.values())
 MAX_PROGRAM_BYTES = 512 * MEGABYTE
 SECONDS_A_FILE, SECONDS_A_MEGABYTE = 15, 20
 
@@ -39,18 +49,27 @@ class Options(NamedTuple):
     context: bool = True
     excerpts: bool = False
     labelled: bool = False  # a program's symbols are its true names
-    paths: bool = False  # a program's call sequences, for Nero
+    model_type: str | None = None  # Nero, code2vec and code2seq each read paths of their own
+    evidence: bool = False
+
+
+def arguments_of(paths: Paths) -> list[str]:
+    return [os.fspath(one) for one in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
 
 
 def find_inputs(
-    paths: Paths, exclude: Iterable[str] = (), stdin_filename: str | None = None
+    paths: Paths,
+    exclude: Iterable[str] = (),
+    stdin_filename: str | None = None,
+    programs: bool = True,
 ) -> Iterator[Input]:
-    """Each file once. A folder gives its source files or, if it has none, its ELF programs."""
+    """Each file once. A folder gives its source files or, if it has none, its ELF `programs`."""
     seen: set[str] = set()
+    real_path = RealPaths()
     exclude = tuple(exclude)
-    for argument in [paths] if isinstance(paths, str | os.PathLike) else paths:
-        for item in _inputs_of(os.fspath(argument), exclude, stdin_filename):
-            if (real := os.path.realpath(item.path)) not in seen:
+    for argument in arguments_of(paths):
+        for item in _inputs_of(argument, exclude, stdin_filename, programs):
+            if (real := real_path(item.path)) not in seen:
                 seen.add(real)
                 yield item
 
@@ -64,13 +83,45 @@ def reading(
         yield ((item.path, result) for item, result in pool)
 
 
+@contextmanager
+def reading_subjects(
+    inputs: Iterable[Input], jobs: int | None = None, **options: bool
+) -> Iterator[Iterator[tuple[str, list[Subject] | HeedfulError]]]:
+    """Like `reading`, for the describer. The options are those of `read_subjects`."""
+    with Pool(
+        partial(_read_subjects, options=options), inputs, seconds=_deadline, jobs=jobs
+    ) as pool:
+        yield ((item.path, result) for item, result in pool)
+
+
+def source_of(item: Input) -> bytes:
+    path, content = item
+    if isinstance(content, HeedfulError):
+        raise content
+    if not language_of(path):
+        if content is None:
+            read_start(path, 0)  # a missing file should say that it is
+        raise HeedfulError(UNKNOWN_ENDING)
+    return read_bytes(path, MAX_SOURCE_BYTES) if content is None else content
+
+
+def _read_subjects(item: Input, options: dict[str, bool]) -> list[Subject]:
+    from heedful.source.describing.reader import read_subjects
+
+    return read_subjects(item.path, source_of(item), **options)
+
+
 def read_input(item: Input, options: Options) -> Content:
     path, content = item
     if isinstance(content, HeedfulError):
         raise content
     if language_of(path):
-        content = read_bytes(path, MAX_SOURCE_BYTES) if content is None else content
-        return read_source(path, content, options.context, options.excerpts)
+        scheme = options.model_type if options.model_type in PATH_MODELS else None
+        return read_source(
+            path, source_of(item), options.context, options.excerpts, scheme, options.evidence
+        )
+    if dialect_of(path):
+        raise HeedfulError("holds extracted paths, which only `train` and `evaluate` read")
     if content is None:
         content = read_start(path, 64)
         if content.startswith(ELF_MAGIC) or plain_name(path).name != Path(path).name:
@@ -81,18 +132,19 @@ def read_input(item: Input, options: Options) -> Content:
 
     from heedful.binary.reader import read_program
 
-    return read_program(content, labelled=options.labelled, paths=options.paths)
+    is_for_nero = (options.model_type or "").startswith("nero")
+    return read_program(content, labelled=options.labelled, paths=is_for_nero)
 
 
 def _inputs_of(
-    argument: str, exclude: tuple[str, ...], stdin_filename: str | None
+    argument: str, exclude: tuple[str, ...], stdin_filename: str | None, programs: bool
 ) -> Iterator[Input]:
     if argument == "-":
         yield _standard_input(stdin_filename)
     elif not os.path.isdir(argument):  # noqa: PTH112 (Path("") would be a folder)
         yield Input(argument)
     else:
-        for wanted in (language_of, _is_program):
+        for wanted in (language_of, _is_program) if programs else (language_of,):
             count = 0
             for found in discover(argument, wanted, exclude):
                 is_file = isinstance(found, str)
@@ -100,7 +152,7 @@ def _inputs_of(
                 yield Input(found) if isinstance(found, str) else Input(found.path or "", found)
             if count:
                 return
-        _log.warning("warning: no source files or programs in %a", argument)
+        _log.warning("warning: no source files%s in %a", " or programs" * programs, argument)
 
 
 def _is_program(path: str) -> bool:

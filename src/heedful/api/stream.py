@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from heedful.api.models import Models
 from heedful.api.reading import Reading
@@ -14,7 +14,9 @@ from heedful.report.records import Error
 from heedful.source.reader import SourceFunction
 
 if TYPE_CHECKING:
-    from heedful.naming.namer import Prediction
+    from heedful.naming.model import Prediction
+
+Found = TypeVar("Found")
 
 # Enough functions to sort into batches of like length, and few enough that results flow.
 _CHUNK = 768
@@ -35,6 +37,18 @@ class NamedRoutine(NamedTuple):
     threshold: float | None
 
 
+def in_chunks(files: Iterable[tuple[str, Found]]) -> Iterator[list[tuple[str, Found]]]:
+    """Whole files, in order, with enough functions for some batches."""
+    chunk, size = [], 0
+    for path, found in files:
+        chunk.append((path, found))
+        if (size := size + 1 + (len(found) if isinstance(found, list) else 0)) >= _CHUNK:
+            yield chunk
+            chunk, size = [], 0
+    if chunk:
+        yield chunk
+
+
 def predictions(
     files: Iterable[Reading],
     models: Models,
@@ -47,7 +61,7 @@ def predictions(
 
     def name_waiting() -> Iterator[NamedFunction]:
         if waiting:
-            clues = [function.clues for _, function in waiting]
+            clues = [function.contexts or function.clues for _, function in waiting]
             names = [function.example.name for _, function in waiting] if misfit else None
             found = models.source.predict(clues, names, top=top, attention=evidence)
             for (path, function), prediction in zip(waiting, found, strict=True):
@@ -56,9 +70,7 @@ def predictions(
 
     models.warm_up()
     for path, content in files:
-        if not isinstance(content, HeedfulError):
-            content = models.mismatch(isinstance(content, Program)) or content
-        if isinstance(content, list):
+        if isinstance(content := models.accepted(content), list):
             for function in content:
                 waiting.append((path, function))
                 if len(waiting) == _CHUNK:

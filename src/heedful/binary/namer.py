@@ -17,7 +17,8 @@ from heedful.binary.sheet import OWN_ROLES, Role, Sheet
 from heedful.binary.slicing import STRING
 from heedful.binary.verdicts import DECODED, ENTRY, OWN_WORDS, RECOGNISED, Guess, Sign, Verdict
 from heedful.naming.clues import Clues
-from heedful.naming.namer import Namer, Prediction
+from heedful.naming.model import Prediction
+from heedful.naming.namer import Namer
 from heedful.naming.words import distinct, split_words
 from heedful.training import folder
 

@@ -14,8 +14,9 @@ from heedful.cli.output import BAD_INPUT, emit, refuse_overwriting
 
 @click.command()
 @click.argument("paths", metavar="PATH...", nargs=-1, required=True)
-@options.model
+@options.model()
 @options.stdin_filename
+@options.context
 @options.reading
 @options.output("text", "jsonl", "csv", "html")
 def evaluate(
@@ -24,7 +25,8 @@ def evaluate(
     """Score a model's suggestions against the names in the code.
 
     Prints word precision, recall, F1 and exact match in percent, by language, with accessors apart.
-    Executables must have their symbols: each is scored on a stripped copy.
+    Executables must have their symbols: each is scored on a stripped copy. With
+    --model source-describer, its sentences are scored against the doc comments.
     """
     refuse_overwriting(output, paths)
     totals = emit(heedful.evaluate(paths, **settings), form, output)

@@ -42,8 +42,9 @@ from heedful.cli.output import (
     metavar="OUT",
     help="Copy the executable to OUT, with the confident names as symbols.",
 )
-@options.model
+@options.model()
 @options.stdin_filename
+@options.context
 @options.reading
 @options.output("text", "jsonl", "csv", "html", "sarif")
 def name(
@@ -88,11 +89,11 @@ def name(
             added = heedful.write_symbols(paths[0], records, write_symbols)
             inform(f"{write_symbols}: added {counted(added, 'name')}", quiet)
     totals = emit(records, form, output, findings=check)
-    summary = counted(totals.functions, "misleading name" if check else "function")
+    summary = counted(totals.results, "misleading name" if check else "function")
     inform(
         summary + f", {totals.confident:,} confident" * (not check), quiet or totals.is_cut_short
     )
-    sys.exit(BAD_INPUT if totals.errors else FINDINGS if check and totals.functions else 0)
+    sys.exit(BAD_INPUT if totals.errors else FINDINGS if check and totals.results else 0)
 
 
 def _update_baseline(

@@ -19,22 +19,26 @@ def _together(*options: Callable[[Command], Command]) -> Callable[[Command], Com
     return apply
 
 
-model = click.option(
-    "--model",
-    metavar="M",
-    help="A model folder, or a bundled model's name.  [default: source-namer or binary-namer]",
+def model(default: str = "source-namer or binary-namer") -> Callable[[Command], Command]:
+    text = f"A model folder, or a bundled model's name.  [default: {default}]"
+    return click.option("--model", metavar="M", help=text)
+
+
+matches = click.option(
+    "--top", metavar="K", type=int, default=10, show_default=True, help="How many to show."
 )
+quiet = click.option("--quiet", is_flag=True, help="No progress or summary; errors still show.")
 stdin_filename = click.option(
     "--stdin-filename",
     metavar="NAME",
     help="The file that '-' stands for, which sets the language.",
 )
+context = click.option(
+    "--context/--no-context",
+    default=True,
+    help="Also read the doc comment, enclosing type, file name, callers and sibling names.",
+)
 reading = _together(
-    click.option(
-        "--context/--no-context",
-        default=True,
-        help="Also read the doc comment, enclosing type, file name, callers and sibling names.",
-    ),
     click.option(
         "--exclude",
         metavar="PATTERN",
@@ -62,5 +66,5 @@ def output(*formats: str) -> Callable[[Command], Command]:
             help="[default: by the ending of --output, or else text]",
         ),
         click.option("--output", metavar="FILE", help="Write here, not to standard output."),
-        click.option("--quiet", is_flag=True, help="No progress or summary; errors still show."),
+        quiet,
     )

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path, PurePath
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NoReturn
 
 import click
 
@@ -40,16 +40,21 @@ def format_for(form: str | None, output: str | None) -> str:
 
 @dataclass
 class Totals:
-    functions: int = 0
+    results: int = 0
     confident: int = 0
     errors: int = 0
     is_cut_short: bool = False
 
 
 def emit(
-    records: Iterable[Record], form: str | None, output: str | None, findings: bool = False
+    records: Iterable[Record],
+    form: str | None,
+    output: str | None,
+    kind: str = "function",
+    findings: bool = False,
+    comments: bool = False,
 ) -> Totals:
-    """Render records as they come."""
+    """Render records as they come. `kind` is the type that most of them have."""
     from heedful.files.atomic import replacing
     from heedful.report import page, sarif, tables, text
 
@@ -57,10 +62,10 @@ def emit(
     stream = _noting(records, totals)
     colour = not to_file and sys.stdout.isatty() and not os.environ.get("NO_COLOR")
     pieces = {
-        "text": text.text(stream, findings=findings, colour=colour),
+        "text": text.text(stream, findings=findings, comments=comments, colour=colour),
         "jsonl": tables.jsonl(stream),
-        "csv": tables.csv_lines(stream),
-        "html": page.page(stream, findings=findings),
+        "csv": tables.csv_lines(stream, kind),
+        "html": page.page(stream, findings=findings, kind=kind),
         "sarif": sarif.sarif(stream, findings=findings),
     }[format_for(form, output)]
     if output and to_file:
@@ -69,6 +74,27 @@ def emit(
     else:
         totals.is_cut_short = not _print(pieces)
     return totals
+
+
+def finish(
+    job: Callable[[], Iterable[Record]],
+    paths: Iterable[str],
+    form: str | None,
+    output: str | None,
+    quiet: bool,
+    kind: str,
+    comments: bool = False,
+) -> NoReturn:
+    """Print what `job` finds, and exit. A bad `output` is noticed before it starts."""
+
+    def records() -> Iterator[Record]:
+        yield from job()
+
+    refuse_overwriting(output, paths)
+    totals = emit(records(), form, output, kind, comments=comments)
+    if kind == "match" and not totals.results:
+        inform("nothing matches", quiet)
+    sys.exit(BAD_INPUT if totals.errors else 0)
 
 
 def refuse_overwriting(output: str | None, paths: Iterable[str]) -> None:
@@ -106,7 +132,7 @@ def _noting(records: Iterable[Record], totals: Totals) -> Iterator[Record]:
         if isinstance(record, Error):
             complain(f"{record.path}: {record.message}")
             totals.errors += 1
-        elif isinstance(record, Function):
-            totals.functions += 1
-            totals.confident += record.confident
+        else:
+            totals.results += 1
+            totals.confident += isinstance(record, Function) and record.confident
         yield record

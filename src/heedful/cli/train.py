@@ -16,19 +16,20 @@ from heedful.cli.output import BAD_INPUT, emit, inform, refuse_overwriting
 
 
 @click.command()
-@click.argument("task", metavar="TASK", type=click.Choice(["name"]))
+@click.argument("task", metavar="TASK", type=click.Choice(["name", "describe"]))
 @click.argument("data", metavar="DATA...", nargs=-1, required=True)
 @click.option("--out", metavar="DIR", required=True, help="The model folder to write.")
 @click.option(
     "--model-type",
     metavar="T",
-    help="namer, binary-namer, nero, nero-no-apis or nero-no-values.  [default: by the data]",
+    help="To name source: namer, code2vec or code2seq. To name executables: binary-namer, nero, "
+    "nero-no-apis or nero-no-values.  [default: by the data]",
 )
 @click.option(
     "--from",
     "start_from",
     metavar="M",
-    help="Adapt this model: source-namer, binary-namer or a folder.",
+    help="Adapt this model: a bundled one, such as source-namer, or a folder.",
 )
 @click.option(
     "--minutes",
@@ -39,6 +40,7 @@ from heedful.cli.output import BAD_INPUT, emit, inform, refuse_overwriting
 @click.option("--steps", metavar="N", type=click.IntRange(1), help="Stop after this many updates.")
 @click.option("--seed", metavar="S", type=click.IntRange(0, 2**63), default=0, show_default=True)
 @click.option("--resume", is_flag=True, help="Go on from the checkpoint in DIR.")
+@options.context
 @options.reading
 @options.output("text", "jsonl", "csv", "html")
 def train(
@@ -50,10 +52,10 @@ def train(
     quiet: bool,
     **settings: Any,
 ) -> None:
-    """Train a model, or adapt one to your code. TASK is: name.
+    """Train a model, or adapt one to your code. TASK is name or describe.
 
-    DATA is source code, or executables that have their symbols. A tenth is held back, and the
-    model's scores on it are printed.
+    DATA is source code, executables that have their symbols, or .c2s or .c2v files. A tenth is
+    held back, and the model's scores on it are printed.
     """
     from heedful.training.folder import CHECKPOINT
 

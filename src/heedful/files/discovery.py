@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from functools import cache
 from itertools import pairwise
 from pathlib import Path
 
@@ -19,9 +20,11 @@ EXCLUDED_FOLDERS = frozenset(
 )
 # Later files overrule earlier ones.
 IGNORE_FILES = (".git/info/exclude", ".gitignore", ".ignore")
+_RULE_HOLDERS = {name.partition("/")[0] for name in IGNORE_FILES}
 
-# Ignore patterns, each set with the absolute folder that it is relative to; outermost first.
-_Rules = tuple[tuple[Path, Patterns], ...]
+# Ignore patterns, outermost first, each with the absolute folder that it is relative to. Folders
+# are strings that end in a slash, since a Path for each file would take most of a search's time.
+_Rules = tuple[tuple[str, Patterns], ...]
 
 
 def discover(
@@ -33,7 +36,8 @@ def discover(
     """
     excluded = Patterns(exclude)
     root = Path(top).resolve()
-    pending: list[tuple[str, Path, _Rules | None]] = [(top, root, _inherited_rules(root))]
+    base, typed = _folder(root), _folder(Path(os.path.normpath(top))).removeprefix("./")
+    pending: list[tuple[str, str, _Rules | None]] = [(top, base, _inherited_rules(root))]
     while pending:
         shown, absolute, rules = pending.pop()
         if rules is None:  # only folders carry rules
@@ -45,22 +49,40 @@ def discover(
         except OSError as error:
             yield HeedfulError(cause_of(error), shown)
             continue
-        rules += _rules_in(absolute)
+        if any(entry.name in _RULE_HOLDERS for entry in entries):
+            rules += _rules_in(Path(absolute))
         for entry in entries:
             is_folder = entry.is_dir(follow_symlinks=False)
-            path = absolute / entry.name
+            path = absolute + entry.name
             if entry.name in EXCLUDED_FOLDERS if is_folder else not wanted(entry.path):
                 continue
             # A pattern to exclude may be written from the argument, or from the working folder.
-            spellings = (path.relative_to(root), Path(os.path.normpath(entry.path)))
-            is_excluded = any(excluded.verdict(one.as_posix(), is_folder) for one in spellings)
+            spellings = (inside := path[len(base) :], typed + inside)
+            is_excluded = any(excluded.verdict(one, is_folder) for one in spellings)
             if not is_excluded and not _is_ignored(path, is_folder, rules):
-                pending.append((entry.path, path, rules if is_folder else None))
+                pending.append((entry.path, path + "/", rules if is_folder else None))
 
 
-def _is_ignored(path: Path, is_folder: bool, rules: _Rules) -> bool:
+class RealPaths:
+    """`os.path.realpath`, which resolves each folder only once."""
+
+    def __init__(self) -> None:
+        self._folder = cache(os.path.realpath)
+
+    def __call__(self, path: str) -> str:
+        folder, name = os.path.split(path)
+        if name in ("", ".", "..") or os.path.islink(path):  # noqa: PTH114
+            return os.path.realpath(path)
+        return os.path.join(self._folder(folder), name)  # noqa: PTH118
+
+
+def _folder(path: Path) -> str:
+    return path.as_posix().removesuffix("/") + "/"
+
+
+def _is_ignored(path: str, is_folder: bool, rules: _Rules) -> bool:
     for base, patterns in reversed(rules):
-        verdict = patterns.verdict(path.relative_to(base).as_posix(), is_folder)
+        verdict = patterns.verdict(path[len(base) :], is_folder)
         if verdict is not None:
             return verdict
     return False
@@ -75,7 +97,7 @@ def _inherited_rules(root: Path) -> _Rules:
     rules: _Rules = ()
     for folder, inner in pairwise([*above, root][top:] if top is not None else []):
         rules += _rules_in(folder)
-        if _is_ignored(inner, True, rules):
+        if _is_ignored(inner.as_posix(), True, rules):
             return ()  # whoever names an ignored folder wants what is in it
     return rules
 
@@ -85,4 +107,4 @@ def _rules_in(folder: Path) -> _Rules:
     for name in IGNORE_FILES:
         with suppress(OSError, HeedfulError):
             lines += decode(read_bytes(folder / name, MEGABYTE)).splitlines()
-    return ((folder, Patterns(lines)),) if lines else ()
+    return ((_folder(folder), Patterns(lines)),) if lines else ()

@@ -50,10 +50,16 @@ def make_batch(clues: Sequence[Clues], vocabulary: Vocabulary, device: torch.dev
 
 def make_targets(
     names: Sequence[Words], clues: Sequence[Clues], vocabulary: Vocabulary, device: torch.device
+) -> Tensor:
+    return make_choices([distinct(n)[:MAX_NAME_WORDS] for n in names], clues, vocabulary, device)
+
+
+def make_choices(
+    texts: Sequence[Words], clues: Sequence[Clues], vocabulary: Vocabulary, device: torch.device
 ) -> Tensor:  # [batch, steps]: START, the choices, END, then padding
     rows = [
-        [START, *(_choice(word, one, vocabulary) for word in distinct(name)[:MAX_NAME_WORDS]), END]
-        for name, one in zip(names, clues, strict=True)
+        [START, *(_choice(word, one, vocabulary) for word in text), END]
+        for text, one in zip(texts, clues, strict=True)
     ]
     steps = max(map(len, rows))
     return torch.tensor([row + [PAD] * (steps - len(row)) for row in rows], device=device)

@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from heedful.naming.batch import MAX_NAME_WORDS, Batch
 from heedful.naming.clues import LINK_BITS, TAG_BITS, TRAIT_BITS
 from heedful.naming.vocabulary import END, MASKED, PAD, START, UNKNOWN
+from heedful.nn.attention import recorded_attention
 from heedful.nn.cache import Cache
 from heedful.nn.config import TransformerConfig
 from heedful.nn.pointer import Pointer, generate_or_copy
@@ -24,8 +25,8 @@ class Encoded(NamedTuple):
     links: Tensor  # [batch, length, length]
 
 
-class NamerNetwork(nn.Module):
-    def __init__(self, config: TransformerConfig, words: int, sayable: int) -> None:
+class PointerNetwork(nn.Module):
+    def __init__(self, config: TransformerConfig, words: int, sayable: int, steps: int) -> None:
         super().__init__()
         self.config, self.sayable = config, sayable
         self.word = nn.Embedding(words, config.width)
@@ -34,7 +35,7 @@ class NamerNetwork(nn.Module):
         self.neighbours = nn.Parameter(torch.zeros(2, config.width))
         self.encoder = Encoder(config)
 
-        self.positions = LearnedPositions(MAX_NAME_WORDS + 1, config.width)
+        self.positions = LearnedPositions(steps + 1, config.width)
         self.decoder = Decoder(config)
         self.say = nn.Linear(config.width, config.width)
         self.prior = nn.Parameter(torch.zeros(sayable))
@@ -83,21 +84,41 @@ class NamerNetwork(nn.Module):
         # A word that follows the previous one in some name is likely to follow it here.
         copy = copy + self.follow(states).gather(-1, links[example, position].long())
         entries = words * ((words > MASKED) & (words < self.sayable))
-        logits = generate_or_copy(generate, copy, entries).unflatten(1, (beams, -1))
-        return _without_repeats(logits, choices)
+        return generate_or_copy(generate, copy, entries).unflatten(1, (beams, -1))
+
+    def attention(self, encoded: Encoded, said: Tensor, cache: Cache | None = None) -> Tensor:
+        """The share of each word of the clues, [batch, length - 1], in saying `said`.
+
+        A copied word counts for its position; any word, for what cross-attention read.
+        """
+        with recorded_attention() as record:
+            self.decode(encoded, said[:, None, :-2], cache)
+        crossing = [record[attention] for attention in self.decoder.cross_attentions]
+        read = torch.stack(crossing).mean((0, 2))  # [batch, steps, length]
+        words = said[:, 1:-1, None]
+        copied = (words - self.sayable).clamp(min=0)
+        read = read.scatter_add(-1, copied, read.new_ones(words.shape) / 2)
+        total = (read * ((words != PAD) & (words != END))).sum(1)[:, 1:]  # not the traits
+        return total / total.sum(-1, keepdim=True).clamp(min=1e-9)
 
 
-def _without_repeats(logits: Tensor, choices: Tensor) -> Tensor:
-    """Forbid, at each step, the choices made up to it."""
-    steps, new = choices.size(-1), logits.size(2)
-    earlier = choices[:, :, None].expand(-1, -1, new, -1).tril(steps - new)
-    return logits.scatter_(-1, earlier.masked_fill(earlier == UNKNOWN, PAD), -math.inf)
+class NamerNetwork(PointerNetwork):
+    """A name never has a word twice."""
+
+    def __init__(self, config: TransformerConfig, words: int, sayable: int) -> None:
+        super().__init__(config, words, sayable, MAX_NAME_WORDS)
+
+    def decode(self, encoded: Encoded, choices: Tensor, cache: Cache | None = None) -> Tensor:
+        logits = super().decode(encoded, choices, cache)
+        steps, new = choices.size(-1), logits.size(2)
+        earlier = choices[:, :, None].expand(-1, -1, new, -1).tril(steps - new)
+        return logits.scatter_(-1, earlier.masked_fill(earlier == UNKNOWN, PAD), -math.inf)
 
 
 class NameStepper:
     """The network as `beam_search` sees it."""
 
-    def __init__(self, network: NamerNetwork, encoded: Encoded, cache: Cache) -> None:
+    def __init__(self, network: PointerNetwork, encoded: Encoded, cache: Cache) -> None:
         self.network, self.encoded, self.cache = network, encoded, cache
 
     def next_log_probs(self, tokens: Tensor) -> Tensor:

@@ -7,9 +7,19 @@ from collections.abc import Iterable, Iterator, Mapping
 from importlib.resources import files
 
 from heedful.naming.words import word_spans
-from heedful.report.records import Error, Evidence, Excerpt, Function, Metrics, Record
+from heedful.report.arcs import COLOURS, arcs
+from heedful.report.records import (
+    Description,
+    Error,
+    Evidence,
+    Excerpt,
+    Function,
+    Match,
+    Metrics,
+    Record,
+)
 from heedful.report.safe import markup
-from heedful.report.text import METRIC_TITLES, figure, where
+from heedful.report.text import full_name, metric_cells, where
 
 _SHADES = 5
 _HEAD = """<!doctype html>
@@ -21,27 +31,62 @@ _HEAD = """<!doctype html>
 <style>{style}</style>
 <h1>{title}</h1>
 """
-_LEGEND = """<p class="legend">The model never saw a function's own name. Shading shows
-<mark class="s1">how</mark> <mark class="s3">much</mark> <mark class="s5">attention</mark> a word
-or call drew. A confidence is the share of a suggestion's words that is expected to be right.</p>
-"""
+_SHADING = """Shading shows <mark class="s1">how</mark> <mark class="s3">much</mark>
+<mark class="s5">attention</mark> a word or call drew."""
+_ARCS = "Each arc is a path through the syntax tree: the thicker, the more attention it drew."
+_TITLES = {"function": "Function names", "match": "Matches", "description": "Descriptions"}
 
 
-def page(records: Iterable[Record], *, findings: bool = False) -> Iterator[str]:
+def page(
+    records: Iterable[Record], *, findings: bool = False, kind: str = "function"
+) -> Iterator[str]:
     style = files("heedful.report").joinpath("page.css").read_text()
-    yield _HEAD.format(title="Misleading names" if findings else "Function names", style=style)
-    path, count, metrics = None, 0, []
+    yield _HEAD.format(title="Misleading names" if findings else _TITLES[kind], style=style)
+    path, count, metrics, matches = None, 0, [], []
     for record in records:
         if isinstance(record, Metrics):
             metrics.append(record)
+        elif isinstance(record, Match):
+            matches.append(record)
         elif isinstance(record, Error):
             yield f'<p class="error">{markup(record.path)}: {markup(record.message)}</p>\n'
         else:
             if record.path != path:
-                yield f"{'' if count else _LEGEND}<h2>{markup(record.path)}</h2>\n"
+                yield f"{'' if count else _legend(record)}<h2>{markup(record.path)}</h2>\n"
             path, count = record.path, count + 1
-            yield _function(record)
-    yield _table(metrics) if metrics else f"<footer>Functions shown: {count:,}</footer>\n"
+            yield _function(record) if isinstance(record, Function) else _description(record)
+    if metrics or matches:
+        yield _table(metrics) if metrics else _matches(matches)
+    else:
+        yield f"<footer>Functions shown: {count:,}</footer>\n"
+
+
+def _legend(record: Function | Description) -> str:
+    if isinstance(record, Description):
+        return f'<p class="legend">The model never saw a function\'s doc comment. {_SHADING}</p>\n'
+    how = _ARCS if any(clue.ends for clue in record.evidence) else _SHADING
+    return (
+        f'<p class="legend">The model never saw a function\'s own name. {how} A confidence is the '
+        "share of a suggestion's words that is expected to be right.</p>\n"
+    )
+
+
+def _description(record: Description) -> str:
+    most = max((clue.weight for clue in record.evidence), default=0) or 1.0
+    return (
+        f"<article><div><h3>{markup(record.name)}</h3><p>line {record.line}</p>"
+        f'<p class="sentence">{markup(record.text)}</p></div>'
+        f"{_code(record.excerpt, None, most) if record.excerpt else ''}</article>\n"
+    )
+
+
+def _matches(matches: list[Match]) -> str:
+    rows = [["score", "name", *["where", "shared words"] * bool(matches[0].path)]]
+    for one in matches:
+        score = f'<meter value="{one.score}"></meter> {one.score:.2f}'
+        more = [f"{one.path}:{one.line}", " ".join(one.words or ())] if one.path else []
+        rows.append([score, f"<code>{markup(full_name(one))}</code>", *map(markup, more)])
+    return _rows(rows, "list")
 
 
 def _function(function: Function) -> str:
@@ -54,8 +99,10 @@ def _function(function: Function) -> str:
     # A recognised match is listed with the full weight, but it is no share of the attention.
     most = max((c.weight for c in function.evidence if c.source != "recognised"), default=0) or 1.0
     reasons = "".join(
-        f"<li><code>{_shaded(clue.text, clue, most)}</code> {markup(where(clue))}</li>"
-        for clue in function.evidence
+        _path(clue, number)
+        if clue.ends
+        else f"<li><code>{_shaded(clue.text, clue, most)}</code> {markup(where(clue))}</li>"
+        for number, clue in enumerate(function.evidence)
         if clue.address is None or not function.excerpt
     )
     place = (
@@ -73,17 +120,30 @@ def _function(function: Function) -> str:
     )
 
 
-def _code(excerpt: Excerpt, name: str, most: float) -> str:
+def _path(clue: Evidence, number: int) -> str:
+    share = f'<span class="p{number % COLOURS}">■ {clue.weight:.0%}</span>'
+    return f'<li class="path">{share} <code>{markup(clue.text)}</code></li>'
+
+
+def _code(excerpt: Excerpt, masked: str | None, most: float) -> str:
+    drawing = ""
     if excerpt.text is None or excerpt.line is None:
         numbers = [f"{site.address:x}" for site in excerpt.attention]
         body = "\n".join(_shaded(site.text, site, most) for site in excerpt.attention)
     else:
         numbers = [str(excerpt.line + offset) for offset in range(excerpt.text.count("\n") + 1)]
         attention = {clue.text: clue for clue in excerpt.attention}
-        parts = re.split(rf"(?<!\w){re.escape(name)}(?!\w)", excerpt.text)
-        body = f"<u>{markup(name)}</u>".join(_shade_words(p, attention, most) for p in parts)
+        parts = [excerpt.text]
+        if masked:
+            parts = re.split(rf"(?<!\w){re.escape(masked)}(?!\w)", excerpt.text)
+        body = f"<u>{markup(masked or '')}</u>".join(
+            _shade_words(p, attention, most) for p in parts
+        )
+        if paths := [clue for clue in excerpt.attention if clue.ends]:
+            drawing = arcs(paths, excerpt.line, excerpt.text, most)
     margin = "\n".join(numbers)
-    return f'<div class="code"><pre class="numbers">{margin}</pre><pre>\n{body}</pre></div>'
+    code = f'<pre class="drawn">\n{body}{drawing}</pre>' if drawing else f"<pre>\n{body}</pre>"
+    return f'<div class="code"><pre class="numbers">{margin}</pre>{code}</div>'
 
 
 def _shade_words(text: str, attention: Mapping[str, Evidence], most: float) -> str:
@@ -104,7 +164,12 @@ def _shaded(text: str, clue: Evidence, most: float) -> str:
 
 
 def _table(metrics: list[Metrics]) -> str:
-    rows = [["language", *METRIC_TITLES.values()]]
-    rows += [[m.language, *(figure(m.figures[key]) for key in METRIC_TITLES)] for m in metrics]
-    cells = ("".join(f"<td>{markup(text)}</td>" for text in row) for row in rows)
-    return "<table>" + "".join(f"<tr>{row}</tr>\n" for row in cells) + "</table>\n"
+    rows = [metric_cells(metrics[0])[0], *(metric_cells(one)[1] for one in metrics)]
+    return _rows([list(map(markup, row)) for row in rows], "figures")
+
+
+def _rows(rows: list[list[str]], style: str) -> str:
+    lines = ("".join(f"<td>{cell}</td>" for cell in row) for row in rows)
+    return (
+        f'<table class="{style}">' + "".join(f"<tr>{line}</tr>\n" for line in lines) + "</table>\n"
+    )

@@ -18,12 +18,23 @@ class Suggestion:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Span:
+    line: int
+    column: int  # from 1, in Unicode code points
+    length: int
+
+
+@dataclass(frozen=True, kw_only=True)
 class Evidence:
-    text: str  # a word of source code; a call site, string or name in an executable
+    text: str  # a word or a path of source code; a call site, string or name in an executable
     weight: float  # its share of the attention
     source: str  # such as "call" or "doc comment"
     line: int | None = None
     address: int | None = None
+    ends: tuple[Span, ...] | None = None  # of a path: its two leaves
+
+    def to_json(self) -> dict[str, Any]:
+        return _present(self) | ({"ends": list(map(_present, self.ends))} if self.ends else {})
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,12 +65,45 @@ class Function:
 
     def to_json(self) -> dict[str, Any]:
         fields = _present(self, keep="name")
-        fields.pop("excerpt", None)
         fields["suggestions"] = [
             {**_present(one), "words": list(one.words)} for one in self.suggestions
         ]
-        fields["evidence"] = list(map(_present, self.evidence))
+        fields["evidence"] = [one.to_json() for one in self.evidence]
         return _line("function", fields)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Match:
+    """A function that was found; from `analogy`, only a name and its score."""
+
+    path: str | None = None
+    line: int | None = None
+    language: str | None = None
+    scope: str | None = None
+    name: str
+    score: float  # at most 1; it ranks the matches of one query
+    words: tuple[str, ...] | None = None  # those of the query that the function has
+
+    def to_json(self) -> dict[str, Any]:
+        words = {} if self.words is None else {"words": list(self.words)}
+        return _line("match", _present(self) | words)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Description:
+    path: str
+    line: int
+    language: str
+    scope: str
+    name: str
+    text: str
+    comment: str  # the text as a doc comment in this language
+    evidence: tuple[Evidence, ...]
+    excerpt: Excerpt | None = field(default=None, repr=False)
+
+    def to_json(self) -> dict[str, Any]:
+        evidence = [one.to_json() for one in self.evidence]
+        return _line("description", _present(self) | {"evidence": evidence})
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -84,7 +128,7 @@ class Error:
         return _line("error", vars(self))
 
 
-Record = Function | Metrics | Error
+Record = Function | Match | Description | Metrics | Error
 
 
 def _line(kind: str, fields: Mapping[str, Any]) -> dict[str, Any]:
@@ -92,4 +136,5 @@ def _line(kind: str, fields: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _present(record: object, keep: str = "") -> dict[str, Any]:
-    return {key: value for key, value in vars(record).items() if value is not None or key == keep}
+    fields = {key: value for key, value in vars(record).items() if key != "excerpt"}
+    return {key: value for key, value in fields.items() if value is not None or key == keep}

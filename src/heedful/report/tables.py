@@ -11,10 +11,15 @@ from typing import Any
 from heedful.report.records import Error, Function, Record
 from heedful.report.safe import cell
 
-_FUNCTION_COLUMNS = (
-    *("path", "line", "column", "address", "size", "language", "scope", "name"),
-    *("suggestion", "confidence", "confident", "reason", "alternatives", "evidence"),
-)
+# By the type of record.
+_COLUMNS = {
+    "function": (
+        *("path", "line", "column", "address", "size", "language", "scope", "name"),
+        *("suggestion", "confidence", "confident", "reason", "alternatives", "evidence"),
+    ),
+    "match": ("path", "line", "language", "scope", "name", "score", "words"),
+    "description": ("path", "line", "language", "scope", "name", "text", "comment"),
+}
 
 
 def jsonl(records: Iterable[Record]) -> Iterator[str]:
@@ -22,28 +27,28 @@ def jsonl(records: Iterable[Record]) -> Iterator[str]:
         yield json.dumps(record.to_json()) + "\n"
 
 
-def csv_lines(records: Iterable[Record]) -> Iterator[str]:
-    """One row a function or a language. Errors have no place in the table."""
+def csv_lines(records: Iterable[Record], kind: str = "function") -> Iterator[str]:
+    """One row a record. Errors have no place in the table. `kind` heads an empty one."""
     columns: tuple[str, ...] = ()
     for record in records:
         if isinstance(record, Error):
             continue
-        if isinstance(record, Function):
-            row = _function_row(record)
-        else:
-            row = {"language": record.language, **record.figures}
+        row = _function_row(record) if isinstance(record, Function) else record.to_json()
         if not columns:
-            columns = tuple(row)
+            own = tuple(column for column in row if column not in ("schema", "type"))
+            columns = _COLUMNS.get(row["type"], own)
             yield _csv_line(columns)
-        yield _csv_line(row.get(column) for column in columns)
+        values = map(row.get, columns)
+        yield _csv_line(" ".join(value) if isinstance(value, list) else value for value in values)
     if not columns:
-        yield _csv_line(_FUNCTION_COLUMNS)
+        yield _csv_line(_COLUMNS[kind])
 
 
 def _function_row(function: Function) -> dict[str, Any]:
     best, *others = function.suggestions
-    fields = {
+    return {
         **vars(function),
+        "type": "function",
         "suggestion": best.name,
         "confidence": best.confidence,
         "reason": best.reason,
@@ -51,7 +56,6 @@ def _function_row(function: Function) -> dict[str, Any]:
         "alternatives": " ".join(other.name for other in others),
         "evidence": "; ".join(clue.text for clue in function.evidence),
     }
-    return {column: fields[column] for column in _FUNCTION_COLUMNS}
 
 
 def _csv_line(values: Iterable[object]) -> str:

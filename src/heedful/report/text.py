@@ -2,20 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import click
 
-from heedful.report.records import Evidence, Function, Metrics, Record
+from heedful.report.records import Description, Error, Evidence, Function, Match, Metrics, Record
 from heedful.report.safe import printable
 
-METRIC_TITLES = {
+_METRIC_TITLES = {
     "functions": "functions",
     "precision": "precision",
     "recall": "recall",
     "f1": "F1",
     "exact_match": "exact",
+    "bleu": "BLEU",
+    "name_f1": "the name's F1",
+    "name_bleu": "its BLEU",
     "accessors": "accessors",
     "accessors_f1": "their F1",
     "others_f1": "others' F1",
@@ -24,8 +27,15 @@ METRIC_TITLES = {
 }
 
 
+Paint = Callable[..., str]
+
+
 def text(
-    records: Iterable[Record], *, findings: bool = False, colour: bool = False
+    records: Iterable[Record],
+    *,
+    findings: bool = False,
+    comments: bool = False,
+    colour: bool = False,
 ) -> Iterator[str]:
     """Errors are left out: they go to the other stream."""
 
@@ -35,32 +45,66 @@ def text(
     heading = None
     for record in records:
         if isinstance(record, Metrics):
+            titles, cells = metric_cells(record)
             if heading is None:
-                heading = _table_row("language", METRIC_TITLES.values())
+                heading = _table_row(titles, titles)
                 yield paint(heading, bold=True) + "\n"
-            figures = (figure(record.figures[metric]) for metric in METRIC_TITLES)
-            yield _table_row(record.language, figures) + "\n"
+            yield _table_row(cells, titles) + "\n"
+        elif isinstance(record, Match):
+            yield _match(record, paint)
         elif isinstance(record, Function) and findings:
             yield paint(f"{record.path}:{record.line}:{record.column}: ", bold=True)
             yield paint(finding_message(record)) + "\n"
-        elif isinstance(record, Function):
+        elif not isinstance(record, Error):
             if record.path != heading:
                 yield ("" if heading is None else "\n") + paint(record.path, bold=True) + "\n"
                 heading = record.path
-            best, *others = (f"{one.name} {one.confidence:.2f}" for one in record.suggestions)
-            notes = [record.suggestions[0].reason, None if record.confident else "unsure"]
-            best += f" ({', '.join(filter(None, notes))})" * any(notes)
-            place = f"{record.line:>5}" if record.address is None else f"{record.address:>8x}"
-            name = f"{record.name or '-':<{24 if record.address is None else 12}}"
-            yield f"{place}  {paint(name, fg='cyan')} "
-            if record.confident:
-                yield paint(f"-> {best}", fg="green", bold=True)
+            if isinstance(record, Function):
+                yield from _function(record, paint)
             else:
-                yield paint(f"?  {best}", fg="yellow")
-            yield paint("".join(f"  {other}" for other in others), dim=True) + "\n"
-            if record.evidence:
-                indent = " " * (35 if record.address is None else 26)
-                yield indent + paint(f"from {_reasons(record.evidence[:3])}", dim=True) + "\n"
+                yield _description(record, comments, paint)
+
+
+def _function(record: Function, paint: Paint) -> Iterator[str]:
+    best, *others = (f"{one.name} {one.confidence:.2f}" for one in record.suggestions)
+    notes = [record.suggestions[0].reason, None if record.confident else "unsure"]
+    best += f" ({', '.join(filter(None, notes))})" * any(notes)
+    place = f"{record.line:>5}" if record.address is None else f"{record.address:>8x}"
+    name = f"{record.name or '-':<{24 if record.address is None else 12}}"
+    yield f"{place}  {paint(name, fg='cyan')} "
+    if record.confident:
+        yield paint(f"-> {best}", fg="green", bold=True)
+    else:
+        yield paint(f"?  {best}", fg="yellow")
+    yield paint("".join(f"  {other}" for other in others), dim=True) + "\n"
+    if record.evidence:
+        indent = " " * (35 if record.address is None else 26)
+        shown = record.evidence[: 1 if record.evidence[0].ends else 3]  # a path is long
+        yield indent + paint(f"from {_reasons(shown)}", dim=True) + "\n"
+
+
+def _match(record: Match, paint: Paint) -> str:
+    place = f"{record.path}:{record.line}  " if record.path else ""
+    name = paint(full_name(record), fg="cyan", bold=True)
+    words = paint(f"  ({', '.join(record.words)})", dim=True) if record.words else ""
+    return f"{record.score:.2f}  {paint(place)}{name}{words}\n"
+
+
+def _description(record: Description, as_comment: bool, paint: Paint) -> str:
+    lines = record.comment.split("\n") if as_comment else [record.text]
+    body = f"\n{'':32}".join(map(paint, lines))
+    return f"{record.line:>5}  {paint(f'{record.name:<24}', fg='cyan')} {body}\n"
+
+
+def full_name(match: Match) -> str:
+    return f"{match.scope}.{match.name}" if match.scope else match.name
+
+
+def metric_cells(metrics: Metrics) -> tuple[list[str], list[str]]:
+    """The titles and the figures of a table's row."""
+    shown = [metric for metric in _METRIC_TITLES if metric in metrics.figures]
+    titles = ["language", *map(_METRIC_TITLES.__getitem__, shown)]
+    return titles, [metrics.language, *(figure(metrics.figures[metric]) for metric in shown)]
 
 
 def finding_message(function: Function) -> str:
@@ -87,6 +131,6 @@ def _reasons(evidence: Iterable[Evidence]) -> str:
     )
 
 
-def _table_row(first: str, cells: Iterable[str]) -> str:
-    widths = (max(len(title), 5) + 2 for title in METRIC_TITLES.values())
-    return f"{first:<11}" + "".join(f"{c:>{w}}" for c, w in zip(cells, widths, strict=True))
+def _table_row(cells: list[str], titles: list[str]) -> str:
+    figures = (f"{c:>{max(len(t), 5) + 2}}" for c, t in zip(cells[1:], titles[1:], strict=True))
+    return f"{cells[0]:<11}" + "".join(figures)

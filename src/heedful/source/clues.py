@@ -25,7 +25,7 @@ _USE_TRAITS = {
 
 def body_clues(function: Function) -> Sheet:
     """The signature and the body alone."""
-    sheet = _own_code(function)
+    sheet = _own_code(function, Sheet(function.key))
     sheet.traits |= FACT_TRAITS["no_context"]
     sheet.trim()
     return sheet
@@ -33,7 +33,7 @@ def body_clues(function: Function) -> Sheet:
 
 def context_clues(neighbours: Neighbourhood, index: int, file_stem: str) -> Sheet:
     function = neighbours.functions[index]
-    sheet = _own_code(function)
+    sheet = _own_code(function, Sheet(function.key))
     _add_doc(sheet, function)
     _add_owners(sheet, neighbours, index)
     _add_callers(sheet, neighbours, index)
@@ -51,8 +51,20 @@ def context_clues(neighbours: Neighbourhood, index: int, file_stem: str) -> Shee
     return sheet
 
 
-def _own_code(function: Function) -> Sheet:
-    sheet = Sheet(function.key)
+def named_clues(function: Function, file_stem: str) -> Sheet:
+    """The name, signature, body, owner and file, with nothing masked and no doc comment."""
+    sheet = Sheet("")
+    sheet.add(function.key, Role.NAME, function.offset)
+    _own_code(function, sheet)
+    for text, offset, role, _ in function.scope:
+        sheet.add(text, role, offset)
+    for run in prose_runs(file_stem, 4):
+        sheet.add(run[1], Role.FILE, NO_OFFSET)
+    sheet.trim()
+    return sheet
+
+
+def _own_code(function: Function, sheet: Sheet) -> Sheet:
     sheet.traits = function.traits
     sheet.add_code(function.tokens)
     for role in (Role.PARAMETER, Role.PARAMETER_TYPE):

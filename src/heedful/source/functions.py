@@ -15,6 +15,7 @@ from heedful.source import nodes
 from heedful.source.languages import Language
 from heedful.source.tags import FACT_TRAITS, Mark, Role, measure_trait
 from heedful.source.tokens import FunctionNode, Token, list_tokens, prose_runs, spelling
+from heedful.source.tree import AbstractTree, abstract_tree
 
 # Of a longer function, the model reads the start and the end.
 MAX_TOKENS = 400
@@ -55,6 +56,10 @@ class Function:
     is_accessor: bool
     is_damaged: bool
     is_ignored: bool
+    node: Node
+
+    def tree(self) -> AbstractTree:
+        return abstract_tree(self.node, leave_out=self.doc[0].offset if self.doc else -1)
 
 
 class SourceFile:
@@ -124,6 +129,7 @@ class SourceFile:
             is_accessor=len(statements) == 1 and _only_touches_a_field(own),
             is_damaged=node.has_error,
             is_ignored=bisect_left(self._ignores, lines[0]) < bisect_right(self._ignores, lines[1]),
+            node=node,
         )
 
     def _indexes(self, *offsets: int) -> list[int]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib
+import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -159,6 +160,8 @@ CPP = replace(
 )
 
 LANGUAGES = (JAVA, CSHARP, PYTHON, JAVASCRIPT, TYPESCRIPT, TSX, GO, RUST, C, CPP)
+# The endings of files of extracted paths, and the model that reads each.
+DIALECTS = {".c2s": "code2seq", ".c2v": "code2vec"}
 _BY_SUFFIX = {suffix: language for language in LANGUAGES for suffix in language.suffixes.split()}
 
 
@@ -169,7 +172,15 @@ def plain_name(path: str) -> PurePath:
 
 
 def language_of(path: str) -> Language | None:
-    return _BY_SUFFIX.get(plain_name(path).suffix.lower())
+    return _BY_SUFFIX.get(_ending(path))
+
+
+def dialect_of(path: str) -> str | None:
+    return ending if (ending := _ending(path)) in DIALECTS else None
+
+
+def _ending(path: str) -> str:
+    return os.path.splitext(path.lower().removesuffix(".gz"))[1]  # noqa: PTH122 (far faster)
 
 
 @cache

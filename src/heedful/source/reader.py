@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from heedful.files.decoding import MEGABYTE, decode
 from heedful.files.errors import HeedfulError
@@ -15,13 +15,20 @@ from heedful.source.functions import Function, SourceFile
 from heedful.source.languages import LANGUAGES, language_of, plain_name
 from heedful.source.neighbours import Neighbourhood
 from heedful.source.parsing import parse
+from heedful.source.sheet import Sheet
 from heedful.source.style import Style, styles
 from heedful.source.tags import Role
 
+if TYPE_CHECKING:
+    from heedful.source.paths.contexts import Contexts, PathExample
+
+Leaf: TypeAlias = tuple[int, int, str]  # its line, its column, and the start of its text
+
 MAX_SOURCE_BYTES = 16 * MEGABYTE
-MAX_EXCERPT_BYTES = 12_000
+MAX_EXCERPT_BYTES, _MARGIN_BYTES = 12_000, 200
 _NAMES = ", ".join(dict.fromkeys(language.name for language in LANGUAGES))
-NOT_SOURCE = f"not an ELF file, and its ending is not that of a supported language ({_NAMES})"
+UNKNOWN_ENDING = f"its ending is not that of a supported language ({_NAMES})"
+NOT_SOURCE = f"not an ELF file, and {UNKNOWN_ENDING}"
 
 TEST_FOLDERS = tuple(
     f"{name}/"
@@ -31,6 +38,18 @@ TEST_FOLDERS = tuple(
 TEST_FILES = ("*_test.*", "*_unittest.*", "*.test.*", "*.spec.*", "test_*.py")
 
 
+class Origins(NamedTuple):
+    """Where each word of the clues was read."""
+
+    lines: tuple[int, ...]  # 0 if on no line
+    roles: bytes
+
+    @classmethod
+    def of(cls, sheet: Sheet, file: SourceFile) -> Origins:
+        places = [sheet.origins[word] for word in sheet.tags]
+        return cls(tuple(file.line_of(at) for at, _ in places), bytes(role for _, role in places))
+
+
 class SourceFunction(NamedTuple):
     name: str
     language: str
@@ -38,82 +57,127 @@ class SourceFunction(NamedTuple):
     column: int  # from 1, in code points
     scope: str
     clues: Clues
-    word_lines: tuple[int, ...]  # where each word of the clues was read; 0 if on no line
-    word_roles: bytes  # and in what role
+    origins: Origins
     digits: dict[str, str]
     style: Style
     digest: bytes  # equal for copies of a function, whatever their layout and comments
     is_accessor: bool
     is_ignored: bool
     excerpt: tuple[int, str] | None  # first line and text
+    # For code2vec and code2seq, in place of the clues.
+    contexts: Contexts | None
+    leaves: list[Leaf]
 
     @property
     def example(self) -> Example:
         return Example(self.clues, split_words(self.name))
 
+    @property
+    def path_example(self) -> PathExample:
+        from heedful.source.paths.contexts import PathExample
 
-def read_source(
-    path: str, content: bytes, context: bool = True, excerpts: bool = False
-) -> list[SourceFunction]:
+        assert self.contexts is not None
+        return PathExample(self.contexts, split_words(self.name))
+
+
+def open_source(path: str, content: bytes) -> tuple[SourceFile, bytes, str]:
+    """The parsed file; its text in UTF-8, since the parsed one may be repaired; and its stem."""
     text, file_name = decode(content), plain_name(path)
     if (language := language_of(path)) is None:
         raise HeedfulError(NOT_SOURCE)
     file = parse(text, language, is_header=file_name.suffix.lower() == ".h")
-    if context:
+    return file, text.encode(errors="replace"), file_name.stem
+
+
+def read_source(
+    path: str,
+    content: bytes,
+    context: bool = True,
+    excerpts: bool = False,
+    scheme: str | None = None,
+    leaves: bool = False,
+) -> list[SourceFunction]:
+    """`scheme` asks for that model's path contexts, and `leaves` for where they end."""
+    file, original, stem = open_source(path, content)
+    if scheme:
+        sheets = (Sheet(function.key) for function in file.functions)
+    elif context:
         neighbours = Neighbourhood(file)
-        sheets = (context_clues(neighbours, i, file_name.stem) for i in range(len(file.functions)))
+        sheets = (context_clues(neighbours, i, stem) for i in range(len(file.functions)))
     else:
         sheets = (body_clues(function) for function in file.functions)
-    original = text.encode(errors="replace")  # the parsed source may have been repaired
-    parts = zip(file.functions, sheets, styles(file), _columns(file, original), strict=True)
-    return [
-        SourceFunction(
-            name=function.name,
-            language=file.language.name,
-            line=file.line_of(function.offset),
-            column=column,
-            scope=_scope(file, function),
-            clues=sheet.clues(),
-            word_lines=tuple(file.line_of(sheet.origins[word][0]) for word in sheet.tags),
-            word_roles=bytes(sheet.origins[word][1] for word in sheet.tags),
-            digits=sheet.digits(),
-            style=style,
-            digest=_digest(function),
-            is_accessor=function.is_accessor,
-            is_ignored=function.is_ignored,
-            excerpt=_excerpt(file, original, function) if excerpts else None,
+    columns = _columns(file, original, (function.offset for function in file.functions))
+    found, paths = [], _contexts(file, scheme) if scheme else None
+    for function, sheet, style, column in zip(
+        file.functions, sheets, styles(file), columns, strict=True
+    ):
+        contexts, spans = next(paths) if paths else (None, [])
+        found.append(
+            SourceFunction(
+                name=function.name,
+                language=file.language.name,
+                line=file.line_of(function.offset),
+                column=column,
+                scope=scope_of(file, function),
+                clues=sheet.clues(),
+                origins=Origins.of(sheet, file),
+                digits=sheet.digits(),
+                style=style,
+                digest=digest_of(function),
+                is_accessor=function.is_accessor,
+                is_ignored=function.is_ignored,
+                excerpt=excerpt_of(file, original, function) if excerpts else None,
+                contexts=contexts,
+                leaves=_leaves(file, original, spans) if leaves else [],
+            )
         )
-        for function, sheet, style, column in parts
+    return found
+
+
+def _contexts(file: SourceFile, scheme: str) -> Iterator[tuple[Contexts, list[tuple[int, int]]]]:
+    from heedful.source.paths.contexts import SCHEMES, contexts_of  # NumPy is slow to load
+
+    trees, names = [f.tree() for f in file.functions], [f.key for f in file.functions]
+    found = contexts_of(trees, names, file.source, SCHEMES[scheme])
+    return zip(found, (tree.spans for tree in trees), strict=True)
+
+
+def _leaves(file: SourceFile, source: bytes, spans: list[tuple[int, int]]) -> list[Leaf]:
+    columns = _columns(file, source, (start for start, _ in spans))
+    texts = (source[start : min(end, start + 40)].partition(b"\n")[0] for start, end in spans)
+    return [
+        (file.line_of(start), column, text.decode(errors="ignore"))
+        for (start, _), column, text in zip(spans, columns, texts, strict=True)
     ]
 
 
-def _columns(file: SourceFile, source: bytes) -> Iterator[int]:
+def _columns(file: SourceFile, source: bytes, offsets: Iterable[int]) -> Iterator[int]:
     """Each counts on from the last, since a bundle may have all its functions on one line."""
-    offset, column = 0, 1
-    for function in file.functions:
-        if (line_start := file.line_starts[file.line_of(function.offset) - 1]) > offset:
-            offset, column = line_start, 1
-        column += len(source[offset : function.offset].decode(errors="replace"))
-        offset = function.offset
+    done, column = 0, 1
+    for offset in offsets:
+        if (line_start := file.line_starts[file.line_of(offset) - 1]) > done:
+            done, column = line_start, 1
+        column += len(source[done:offset].decode(errors="replace"))
+        done = offset
         yield column
 
 
-def _scope(file: SourceFile, function: Function) -> str:
+def scope_of(file: SourceFile, function: Function) -> str:
     owners = [token.text for token in function.scope if token.role == Role.SCOPE]
     # A Go receiver is a variable, then its type.
     return ".".join(owners[1:2] or owners if file.language.name == "go" else owners)
 
 
-def _digest(function: Function) -> bytes:
+def digest_of(function: Function) -> bytes:
     code = (token.text for token in function.tokens if token.role != Role.COMMENT)
     identity = " ".join([function.key, str(function.traits), *code])
     return hashlib.blake2b(identity.encode(), digest_size=8).digest()
 
 
-def _excerpt(file: SourceFile, source: bytes, function: Function) -> tuple[int, str]:
+def excerpt_of(file: SourceFile, source: bytes, function: Function) -> tuple[int, str]:
     start, end = function.span
     line = file.line_of(start)
-    if not source[file.line_starts[line - 1] : start].strip():
-        start = file.line_starts[line - 1]
+    if start - file.line_starts[line - 1] < _MARGIN_BYTES:
+        start = file.line_starts[line - 1]  # so that columns are true
     text = source[start : min(end, start + MAX_EXCERPT_BYTES)].decode(errors="ignore")
     return line, text + (" …" if end - start > MAX_EXCERPT_BYTES else "")

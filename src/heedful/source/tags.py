@@ -46,6 +46,8 @@ class Role(IntEnum):
     ALIKE_2 = auto()
     ALIKE_3 = auto()
     HABIT = auto()
+    # Only the describer reads it.
+    NAME = auto()
 
 
 class Mark(Bits):
@@ -151,6 +153,7 @@ def measure_trait(measure: str, level: int) -> int:
 _PLACES = {
     "call": (Role.CALLEE, Role.LAST_CALLEE),
     "signature": (Role.PARAMETER, Role.PARAMETER_TYPE, Role.RETURN_TYPE, Role.ANNOTATION),
+    "name": (Role.NAME,),
     "string": (Role.STRING,),
     "comment": (Role.COMMENT,),
     "doc comment": (Role.DOC,),

@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
+import importlib
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from heedful.files.atomic import write_files
 from heedful.files.decoding import MEGABYTE, decode, read_bytes
 from heedful.files.errors import HeedfulError, cause_of
-
-if TYPE_CHECKING:
-    from torch import Tensor
 
 FORMAT_VERSION = 1
 CONFIG, WEIGHTS, CARD = "config.json", "model.safetensors", "README.md"
@@ -26,7 +24,7 @@ class Stored(NamedTuple):
     """A model folder's content."""
 
     config: dict[str, Any]
-    weights: dict[str, Tensor]
+    weights: dict[str, Any]  # tensors, or arrays if it was loaded for NumPy
     texts: dict[str, str]  # by file name
 
 
@@ -45,9 +43,9 @@ def save(folder: Path, stored: Stored) -> None:
 
 
 @contextmanager
-def loading(folder: Path) -> Iterator[Stored]:
+def loading(folder: Path, framework: str = "torch") -> Iterator[Stored]:
     """A folder's content. If the block cannot build a model from it, the error says so."""
-    config, weights = read_config(folder), _read_weights(folder)
+    config, weights = read_config(folder), _read_weights(folder, framework)
     names = (VOCABULARY, CARD) if (folder / CARD).exists() else (VOCABULARY,)
     texts = {name: read_text(folder / name) for name in names}
     try:
@@ -71,14 +69,14 @@ def read_config(folder: Path) -> dict[str, Any]:
     return config
 
 
-def _read_weights(folder: Path) -> dict[str, Tensor]:
-    import safetensors.torch
+def _read_weights(folder: Path, framework: str) -> dict[str, Any]:
+    import safetensors
 
     path = folder / WEIGHTS
     if not path.is_file():
         raise HeedfulError(f"there is no {WEIGHTS}, and pickled weights are never loaded", folder)
     try:
-        return safetensors.torch.load_file(path)
+        return importlib.import_module(f"safetensors.{framework}").load_file(path)
     except (OSError, safetensors.SafetensorError) as error:
         raise HeedfulError(f"not a readable safetensors file ({error})", path) from error
 

@@ -5,21 +5,50 @@ from __future__ import annotations
 import copy
 import os
 import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from heedful.api.evaluation import score
 from heedful.api.models import ModelLike, load_model, type_of
-from heedful.api.reading import Options, Paths, find_inputs, reading
+from heedful.api.reading import (
+    PATH_MODELS,
+    Content,
+    Options,
+    Paths,
+    arguments_of,
+    find_inputs,
+    reading,
+    reading_subjects,
+)
 from heedful.binary.program import Program
 from heedful.files.errors import HeedfulError
 from heedful.report.records import Error, Metrics
 from heedful.report.text import text
+from heedful.source.languages import DIALECTS, dialect_of
 from heedful.training.folder import CHECKPOINT, CONFIG, LOG, read_config
 
-TASKS = ("name",)
-NERO_TYPES = ("nero", "nero-no-apis", "nero-no-values")
-TRAINABLE = ("namer", "binary-namer", *NERO_TYPES)
+if TYPE_CHECKING:
+    from heedful.api.training.job import Job, Trained
+
+# Each task, with its model types.
+TASKS = {
+    "name": ("namer", *PATH_MODELS, "binary-namer", "nero", "nero-no-apis", "nero-no-values"),
+    "describe": ("describer",),
+}
+_CARD = """\
+# A heedful model of type {kind}
+
+{origin} on {functions:,} functions in {minutes:.1f} minutes, with seed {seed}.
+It holds words of that code, so share it only where the code's licence allows.
+
+Use it with `heedful {command} PATH --model THIS_FOLDER`.
+
+These figures, in percent, are from held-back parts of the same code. Those also chose the weights
+and any thresholds, so expect less on other projects.
+
+```
+{figures}```
+"""
 
 
 def train(
@@ -47,51 +76,90 @@ def train(
     began, out = time.monotonic(), Path(out)
     if task not in TASKS:
         raise HeedfulError(f"the task is one of {', '.join(TASKS)}, not {task!r}")
-    model_type = _model_type(model_type, start_from)
+    model_type = _model_type(TASKS[task], model_type, start_from)
     _check_output(out, resume)
 
-    options = Options(context, labelled=True, paths=model_type in NERO_TYPES)
-    with reading(find_inputs(data, exclude), options, jobs) as stream:
-        from heedful.api.training import binary, source
+    def begin() -> Job:
+        """Slow, so it is called once the workers are reading."""
         from heedful.api.training.job import Job
         from heedful.training.devices import choose_device
 
         base = None if start_from is None else copy.deepcopy(load_model(start_from, device=device))
-        job = Job(out, minutes, steps, seed, resume, choose_device(device), began, watch, base)
-        files = list(stream)
-    job.errors += [
-        Error(path=p, message=c.message) for p, c in files if isinstance(c, HeedfulError)
-    ]
-    programs = [(path, content) for path, content in files if isinstance(content, Program)]
-    sources = [content for _, content in files if isinstance(content, list)]
-    model_type = model_type or ("binary-namer" if programs else "namer")
-    if programs and model_type == "namer":
-        raise HeedfulError(f"a model of type {model_type} cannot learn from executables")
-    if sources and model_type != "namer":
-        raise HeedfulError(f"a model of type {model_type} cannot learn from source files")
+        return Job(out, minutes, steps, seed, resume, choose_device(device), began, watch, base)
 
-    if model_type == "namer":
-        trained = source.train_namer(job, sources)
-    elif model_type == "binary-namer":
-        trained = binary.train_namer(job, programs)
+    arguments = arguments_of(data)
+    if task == "describe":
+        with reading_subjects(find_inputs(arguments, exclude, programs=False), jobs) as subjects:
+            from heedful.api.training.describing import train_describer
+
+            job = begin()
+            files = [found for _, found in job.readable(subjects)]
+        trained = train_describer(job, files)
+    elif any(map(dialect_of, arguments)):
+        from heedful.api.training.paths import train_on_extracted
+
+        model_type = _extracted_type(arguments, model_type)
+        trained = train_on_extracted(job := begin(), arguments, model_type)
     else:
-        trained = binary.train_nero(job, programs, model_type)
-    model, functions, cases = trained
-    metrics = list(score(cases))
-    model.card = _card(functions, metrics, base is not None, seed, time.monotonic() - began)
+        options = Options(context, labelled=True, model_type=model_type)
+        with reading(find_inputs(arguments, exclude), options, jobs) as stream:
+            job = begin()
+            contents = job.readable(stream)
+        trained = _train_namer(job, contents, model_type)
+
+    model, metrics = trained.model, list(trained.scores)
+    model.card = _CARD.format(
+        kind=model.model_type,
+        origin="Trained from scratch" if job.base is None else "Adapted from another model",
+        functions=trained.functions,
+        minutes=(time.monotonic() - began) / 60,
+        seed=seed,
+        command="evaluate" if any(map(dialect_of, arguments)) else task,
+        figures="".join(text(metrics)),
+    )
     model.save_pretrained(out)
     (out / CHECKPOINT).unlink()
     return [*job.errors, *metrics]
 
 
-def _model_type(asked: str | None, start_from: ModelLike | None) -> str | None:
-    if asked is not None and asked not in TRAINABLE:
-        raise HeedfulError(f"the model type is one of {', '.join(TRAINABLE)}, not {asked!r}")
+def _train_namer(job: Job, files: list[tuple[str, Content]], model_type: str | None) -> Trained:
+    from heedful.api.training import binary, paths, source
+
+    programs = [(path, content) for path, content in files if isinstance(content, Program)]
+    sources = [content for _, content in files if isinstance(content, list)]
+    model_type = model_type or ("binary-namer" if programs else "namer")
+    is_for_source = model_type in ("namer", *PATH_MODELS)
+    if programs if is_for_source else sources:
+        what = "executables" if is_for_source else "source files"
+        raise HeedfulError(f"a model of type {model_type} cannot learn from {what}")
+    if model_type == "namer":
+        return source.train_namer(job, sources)
+    if model_type in PATH_MODELS:
+        return paths.train_on_source(job, sources, model_type)
+    if model_type == "binary-namer":
+        return binary.train_namer(job, programs)
+    return binary.train_nero(job, programs, model_type)
+
+
+def _model_type(
+    known: Sequence[str], asked: str | None, start_from: ModelLike | None
+) -> str | None:
+    if asked is not None and asked not in known:
+        raise HeedfulError(f"the model type is one of {', '.join(known)}, not {asked!r}")
     if start_from is None:
         return asked
-    if asked not in (None, found := type_of(start_from)):
-        raise HeedfulError(f"the model to start from has type {found}, not {asked}")
+    if (found := type_of(start_from)) not in (wanted := [asked] if asked else known):
+        raise HeedfulError(f"the model to start from has type {found}, not {' or '.join(wanted)}")
     return found
+
+
+def _extracted_type(paths: Sequence[str], asked: str | None) -> str:
+    dialect = next(filter(None, map(dialect_of, paths)))
+    if other := next((path for path in paths if dialect_of(path) != dialect), None):
+        raise HeedfulError(f"cannot be learned together with {dialect} files", other)
+    if asked not in (None, DIALECTS[dialect]):
+        raise HeedfulError(f"{dialect} files train a {DIALECTS[dialect]} model, not {asked}")
+    return DIALECTS[dialect]
 
 
 def _check_output(out: Path, resume: bool) -> None:
@@ -108,18 +176,3 @@ def _check_output(out: Path, resume: bool) -> None:
         raise HeedfulError("is neither empty nor a model folder", out)
     elif out.is_file():
         raise HeedfulError("is a file, not a folder", out)
-
-
-def _card(
-    functions: int, metrics: list[Metrics | Error], adapted: bool, seed: int, seconds: float
-) -> str:
-    return (
-        "# A heedful namer\n\n"
-        f"{'Adapted from another model' if adapted else 'Trained from scratch'} on {functions:,} "
-        f"functions in {seconds / 60:.1f} minutes, with seed {seed}. It holds words of that code, "
-        "so share it only where the code's licence allows.\n\n"
-        "Use it with `heedful name PATH --model THIS_FOLDER`.\n\n"
-        "These figures, in percent, are from held-back parts of the same code. Those also "
-        "chose the weights and the thresholds, so expect less on other projects.\n\n"
-        f"```\n{''.join(text(metrics))}```\n"
-    )

@@ -9,7 +9,7 @@ from pathlib import PurePath
 
 import torch
 
-from heedful.api.evaluation import Case
+from heedful.api.evaluation import Case, score
 from heedful.api.training.job import Job, Trained
 from heedful.binary import fitting
 from heedful.binary.memory import Memory
@@ -22,8 +22,10 @@ from heedful.naming.task import NamingTask
 from heedful.naming.vocabulary import Vocabulary
 from heedful.naming.words import split_words
 
-# The paper's 1e-4 suits days of training, not minutes.
-_NERO_SCHEDULE = {"learning_rate": 2e-3, "clip": 5.0, "batch_tokens": 1024, "validations": 3}
+# The paper's 1e-4 suits days of training, not minutes. Nero has no memory but its weights, so it
+# needs many epochs, and the last weights know the most functions.
+_NERO_SCHEDULE = {"learning_rate": 2e-3, "clip": 5.0, "batch_tokens": 1024, "validations": 1}
+_NERO_EPOCHS = 40
 
 
 def train_namer(job: Job, programs: Sequence[tuple[str, Program]]) -> Trained:
@@ -55,7 +57,7 @@ def train_namer(job: Job, programs: Sequence[tuple[str, Program]]) -> Trained:
     if not base:
         fitting.choose_threshold(namer, outcomes)
     cases = [Case(LANGUAGE, outcome, namer.threshold) for outcome in outcomes]
-    return Trained(namer, len(task.lengths), cases)
+    return Trained(namer, len(task.lengths), score(cases))
 
 
 def train_nero(job: Job, programs: Sequence[tuple[str, Program]], variant: str) -> Trained:
@@ -70,14 +72,25 @@ def train_nero(job: Job, programs: Sequence[tuple[str, Program]], variant: str) 
         ]
 
     lessons = _lessons(job, programs)
-    training = [examples(lesson.program, lesson.training) for lesson in lessons]
+    # As in the paper, a function that many programs share is learned from each of them.
+    training = [
+        examples(program, part if held_out else fitting.learnable(program, set()))
+        for _, _, program, part, held_out in lessons
+    ]
     validation = [e for lesson in lessons for e in examples(lesson.program, lesson.validation)]
+    learned = set(chain(*training))
+    validation = [example for example in validation if example not in learned] or validation
     torch.manual_seed(job.seed)
     nero = base or Nero(config, Vocabulary.learn(training, size=10_000, sayable=2000))
     task = NeroTask(nero, list(chain(*training)), validation)
-    job.run(task, nero.predict, [example.sequences for example in validation], **_NERO_SCHEDULE)
-    cases = [Case(LANGUAGE, outcome, nero.threshold) for outcome in nero.calibrate(validation)]
-    return Trained(nero, len(task.lengths), cases)
+    sequences = [example.sequences for example in validation]
+    job.run(task, nero.predict, sequences, epochs=_NERO_EPOCHS, **_NERO_SCHEDULE)
+    nero.calibrate(validation)
+    cases = [
+        Case(LANGUAGE, prediction.outcome(example.name), nero.threshold)
+        for example, prediction in zip(validation, nero.predict(sequences), strict=True)
+    ]
+    return Trained(nero, len(task.lengths), score(cases))
 
 
 def _lessons(job: Job, programs: Sequence[tuple[str, Program]]) -> list[fitting.Lesson]:

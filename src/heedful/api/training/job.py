@@ -3,19 +3,18 @@
 from __future__ import annotations
 
 import random
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 import torch
 
-from heedful.api.evaluation import Case
 from heedful.api.models import Model
 from heedful.files.atomic import make_folder
 from heedful.files.errors import HeedfulError
 from heedful.naming.fitting import schedule_for, within_budget
-from heedful.report.records import Error
+from heedful.report.records import Error, Metrics
 from heedful.training.loop import Run, Watcher
 from heedful.training.task import Task
 
@@ -29,7 +28,7 @@ _SAMPLE = 100
 class Trained(NamedTuple):
     model: Model
     functions: int
-    held_out: list[Case]
+    scores: Iterable[Metrics | Error]  # on the held-out functions
 
 
 @dataclass
@@ -45,13 +44,23 @@ class Job:
     base: Model | None
     errors: list[Error] = field(default_factory=list)
 
-    def split(self, files: Sequence[list[Item]]) -> tuple[list[list[Item]], list[Item]]:
+    def readable(self, files: Iterable[tuple[str, Item | HeedfulError]]) -> list[tuple[str, Item]]:
+        """The others are noted as errors."""
+        found: list[tuple[str, Item]] = []
+        for path, content in files:
+            if isinstance(content, HeedfulError):
+                self.errors.append(Error(path=path, message=content.message))
+            else:
+                found.append((path, content))
+        return found
+
+    def split(
+        self, files: Sequence[list[Item]], what: str = "functions"
+    ) -> tuple[list[list[Item]], list[Item]]:
         """Hold back whole files if possible, since a function's clues tell of its neighbours."""
         if (count := sum(map(len, files))) < MIN_FUNCTIONS:
             causes = "".join(f"; {error.path}: {error.message}" for error in self.errors[:3])
-            raise HeedfulError(
-                f"training needs {MIN_FUNCTIONS} functions, but found {count}{causes}"
-            )
+            raise HeedfulError(f"training needs {MIN_FUNCTIONS} {what}, but found {count}{causes}")
         wanted = min(MOST_HELD_OUT, max(1, round(HELD_OUT_SHARE * count)))
         training: list[list[Item]] = []
         held_out: list[Item] = []
@@ -70,11 +79,12 @@ class Job:
         task: Task,
         predict: Callable[[Sequence[Item]], object],
         held_out: Sequence[Item],
+        epochs: float | None = None,
         **changes: Any,
     ) -> None:
         """Train, leaving time to `predict` the held-out items for calibration afterwards.
 
-        `changes` replace fields of the usual schedule.
+        `changes` replace fields of the usual schedule, and `epochs` its limit for a new model.
         """
 
         def name_sample() -> float:
@@ -85,6 +95,8 @@ class Job:
         schedule = schedule_for(
             len(task.lengths), self.base is not None, self.minutes, self.steps, self.seed
         )
+        if epochs and self.base is None and not self.steps:
+            changes["epochs"] = epochs
         schedule = replace(schedule, **changes)
         make_folder(self.out)
         Run(task, within_budget(schedule, self.began, name_sample), self.out, self.resume).train(

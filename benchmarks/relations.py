@@ -1,0 +1,72 @@
+"""An experiment: the pointer namer, with the tree path between two words as an attention bias.
+
+A path is known by its edges up and down, and rides in the four bits of a link that are unused.
+"""
+
+from __future__ import annotations
+
+from array import array
+
+import numpy as np
+from torch import Tensor, nn
+
+from heedful.naming.batch import Batch
+from heedful.naming.clues import LINK_BITS, Clues
+from heedful.naming.namer import Namer
+from heedful.naming.network import Encoded, NamerNetwork
+from heedful.nn.relations import RelationBias
+from heedful.source.paths.contexts import Contexts
+
+_KINDS = 1 << (8 - LINK_BITS)
+
+
+def with_relations(clues: Clues, contexts: Contexts) -> Clues:
+    """Each pair of words gets the shortest of the published paths between their leaves."""
+    index = {word: position for position, word in enumerate(clues.words)}
+    words = [[index[word] for word in token if word in index] for token in contexts.tokens]
+    ups = contexts.tops.astype(int)
+    downs = np.count_nonzero(contexts.paths, axis=1) - 1 - ups
+    order = np.argsort(-(ups + downs), kind="stable")
+    kinds = {}
+    for (left, right), up, down in zip(
+        *(part[order].tolist() for part in (contexts.ends, ups, downs)), strict=True
+    ):
+        for first in words[left]:
+            for second in words[right]:
+                kinds[first, second], kinds[second, first] = _kind(up, down), _kind(down, up)
+    links = {pair: kind << LINK_BITS for pair, kind in kinds.items()}
+    for first, second, kind in zip(*[iter(clues.links)] * 3, strict=True):
+        links[first, second] = links.get((first, second), 0) | kind
+    triples = array("B", [part for pair, kind in links.items() for part in (*pair, kind)])
+    return clues._replace(links=triples.tobytes())
+
+
+def _kind(up: int, down: int) -> int:
+    return min(_KINDS - 1, 4 * min(up - 1, 3) + min(down, 4))
+
+
+class _Biased(nn.Module):
+    def __init__(self, encoder: nn.Module, heads: int) -> None:
+        super().__init__()
+        self.encoder, self.bias = encoder, RelationBias(_KINDS, heads)
+        self.relations: Tensor | None = None
+
+    def forward(self, x: Tensor, visible: Tensor) -> Tensor:
+        # The factor lets a few numbers move as fast as the matrices do.
+        return self.encoder(x, visible, 8 * self.bias(self.relations))
+
+
+class _RelatedNetwork(NamerNetwork):
+    def encode(self, batch: Batch) -> Encoded:
+        self.encoder.relations = (batch.links >> LINK_BITS).long()
+        return super().encode(batch._replace(links=batch.links & (1 << LINK_BITS) - 1))
+
+
+def related(namer: Namer) -> Namer:
+    """A new namer, with the bias added. It is not thread-safe, and cannot be saved."""
+    network = namer.network
+    network.__class__, network.encoder = (
+        _RelatedNetwork,
+        _Biased(network.encoder, network.config.heads),
+    )
+    return namer

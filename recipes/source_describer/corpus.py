@@ -1,0 +1,70 @@
+"""Turn the source namer's stock into named functions, with summaries where they have them."""
+
+from __future__ import annotations
+
+import json
+import random
+import sys
+from base64 import b64decode, b64encode
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+
+from heedful.api.reading import find_inputs, reading_subjects
+from heedful.files.atomic import replacing
+from heedful.naming.clues import Clues
+from heedful.naming.words import split_words
+from heedful.source.describing.task import Documented
+from heedful.source.reader import TEST_FILES, TEST_FOLDERS
+from recipes.source_namer.corpus import interned, is_ordinary, rows
+from recipes.source_namer.stock import Package, packages
+
+# Variety matters more than size. The exceptions hold many libraries in a scarce language.
+SUMMARIES_A_PACKAGE = defaultdict(lambda: 3000, {"mono": 14_000, "rustc-web": 16_000})
+READ_FOR_A_SUMMARY = 3  # so that little time goes to a package that has few
+UNDOCUMENTED_A_PACKAGE = 2500  # they serve only the name vectors
+FUNCTIONS_A_FILE, USES_OF_A_SUMMARY = 120, 2
+
+
+def extract(stock: Path, corpus: Path) -> None:
+    """Write one file a package. Those already there are kept."""
+    corpus.mkdir(parents=True, exist_ok=True)
+    for package in packages():
+        if not (out := corpus / f"{package.folder}.jsonl").exists():
+            lines = [json.dumps(row) + "\n" for row in _sample(stock / package.folder, package)]
+            with replacing(out) as file:
+                file.write("".join(lines).encode())
+            print(f"{package.package}: {len(lines)} functions", file=sys.stderr)
+
+
+def load(corpus: Path) -> dict[Package, list[Documented]]:
+    """A function that several packages have stays in the first, training first."""
+    functions: dict[Package, list[Documented]] = {}
+    seen: set[str] = set()
+    for package in sorted(packages(), key=lambda package: package.split):
+        functions[package] = []
+        for digest, name, summary, words, *packed in rows(corpus, package):
+            if digest not in seen:
+                seen.add(digest)
+                clues = Clues(interned(words), *map(b64decode, packed), ())
+                functions[package].append(Documented(clues, split_words(name), interned(summary)))
+    return functions
+
+
+def _sample(folder: Path, package: Package) -> Iterator[list]:
+    inputs = list(find_inputs([str(folder)], TEST_FOLDERS + TEST_FILES))
+    random.Random(package.package).shuffle(inputs)
+    cap, uses = SUMMARIES_A_PACKAGE[package.package], Counter()
+    read = documented = 0
+    with reading_subjects(filter(is_ordinary, inputs)) as files:
+        for _, subjects in files:
+            if documented >= cap or read >= READ_FOR_A_SUMMARY * cap:
+                break
+            for subject in subjects[:FUNCTIONS_A_FILE] if isinstance(subjects, list) else ():
+                read, summary = read + 1, subject.summary
+                uses[summary] += 1
+                if uses[summary] <= (USES_OF_A_SUMMARY if summary else UNDOCUMENTED_A_PACKAGE):
+                    documented += bool(summary)
+                    words, *packed, _ = subject.clues
+                    encoded = [b64encode(part).decode() for part in packed]
+                    yield [subject.digest.hex(), subject.name, summary, words, *encoded]

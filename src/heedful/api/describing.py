@@ -1,0 +1,119 @@
+"""`describe`, and how its sentences are scored."""
+
+from __future__ import annotations
+
+import logging
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, NamedTuple
+
+from heedful.api.models import ModelLike, load_describer
+from heedful.api.presenting import excerpt_with, word_evidence
+from heedful.api.reading import Input, Paths, find_inputs, reading_subjects
+from heedful.api.stream import in_chunks
+from heedful.files.errors import HeedfulError
+from heedful.naming.words import split_words
+from heedful.report.records import Description, Error, Metrics
+from heedful.source.describing.reader import Subject
+from heedful.source.describing.scores import SentenceTally
+from heedful.source.describing.summaries import doc_comment, sentence
+
+if TYPE_CHECKING:
+    from heedful.source.describing.describer import Sentence
+
+_WORDS_SHOWN = 5
+_log = logging.getLogger("heedful")
+
+
+class Described(NamedTuple):
+    path: str
+    subject: Subject
+    said: Sentence
+
+
+def describe(
+    paths: Paths,
+    *,
+    model: ModelLike | None = None,
+    excerpts: bool = False,
+    exclude: Iterable[str] = (),
+    stdin_filename: str | None = None,
+    jobs: int | None = None,
+    device: str = "auto",
+) -> Iterator[Description | Error]:
+    """A sentence about every source function under `paths`. Its own doc comment is never read."""
+    inputs, count = find_inputs(paths, exclude, stdin_filename, programs=False), 0
+    for count, found in enumerate(described(inputs, model, jobs, device, excerpts), start=1):  # noqa: B007
+        if isinstance(found, Error):
+            yield found
+            continue
+        path, subject, (words, attention) = found
+        text = sentence(words, subject.spellings)
+        evidence = word_evidence(subject.clues, subject.origins, attention)
+        yield Description(
+            path=path,
+            line=subject.line,
+            language=subject.language,
+            scope=subject.scope,
+            name=subject.name,
+            text=text,
+            comment=doc_comment(text, subject.language, subject.name),
+            evidence=evidence[:_WORDS_SHOWN],
+            excerpt=excerpt_with(subject.excerpt, evidence),
+        )
+    if not count:
+        _log.warning("warning: there are no functions to describe in these paths")
+
+
+def described(
+    inputs: Iterable[Input],
+    model: ModelLike | None,
+    jobs: int | None,
+    device: str,
+    excerpts: bool = False,
+    for_scoring: bool = False,
+) -> Iterator[Described | Error]:
+    """`for_scoring` takes only the functions that have a summary, and keeps no attention."""
+    with reading_subjects(inputs, jobs, excerpts=excerpts) as files:
+        describer = load_describer(model, device)
+        if for_scoring:
+            files = (
+                (path, [s for s in found if s.summary] if isinstance(found, list) else found)
+                for path, found in files
+            )
+        for chunk in in_chunks(files):
+            clues = [s.clues for _, found in chunk if isinstance(found, list) for s in found]
+            sentences = iter(describer.describe(clues, attention=not for_scoring))
+            for path, found in chunk:
+                if isinstance(found, HeedfulError):
+                    yield Error(path=path, message=found.message)
+                else:
+                    yield from (Described(path, subject, next(sentences)) for subject in found)
+
+
+def score_sentences(stream: Iterable[Described | Error]) -> Iterator[Metrics | Error]:
+    """Beside the baseline of repeating the function's name."""
+    tallies: dict[str, list[SentenceTally]] = defaultdict(
+        lambda: [SentenceTally(), SentenceTally()]
+    )
+    for found in stream:
+        if isinstance(found, Error):
+            yield found
+            continue
+        _, subject, said = found
+        for ours, baseline in (tallies[subject.language], tallies["all"]):
+            ours.add(said.words, subject.summary)
+            baseline.add(split_words(subject.name), subject.summary)
+    if not tallies:
+        raise HeedfulError("there are no functions with doc comments to evaluate")
+    for language in sorted(tallies, key=lambda language: (language == "all", language)):
+        ours, baseline = tallies[language]
+        content = ours.content
+        figures = {
+            "functions": content.functions,
+            **{name: getattr(content, name) for name in ("precision", "recall", "f1")},
+            "bleu": ours.bleu,
+            "name_f1": baseline.content.f1,
+            "name_bleu": baseline.bleu,
+        }
+        yield Metrics(language=language, figures={k: round(v, 2) for k, v in figures.items()})

@@ -1,0 +1,111 @@
+"""`search` and `similar`."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Mapping
+
+import numpy as np
+
+from heedful.api.indexing import Indexed, Indexer
+from heedful.api.models import ModelLike
+from heedful.api.reading import Paths
+from heedful.files.errors import HeedfulError
+from heedful.report.records import Error, Match
+from heedful.source.finding.ranking import best_rows, likeness, query_scores, query_terms
+
+MAX_MATCHES, MAX_QUERY = 10_000, 2000
+
+
+def search(
+    query: str,
+    paths: Paths,
+    *,
+    top: int = 10,
+    model: ModelLike | None = None,
+    exclude: Iterable[str] = (),
+    stdin_filename: str | None = None,
+    jobs: int | None = None,
+    device: str = "auto",
+) -> list[Match | Error]:
+    """An `Error` for each unreadable file, then what `query` describes, best first."""
+    check_top(top)
+    if len(query) > MAX_QUERY:
+        raise HeedfulError(f"the query is longer than the limit of {MAX_QUERY:,} characters")
+    if not (terms := query_terms(query)):
+        raise HeedfulError("the query is empty: give it some words, such as 'retry with backoff'")
+    indexer = Indexer(model, jobs, device)
+    found = indexer.index(paths, exclude, stdin_filename)
+    return _matches(found, query_scores(found.index, indexer.lexicon, query), top, terms)
+
+
+def similar(
+    file: str | os.PathLike[str],
+    line: int,
+    paths: Paths,
+    *,
+    top: int = 10,
+    model: ModelLike | None = None,
+    exclude: Iterable[str] = (),
+    stdin_filename: str | None = None,
+    jobs: int | None = None,
+    device: str = "auto",
+) -> list[Match | Error]:
+    """Like `search`, for the functions most like the innermost one around `line` of `file`."""
+    check_top(top)
+    indexer = Indexer(model, jobs, device)
+    own = indexer.index([file], (), stdin_filename) if not os.path.isdir(file) else None  # noqa: PTH112
+    if own is None or own.errors:
+        raise HeedfulError(own.errors[0].message if own else "is a folder, not a file", file)
+    row = _function_at(own, line, file)
+    found = indexer.index(paths, exclude, stdin_filename)
+    scores = likeness(found.index, own.index.rows(row, row + 1))
+    if entry := found.entries.get(next(iter(own.entries))):
+        # Neither the function itself, nor those around it or inside it.
+        _, first, last = own.index.lines[row]
+        _, firsts, lasts = found.index.lines[entry.start : entry.end].T
+        scores[entry.start : entry.end] *= (lasts < first) | (firsts > last)
+    return _matches(found, scores, top, {})
+
+
+def check_top(top: int) -> None:
+    if not 1 <= top <= MAX_MATCHES:
+        raise HeedfulError(f"top is from 1 to {MAX_MATCHES:,}, not {top}")
+
+
+def _function_at(own: Indexed, line: int, file: str | os.PathLike[str]) -> int:
+    spans = list(enumerate(own.index.lines.tolist()))
+    around = [
+        (at != line, last - first, r) for r, (at, first, last) in spans if first <= line <= last
+    ]
+    if around:
+        return min(around)[-1]
+    if not spans:
+        raise HeedfulError("has no functions", file)
+    row, (at, _, _) = min(spans, key=lambda span: min(abs(end - line) for end in span[1]))
+    nearest = f"the nearest is `{own.index.label(row)[2]}` on line {at}"
+    raise HeedfulError(f"line {line} is outside any function; {nearest}", file)
+
+
+def _matches(
+    found: Indexed, scores: np.ndarray, top: int, terms: Mapping[int, str]
+) -> list[Match | Error]:
+    if not found.index.size and not found.errors:
+        raise HeedfulError("there are no functions to search in these paths")
+    records: list[Match | Error] = list(found.errors)
+    rows = best_rows(scores, top)
+    for row, path in zip(rows, found.paths_of(rows), strict=True):
+        language, scope, name = found.index.label(row)
+        held = set(found.index.rows(row, row + 1).terms.tolist())
+        records.append(
+            Match(
+                path=path,
+                line=int(found.index.lines[row, 0]),
+                language=language,
+                scope=scope,
+                name=name,
+                score=round(float(scores[row]), 3),
+                words=tuple(word for one, word in terms.items() if one in held) if terms else None,
+            )
+        )
+    return records

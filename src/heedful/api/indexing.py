@@ -1,0 +1,113 @@
+"""Keep the index of some paths up to date, reading only the files that changed."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import time
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+from heedful.api.models import ModelLike, load_describer, load_lexicon
+from heedful.api.reading import Input, Paths, arguments_of, find_inputs, reading_subjects, source_of
+from heedful.api.stream import in_chunks
+from heedful.files.discovery import RealPaths
+from heedful.files.errors import HeedfulError, cause_of
+from heedful.report.records import Error
+from heedful.source.finding.index import Index
+from heedful.source.finding.store import Entry, index_path, load_index, save_index
+
+if TYPE_CHECKING:
+    from heedful.source.describing.describer import Describer
+
+# A file system may give two writes this close the same time.
+_SAME_TIME_NS = 2 * 10**9
+
+
+@dataclass
+class Indexed:
+    index: Index
+    entries: dict[str, Entry]  # by real path, in the order of the rows
+    shown: list[str]  # each entry's path, as it was typed
+    errors: list[Error]
+
+    def paths_of(self, rows: Iterable[int]) -> list[str]:
+        ends = [entry.end for entry in self.entries.values()]
+        return [self.shown[bisect_right(ends, row)] for row in rows]
+
+
+class _File(NamedTuple):
+    item: Input
+    stamp: str
+    digest: str
+
+
+class Indexer:
+    """It loads torch only if a file has changed."""
+
+    def __init__(self, model: ModelLike | None, jobs: int | None, device: str) -> None:
+        self._model, self._jobs, self._device = model, jobs, device
+        self.lexicon = load_lexicon(model)
+        self._empty = Index.of([], [], self.lexicon.width)
+
+    @cached_property
+    def _describer(self) -> Describer:
+        return load_describer(self._model, self._device)
+
+    def index(self, paths: Paths, exclude: Iterable[str], stdin_filename: str | None) -> Indexed:
+        arguments, exclude, real_path = arguments_of(paths), list(exclude), RealPaths()
+        place = index_path([sorted(map(real_path, arguments)), exclude, self.lexicon.fingerprint])
+        old, known = load_index(place) or (self._empty, {})
+
+        files, errors = {}, []
+        for item in find_inputs(arguments, exclude, stdin_filename, programs=False):
+            try:
+                real = real_path(item.path)
+                files[real] = _examine(item, known.get(real))
+            except (OSError, ValueError, HeedfulError) as error:
+                errors.append(Error(path=item.path, message=cause_of(error)))
+        changed = [
+            r for r, file in files.items() if r not in known or known[r].digest != file.digest
+        ]
+        fresh = dict(zip(changed, self._read([files[real].item for real in changed]), strict=True))
+
+        entries: dict[str, Entry] = {}
+        size = 0
+        for real, (_, stamp, digest) in files.items():
+            if isinstance(part := fresh.get(real), Error):
+                errors.append(part)
+            else:
+                count = known[real].end - known[real].start if part is None else part.size
+                entries[real] = Entry(stamp, digest, size, size := size + count)
+        index = old
+        if entries != known:
+            parts = [fresh.get(real) or old.rows(*known[real][2:]) for real in entries]
+            index = Index.joined([self._empty, *(p for p in parts if isinstance(p, Index))])
+            save_index(place, index, entries)
+        return Indexed(index, entries, [files[real].item.path for real in entries], errors)
+
+    def _read(self, items: Sequence[Input]) -> Iterator[Index | Error]:
+        with reading_subjects(items, self._jobs, searchable=True) as files:
+            for chunk in in_chunks(files):
+                clues = [s.clues for _, found in chunk if isinstance(found, list) for s in found]
+                features = iter(self._describer.features(clues) if clues else ())
+                for path, found in chunk:
+                    if isinstance(found, HeedfulError):
+                        yield Error(path=path, message=found.message)
+                    else:
+                        yield Index.of(found, [next(features) for _ in found], self.lexicon.width)
+
+
+def _examine(item: Input, known: Entry | None) -> _File:
+    """Reads the file only if its size or times differ from the known ones."""
+    stamp = ""
+    if item.content is None:
+        status = os.stat(item.path)  # noqa: PTH116 (far faster)
+        if time.time_ns() - status.st_ctime_ns > _SAME_TIME_NS:
+            stamp = f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+    if known and stamp and stamp == known.stamp:
+        return _File(item, stamp, known.digest)
+    return _File(item, stamp, hashlib.sha256(source_of(item)).hexdigest()[:24])

@@ -1,0 +1,48 @@
+"""Training a describer on the doc comments of source files."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from itertools import chain
+
+import torch
+
+from heedful.api.describing import Described, score_sentences
+from heedful.api.training.job import Job, Trained
+from heedful.api.training.source import distinct_functions
+from heedful.naming.clues import Example
+from heedful.naming.fitting import SMALL
+from heedful.naming.vocabulary import Vocabulary
+from heedful.naming.words import split_words
+from heedful.source.describing.describer import Describer
+from heedful.source.describing.reader import Subject
+from heedful.source.describing.task import DescribingTask, Documented
+
+_MOST_NAMES = 10_000
+
+
+def train_describer(job: Job, files: Sequence[list[Subject]]) -> Trained:
+    files = distinct_functions(files)
+    documented = [[subject for subject in file if subject.summary] for file in files]
+    parts, held_out = job.split(documented, "functions with a sentence in their doc comment")
+    training, validation = (
+        [Documented(one.clues, split_words(one.name), one.summary) for one in subjects]
+        for subjects in (chain(*parts), held_out)
+    )
+    torch.manual_seed(job.seed)
+    if isinstance(job.base, Describer):
+        describer = job.base
+    else:
+        examples = [Example(one.clues, one.summary) for one in training]
+        describer = Describer(SMALL, Vocabulary.learn([examples], size=12_000, sayable=3000))
+
+    names = [(split_words(subject.name), subject.clues) for subject in chain(*files)]
+    kept = dict(Counter(name for name, _ in names).most_common(_MOST_NAMES))
+    names = [(name, clues) for name, clues in names if name in kept][: 2 * _MOST_NAMES]
+    clues = [one.clues for one in validation]
+    task = DescribingTask(describer, [training], [validation])
+    job.run(task, describer.describe, clues, batch_tokens=min(6144, max(1024, 4 * len(training))))
+    describer.learn_names(names)
+    said = zip(held_out, describer.describe(clues), strict=True)
+    return Trained(describer, len(training), score_sentences(Described("", *one) for one in said))

@@ -1,0 +1,123 @@
+"""`analogy`, and the vectors of functions and of names."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, cast
+
+import numpy as np
+
+from heedful.api.finding import check_top
+from heedful.api.indexing import Indexer
+from heedful.api.models import ModelLike, Models, load_lexicon, load_model, type_of
+from heedful.api.reading import Options, Paths, find_inputs, reading
+from heedful.api.stream import in_chunks
+from heedful.files.atomic import replacing
+from heedful.files.errors import HeedfulError
+from heedful.naming.vocabulary import SPECIAL
+from heedful.report.records import Error, Match
+from heedful.source.finding.lexicon import unit
+from heedful.source.finding.names import NameSpace, parse_expression
+from heedful.source.style import Style
+
+if TYPE_CHECKING:
+    from heedful.source.paths.namers import Code2Vec
+
+
+@dataclass(frozen=True)
+class Vectors:
+    """One row of length one for each label: a name, or a function's `path:line:name`."""
+
+    labels: Sequence[str]
+    array: np.ndarray
+    errors: Sequence[Error] = ()
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """As word2vec text; or, if it ends in `.npy`, as that, with the labels in `.labels.txt`."""
+        path = Path(path)
+        # The formats end a label at a space or a line's end, so those are written as in a URL.
+        labels = [re.sub(r"[\s%]", _escaped, label) for label in self.labels]
+        with replacing(path) as file:
+            if path.suffix.lower() == ".npy":
+                np.save(file, self.array, allow_pickle=False)
+                with replacing(path.with_suffix(".labels.txt")) as beside:
+                    beside.writelines(map(_line, labels))
+            else:
+                file.write(_line(" ".join(map(str, self.array.shape))))
+                numbers = " %.5f" * self.array.shape[1]
+                rows = (numbers % tuple(row.tolist()) for row in self.array)
+                file.writelines(_line(label + row) for label, row in zip(labels, rows, strict=True))
+
+
+def analogy(expression: str, *, top: int = 10, model: ModelLike | None = None) -> list[Match]:
+    """The names nearest to a name, a sum (`open + file`) or an analogy (`get_x - get + set`)."""
+    check_top(top)
+    terms = parse_expression(expression)
+    is_pascal = bool(re.match(r"\W*[A-Z][a-z]", expression))
+    is_camel = bool(re.search("[a-z][A-Z]", expression))
+    style = Style(
+        "pascal" if is_pascal else "camel" if is_camel else "snake", "", *[frozenset()] * 2
+    )
+    found = _name_space(model).nearest(terms, top)
+    return [Match(name=style.write(name, {}), score=round(score, 3)) for name, score in found]
+
+
+def name_vectors(*, model: ModelLike | None = None) -> Vectors:
+    space = _name_space(model)
+    return Vectors(["_".join(name) for name in space.names], space.vectors)
+
+
+def code_vectors(
+    paths: Paths,
+    *,
+    model: ModelLike | None = None,
+    exclude: Iterable[str] = (),
+    stdin_filename: str | None = None,
+    jobs: int | None = None,
+    device: str = "auto",
+) -> Vectors:
+    """Of every function under `paths`, from a describer or from a code2vec model."""
+    labels: list[str] = []
+    if model is not None and type_of(model) == "code2vec":
+        models, rows, errors = Models(model, device), [], []
+        inputs = find_inputs(paths, exclude, stdin_filename, programs=False)
+        with reading(inputs, Options(model_type=models.type), jobs) as files:
+            for chunk in in_chunks(files):
+                contexts = []
+                for path, content in chunk:
+                    if isinstance(content := models.accepted(content), HeedfulError):
+                        errors.append(Error(path=path, message=content.message))
+                    elif isinstance(content, list):
+                        labels += [f"{path}:{one.line}:{one.name}" for one in content]
+                        contexts += [one.path_example.contexts for one in content]
+                rows += cast("Code2Vec", models.source).code_vectors(contexts)
+        array = np.array(rows)
+    else:
+        found = Indexer(model, jobs, device).index(paths, exclude, stdin_filename)
+        index, array, errors = found.index, found.index.vectors, found.errors
+        for row, path in enumerate(found.paths_of(range(index.size))):
+            labels.append(f"{path}:{index.lines[row, 0]}:{index.label(row)[2]}")
+    if not labels:
+        causes = "".join(f"; {error.path}: {error.message}" for error in errors[:3])
+        raise HeedfulError(f"there are no functions in these paths{causes}")
+    return Vectors(labels, unit(array), errors)
+
+
+def _name_space(model: ModelLike | None) -> NameSpace:
+    if model is None or type_of(model) != "code2vec":
+        return NameSpace.of(load_lexicon(model))
+    loaded = cast("Code2Vec", load_model(model, device="cpu"))
+    names = [tuple(name.split("|")) for name in loaded.targets.words[len(SPECIAL) :]]
+    return NameSpace(names, loaded.network.names.weight[len(SPECIAL) :].detach().numpy())
+
+
+def _escaped(match: re.Match[str]) -> str:
+    return "".join(f"%{byte:02X}" for byte in match[0].encode())
+
+
+def _line(text: str) -> bytes:
+    return text.encode(errors="backslashreplace") + b"\n"

@@ -1,0 +1,124 @@
+"""What the namers share: batching, ranking, judging an existing name, and calibration."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Generic, NamedTuple, Protocol, TypeVar
+
+from torch import Tensor
+
+from heedful.naming import confidence
+from heedful.naming.confidence import Calibration, Candidate, describe, misfit
+from heedful.naming.metrics import Outcome
+from heedful.naming.words import Words, distinct
+from heedful.training.batching import sorted_batches
+from heedful.training.devices import infer
+from heedful.training.model import StoredModel
+
+Input = TypeVar("Input")
+
+# Up to this many suggestions, asking for more does not change the first.
+BEAMS = 4
+# On held-out code. It leaves room for projects that are less like the training ones.
+_CONFIDENT_PRECISION = 0.88
+_BATCH_TOKENS = 3072
+
+
+class Prediction(NamedTuple):
+    ranked: list[tuple[Candidate, float]]  # best first, each with its expected precision
+    attention: list[float]  # on each part of the input, while the best name was said
+    misfit: float  # of the existing name, if one was given
+
+    def outcome(self, name: Words) -> Outcome:
+        best, precision = self.ranked[0]
+        return Outcome(best.words, name, precision)
+
+
+class Speaking(Protocol):
+    """A network that has read a batch of functions."""
+
+    def search(self, beams: int) -> list[list[tuple[Words, float]]]:
+        """Each function's likeliest names, with their log-probabilities."""
+
+    def log_probs(self, names: Sequence[Words]) -> Tensor: ...  # [batch]
+
+    def attention(self, names: Sequence[Words]) -> Tensor: ...  # [batch, length]
+
+
+class NamingModel(StoredModel, Generic[Input]):
+    calibration: Calibration
+
+    @property
+    def threshold(self) -> float | None:
+        return self.calibration.confident_from
+
+    @abstractmethod
+    def read(self, functions: Sequence[Input]) -> Speaking: ...
+
+    @abstractmethod
+    def length(self, function: Input) -> int:
+        """How many parts it has to attend to."""
+
+    def cost(self, function: Input) -> int:
+        """In encoder tokens. The decoder costs about eight."""
+        return self.length(function) + 8
+
+    def candidates(self, found: list[tuple[Words, float]], function: Input) -> list[Candidate]:
+        return describe(found)
+
+    def predict(
+        self,
+        functions: Sequence[Input],
+        names: Sequence[Words] | None = None,
+        *,
+        top: int = 1,
+        attention: bool = False,
+    ) -> list[Prediction]:
+        """At least one suggestion for each function. `names` only serve to score their misfit."""
+        self.network.eval()
+
+        def run(batch: list[int]) -> list[Prediction]:
+            given = None if names is None else [names[index] for index in batch]
+            return self._predict([functions[index] for index in batch], given, top, attention)
+
+        return infer(run, sorted_batches(list(map(self.cost, functions)), _BATCH_TOKENS))
+
+    def calibrate(self, held_out: Sequence[tuple[Input, Words]]) -> None:
+        """Fit the confidence and choose the thresholds, if there are enough functions to."""
+        if len(held_out) < confidence.MIN_FUNCTIONS:
+            return
+        functions, names = zip(*held_out, strict=True)
+        beams = [[candidate for candidate, _ in one.ranked] for one in self.predict(functions)]
+        self.calibration = self.calibration.refit(beams, names)
+        predictions = self.predict(functions, names)
+        outcomes = [one.outcome(name) for one, name in zip(predictions, names, strict=True)]
+        self.calibration = replace(
+            self.calibration,
+            confident_from=confidence.confident_from(outcomes, _CONFIDENT_PRECISION),
+            misleading_from=confidence.misleading_from([one.misfit for one in predictions]),
+        )
+
+    def _predict(
+        self, functions: list[Input], names: list[Words] | None, top: int, attention: bool
+    ) -> list[Prediction]:
+        speaker = self.read(functions)
+        ranked = [
+            self.calibration.rank(self.candidates(found, function))
+            for found, function in zip(speaker.search(max(BEAMS, top)), functions, strict=True)
+        ]
+        weights: list[list[float]] = [[] for _ in functions]
+        if attention:
+            weights = speaker.attention([best[0][0].words for best in ranked]).tolist()
+        misfits = [0.0] * len(functions)
+        if names is not None:
+            log_probs = speaker.log_probs(names).tolist()
+            misfits = [
+                misfit(distinct(name), log_prob, *best[0])
+                for name, log_prob, best in zip(names, log_probs, ranked, strict=True)
+            ]
+        return [
+            Prediction(ranked[row], weights[row][: self.length(function)], misfits[row])
+            for row, function in enumerate(functions)
+        ]

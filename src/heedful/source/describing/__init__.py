@@ -1,0 +1,1 @@
+"""One encoder that reads a function with its name, to describe it and to find it."""

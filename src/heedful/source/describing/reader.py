@@ -1,0 +1,66 @@
+"""A source file's content to functions as the describer and the search index read them."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from heedful.naming.clues import Clues
+from heedful.naming.words import Words
+from heedful.source.clues import named_clues
+from heedful.source.describing.summaries import summary_of
+from heedful.source.finding.shapes import shape_of
+from heedful.source.finding.terms import Terms, terms_of
+from heedful.source.reader import Origins, digest_of, excerpt_of, open_source, scope_of
+from heedful.source.style import styles
+
+MAX_SEARCHED_BYTES = 64_000
+
+
+class Subject(NamedTuple):
+    """A function. Its clues have its name, and nothing of its doc comment."""
+
+    name: str
+    language: str
+    line: int
+    lines: tuple[int, int]  # the first and the last, doc comment included
+    scope: str
+    clues: Clues
+    origins: Origins
+    spellings: dict[str, str]  # of words that the file writes in capitals, or with digits
+    summary: Words  # of its doc comment, if that has one
+    digest: bytes
+    excerpt: tuple[int, str] | None
+    terms: Terms | None
+    shape: bytes | None
+
+
+def read_subjects(
+    path: str, content: bytes, excerpts: bool = False, searchable: bool = False
+) -> list[Subject]:
+    file, original, stem = open_source(path, content)
+    subjects = []
+    for function, style in zip(file.functions, styles(file), strict=True):
+        sheet, (start, end) = named_clues(function, stem), function.span
+        spellings = {word: word.upper() for word in sheet.tags if word in style.acronyms}
+        spellings |= {w: spellings.get(w, w) + digits for w, digits in sheet.digits().items()}
+        doc = "\n".join(token.text.rstrip("\n") for token in function.doc)
+        summary = summary_of(doc, function.key) if doc else ()
+        code = original[start : min(end, start + MAX_SEARCHED_BYTES)].decode(errors="replace")
+        subjects.append(
+            Subject(
+                name=function.name,
+                language=file.language.name,
+                line=file.line_of(function.offset),
+                lines=(file.line_of(start), file.line_of(end - 1)),
+                scope=scope_of(file, function),
+                clues=sheet.clues(),
+                origins=Origins.of(sheet, file),
+                spellings=spellings,
+                summary=summary,
+                digest=digest_of(function),
+                excerpt=excerpt_of(file, original, function) if excerpts else None,
+                terms=terms_of(function.key, code, doc, summary) if searchable else None,
+                shape=shape_of(function.tree(), file.source) if searchable else None,
+            )
+        )
+    return subjects

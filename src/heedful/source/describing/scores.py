@@ -1,0 +1,54 @@
+"""How near a sentence is to the author's: F1 over content words, and sentence BLEU."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from heedful.naming.metrics import Tally
+from heedful.naming.words import Words, distinct
+from heedful.source.finding.terms import STOP_WORDS
+
+# Most summaries say these, so a constant sentence would score with them.
+_EMPTY_WORDS = STOP_WORDS | {"return", "returns", "returned", "given", "specified"}
+
+
+def content_words(words: Words) -> Words:
+    return distinct(tuple(word for word in words if word not in _EMPTY_WORDS))
+
+
+def sentence_bleu(said: Words, references: Sequence[Words]) -> float:
+    """BLEU-4 from 0 to 1, smoothed as CODE-NN does: one is added to the counts beyond unigrams."""
+    log_precision = 0.0
+    for size in range(1, 5):
+        allowed: Counter[Words] = Counter()
+        for reference in references:
+            allowed |= _grams(reference, size)
+        grams, smoothing = _grams(said, size), size > 1
+        if not (hits := (grams & allowed).total() + smoothing):
+            return 0.0
+        log_precision += math.log(hits / (grams.total() + smoothing)) / 4
+    brevity = min(0.0, 1 - (min(map(len, references)) + 1) / (len(said) + 1))
+    return math.exp(log_precision + brevity)
+
+
+def _grams(words: Words, size: int) -> Counter[Words]:
+    return Counter(words[start : start + size] for start in range(len(words) - size + 1))
+
+
+@dataclass
+class SentenceTally:
+    """Every figure is a percentage."""
+
+    content: Tally = field(default_factory=Tally)
+    bleu_sum: float = 0.0
+
+    def add(self, said: Words, true: Words) -> None:
+        self.content.add(content_words(said), content_words(true))
+        self.bleu_sum += sentence_bleu(said, [true])
+
+    @property
+    def bleu(self) -> float:
+        return 100 * self.bleu_sum / max(1, self.content.functions)

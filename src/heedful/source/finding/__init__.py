@@ -1,0 +1,1 @@
+"""Finding functions: by words, by likeness to another, and names by their vectors."""

@@ -1,0 +1,80 @@
+"""An index on disk: one safetensors file, with a version, a checksum and a list of source files."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import logging
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+from zlib import crc32
+
+import numpy as np
+import safetensors.numpy
+from safetensors import SafetensorError, safe_open
+
+from heedful.files.atomic import make_folder, replacing
+from heedful.files.errors import HeedfulError
+from heedful.source.finding.index import Index
+from heedful.training.folder import check_version
+
+FORMAT_VERSION = 1
+
+_log = logging.getLogger("heedful")
+
+
+class Entry(NamedTuple):
+    """A source file as it was when it was read."""
+
+    stamp: str  # its size and times; empty if it was too fresh for them to show a change
+    digest: str  # of its content
+    start: int  # its rows
+    end: int
+
+
+def index_path(key: object) -> Path:
+    home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111
+    folder = Path(os.environ.get("HEEDFUL_CACHE") or Path(home, "heedful"))
+    return folder / f"index-{hashlib.sha256(json.dumps(key).encode()).hexdigest()[:20]}.safetensors"
+
+
+def load_index(path: Path) -> tuple[Index, dict[str, Entry]] | None:
+    """With its entries by real path. None if there is no index, or a damaged one."""
+    if not os.path.exists(path):  # noqa: PTH110 (Path.exists raises if the folder is closed)
+        return None
+    try:
+        with safe_open(path, "np") as file:
+            metadata = file.metadata()
+            check_version(int(metadata["format_version"]), FORMAT_VERSION, path)
+            arrays = {name: file.get_tensor(name) for name in (*Index._fields, "entries")}
+        if _checksum(arrays) != metadata["checksum"]:
+            raise ValueError
+        entries = json.loads(arrays.pop("entries").tobytes())
+        return Index(**arrays), {real: Entry(*entry) for real, entry in entries.items()}
+    except (OSError, SafetensorError, KeyError, TypeError, ValueError):
+        _log.warning("warning: the index %a is damaged, so it is being rebuilt", str(path))
+        return None
+
+
+def save_index(path: Path, index: Index, entries: Mapping[str, Entry]) -> None:
+    """A cache that cannot be written costs only time."""
+    arrays = {name: np.ascontiguousarray(array) for name, array in index._asdict().items()}
+    arrays["entries"] = np.frombuffer(json.dumps(entries).encode(), np.uint8)
+    metadata = {"format_version": str(FORMAT_VERSION), "checksum": _checksum(arrays)}
+    try:
+        make_folder(path.parent)
+        with replacing(path, mode=0o600) as file:  # it holds the names in private code
+            file.write(safetensors.numpy.save(arrays, metadata))
+    except HeedfulError as error:
+        _log.warning("warning: the index is not kept: %a", str(error))
+
+
+def _checksum(arrays: Mapping[str, np.ndarray]) -> str:
+    total = 0
+    for name, array in sorted(arrays.items()):
+        total = crc32(
+            array.ravel().data, crc32(f"{name}{array.dtype}{array.shape}".encode(), total)
+        )
+    return str(total)

@@ -1,0 +1,37 @@
+"""Naming from path contexts as a task for the training loop."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+from torch import Tensor
+
+from heedful.naming.metrics import Tally
+from heedful.source.paths.contexts import PathExample
+from heedful.source.paths.namers import PathNamer, cost_of
+from heedful.training.task import fingerprint_of
+
+
+class PathTask:
+    def __init__(
+        self,
+        namer: PathNamer,
+        example_at: Callable[[int], PathExample],
+        sizes: Sequence[int],  # how many contexts each example has
+        validation: Sequence[PathExample],
+    ) -> None:
+        self.namer, self.model = namer, namer.network
+        self.example_at, self.validation = example_at, validation
+        self.lengths = list(map(cost_of, sizes))
+        self.fingerprint = fingerprint_of([namer.model_type, namer.lists, self.lengths])
+
+    def loss(self, examples: Sequence[int]) -> tuple[Tensor, int]:
+        contexts, names = zip(*map(self.example_at, examples), strict=True)
+        return self.namer.read(contexts).loss(names)
+
+    def validate(self) -> dict[str, float]:
+        """By F1, as their authors choose."""
+        tally, (contexts, names) = Tally(), zip(*self.validation, strict=True)
+        for prediction, name in zip(self.namer.predict(contexts), names, strict=True):
+            tally.add(prediction.outcome(name).suggested, name)
+        return {"validation_f1": tally.f1, "score": tally.f1}
