@@ -10,16 +10,14 @@ import argparse
 import json
 import random
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from unittest.mock import patch
 
-import numpy as np
-from scipy import sparse
-
 import heedful
 from benchmarks.clock import cpu_minutes
+from benchmarks.neighbours import nearest
 from benchmarks.projects import LEFT_OUT, inputs_of, print_row, projects
 from benchmarks.relations import related, with_relations
 from heedful.api.reading import Input, source_of
@@ -27,7 +25,6 @@ from heedful.api.training import source as training
 from heedful.api.training.job import Job
 from heedful.cli.tuning import tune_process
 from heedful.naming.metrics import Tally
-from heedful.naming.words import Words
 from heedful.source.clues import body_clues
 from heedful.source.reader import SourceFunction, digest_of, open_source, read_source
 from heedful.training.devices import choose_device
@@ -74,28 +71,12 @@ def test_functions(data: Path, system: str) -> list[SourceFunction]:
     return [function for digest, function in functions.items() if digest not in seen]
 
 
-def nearest_names(known: Sequence[SourceFunction], asked: Sequence[SourceFunction]) -> list[Words]:
-    """The name of the function with the highest TF-IDF cosine, over the words of their bodies."""
-    columns: dict[str, int] = {}
-    cells = [
-        (row, columns.setdefault(word, len(columns)))
-        for row, function in enumerate([*known, *asked])
-        for word in function.clues.words
-    ]
-    shape = len(known) + len(asked), len(columns)
-    matrix = sparse.csr_array((np.ones(len(cells), np.float32), zip(*cells, strict=True)), shape)
-    matrix = matrix * np.log(len(known) / (1 + matrix[: len(known)].sum(0)))
-    matrix = sparse.csr_array(matrix / np.sqrt((matrix * matrix).sum(1) + 1e-9)[:, None])
-    learned, queries = matrix[: len(known)], matrix[len(known) :]
-    parts = (queries[start : start + 200].toarray() for start in range(0, len(asked), 200))
-    return [known[row].example.name for part in parts for row in (learned @ part.T).argmax(0)]
-
-
 def trained(data: Path, system: str, minutes: float) -> Callable[[list[SourceFunction]], list]:
     (model_type, context), out = SYSTEMS[system], data / "out" / system
     if system == "tf-idf":
         known = [f for item in inputs_of(data / "train") for f in read(system, item)]
-        return lambda functions: nearest_names(known, functions)
+        ask = nearest([function.clues.words for function in known])
+        return lambda some: [known[row].example.name for row in ask([f.clues.words for f in some])]
     if system in ("namer-body-relations", "namer-body-leaks"):
         model = _experiment(data, system, minutes)
     else:

@@ -49,6 +49,19 @@ def json_lines(text):
     return [json.loads(line) for line in text.splitlines()]
 
 
+@pytest.fixture(autouse=True)
+def cache(tmp_path_factory, monkeypatch):
+    """No test reads or writes the user's search indexes."""
+    folder = tmp_path_factory.mktemp("cache")
+    monkeypatch.setenv("HEEDFUL_CACHE", str(folder))
+    return folder
+
+
+@pytest.fixture(scope="session")
+def describer():
+    return heedful.load_model("source-describer", device="cpu")
+
+
 @pytest.fixture(scope="session")
 def namer():
     return heedful.load_model(device="cpu")

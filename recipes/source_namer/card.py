@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Sized
 
 from heedful.naming.clues import Example
 from heedful.naming.metrics import Tally
@@ -74,9 +74,13 @@ def write(namer: Namer, examples: Mapping[Package, Sequence[Example]], progress:
         functions=functions,
         scored=_SCORED,
         figures=score_rows(tallies),
-        packages="\n".join(
-            f"| {p.package} | {p.registry} | {p.version} | {p.licence} | {p.languages} | {p.split} "
-            f"| {len(found):,} |"
-            for p, found in examples.items()
-        ),
+        packages=package_rows(examples),
+    )
+
+
+def package_rows(functions: Mapping[Package, Sized]) -> str:
+    return "\n".join(
+        f"| {p.package} | {p.registry} | {p.version} | {p.licence} | {p.languages} | {p.split} "
+        f"| {len(found):,} |"
+        for p, found in functions.items()
     )

@@ -59,6 +59,14 @@ def test_finds_the_functions_of_a_static_executable(build, flags, strip, least):
     assert len(found & true.keys()) >= least * max(len(found), len(true) - len(cold))
 
 
+def test_tells_cold_fragments_from_functions(build):
+    built = build("-static")
+    table = [line.split() for line in tool("readelf", "-sW", built.original).splitlines()]
+    cold = {int(row[1], 16) for row in table if len(row) > 7 and ".cold" in row[7]}
+    flagged = {routine.address for routine in routines(built)[1].routines if routine.is_fragment}
+    assert len(flagged & cold) >= 0.9 * max(len(flagged), len(cold)) > 0
+
+
 @pytest.mark.parametrize("flags", [*STYLES, "-O0"])
 def test_every_style_of_call_gives_the_same_call_sites(build, flags):
     found, _ = routines(build(flags))

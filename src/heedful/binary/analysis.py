@@ -46,6 +46,7 @@ def analyse(image: Image, decoder: Decoder, paths: bool = False) -> list[Routine
         site.callee for routine in routines for site in routine.calls if site.kind == ir.BRANCH
     }
     fragments = branched_to - survey.called - survey.taken
+    framed = image.framed - survey.called - survey.taken  # reached by a table or an exception
     in_tables = _table_entries(image, slicer, ends)
 
     def real_calls(sites: tuple[CallSite, ...]) -> tuple[CallSite, ...]:
@@ -59,7 +60,7 @@ def analyse(image: Image, decoder: Decoder, paths: bool = False) -> list[Routine
             table_before=in_tables.get((routine.address, -1), ()),
             table_after=in_tables.get((routine.address, +1), ()),
             is_taken=routine.address in survey.taken,
-            is_fragment=routine.address in fragments,
+            is_fragment=routine.address in fragments or routine.address in framed,
         )
         for routine in sorted(routines, key=lambda routine: routine.address)
     ]

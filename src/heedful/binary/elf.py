@@ -58,8 +58,9 @@ def load(content: bytes) -> Image:
         elif isinstance(entry, lief.ELF.DynamicSharedObject):
             image.library_name = _text(entry.name)
     ranges = _unwind_ranges(elf, headers, image)
-    image.code = _code_ranges(elf, image, ranges)
-    image.unwind = {start: end for start, end in ranges if start < end and image.is_code(start)}
+    image.code = _code_ranges(elf, image, [one[:2] for one in ranges])
+    image.unwind = {start: end for start, end, _ in ranges if start < end and image.is_code(start)}
+    image.framed = {one.start for one in ranges if one.has_frame}
     if not image.is_relocatable:
         _find_plain_pointers(image)
     for segment in headers.segments:
@@ -114,7 +115,7 @@ def _refuse_packed(image: Image, content: bytes) -> None:
         raise HeedfulError("not supported: its code is packed or encrypted; unpack it first")
 
 
-def _unwind_ranges(elf: lief.ELF.Binary, headers: Headers, image: Image) -> list[tuple[int, int]]:
+def _unwind_ranges(elf: lief.ELF.Binary, headers: Headers, image: Image) -> list[unwind.Range]:
     address, size = None, 1 << 30
     if section := elf.get_section(".eh_frame"):
         address, size = section.virtual_address, section.size

@@ -29,6 +29,7 @@ class Image:
     is_relocatable: bool  # if not, a plain number may be an address
     library_name: str = ""
     unwind: dict[int, int] = field(default_factory=dict)  # function start to end
+    framed: set[int] = field(default_factory=set)  # starts that already have a stack frame
     exports: dict[int, list[str]] = field(default_factory=dict)
     symbols: dict[int, list[str]] = field(default_factory=dict)  # what stripping would remove
     initialisers: list[int] = field(default_factory=list)

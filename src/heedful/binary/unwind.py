@@ -5,12 +5,20 @@ from __future__ import annotations
 import struct
 from collections.abc import Iterator
 from contextlib import suppress
+from typing import NamedTuple
 
 # DWARF's pointer encodings: the low half of the byte is the format, the high half the base.
 _FORMATS = {0: "<Q", 2: "<H", 3: "<I", 4: "<Q", 10: "<h", 11: "<i", 12: "<q"}
 _RELATIVE = 0x10
 # How the tables begin, after the first record's length.
 FIRST_RECORD = b"\0\0\0\0\x01zR\0"
+_DEFINE_FRAME = (b"\x0c", b"\x0e")  # DW_CFA_def_cfa and DW_CFA_def_cfa_offset
+
+
+class Range(NamedTuple):
+    start: int
+    end: int
+    has_frame: bool  # before its first instruction, as only a part of another function can
 
 
 def frames_address(header: bytes, address: int) -> int | None:
@@ -20,8 +28,8 @@ def frames_address(header: bytes, address: int) -> int | None:
     return None
 
 
-def function_ranges(frames: bytes, address: int) -> Iterator[tuple[int, int]]:
-    """The start and end of each entry, up to the table's end or the first damage."""
+def function_ranges(frames: bytes, address: int) -> Iterator[Range]:
+    """Each entry, up to the table's end or the first damage."""
     encodings: dict[int, int] = {}
     offset = 0
     with suppress(struct.error, KeyError, IndexError, ValueError):
@@ -32,7 +40,9 @@ def function_ranges(frames: bytes, address: int) -> Iterator[tuple[int, int]]:
             else:
                 encoding = encodings[offset + 4 - parent]
                 start, after = _pointer(frames, offset + 8, encoding, address)
-                yield start, start + _pointer(frames, after, encoding & 0xF, address)[0]
+                size, after = _pointer(frames, after, encoding & 0xF, address)
+                rules = frames[after + 1 : offset + 4 + length][frames[after] :]
+                yield Range(start, start + size, rules[:1] in _DEFINE_FRAME)
             offset += 4 + length
 
 

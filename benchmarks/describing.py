@@ -1,0 +1,75 @@
+"""Sentences against doc comments: `python -m benchmarks.describing PROJECTS WORK`.
+
+WORK is the describer recipe's: the nearest neighbour comes from its corpus.
+"""
+
+from __future__ import annotations
+
+import argparse
+import random
+from collections import defaultdict
+from pathlib import Path
+
+import numpy as np
+
+import heedful
+from benchmarks.neighbours import nearest
+from benchmarks.projects import inputs_of, print_row, projects
+from heedful.api.reading import reading_subjects
+from heedful.naming.metrics import Tally
+from heedful.naming.words import distinct, split_words
+from heedful.source.describing.reader import Subject
+from heedful.source.describing.scores import SentenceTally, content_words
+from heedful.source.finding.terms import stem
+from recipes.source_describer import corpus, training
+
+FUNCTIONS_A_PROJECT = 500
+SYSTEMS = ("Name", "Nearest", "heedful")
+
+
+def documented(project: Path, seen: set) -> list[Subject]:
+    """One function for each summary, and none that was learned from."""
+    with reading_subjects(inputs_of(project)) as files:
+        subjects = [one for _, found in files if isinstance(found, list) for one in found]
+    fresh = (s for s in subjects if (s.clues.words, s.summary) not in seen)
+    kept = list({s.summary: s for s in fresh if s.summary and s.language == project.name}.values())
+    return random.Random(0).sample(kept, min(len(kept), FUNCTIONS_A_PROJECT))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("projects", type=Path)
+    parser.add_argument("work", type=Path)
+    parser.add_argument("--model", default="source-describer")
+    options = parser.parse_args()
+    packages = training.summarised(corpus.load(options.work / "documented"), "train")
+    known, describer = (
+        [one for found in packages for one in found],
+        heedful.load_model(options.model),
+    )
+    neighbours_of, rows = nearest([one.clues.words for one in known]), []
+    seen = {(one.clues.words, one.summary) for one in known}
+
+    metrics = ("F1", "F1 on stems", "BLEU")
+    print_row("Language", "Functions", *(f"{m}: {s}" for m in metrics for s in SYSTEMS))
+    for project in projects(options.projects):
+        subjects = documented(project, seen)
+        answers = (
+            [split_words(one.name) for one in subjects],
+            [known[row].summary for row in neighbours_of([one.clues.words for one in subjects])],
+            [said.words for said in describer.describe([one.clues for one in subjects])],
+        )
+        exact, stemmed = defaultdict(SentenceTally), defaultdict(Tally)
+        for system, sentences in zip(SYSTEMS, answers, strict=True):
+            for said, one in zip(sentences, subjects, strict=True):
+                exact[system].add(said, one.summary)
+                stems = (distinct(tuple(map(stem, content_words(w)))) for w in (said, one.summary))
+                stemmed[system].add(*stems)
+        rows.append([exact[s].content.f1 for s in SYSTEMS] + [stemmed[s].f1 for s in SYSTEMS])
+        rows[-1] += [exact[system].bleu for system in SYSTEMS]
+        print_row(project.name, len(subjects), *rows[-1])
+    print_row("Mean", "", *np.mean(rows, 0).tolist())
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,66 @@
+"""A copy of a project without its functions' doc comments, and those comments as queries."""
+
+from __future__ import annotations
+
+import random
+import re
+from collections import Counter
+from pathlib import Path
+from typing import NamedTuple
+
+from benchmarks.projects import inputs_of
+from heedful.api.indexing import Indexer
+from heedful.api.reading import source_of
+from heedful.source.describing.reader import read_subjects
+from heedful.source.finding.index import Index
+from heedful.source.finding.lexicon import Lexicon
+from heedful.source.languages import language_of
+from heedful.source.reader import open_source
+
+QUERIES_A_PROJECT = 500
+
+
+class Undocumented(NamedTuple):
+    """Everything has one entry for each row of the index."""
+
+    index: Index
+    lexicon: Lexicon
+    paths: list[str]
+    texts: list[str]
+    summaries: list[str]
+
+    def queries(self) -> list[int]:
+        """Rows whose summary no other function has."""
+        counts = Counter(self.summaries)
+        rows = [row for row, text in enumerate(self.summaries) if text and counts[text] == 1]
+        return random.Random(0).sample(rows, min(len(rows), QUERIES_A_PROJECT))
+
+
+def undocumented(project: Path, copy: Path, model: str) -> Undocumented:
+    summaries = {}
+    for item in inputs_of(project):
+        if language_of(item.path).name not in (project.name, {"cpp": "c"}.get(project.name)):
+            continue
+        content, target = source_of(item), copy / Path(item.path).relative_to(project)
+        file, text, _ = open_source(item.path, content)
+        blanked = bytearray(text)
+        for token in (token for function in file.functions for token in function.doc):
+            span = slice(token.offset, token.offset + len(token.text.encode()))
+            blanked[span] = re.sub(rb"[^\n]", b" ", blanked[span])
+        target.parent.mkdir(parents=True, exist_ok=True)
+        target.write_bytes(blanked)
+        for one in read_subjects(item.path, content):
+            summaries[str(target), one.line] = " ".join(one.summary)
+
+    indexer = Indexer(model, None, "cpu")
+    found = indexer.index(copy, (), None)
+    paths = found.paths_of(range(found.index.size))
+    lines = {path: Path(path).read_text().split("\n") for path in found.shown}
+    places = list(zip(paths, found.index.lines.tolist(), strict=True))
+    return Undocumented(
+        found.index,
+        indexer.lexicon,
+        paths,
+        ["\n".join(lines[path][first - 1 : last]) for path, (_, first, last) in places],
+        [summaries.get((path, line), "") for path, (line, _, _) in places],
+    )

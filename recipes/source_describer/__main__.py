@@ -1,0 +1,43 @@
+"""Rebuild the bundled describer: `python -m recipes.source_describer WORK`, on Debian 12.
+
+It shares WORK and its stock with the source namer's recipe, and starts from that model's weights.
+Each stage keeps what it has finished in WORK, so the same command resumes an interrupted run.
+"""
+
+from __future__ import annotations
+
+import gc
+
+from heedful.api.models import DESCRIBER
+from heedful.cli.train import progress_bar
+from heedful.training.loop import Run
+from recipes.common import parse_options
+from recipes.source_describer import card, corpus, training
+from recipes.source_namer import stock
+
+MINUTES = 40
+
+
+def main() -> None:
+    options = parse_options(__doc__, DESCRIBER, MINUTES)
+    stock.fetch(options.work / "stock")
+    corpus.extract(options.work / "stock", options.work / "documented")
+    gc.disable()  # it would walk the growing corpus again and again
+    functions = corpus.load(options.work / "documented")
+    gc.freeze()
+    gc.enable()
+
+    task = training.new_task(functions)
+    run = Run(task, training.schedule(options.minutes), options.work / "describing", resume=True)
+    with progress_bar(quiet=False) as watch:
+        progress = run.train(watch)
+
+    describer = task.describer
+    describer.network.half().float()  # as the weights will be stored
+    describer.learn_names(training.common_names(functions))
+    describer.card = card.write(task, functions, progress)
+    describer.save_pretrained(options.out, half=True)
+
+
+if __name__ == "__main__":
+    main()
