@@ -18,15 +18,16 @@ from heedful.source.finding.lexicon import cosines
 from heedful.source.finding.ranking import query_scores
 
 SYSTEMS = ("bm25s", "with stems and owners", "MiniLM", "Our vectors alone", "heedful")
+WHOLE = ("In the whole project: bm25s", "heedful")
 
 
 def measure(project: Undocumented, minilm: MiniLM, pool: int) -> tuple[int, int, list[float]]:
-    """The functions asked for compete with others of their project, `pool` in all."""
+    """The functions asked for compete with others of their project, `pool` in all; then with all."""
     index, lexicon, paths, texts, summaries = project
     asked = project.queries()
     others = sorted(set(range(index.size)) - set(asked))
     rows = asked + random.Random(0).sample(others, min(len(others), pool - len(asked)))
-    index = index.joined([index.rows(row, row + 1) for row in rows])
+    whole, index = index, index.joined([index.rows(row, row + 1) for row in rows])
     code, queries = [texts[row] for row in rows], [summaries[row] for row in asked]
     owned = [f"{Path(paths[r]).stem} {index.label(i)[1]} {texts[r]}" for i, r in enumerate(rows)]
     systems = (
@@ -37,17 +38,19 @@ def measure(project: Undocumented, minilm: MiniLM, pool: int) -> tuple[int, int,
         (query_scores(index, lexicon, query) for query in queries),
     )
     ranks = [mean(map(reciprocal_rank, scores, range(len(asked)))) for scores in systems]
-    return len(rows), len(asked), ranks
+    for scores in (map(bm25(texts), queries), (query_scores(whole, lexicon, q) for q in queries)):
+        ranks.append(mean(map(reciprocal_rank, scores, asked)))
+    return whole.size, len(asked), ranks
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("projects", type=Path)
     parser.add_argument("--model", default="source-describer")
-    parser.add_argument("--pool", type=int, default=1500, help="MiniLM makes a larger one slow")
+    parser.add_argument("--pool", type=int, default=1000, help="MiniLM makes a larger one slow")
     options = parser.parse_args()
     minilm, rows = MiniLM(), []
-    print_row("Language", "Functions", "Queries", *SYSTEMS)
+    print_row("Language", "Functions", "Queries", *SYSTEMS, *WHOLE)
     for project in projects(options.projects):
         with tempfile.TemporaryDirectory() as scratch:
             os.environ["HEEDFUL_CACHE"] = scratch

@@ -17,7 +17,7 @@ from heedful.source.finding.lexicon import Lexicon
 from heedful.source.languages import language_of
 from heedful.source.reader import open_source
 
-QUERIES_A_PROJECT = 500
+QUERIES_A_PROJECT = 400
 
 
 class Undocumented(NamedTuple):

@@ -15,7 +15,7 @@ from recipes.common import parse_options
 from recipes.source_describer import card, corpus, training
 from recipes.source_namer import stock
 
-MINUTES = 40
+MINUTES = 30
 
 
 def main() -> None:

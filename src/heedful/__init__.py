@@ -1,4 +1,4 @@
-"""Small attention models that name, find and describe functions, and show what they looked at."""
+"""Small attention models that read code, and show what they looked at."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from heedful.api.baseline import Baseline
+    from heedful.api.completing import complete, surprises
     from heedful.api.describing import describe
     from heedful.api.evaluation import evaluate
     from heedful.api.finding import search, similar
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
     from heedful.files.errors import HeedfulError
     from heedful.naming.namer import Namer
     from heedful.report.records import (
+        Candidate,
+        Completion,
         Description,
         Error,
         Evidence,
@@ -27,9 +30,11 @@ if TYPE_CHECKING:
         Function,
         Match,
         Metrics,
+        Node,
         Span,
         Suggestion,
     )
+    from heedful.source.completing.completer import Completer
     from heedful.source.describing.describer import Describer
     from heedful.source.paths.namers import Code2Seq, Code2Vec
 
@@ -37,8 +42,11 @@ __version__ = "0.1.0"
 __all__ = [
     "Baseline",
     "BinaryNamer",
+    "Candidate",
     "Code2Seq",
     "Code2Vec",
+    "Completer",
+    "Completion",
     "Describer",
     "Description",
     "Error",
@@ -50,12 +58,14 @@ __all__ = [
     "Metrics",
     "Namer",
     "Nero",
+    "Node",
     "Span",
     "Suggestion",
     "Vectors",
     "analogy",
     "check",
     "code_vectors",
+    "complete",
     "describe",
     "evaluate",
     "load_model",
@@ -63,6 +73,7 @@ __all__ = [
     "name_vectors",
     "search",
     "similar",
+    "surprises",
     "train",
     "write_symbols",
 ]
@@ -70,6 +81,7 @@ __all__ = [
 # Imported on first use, so that `--help` and the workers load only what they need.
 _HOMES = {
     "api.baseline": ("Baseline",),
+    "api.completing": ("complete", "surprises"),
     "api.describing": ("describe",),
     "api.evaluation": ("evaluate",),
     "api.finding": ("search", "similar"),
@@ -82,6 +94,7 @@ _HOMES = {
     "binary.nero": ("Nero",),
     "files.errors": ("HeedfulError",),
     "naming.namer": ("Namer",),
+    "source.completing.completer": ("Completer",),
     "source.describing.describer": ("Describer",),
     "source.paths.namers": ("Code2Seq", "Code2Vec"),
 }

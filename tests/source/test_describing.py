@@ -110,7 +110,8 @@ def test_a_trained_describer_describes_and_finds(tmp_path):
     for number in range(12):
         (tmp_path / f"m{number}.py").write_text(
             "".join(
-                f'def {verb}_{thing}(x):\n    """{said} the {thing} gently."""\n    {"y" * (number + 2)}(x)\n'
+                f'def {verb}_{thing}(x):\n    """{said} the {thing} gently."""\n'
+                f"    {'y' * (number + 2)}(x)\n"
                 for thing in things
                 for verb, said in (("zap", "Destroy"), ("mk", "Build"))
             )

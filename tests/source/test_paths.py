@@ -115,7 +115,7 @@ def test_shared_prefixes_give_the_states_and_gradients_of_torchs_lstm():
     packed = torch.nn.utils.rnn.pack_padded_sequence(embedding(sequences), lengths, True, False)
     expected, ours = (
         torch.cat([*oracle(packed)[1][0]], 1),
-        final_states(embedding, cells, sequences),
+        final_states(embedding.weight, cells, sequences),
     )
     torch.testing.assert_close(ours, expected)
     gradients = [torch.autograd.grad(x.square().sum(), embedding.weight) for x in (ours, expected)]

@@ -8,7 +8,7 @@ from itertools import chain
 from statistics import mean
 from typing import NamedTuple
 
-from heedful.api.models import ModelLike, Models, type_of
+from heedful.api.models import COMPLETER_TYPES, ModelLike, Models, load_completer, type_of
 from heedful.api.presenting import is_confident
 from heedful.api.reading import Options, Paths, arguments_of, find_inputs, reading
 from heedful.api.stream import NamedFunction, NamedRoutine, predictions
@@ -42,13 +42,23 @@ def evaluate(
     """An `Error` for each unreadable file, then `Metrics` for each language and last for "all".
 
     Executables must have their symbols. Each is stripped in memory, and its exports are not scored.
-    A describer is scored against the first sentences of doc comments.
+    A describer is scored against the first sentences of doc comments, and a completer on a sample
+    of the expressions.
     """
     if model is not None and type_of(model) == "describer":
         from heedful.api.describing import described, score_sentences
 
         inputs = find_inputs(paths, exclude, stdin_filename, programs=False)
         yield from score_sentences(described(inputs, model, jobs, device, for_scoring=True))
+        return
+    if model is not None and type_of(model) in COMPLETER_TYPES:
+        from heedful.api.holes import sample_holes, score_holes
+
+        holes, errors = sample_holes(find_inputs(paths, exclude, stdin_filename, False), jobs)
+        yield from errors
+        if not holes:
+            raise HeedfulError("there are no expressions to evaluate")
+        yield from score_holes(load_completer(model, device), holes)
         return
     models, arguments = Models(model, device), arguments_of(paths)
     extracted = [argument for argument in arguments if dialect_of(argument)]

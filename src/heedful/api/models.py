@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from heedful.binary.namer import BinaryNamer
     from heedful.binary.nero import Nero
     from heedful.naming.model import NamingModel
+    from heedful.source.completing.completer import Completer
     from heedful.source.describing.describer import Describer
     from heedful.source.finding.lexicon import Lexicon
     from heedful.source.paths.namers import PathNamer
@@ -27,6 +28,7 @@ ModelLike: TypeAlias = "str | os.PathLike[str] | Model"
 
 BUNDLED = Path(__file__).parent.parent / "pretrained"
 SOURCE_NAMER, BINARY_NAMER, DESCRIBER = "source-namer", "binary-namer", "source-describer"
+COMPLETER, COMPLETER_TYPES = "source-completer", ("completer", "slm", "token-completer")
 # A folder's model_type, and the class that loads it. Only the one in use is imported.
 MODEL_TYPES = {
     "namer": "heedful.naming.namer:Namer",
@@ -35,6 +37,7 @@ MODEL_TYPES = {
     "code2vec": "heedful.source.paths.namers:Code2Vec",
     "code2seq": "heedful.source.paths.namers:Code2Seq",
     "describer": "heedful.source.describing.describer:Describer",
+    **dict.fromkeys(COMPLETER_TYPES, "heedful.source.completing.completer:Completer"),
 }
 BINARY_TYPES = ("binary-namer", "nero")
 NAMER_TYPES = ("namer", *PATH_MODELS, *BINARY_TYPES)
@@ -57,6 +60,11 @@ def load_model(model: ModelLike = SOURCE_NAMER, *, device: str = "auto") -> Mode
 
 def load_describer(model: ModelLike | None, device: str) -> Describer:
     return cast("Describer", load_model(of_type(model or DESCRIBER, "describer"), device=device))
+
+
+def load_completer(model: ModelLike | None, device: str) -> Completer:
+    model = of_type(model or COMPLETER, *COMPLETER_TYPES)
+    return cast("Completer", load_model(model, device=device))
 
 
 def load_lexicon(model: ModelLike | None) -> Lexicon:

@@ -35,7 +35,7 @@ def name(
     carries its code or call sites, and the attention on them. A file that cannot be read gives an
     `Error` record.
     """
-    _check_limits(top, threshold)
+    check_limits(top, threshold)
     models = Models(model, device)
     options = Options(context, excerpts, model_type=models.type, evidence=True)
     with reading(find_inputs(paths, exclude, stdin_filename), options, jobs) as files:
@@ -61,7 +61,7 @@ def check(
 
     Those with a `heedful: ignore` comment, and those in `baseline`, are left out.
     """
-    _check_limits(top, threshold)
+    check_limits(top, threshold)
     models = Models(model, device)
     inputs = find_inputs(paths, exclude, stdin_filename)
     options = Options(context, excerpts, model_type=models.type, evidence=True)
@@ -78,7 +78,7 @@ def check(
                 yield record
 
 
-def _check_limits(top: int, threshold: float | None) -> None:
+def check_limits(top: int, threshold: float | None = None) -> None:
     if not 1 <= top <= MAX_TOP:
         raise HeedfulError(f"top is from 1 to {MAX_TOP}, not {top}")
     if threshold is not None and not 0 <= threshold <= 1:

@@ -5,11 +5,11 @@ from __future__ import annotations
 import logging
 import os
 import sys
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias, TypeVar
 
 from heedful.binary.headers import ELF_MAGIC, is_program, other_format
 from heedful.binary.program import Program
@@ -29,6 +29,7 @@ from heedful.source.reader import (
 if TYPE_CHECKING:
     from heedful.source.describing.reader import Subject
 
+Found = TypeVar("Found")
 Paths: TypeAlias = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 Content: TypeAlias = list[SourceFunction] | Program
 Reading: TypeAlias = tuple[str, Content | HeedfulError]
@@ -75,23 +76,25 @@ def find_inputs(
 
 
 @contextmanager
+def reading_with(
+    read: Callable[[Input], Found], inputs: Iterable[Input], jobs: int | None = None
+) -> Iterator[Iterator[tuple[str, Found | HeedfulError]]]:
+    """Start the workers. Gives each input's path, in order, with its content or its error."""
+    with Pool(read, inputs, seconds=_deadline, jobs=jobs) as pool:
+        yield ((item.path, result) for item, result in pool)
+
+
 def reading(
     inputs: Iterable[Input], options: Options, jobs: int | None = None
-) -> Iterator[Iterator[Reading]]:
-    """Start the workers. Gives each input's path, in order, with its content or its error."""
-    with Pool(partial(read_input, options=options), inputs, seconds=_deadline, jobs=jobs) as pool:
-        yield ((item.path, result) for item, result in pool)
+) -> AbstractContextManager[Iterator[Reading]]:
+    return reading_with(partial(read_input, options=options), inputs, jobs)
 
 
-@contextmanager
 def reading_subjects(
     inputs: Iterable[Input], jobs: int | None = None, **options: bool
-) -> Iterator[Iterator[tuple[str, list[Subject] | HeedfulError]]]:
-    """Like `reading`, for the describer. The options are those of `read_subjects`."""
-    with Pool(
-        partial(_read_subjects, options=options), inputs, seconds=_deadline, jobs=jobs
-    ) as pool:
-        yield ((item.path, result) for item, result in pool)
+) -> AbstractContextManager[Iterator[tuple[str, list[Subject] | HeedfulError]]]:
+    """For the describer. The options are those of `read_subjects`."""
+    return reading_with(partial(_read_subjects, options=options), inputs, jobs)
 
 
 def source_of(item: Input) -> bytes:

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, NamedTuple
 
 from heedful.api.models import Models
-from heedful.api.reading import Reading
+from heedful.api.reading import Found, Reading
 from heedful.binary.program import Program, Routine
 from heedful.binary.verdicts import Verdict
 from heedful.files.errors import HeedfulError
@@ -15,8 +15,6 @@ from heedful.source.reader import SourceFunction
 
 if TYPE_CHECKING:
     from heedful.naming.model import Prediction
-
-Found = TypeVar("Found")
 
 # Enough functions to sort into batches of like length, and few enough that results flow.
 _CHUNK = 768

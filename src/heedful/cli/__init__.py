@@ -9,6 +9,7 @@ import click
 
 from heedful import __version__
 from heedful.cli.analogy import analogy
+from heedful.cli.complete import complete
 from heedful.cli.describe import describe
 from heedful.cli.evaluate import evaluate
 from heedful.cli.name import name
@@ -41,12 +42,12 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[name, search, similar, analogy, describe, vectors, train, evaluate],
+    commands=[name, search, similar, analogy, describe, complete, vectors, train, evaluate],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, prog_name="heedful")
 def main() -> None:
-    """Small attention models that name, find and describe functions, and show what they looked at.
+    """Small attention models that read code, and show what they looked at.
 
     Exit status: 0 done; 1 --check has findings; 2 bad usage, or some input could not be read.
     """

@@ -26,7 +26,8 @@ def evaluate(
 
     Prints word precision, recall, F1 and exact match in percent, by language, with accessors apart.
     Executables must have their symbols: each is scored on a stripped copy. With
-    --model source-describer, its sentences are scored against the doc comments.
+    --model source-describer, its sentences are scored against the doc comments; with
+    --model source-completer, up to 500 expressions a language are hidden and asked for.
     """
     refuse_overwriting(output, paths)
     totals = emit(heedful.evaluate(paths, **settings), form, output)

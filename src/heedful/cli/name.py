@@ -102,7 +102,7 @@ def _update_baseline(
     records = list(heedful.check(paths, **settings))
     if errors := [record for record in records if isinstance(record, heedful.Error)]:
         for error in errors:
-            complain(f"{error.path}: {error.message}")
+            complain(str(error))
         complain(f"{file}: not updated, because it would lose those files' findings")
         return BAD_INPUT
     written = heedful.Baseline.write(

@@ -38,23 +38,22 @@ context = click.option(
     default=True,
     help="Also read the doc comment, enclosing type, file name, callers and sibling names.",
 )
-reading = _together(
-    click.option(
-        "--exclude",
-        metavar="PATTERN",
-        multiple=True,
-        help="Leave out what matches, in .gitignore syntax. May be repeated.",
-    ),
-    click.option(
-        "--jobs",
-        metavar="N",
-        type=click.IntRange(1, 256),
-        help="Parser processes.  [default: one a core]",
-    ),
-    click.option(
-        "--device", type=click.Choice(["auto", "cpu", "cuda"]), default="auto", show_default=True
-    ),
+exclude = click.option(
+    "--exclude",
+    metavar="PATTERN",
+    multiple=True,
+    help="Leave out what matches, in .gitignore syntax. May be repeated.",
 )
+jobs = click.option(
+    "--jobs",
+    metavar="N",
+    type=click.IntRange(1, 256),
+    help="Parser processes.  [default: one a core]",
+)
+device = click.option(
+    "--device", type=click.Choice(["auto", "cpu", "cuda"]), default="auto", show_default=True
+)
+reading = _together(exclude, jobs, device)
 
 
 def output(*formats: str) -> Callable[[Command], Command]:

@@ -130,7 +130,7 @@ def _noting(records: Iterable[Record], totals: Totals) -> Iterator[Record]:
 
     for record in records:
         if isinstance(record, Error):
-            complain(f"{record.path}: {record.message}")
+            complain(str(record))
             totals.errors += 1
         else:
             totals.results += 1

@@ -16,14 +16,15 @@ from heedful.cli.output import BAD_INPUT, emit, inform, refuse_overwriting
 
 
 @click.command()
-@click.argument("task", metavar="TASK", type=click.Choice(["name", "describe"]))
+@click.argument("task", metavar="TASK", type=click.Choice(["name", "describe", "complete"]))
 @click.argument("data", metavar="DATA...", nargs=-1, required=True)
 @click.option("--out", metavar="DIR", required=True, help="The model folder to write.")
 @click.option(
     "--model-type",
     metavar="T",
     help="To name source: namer, code2vec or code2seq. To name executables: binary-namer, nero, "
-    "nero-no-apis or nero-no-values.  [default: by the data]",
+    "nero-no-apis or nero-no-values. To complete: completer, slm or token-completer.  "
+    "[default: by the data]",
 )
 @click.option(
     "--from",
@@ -52,7 +53,7 @@ def train(
     quiet: bool,
     **settings: Any,
 ) -> None:
-    """Train a model, or adapt one to your code. TASK is name or describe.
+    """Train a model, or adapt one to your code. TASK is name, describe or complete.
 
     DATA is source code, executables that have their symbols, or .c2s or .c2v files. A tenth is
     held back, and the model's scores on it are printed.

@@ -35,7 +35,7 @@ def vectors(paths: tuple[str, ...], names: bool, output: str, quiet: bool, **set
     else:
         found = heedful.code_vectors(paths, **settings)
     for error in found.errors:
-        complain(f"{error.path}: {error.message}")
+        complain(str(error))
     found.save("/dev/stdout" if output == "-" else output)
     inform(f"{output}: {counted(len(found.labels), 'vector')}", quiet)
     sys.exit(BAD_INPUT if found.errors else 0)

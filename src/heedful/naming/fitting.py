@@ -20,8 +20,6 @@ from heedful.training.loop import Schedule
 SMALL = TransformerConfig(
     width=128, heads=4, hidden=256, encoder_layers=3, decoder_layers=1, placement="pre"
 )
-# Calibrating and scoring pass over the held-out functions three times.
-_CLOSING_PASSES = 3
 _NEW_WORDS = 3000
 
 
@@ -73,15 +71,15 @@ def schedule_for(
     return replace(schedule, batch_tokens=tokens, learning_rate=2e-4, adam_boost=12, validations=2)
 
 
-def within_budget(schedule: Schedule, began: float, name_sample: Callable[[], float]) -> Schedule:
+def within_budget(schedule: Schedule, began: float, do_sample: Callable[[], float]) -> Schedule:
     """Take from the minutes what was spent since `began`, and what calibrating will need.
 
-    `name_sample` names a few held-out functions, and returns what share of them that was.
+    `do_sample` does a little of that work, and returns what share of it that was.
     """
     if not schedule.minutes:
         return schedule
     before = time.monotonic()
-    share = name_sample()
+    share = do_sample()
     now = time.monotonic()
-    left = schedule.minutes - (now - began + _CLOSING_PASSES * (now - before) / share) / 60
+    left = schedule.minutes - (now - began + (now - before) / share) / 60
     return replace(schedule, minutes=max(left, schedule.minutes / 4))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import torch
@@ -12,13 +13,13 @@ from heedful.nn.attention import attend
 
 
 def final_states(
-    embedding: nn.Embedding,
-    layers: list[nn.LSTMCell],
+    table: Tensor,  # [ids, features]
+    layers: Sequence[nn.LSTMCell],
     sequences: Tensor,  # [sequences, steps]: ids, padded with 0 at either end
 ) -> Tensor:  # [sequences, layers * width]
     """Each layer's last state. A beginning that several sequences share is computed once."""
-    width, kinds = layers[0].hidden_size, embedding.num_embeddings
-    start = embedding.weight.new_zeros(1, 2 * len(layers) * width)
+    width, kinds = layers[0].hidden_size, len(table)
+    start = table.new_zeros(1, 2 * len(layers) * width)
     # Every distinct prefix has a row in one of these tables: its hidden states, then its cells.
     tables = [start]
     row = torch.zeros_like(sequences[:, 0])  # of each sequence, in its latest table
@@ -28,14 +29,14 @@ def final_states(
             continue
         keys, row_now = (row[going] * kinds + ids[going]).unique(return_inverse=True)
         before = torch.cat([start, tables[-1]]).index_select(0, keys // kinds).split(width, 1)
-        x, states = embedding(keys % kinds), []
+        x, states = table.index_select(0, keys % kinds), []
         for depth, layer in enumerate(layers):
             states.append(layer(x, (before[depth], before[len(layers) + depth])))
             x = states[-1][0]
         tables.append(torch.cat([part for parts in zip(*states, strict=True) for part in parts], 1))
         row[going], last_row[going] = 1 + row_now, rows_before + row_now
         rows_before += len(keys)
-    hidden = torch.cat([table[:, : len(layers) * width] for table in tables])
+    hidden = torch.cat([states[:, : len(layers) * width] for states in tables])
     return hidden.index_select(0, last_row)
 
 

@@ -59,6 +59,7 @@ class DecoderLayer(nn.Module):
         visible: Tensor | None,
         memory_visible: Tensor | None,
         bias: Tensor | None,
+        memory_bias: Tensor | None,
         caches: tuple[KeyValues, KeyValues] | tuple[None, None],
     ) -> Tensor:
         look_back = partial(
@@ -67,7 +68,7 @@ class DecoderLayer(nn.Module):
         x = self.around_attention(x, look_back)
         if memory is not None:
             read = partial(self.cross_attention, memory=memory, visible=memory_visible)
-            x = self.around_cross_attention(x, partial(read, cache=caches[1]))
+            x = self.around_cross_attention(x, partial(read, bias=memory_bias, cache=caches[1]))
         return self.around_feed_forward(x, self.feed_forward)
 
 
@@ -106,11 +107,12 @@ class Decoder(nn.Module):
         visible: Tensor | None = None,  # [batch * beams, cached + steps]
         memory_visible: Tensor | None = None,  # [batch, length]
         bias: Tensor | None = None,  # [batch * beams, heads, steps, cached + steps]
+        memory_bias: Tensor | None = None,  # [batch, heads, beams * steps, length]
         cache: Cache | None = None,
     ) -> Tensor:  # [batch * beams, steps, width]
         for index, layer in enumerate(self.layers):
             caches = (None, None) if cache is None else cache.layer(index)
-            x = layer(x, memory, visible, memory_visible, bias, caches)
+            x = layer(x, memory, visible, memory_visible, bias, memory_bias, caches)
         return self.norm(x)
 
     def read(self, memory: Tensor) -> dict[int, KeyValues]:

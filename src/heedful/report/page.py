@@ -7,8 +7,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from importlib.resources import files
 
 from heedful.naming.words import word_spans
+from heedful.report import growth
 from heedful.report.arcs import COLOURS, arcs
 from heedful.report.records import (
+    Completion,
     Description,
     Error,
     Evidence,
@@ -34,7 +36,12 @@ _HEAD = """<!doctype html>
 _SHADING = """Shading shows <mark class="s1">how</mark> <mark class="s3">much</mark>
 <mark class="s5">attention</mark> a word or call drew."""
 _ARCS = "Each arc is a path through the syntax tree: the thicker, the more attention it drew."
-_TITLES = {"function": "Function names", "match": "Matches", "description": "Descriptions"}
+_TITLES = {
+    "function": "Function names",
+    "match": "Matches",
+    "description": "Descriptions",
+    "completion": "Completions",
+}
 
 
 def page(
@@ -49,19 +56,28 @@ def page(
         elif isinstance(record, Match):
             matches.append(record)
         elif isinstance(record, Error):
-            yield f'<p class="error">{markup(record.path)}: {markup(record.message)}</p>\n'
+            yield f'<p class="error">{markup(str(record))}</p>\n'
         else:
             if record.path != path:
                 yield f"{'' if count else _legend(record)}<h2>{markup(record.path)}</h2>\n"
             path, count = record.path, count + 1
-            yield _function(record) if isinstance(record, Function) else _description(record)
+            yield _article(record)
     if metrics or matches:
         yield _table(metrics) if metrics else _matches(matches)
     else:
-        yield f"<footer>Functions shown: {count:,}</footer>\n"
+        what = "Functions" if kind == "function" else _TITLES[kind]
+        yield f"<footer>{what} shown: {count:,}</footer>\n"
 
 
-def _legend(record: Function | Description) -> str:
+def _article(record: Function | Description | Completion) -> str:
+    if isinstance(record, Completion):
+        return growth.completion(record)
+    return _function(record) if isinstance(record, Function) else _description(record)
+
+
+def _legend(record: Function | Description | Completion) -> str:
+    if isinstance(record, Completion):
+        return growth.LEGEND
     if isinstance(record, Description):
         return f'<p class="legend">The model never saw a function\'s doc comment. {_SHADING}</p>\n'
     how = _ARCS if any(clue.ends for clue in record.evidence) else _SHADING

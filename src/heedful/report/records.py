@@ -107,6 +107,40 @@ class Description:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Node:
+    """One step in growing a candidate's tree."""
+
+    label: str
+    depth: int
+    probability: float
+    source: str  # grammar or chosen; for a token, context or vocabulary
+    line: int | None = None  # of its nearest use in the context
+
+
+@dataclass(frozen=True, kw_only=True)
+class Candidate:
+    code: str
+    confidence: float  # the model's probability
+    nodes: tuple[Node, ...] = field(default=(), repr=False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Completion:
+    path: str
+    line: int
+    column: int
+    language: str
+    candidates: tuple[Candidate, ...]
+    code: str | None = None  # what stands there now, unless it is a hole
+    bits: float | None = None  # of that code's least likely node, if it was judged
+    excerpt: Excerpt | None = field(default=None, repr=False)
+
+    def to_json(self) -> dict[str, Any]:
+        candidates = [{"code": one.code, "confidence": one.confidence} for one in self.candidates]
+        return _line("completion", _present(self) | {"candidates": candidates})
+
+
+@dataclass(frozen=True, kw_only=True)
 class Metrics:
     """Figures for one language, or for "all". A figure over no functions is None."""
 
@@ -123,12 +157,16 @@ class Error:
 
     path: str
     message: str
+    line: int | None = None
 
     def to_json(self) -> dict[str, Any]:
-        return _line("error", vars(self))
+        return _line("error", _present(self))
+
+    def __str__(self) -> str:
+        return f"{self.path}{f':{self.line}' if self.line else ''}: {self.message}"
 
 
-Record = Function | Match | Description | Metrics | Error
+Record = Function | Match | Description | Completion | Metrics | Error
 
 
 def _line(kind: str, fields: Mapping[str, Any]) -> dict[str, Any]:

@@ -8,7 +8,7 @@ import json
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from heedful.report.records import Error, Function, Record
+from heedful.report.records import Completion, Error, Function, Record
 from heedful.report.safe import cell
 
 # By the type of record.
@@ -19,6 +19,17 @@ _COLUMNS = {
     ),
     "match": ("path", "line", "language", "scope", "name", "score", "words"),
     "description": ("path", "line", "language", "scope", "name", "text", "comment"),
+    "completion": (
+        "path",
+        "line",
+        "column",
+        "language",
+        "code",
+        "bits",
+        "rank",
+        "candidate",
+        "confidence",
+    ),
 }
 
 
@@ -28,20 +39,29 @@ def jsonl(records: Iterable[Record]) -> Iterator[str]:
 
 
 def csv_lines(records: Iterable[Record], kind: str = "function") -> Iterator[str]:
-    """One row a record. Errors have no place in the table. `kind` heads an empty one."""
+    """One row a record or candidate, and none for errors. `kind` heads an empty table."""
     columns: tuple[str, ...] = ()
     for record in records:
         if isinstance(record, Error):
             continue
-        row = _function_row(record) if isinstance(record, Function) else record.to_json()
-        if not columns:
-            own = tuple(column for column in row if column not in ("schema", "type"))
-            columns = _COLUMNS.get(row["type"], own)
-            yield _csv_line(columns)
-        values = map(row.get, columns)
-        yield _csv_line(" ".join(value) if isinstance(value, list) else value for value in values)
+        for row in _rows(record):
+            if not columns:
+                own = tuple(column for column in row if column not in ("schema", "type"))
+                columns = _COLUMNS.get(row["type"], own)
+                yield _csv_line(columns)
+            values = map(row.get, columns)
+            yield _csv_line(" ".join(one) if isinstance(one, list) else one for one in values)
     if not columns:
         yield _csv_line(_COLUMNS[kind])
+
+
+def _rows(record: Record) -> list[dict[str, Any]]:
+    if isinstance(record, Completion):
+        return [
+            record.to_json() | {"rank": rank, "candidate": one.code, "confidence": one.confidence}
+            for rank, one in enumerate(record.candidates, start=1)
+        ]
+    return [_function_row(record) if isinstance(record, Function) else record.to_json()]
 
 
 def _function_row(function: Function) -> dict[str, Any]:

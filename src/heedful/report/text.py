@@ -7,11 +7,25 @@ from typing import Any
 
 import click
 
-from heedful.report.records import Description, Error, Evidence, Function, Match, Metrics, Record
+from heedful.report.records import (
+    Completion,
+    Description,
+    Error,
+    Evidence,
+    Function,
+    Match,
+    Metrics,
+    Record,
+)
 from heedful.report.safe import printable
 
 _METRIC_TITLES = {
     "functions": "functions",
+    "holes": "holes",
+    "exact_1": "exact",
+    "exact_5": "in five",
+    "tree_1": "same tree",
+    "tree_5": "in five",
     "precision": "precision",
     "recall": "recall",
     "f1": "F1",
@@ -52,6 +66,8 @@ def text(
             yield _table_row(cells, titles) + "\n"
         elif isinstance(record, Match):
             yield _match(record, paint)
+        elif isinstance(record, Completion):
+            yield from _completion(record, paint)
         elif isinstance(record, Function) and findings:
             yield paint(f"{record.path}:{record.line}:{record.column}: ", bold=True)
             yield paint(finding_message(record)) + "\n"
@@ -88,6 +104,14 @@ def _match(record: Match, paint: Paint) -> str:
     name = paint(full_name(record), fg="cyan", bold=True)
     words = paint(f"  ({', '.join(record.words)})", dim=True) if record.words else ""
     return f"{record.score:.2f}  {paint(place)}{name}{words}\n"
+
+
+def _completion(record: Completion, paint: Paint) -> Iterator[str]:
+    code = paint("  " + " ".join(record.code.split()), fg="cyan") if record.code else ""
+    bits = "" if record.bits is None else f"  ({record.bits} bits) where the model expected"
+    yield paint(f"{record.path}:{record.line}:{record.column}", bold=True) + f"{code}{bits}\n"
+    for candidate in record.candidates:
+        yield f"  {candidate.confidence:.2f}  {paint(candidate.code, fg='green')}\n"
 
 
 def _description(record: Description, as_comment: bool, paint: Paint) -> str:

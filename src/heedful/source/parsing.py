@@ -15,8 +15,8 @@ _ONLY_CPP = re.compile(
 
 def parse(text: str, language: Language, is_header: bool = False) -> SourceFile:
     source = text.encode(errors="replace")
-    if is_header and _holds_cpp(source):
-        language = CPP
+    if is_header:
+        language = header_language(source)
     if language in (C, CPP):
         source = repair.without_macros(source)
     parser = parser_for(language)
@@ -31,10 +31,10 @@ def parse(text: str, language: Language, is_header: bool = False) -> SourceFile:
     return best
 
 
-def _holds_cpp(header: bytes) -> bool:
+def header_language(header: bytes) -> Language:
     if _ONLY_CPP.search(repair.code_only(header, "c")):
-        return True
-    return _fails(header, C) and not _fails(header, CPP)
+        return CPP
+    return CPP if _fails(header, C) and not _fails(header, CPP) else C
 
 
 def _fails(source: bytes, language: Language) -> bool:

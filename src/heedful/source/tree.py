@@ -29,8 +29,13 @@ class AbstractTree(NamedTuple):
 
 
 @cache
+def has_operator(kind: str) -> bool:
+    return bool(_OPERATES.search(kind))
+
+
+@cache
 def _traits(kind: str) -> tuple[bool, bool, bool]:
-    return kind.endswith("comment"), bool(_OPERATES.search(kind)), bool(_ONE_TOKEN.search(kind))
+    return kind.endswith("comment"), has_operator(kind), bool(_ONE_TOKEN.search(kind))
 
 
 def abstract_tree(root: Node, leave_out: int = -1) -> AbstractTree:

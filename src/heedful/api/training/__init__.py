@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from heedful.api.models import ModelLike, load_model, type_of
+from heedful.api.models import COMPLETER_TYPES, ModelLike, load_model, type_of
 from heedful.api.reading import (
     PATH_MODELS,
     Content,
@@ -34,11 +34,12 @@ if TYPE_CHECKING:
 TASKS = {
     "name": ("namer", *PATH_MODELS, "binary-namer", "nero", "nero-no-apis", "nero-no-values"),
     "describe": ("describer",),
+    "complete": COMPLETER_TYPES,
 }
 _CARD = """\
 # A heedful model of type {kind}
 
-{origin} on {functions:,} functions in {minutes:.1f} minutes, with seed {seed}.
+{origin} on {learned} in {minutes:.1f} minutes, with seed {seed}.
 It holds words of that code, so share it only where the code's licence allows.
 
 Use it with `heedful {command} PATH --model THIS_FOLDER`.
@@ -95,6 +96,11 @@ def train(
             job = begin()
             files = [found for _, found in job.readable(subjects)]
         trained = train_describer(job, files)
+    elif task == "complete":
+        from heedful.api.training.completing import train_completer
+
+        inputs = list(find_inputs(arguments, exclude, programs=False))
+        trained = train_completer(job := begin(), inputs, model_type or "completer", jobs)
     elif any(map(dialect_of, arguments)):
         from heedful.api.training.paths import train_on_extracted
 
@@ -111,7 +117,7 @@ def train(
     model.card = _CARD.format(
         kind=model.model_type,
         origin="Trained from scratch" if job.base is None else "Adapted from another model",
-        functions=trained.functions,
+        learned=trained.learned,
         minutes=(time.monotonic() - began) / 60,
         seed=seed,
         command="evaluate" if any(map(dialect_of, arguments)) else task,

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from itertools import chain
 from pathlib import PurePath
+from typing import Any
 
 import torch
 
@@ -24,7 +25,12 @@ from heedful.naming.words import split_words
 
 # The paper's 1e-4 suits days of training, not minutes. Nero has no memory but its weights, so it
 # needs many epochs, and the last weights know the most functions.
-_NERO_SCHEDULE = {"learning_rate": 2e-3, "clip": 5.0, "batch_tokens": 1024, "validations": 1}
+_NERO_SCHEDULE: dict[str, Any] = {
+    "learning_rate": 2e-3,
+    "clip": 5.0,
+    "batch_tokens": 1024,
+    "validations": 1,
+}
 _NERO_EPOCHS = 40
 
 
@@ -57,7 +63,7 @@ def train_namer(job: Job, programs: Sequence[tuple[str, Program]]) -> Trained:
     if not base:
         fitting.choose_threshold(namer, outcomes)
     cases = [Case(LANGUAGE, outcome, namer.threshold) for outcome in outcomes]
-    return Trained(namer, len(task.lengths), score(cases))
+    return Trained(namer, f"{len(task.lengths):,} functions", score(cases))
 
 
 def train_nero(job: Job, programs: Sequence[tuple[str, Program]], variant: str) -> Trained:
@@ -90,7 +96,7 @@ def train_nero(job: Job, programs: Sequence[tuple[str, Program]], variant: str) 
         Case(LANGUAGE, prediction.outcome(example.name), nero.threshold)
         for example, prediction in zip(validation, nero.predict(sequences), strict=True)
     ]
-    return Trained(nero, len(task.lengths), score(cases))
+    return Trained(nero, f"{len(task.lengths):,} functions", score(cases))
 
 
 def _lessons(job: Job, programs: Sequence[tuple[str, Program]]) -> list[fitting.Lesson]:

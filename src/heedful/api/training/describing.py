@@ -45,4 +45,8 @@ def train_describer(job: Job, files: Sequence[list[Subject]]) -> Trained:
     job.run(task, describer.describe, clues, batch_tokens=min(6144, max(1024, 4 * len(training))))
     describer.learn_names(names)
     said = zip(held_out, describer.describe(clues), strict=True)
-    return Trained(describer, len(training), score_sentences(Described("", *one) for one in said))
+    return Trained(
+        describer,
+        f"{len(training):,} functions",
+        score_sentences(Described("", *one) for one in said),
+    )

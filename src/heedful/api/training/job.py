@@ -22,12 +22,18 @@ Item = TypeVar("Item")
 
 MIN_FUNCTIONS = 10
 HELD_OUT_SHARE, MOST_HELD_OUT = 0.1, 3000
-_SAMPLE = 100
+
+
+class Closing(NamedTuple):
+    """What follows training: passes over the held-out items, timed on a sample of them."""
+
+    sample: int = 100
+    passes: int = 3  # two to calibrate, and one to score
 
 
 class Trained(NamedTuple):
     model: Model
-    functions: int
+    learned: str  # from what, such as "120 functions"
     scores: Iterable[Metrics | Error]  # on the held-out functions
 
 
@@ -54,13 +60,16 @@ class Job:
                 found.append((path, content))
         return found
 
+    def too_little(self, needed: str, found: int) -> HeedfulError:
+        causes = "".join(f"; {error.path}: {error.message}" for error in self.errors[:3])
+        return HeedfulError(f"training needs {needed}, but found {found}{causes}")
+
     def split(
         self, files: Sequence[list[Item]], what: str = "functions"
     ) -> tuple[list[list[Item]], list[Item]]:
         """Hold back whole files if possible, since a function's clues tell of its neighbours."""
         if (count := sum(map(len, files))) < MIN_FUNCTIONS:
-            causes = "".join(f"; {error.path}: {error.message}" for error in self.errors[:3])
-            raise HeedfulError(f"training needs {MIN_FUNCTIONS} {what}, but found {count}{causes}")
+            raise self.too_little(f"{MIN_FUNCTIONS} {what}", count)
         wanted = min(MOST_HELD_OUT, max(1, round(HELD_OUT_SHARE * count)))
         training: list[list[Item]] = []
         held_out: list[Item] = []
@@ -80,6 +89,7 @@ class Job:
         predict: Callable[[Sequence[Item]], object],
         held_out: Sequence[Item],
         epochs: float | None = None,
+        closing: Closing = Closing(),  # noqa: B008 (immutable)
         **changes: Any,
     ) -> None:
         """Train, leaving time to `predict` the held-out items for calibration afterwards.
@@ -87,9 +97,9 @@ class Job:
         `changes` replace fields of the usual schedule, and `epochs` its limit for a new model.
         """
 
-        def name_sample() -> float:
-            predict(held_out[:_SAMPLE])
-            return min(1.0, _SAMPLE / len(held_out))
+        def time_sample() -> float:
+            predict(held_out[: closing.sample])
+            return closing.sample / max(closing.sample, len(held_out)) / closing.passes
 
         task.model.to(self.device)
         schedule = schedule_for(
@@ -99,6 +109,6 @@ class Job:
             changes["epochs"] = epochs
         schedule = replace(schedule, **changes)
         make_folder(self.out)
-        Run(task, within_budget(schedule, self.began, name_sample), self.out, self.resume).train(
+        Run(task, within_budget(schedule, self.began, time_sample), self.out, self.resume).train(
             self.watch
         )

@@ -7,6 +7,7 @@ from bisect import bisect_right
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from itertools import accumulate, chain
+from typing import Any
 
 import torch
 
@@ -39,7 +40,9 @@ def train_on_source(job: Job, files: Sequence[list[SourceFunction]], model_type:
     namer = _train(job, model_type, None, examples.__getitem__, sizes, validation)
     predictions = namer.predict([example.contexts for example in validation])
     return Trained(
-        namer, len(examples), score(source_cases(held_out, predictions, namer.threshold))
+        namer,
+        f"{len(examples):,} functions",
+        score(source_cases(held_out, predictions, namer.threshold)),
     )
 
 
@@ -70,7 +73,7 @@ def train_on_extracted(job: Job, paths: Sequence[str], model_type: str) -> Train
     contexts, names = zip(*validation, strict=True)
     outcomes = (p.outcome(name) for p, name in zip(namer.predict(contexts), names, strict=True))
     cases = [Case(str(dialect)[1:], outcome, namer.threshold) for outcome in outcomes]
-    return Trained(namer, len(order), score(cases))
+    return Trained(namer, f"{len(order):,} functions", score(cases))
 
 
 def _train(
@@ -83,6 +86,7 @@ def _train(
 ) -> PathNamer:
     kind, tokens, rate = _MODELS[model_type]
     rng = random.Random(job.seed)
+    changes: dict[str, Any]
     if isinstance(job.base, PathNamer):
         if job.base.dialect != dialect:
             learned = job.base.dialect or "source"

@@ -46,7 +46,7 @@ def train_namer(job: Job, files: Sequence[list[SourceFunction]]) -> Trained:
             "and cannot --check; --from source-namer avoids that"
         )
     cases = source_cases(held_out, namer.predict(clues), namer.threshold)
-    return Trained(namer, len(task.lengths), score(cases))
+    return Trained(namer, f"{len(task.lengths):,} functions", score(cases))
 
 
 def distinct_functions(files: Sequence[list[Item]]) -> list[list[Item]]:

@@ -79,12 +79,13 @@ class _Forest:
     """
 
     def __init__(self, trees: Sequence[AbstractTree]) -> None:
-        kinds, parents, ranks, leaves = ([*chain(*(t[part] for t in trees))] for part in range(4))
+        parents, ranks, leaves = ([*chain(*(t[part] for t in trees))] for part in (1, 2, 3))
         sizes, leaf_counts = np.array([(len(t.kinds), len(t.leaves)) for t in trees]).T
         roots = sizes.cumsum() - sizes
         self.parents = np.append(parents + roots.repeat(sizes), NO_NODE)
         self.parents[roots] = NO_NODE
-        self.kinds, self.ranks = [*kinds, ""], np.array([*ranks, 0])
+        self.kinds = [*(kind for tree in trees for kind in tree.kinds), ""]
+        self.ranks = np.array([*ranks, 0])
         self.leaves = leaves + roots.repeat(leaf_counts)
         self.owners = np.arange(len(trees)).repeat(leaf_counts)  # of each leaf
         self.first_leaves = leaf_counts.cumsum() - leaf_counts

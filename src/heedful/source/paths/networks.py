@@ -70,8 +70,8 @@ class Code2SeqNetwork(LuongDecoder):
         # Indexes wrap around to the padding, which so stays at the end.
         backwards = paths.gather(1, (last - torch.arange(paths.size(1)).to(last)) % paths.size(1))
         read = [
-            final_states(self.node, [self.forwards], paths),
-            final_states(self.node, [self.backwards], backwards),
+            final_states(self.node.weight, [self.forwards], paths),
+            final_states(self.node.weight, [self.backwards], backwards),
         ]
         contexts = self.context_dropout(torch.cat([tokens, *read], 1))
         return _padded(self.project(contexts).tanh(), visible)

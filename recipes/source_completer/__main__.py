@@ -1,0 +1,50 @@
+"""Rebuild the bundled completer: `python -m recipes.source_completer WORK`, on Debian 12.
+
+It shares WORK and its stock with the source namer's recipe. The same command resumes a run.
+"""
+
+from __future__ import annotations
+
+import gc
+from itertools import chain
+
+from heedful.api.models import COMPLETER
+from heedful.cli.train import progress_bar
+from heedful.source.completing.fitting import BATCH_TOKENS, new_completer
+from heedful.source.completing.task import CompletingTask
+from heedful.training.loop import Run, Schedule
+from recipes.common import parse_options
+from recipes.source_completer import card, corpus
+from recipes.source_namer import stock
+
+SEED = 0
+MINUTES = 30
+
+
+def main() -> None:
+    options = parse_options(__doc__, COMPLETER, MINUTES)
+    stock.fetch(options.work / "stock")
+    files = corpus.read(options.work / "stock")
+    gc.freeze()
+    training, held_out = (
+        [found for package, found in files.items() if package.split == split]
+        for split in ("train", "validation")
+    )
+    completer = new_completer("completer", training, SEED)
+    task = CompletingTask(completer, list(chain(*training)), list(chain(*held_out)))
+    schedule = Schedule(
+        minutes=options.minutes,
+        batch_tokens=BATCH_TOKENS,
+        learning_rate=3e-3,
+        adam_boost=2,
+        validations=4,
+        seed=SEED,
+    )
+    with progress_bar(quiet=False) as watch:
+        progress = Run(task, schedule, options.work / "completing", resume=True).train(watch)
+    completer.card = card.write(task, files, progress)
+    completer.save_pretrained(options.out, half=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,50 @@
+"""A sample of the source namer's stock, as outlines, in set amounts for each language."""
+
+from __future__ import annotations
+
+import random
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+
+from heedful.api.reading import find_inputs, source_of
+from heedful.source.completing.documents import Document
+from heedful.source.completing.outline import Outline
+from heedful.source.completing.targets import targets_of
+from heedful.source.reader import TEST_FILES, TEST_FOLDERS
+from recipes.source_namer.corpus import is_ordinary
+from recipes.source_namer.stock import Package, packages
+
+# Expressions to learn from. The packages of a language give equal parts, as far as they can.
+EXPRESSIONS = {"java": 420_000, "python": 330_000, "csharp": 200_000}
+OF_ANOTHER_LANGUAGE, TO_VALIDATE = 45_000, 400
+LARGEST_FILE = 60_000
+
+
+def read(stock: Path) -> dict[Package, list[Outline]]:
+    """Files with a syntax error are left out, and so are copies."""
+    givers = Counter(one.languages for one in packages() if one.split == "train")
+    files, seen = {}, set()
+    for package in sorted(packages(), key=lambda package: package.split):
+        if " " in package.languages:  # one library in several languages, much of it generated
+            continue
+        total = EXPRESSIONS.get(package.languages, OF_ANOTHER_LANGUAGE)
+        wanted = total // givers[package.languages] if package.split == "train" else TO_VALIDATE
+        files[package] = []
+        for outline in _outlines(stock / package.folder, package):
+            if (count := len(targets_of(outline).compound)) and tuple(outline.strings) not in seen:
+                seen.add(tuple(outline.strings))
+                files[package].append(outline)
+                if (wanted := wanted - count) <= 0:
+                    break
+    return files
+
+
+def _outlines(folder: Path, package: Package) -> Iterator[Outline]:
+    inputs = list(find_inputs([str(folder)], TEST_FOLDERS + TEST_FILES))
+    random.Random(package.package).shuffle(inputs)
+    for item in filter(is_ordinary, inputs):
+        if len(content := source_of(item)) <= LARGEST_FILE:
+            document = Document.open(item.path, content)
+            if not document.tree.root_node.has_error:
+                yield document.outline()

@@ -1,0 +1,91 @@
+"""Scoring a completer: hide some of the expressions of a source tree, and ask for them back."""
+
+from __future__ import annotations
+
+import random
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import PurePath
+from statistics import mean
+from typing import TYPE_CHECKING, NamedTuple
+
+from heedful.api.reading import Input, reading_with, source_of
+from heedful.files.errors import HeedfulError
+from heedful.report.records import Error, Metrics
+from heedful.source.completing.actions import actions_of, skeleton
+from heedful.source.completing.documents import Document, Span
+from heedful.source.completing.outline import Outline
+from heedful.source.completing.targets import scored_targets
+
+if TYPE_CHECKING:
+    from heedful.source.completing.completer import Completer
+
+HOLES_A_LANGUAGE = 500
+_FIGURES = ("exact_1", "exact_5", "tree_1", "tree_5")
+_TEST = re.compile("(?<![a-z])test|Test")
+
+
+class Hole(NamedTuple):
+    item: Input
+    language: str
+    span: Span
+    answer: list[str]  # as actions
+
+    def document(self) -> tuple[Document, Span]:
+        """As a user would bring it: the expression is gone from the text."""
+        return Document.open(self.item.path, source_of(self.item)).with_hole(self.span)
+
+
+def outline_in(item: Input) -> Outline:
+    return Document.open(item.path, source_of(item)).outline()
+
+
+def holes_in(item: Input) -> list[Hole]:
+    document = Document.open(item.path, source_of(item))
+    if _TEST.search(PurePath(item.path).name):
+        return []
+    tree = document.outline()
+    return [
+        Hole(item, tree.language, (int(tree.starts[n]), int(tree.stops[n])), actions_of(tree, n))
+        for n in scored_targets(tree, document.source)
+    ]
+
+
+def sample_holes(
+    inputs: Iterable[Input], jobs: int | None, count: int = HOLES_A_LANGUAGE
+) -> tuple[list[Hole], list[Error]]:
+    """Up to `count` for each language, the same each time."""
+    kept: dict[str, list[tuple[float, Hole]]] = defaultdict(list)
+    rng, errors = random.Random(0), []
+    with reading_with(holes_in, inputs, jobs) as files:
+        for path, found in files:
+            if isinstance(found, HeedfulError):
+                errors.append(Error(path=path, message=found.message))
+            elif found:
+                lots = kept[found[0].language] + [(rng.random(), hole) for hole in found]
+                kept[found[0].language] = sorted(lots, key=lambda lot: lot[0])[:count]
+    return [hole for lots in kept.values() for _, hole in lots], errors
+
+
+def hits(hole: Hole, candidates: Sequence[list[str]]) -> list[bool]:
+    """The figures of one hole. A tree match ignores what the leaves say."""
+    shape, shapes = skeleton(hole.answer), list(map(skeleton, candidates))
+    return [hole.answer in candidates[:k] for k in (1, 5)] + [shape in shapes[:k] for k in (1, 5)]
+
+
+def score_holes(completer: Completer, holes: Iterable[Hole]) -> Iterator[Metrics]:
+    from heedful.source.completing.filling import fill
+
+    rows: dict[str, list[list[bool]]] = defaultdict(list)
+    for hole in holes:
+        try:
+            candidates = [one.actions for one in fill(completer, *hole.document(), top=5)[0]]
+        except HeedfulError:  # a refusal is a miss
+            candidates = []
+        rows[hole.language].append(hits(hole, candidates))
+    groups = [*sorted(rows.items()), ("all", [row for group in rows.values() for row in group])]
+    for language, group in groups:
+        shares = [round(100.0 * mean(column), 2) for column in zip(*group, strict=True)]
+        figures = dict(zip(_FIGURES, shares or [None] * len(_FIGURES), strict=True))
+        yield Metrics(language=language, figures={"holes": len(group), **figures})

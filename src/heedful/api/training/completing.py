@@ -1,0 +1,59 @@
+"""Training a completer on source files."""
+
+from __future__ import annotations
+
+import random
+from collections.abc import Iterable, Sequence
+
+from heedful.api.holes import outline_in, sample_holes, score_holes
+from heedful.api.reading import Input, reading_with
+from heedful.api.training.job import HELD_OUT_SHARE, Closing, Job, Trained
+from heedful.files.errors import HeedfulError
+from heedful.source.completing.completer import Completer
+from heedful.source.completing.fitting import BATCH_TOKENS, new_completer
+from heedful.source.completing.outline import Outline
+from heedful.source.completing.targets import targets_of
+from heedful.source.completing.task import CompletingTask
+
+_MOST_HELD_OUT, _SCORED = 200, 100  # files, and holes in them
+
+
+def train_completer(
+    job: Job, inputs: Sequence[Input], model_type: str, jobs: int | None
+) -> Trained:
+    with reading_with(outline_in, inputs, jobs) as stream:
+        files = list(_distinct(job.readable(stream)))
+    if len(files) < 2:
+        raise job.too_little("two different files with expressions", len(files))
+    random.Random(job.seed).shuffle(files)
+    count = min(_MOST_HELD_OUT, max(1, round(HELD_OUT_SHARE * len(files))))
+    held_out, training = dict(files[:count]), [outline for _, outline in files[count:]]
+
+    if isinstance(job.base, Completer):
+        completer = job.base
+        if new := {outline.language for outline in training} - set(completer.grammar.languages):
+            raise HeedfulError(f"the model to start from has no grammar of {min(new)}")
+    else:
+        completer = new_completer(model_type, [training], job.seed)
+    task = CompletingTask(completer, training, list(held_out.values()))
+    holes, _ = sample_holes((item for item in inputs if item.path in held_out), jobs, _SCORED)
+    holes = random.Random(job.seed).sample(holes, min(len(holes), _SCORED))
+    job.run(
+        task,
+        lambda some: list(score_holes(completer, some)),
+        holes,
+        closing=Closing(sample=5, passes=1),
+        batch_tokens=BATCH_TOKENS,
+        validations=3,
+    )
+    return Trained(completer, f"{len(training):,} files", score_holes(completer, holes))
+
+
+def _distinct(files: Iterable[tuple[str, Outline]]) -> Iterable[tuple[str, Outline]]:
+    """Those with something to learn, and of copies only the first."""
+    seen = set()
+    for path, outline in files:
+        key = hash((outline.kinds.tobytes(), *outline.strings))
+        if key not in seen and len(targets_of(outline).compound):
+            seen.add(key)
+            yield path, outline

@@ -1,0 +1,48 @@
+"""`heedful complete`."""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+import click
+
+import heedful
+from heedful.cli import options
+from heedful.cli.output import finish, format_for
+
+
+@click.command()
+@click.argument("paths", metavar="FILE...", nargs=-1, required=True)
+@click.option("--at", metavar="LINE:COLUMN", help="Fill this place, or replace what stands there.")
+@click.option("--surprises", is_flag=True, help="List the least likely expressions instead.")
+@click.option(
+    "--top", metavar="K", type=int, default=5, show_default=True, help="Candidates, or surprises."
+)
+@options.model("source-completer")
+@options.stdin_filename
+@options.exclude
+@options.device
+@options.output("text", "jsonl", "csv", "html")
+def complete(
+    paths: tuple[str, ...],
+    at: str | None,
+    surprises: bool,
+    form: str | None,
+    output: str | None,
+    quiet: bool,
+    **settings: Any,
+) -> None:
+    """Fill each expression that is written as __HOLE__.
+
+    The model reads the code on both sides, and every candidate parses in its place.
+    """
+    if at is not None:
+        if surprises:
+            raise click.UsageError("--surprises reads the whole file, so it takes no --at")
+        if not (found := re.fullmatch("([0-9]{1,9}):([0-9]{1,9})", at)):
+            raise click.UsageError(f"--at takes a line and a column, such as 12:8, not {at!r}")
+        settings["at"] = int(found[1]), int(found[2])
+    settings["excerpts"] = format_for(form, output) == "html"
+    job = heedful.surprises if surprises else heedful.complete
+    finish(lambda: job(paths, **settings), paths, form, output, quiet, "completion")

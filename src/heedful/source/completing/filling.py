@@ -1,0 +1,88 @@
+"""From a hole in a document to ranked code that parses there; and how likely existing code is."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import torch
+
+from heedful.files.errors import HeedfulError
+from heedful.source.completing.actions import actions_of, replay
+from heedful.source.completing.completer import Completer, Grown
+from heedful.source.completing.documents import Document, Span
+from heedful.source.completing.outline import Outline, flattened
+from heedful.source.completing.printing import code_of
+from heedful.source.completing.scene import Scene
+from heedful.source.completing.steps import first_draft, lesson_of
+from heedful.source.completing.syntax import HOLE
+
+_LEAST_BEAMS = 10
+
+
+class Filling(NamedTuple):
+    code: str
+    probability: float  # over all the ways in which the search came to it
+    actions: list[str]  # with whole tokens, as the parser reads the code
+    grown: Grown  # the likeliest way
+
+
+def fill(
+    completer: Completer, document: Document, hole: Span, top: int
+) -> tuple[list[Filling], Scene]:
+    language = document.language.name
+    if language not in completer.grammar.languages:
+        learned = ", ".join(completer.grammar.languages)
+        raise HeedfulError(f"this model has not learned {language}, only {learned}")
+    tree = document.outline(around=hole[0])
+    (nodes,) = np.nonzero((tree.starts == hole[0]) & (tree.stops == hole[1]))  # outermost first
+    if not len(nodes) or not document.takes_expression(hole):
+        cause = ", or a syntax error is too near it" * bool(document.errors)
+        raise HeedfulError(f"no expression can stand where {HOLE} is{cause}")
+    (scene,) = _scenes(completer, tree, nodes[-1:].tolist())
+
+    # Where few candidates parse in place, as left of an assignment, a wider beam finds more.
+    for beams in (max(_LEAST_BEAMS, 2 * top), 4 * max(_LEAST_BEAMS, top)):
+        found: dict[str, Filling] = {}
+        for grown in completer.search(scene, beams):
+            probability = math.exp(sum(filter(None, grown.log_probs)))
+            if placed := document.placed(hole, code := _code(completer, grown, language)):
+                actions = actions_of(placed, 0)
+                code = code_of(actions, language) if completer.design.is_flat else code
+                known = found.get(code) or Filling(code, 0.0, actions, grown)
+                found[code] = known._replace(probability=known.probability + probability)
+        if len(found) >= min(top, 3):
+            break
+    return sorted(found.values(), key=lambda filling: -filling.probability)[:top], scene
+
+
+@torch.inference_mode()
+def surprises(completer: Completer, tree: Outline, nodes: Sequence[int]) -> list[float]:
+    """For each expression, hidden alone: the bits of its least likely decision.
+
+    A sum over decisions would only find the longest expressions.
+    """
+    completer.network.eval()
+    scenes, bits = _scenes(completer, tree, nodes), []
+    for start in range(0, len(nodes), 16):
+        lessons = [lesson_of(next(scenes), completer.design.is_flat) for _ in nodes[start:][:16]]
+        asked = [lesson for lesson in lessons if lesson.questions]
+        log_probs = iter(completer.log_probs(asked).tolist() if asked else ())
+        bits += [max((-next(log_probs) for _ in one.answers), default=0) for one in lessons]
+    return [nats / math.log(2) for nats in bits]
+
+
+def _scenes(completer: Completer, tree: Outline, nodes: Sequence[int]) -> Iterator[Scene]:
+    if completer.design.is_flat:
+        tokens, ranges = flattened(tree)
+        return (completer.scene(tokens, range(*ranges[node])) for node in nodes)
+    return (completer.scene(tree, range(node, tree.ends[node])) for node in nodes)
+
+
+def _code(completer: Completer, grown: Grown, language: str) -> str:
+    if not completer.design.is_flat:
+        return code_of(grown.actions, language)
+    *_, (_, _, last) = replay(grown.actions, first_draft(is_flat=True))
+    return " ".join(leaf.text for leaf in last.leaves)

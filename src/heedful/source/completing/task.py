@@ -1,0 +1,118 @@
+"""Completion as a task for the training loop."""
+
+from __future__ import annotations
+
+import random
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from heedful.source.completing.completer import Completer
+from heedful.source.completing.outline import Outline, flattened
+from heedful.source.completing.scene import Reach, Scene
+from heedful.source.completing.steps import Lesson, lesson_of
+from heedful.source.completing.targets import Targets, targets_of, twins
+from heedful.source.completing.transformer import TreeTransformer
+from heedful.training.task import fingerprint_of
+
+SCENE_TOKENS = 128  # what a scene counts for in a batch
+# The Transformer reads a scene once for several holes, which lie within this many nodes.
+_HOLES, _STRETCH, _NODES_A_SCENE = 6, 170, 50
+# People seldom ask for one name, or for what stands a few lines up.
+_SINGLE_SHARE, _REPEATED_SHARE = 0.08, 0.35
+_VALIDATION_SCENES = 400
+
+
+class _File(NamedTuple):
+    tree: Outline
+    targets: Targets
+    read: Outline  # the tree, or its tokens
+    ranges: np.ndarray | None  # of each node's tokens
+
+
+class CompletingTask:
+    """An example is a place in a file. Its holes are drawn afresh each time."""
+
+    def __init__(
+        self, completer: Completer, training: Sequence[Outline], validation: Sequence[Outline]
+    ) -> None:
+        self.completer, self.model = completer, completer.network
+        self._holes = _HOLES if isinstance(self.model, TreeTransformer) else 1
+        self.places = [
+            (file, node)
+            for file in map(self._file, training)
+            for node in file.targets.compound[:: max(1, self._holes - 2)].tolist()
+        ]
+        self.lengths = [SCENE_TOKENS] * len(self.places)
+        rng = random.Random(0)
+        places = [(f, n) for f in map(self._file, validation) for n in f.targets.compound.tolist()]
+        chosen = rng.sample(places, min(len(places), _VALIDATION_SCENES))
+        self.validation = [
+            self._lesson(file, [node], completer.design.reach) for file, node in chosen
+        ]
+        texts = (" ".join(outline.strings) for outline in training)
+        self.fingerprint = fingerprint_of([completer.model_type, self.model.config, *texts])
+
+    def loss(self, examples: Sequence[int]) -> tuple[Tensor, int]:
+        rng, (before, after, elsewhere) = (
+            random.Random(int(torch.randint(1 << 62, ()))),
+            self.completer.design.reach,
+        )
+        reach = (
+            Reach(before // 2, after // 2, elsewhere)
+            if self._holes > 1
+            else Reach(before, after, elsewhere)
+        )
+        places = map(self.places.__getitem__, examples)
+        lessons = [self._lesson(file, self._draw(file, node, rng), reach) for file, node in places]
+        return self._loss(lessons)
+
+    def validate(self) -> dict[str, float]:
+        """The loss is in nats for a whole expression, so that trees and tokens compare."""
+        batches = (self.validation[start:][:16] for start in range(0, len(self.validation), 16))
+        loss = sum(self._loss(batch)[0].item() for batch in batches) / max(1, len(self.validation))
+        return {"validation_loss": loss, "score": -loss}
+
+    def _loss(self, lessons: Sequence[Lesson]) -> tuple[Tensor, int]:
+        if not (lessons := [lesson for lesson in lessons if lesson.questions]):
+            return 0 * next(self.model.parameters()).sum(), 0
+        log_probs = self.completer.log_probs(lessons)
+        return -log_probs.sum(), len(log_probs)
+
+    def _file(self, tree: Outline) -> _File:
+        read, ranges = flattened(tree) if self.completer.design.is_flat else (tree, None)
+        return _File(tree, targets_of(tree), read, ranges)
+
+    def _draw(self, file: _File, place: int, rng: random.Random) -> list[int]:
+        """Targets near this one, of which no two overlap."""
+        compound, single = (
+            nodes[abs(nodes - place) <= _STRETCH // 2].tolist() for nodes in file.targets
+        )
+        offered = compound + rng.sample(
+            single, min(len(single), round(_SINGLE_SHARE * len(compound) + rng.random() - 0.5))
+        )
+        rng.shuffle(offered)
+        holes: list[int] = []
+        ends = file.tree.ends
+        for node in offered:
+            if len(holes) == self._holes or sum(ends[holes] - holes) >= _NODES_A_SCENE:
+                break
+            if any(node < ends[other] and other < ends[node] for other in holes):
+                continue
+            is_new = (
+                ends[node] - node == 1 or not (abs(twins(file.tree, node) - node) < _STRETCH).any()
+            )
+            if is_new or rng.random() < _REPEATED_SHARE:
+                holes.append(node)
+        return sorted(holes) or [place]
+
+    def _lesson(self, file: _File, nodes: Sequence[int], reach: Reach) -> Lesson:
+        ranges = file.ranges
+        holes = [
+            range(n, file.tree.ends[n]) if ranges is None else range(*ranges[n]) for n in nodes
+        ]
+        scene = Scene(file.read, holes, self.completer.grammar, reach)
+        return lesson_of(scene, self.completer.design.is_flat)
