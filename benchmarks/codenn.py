@@ -121,7 +121,11 @@ def main() -> None:
     print_row("One constant caption", bleu(dict.fromkeys(references, tokens(CONSTANT))), "")
     theirs = {q: tokens(caption) for q, caption in table(folder / "eval-codenn-predictions.tsv")}
     print_row("CODE-NN's released captions", bleu(theirs), "")
-    print_row("bm25s", "", retrieval(bm25([s.replace("\\n", " ") for s in snippets.values()])))
+    print_row(
+        "bm25s, with stems",
+        "",
+        retrieval(bm25([s.replace("\\n", " ") for s in snippets.values()], True)),
+    )
     model = heedful.load_model(options.model)
     print_row("heedful, as bundled", *measure(model))
     print_row(

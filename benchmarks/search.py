@@ -22,7 +22,7 @@ WHOLE = ("In the whole project: bm25s", "heedful")
 
 
 def measure(project: Undocumented, minilm: MiniLM, pool: int) -> tuple[int, int, list[float]]:
-    """The functions asked for compete with others of their project, `pool` in all; then with all."""
+    """The functions asked for compete in a `pool` from their project, and then in all of it."""
     index, lexicon, paths, texts, summaries = project
     asked = project.queries()
     others = sorted(set(range(index.size)) - set(asked))
@@ -33,7 +33,7 @@ def measure(project: Undocumented, minilm: MiniLM, pool: int) -> tuple[int, int,
     systems = (
         map(bm25(code), queries),
         map(bm25(owned, stemmed=True), queries),
-        minilm.vectors(queries) @ minilm.vectors(code).T,
+        minilm.vectors(queries) @ minilm.vectors(owned).T,
         (cosines(index.vectors, lexicon.vector(query.split())) for query in queries),
         (query_scores(index, lexicon, query) for query in queries),
     )

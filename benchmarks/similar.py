@@ -26,6 +26,7 @@ from heedful.source import nodes
 from heedful.source.describing.reader import read_subjects
 from heedful.source.finding.index import Index
 from heedful.source.finding.ranking import likeness
+from heedful.source.finding.shapes import is_name
 from heedful.source.reader import open_source
 from heedful.source.tree import abstract_tree
 
@@ -37,7 +38,7 @@ def disguised(path: str, line: int, setting: str, rng: random.Random) -> bytes |
     """The file, with the changes made and every line where it was."""
     file, text, _ = open_source(path, Path(path).read_bytes())
     function = next(f for f in file.functions if file.line_of(f.offset) == line)
-    tree, edits, gone = abstract_tree(parent_of_all(function.node)), [], (0, 0)
+    tree, edits, gone = abstract_tree(root_of(function.node)), [], (0, 0)
     if setting == "And edited":
         body = function.node.child_by_field_name("body") or nodes.last_block(function.node)
         if len(statements := nodes.statements_of(body)) < 3:
@@ -47,7 +48,7 @@ def disguised(path: str, line: int, setting: str, rng: random.Random) -> bytes |
     names = defaultdict(lambda: bytes(rng.choices(b"bcdfgjkqvwxz", k=6)))
     for leaf, (start, end) in zip(tree.leaves, tree.spans, strict=True):
         is_wanted = setting != "Namesake" or text[start:end] == function.name.encode()
-        if "identifier" in tree.kinds[leaf] and is_wanted and not gone[0] <= start < gone[1]:
+        if is_name(tree.kinds[leaf]) and is_wanted and not gone[0] <= start < gone[1]:
             edits.append((start, end, names[text[start:end]]))
     result = bytearray(text)
     for start, end, new in sorted(edits, reverse=True):
@@ -55,7 +56,7 @@ def disguised(path: str, line: int, setting: str, rng: random.Random) -> bytes |
     return bytes(result)
 
 
-def parent_of_all(node: object) -> object:
+def root_of(node: object) -> object:
     while node.parent:
         node = node.parent
     return node

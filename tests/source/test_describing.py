@@ -7,7 +7,7 @@ import torch
 import heedful
 from heedful.source.describing.reader import read_subjects
 from heedful.source.describing.scores import content_words, sentence_bleu
-from heedful.source.describing.summaries import doc_comment, summary_of
+from heedful.source.describing.summaries import doc_comment, sentence, summary_of
 from tests.conftest import SAMPLE_FILES, SAMPLES, json_lines, run
 
 CODENN = Path(__file__).parents[3] / "shared/data/code/codenn-csharp"
@@ -19,6 +19,14 @@ DOCUMENTED = {
     "a.java": "class A {{\n/** {} */\n@Override int load() {{ return read(); }} }}",
     "a.ts": "/** {} */\nexport const load = (path: string) => read(path);\n",
     "a.c": "/* {} */\nstatic int load(char *path) {{ return read(path); }}\n",
+    "late.java": "class A {{\n@Override\n/** {} */\nint load() {{ return read(); }} }}",
+    "macro.cpp": "QT_BEGIN\n/** {} */\nint load() {{ return read(); }}\n",
+    "template.cpp": "template <class T>\n/// {}\nT load() {{ return read(); }}\n",
+    "attribute.rs": '#[doc = "{}"]\nfn load() {{ read() }}\n',
+    "inner.rs": "fn load() {{\n//! {}\nread() }}\n",
+    "among.rs": "/// {}\n#[inline]\n// Why.\n#[must_use]\nfn load() {{ read() }}\n",
+    "decorated.js": "class A {{\n@bound\n/** {} */\nload() {{ return read(); }} }}",
+    "parts.py": 'def load():\n    ("{}" "")\n    return read()\n',
 }
 
 
@@ -64,6 +72,11 @@ def test_a_written_comment_reads_back_as_its_sentence(file, language):
     code = re.sub(r'(?m)""".*|^/.*', lambda _: comment, DOCUMENTED[file].format(""), count=1)
     assert "\n" in comment
     assert read_subjects(file, code.encode())[0].summary == tuple(text[:-1].lower().split())
+
+
+def test_articles_are_mended_but_not_a_variable_called_a():
+    words = ("add", "a", "and", "a", "item", "to", "an", "table", "in", "an", "hour")
+    assert sentence(words, {}) == "Add a and an item to a table in an hour."
 
 
 def test_every_function_gets_a_sentence_about_it(describer):

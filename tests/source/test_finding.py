@@ -12,7 +12,7 @@ import heedful
 from heedful.api import indexing
 from heedful.source.describing.reader import read_subjects
 from heedful.source.finding import store
-from tests.conftest import SAMPLES, json_lines, run
+from tests.conftest import SAMPLES, json_lines, run, run_process
 
 CODE = """\
 def again(job, tries):
@@ -68,6 +68,7 @@ def test_finds_by_words_by_meaning_and_by_doc_comment(code, describer):
         ("remove a file", "erase"),
         ("watering orchid", "pause"),
         ("浇水", "pause"),
+        ("浇", "pause"),
         ("getOwner", "getOwner"),
     ]:
         assert heedful.search(query, code, model=describer)[0].name == name
@@ -162,6 +163,7 @@ def test_a_bad_file_is_reported_each_time_and_the_rest_searched(code):
         (["search", "", "code"], "query is empty"),
         (["search", " ?! ", "code"], "query is empty"),
         (["search", "a" * 2001, "code"], "longer than the limit"),
+        (["search", "x", "code", "--output", "x.sarif"], "only `name` writes SARIF"),
         (["search", "x", "empty"], "no functions to search"),
         (["search", "x", "code", "--top", "0"], "top is from 1"),
         (
@@ -203,11 +205,18 @@ def test_a_function_is_not_like_itself_or_what_holds_it(code, describer):
     assert "erase" in found and not found & {"inner", "pause"}
 
 
+def test_functions_on_one_line_find_each_other(project, describer):
+    Path("m.js").write_text("function a(x){return x+1}function b(y){return y+1}")
+    assert [match.name for match in heedful.similar("m.js", 1, "m.js", model=describer)] == ["b"]
+
+
 def test_a_shape_ignores_names_layout_and_comments_but_not_logic():
     def shape(text):
         return read_subjects("a.py", text.encode(), searchable=True)[0].shape
 
     assert shape(CODE) == shape(DISGUISED) != shape(DISGUISED.replace("**", "+"))
+    lambdas = [f"class A {{ int F() => G({x} => {x} + 1); }}".encode() for x in "xy"]
+    assert len({read_subjects("a.cs", code, searchable=True)[0].shape for code in lambdas}) == 1
 
 
 def test_analogies_follow_the_style_of_the_question():
@@ -232,6 +241,13 @@ def test_vectors_are_exported_in_both_formats(code):
 
     run("vectors", "--names", "--output", "names.txt")
     assert re.search(r"^open_file -?0\.", Path("names.txt").read_text(), re.MULTILINE)
+
+
+def test_vectors_on_standard_output_are_appended_to_a_redirected_file(tmp_path):
+    (log := tmp_path / "log.txt").write_text("precious\n")
+    with log.open("a") as file:
+        run_process("vectors", "--names", "--output", "-", capture_output=False, stdout=file)
+    assert re.match(r"precious\n\d+ \d+\n", log.read_text())
 
 
 def test_file_names_stay_text_in_every_format(project):

@@ -75,7 +75,7 @@ def test_a_rename_changes_no_context(sample):
 
 
 def test_recursion_and_strings_are_masked_and_comments_and_docstrings_dropped():
-    code = 'def walk(n):\n    """Zebra."""\n    # quux\n    log("in walk now")\n    walk(n)\n'
+    code = 'def walk(n):\n    """Zebra."""\n    # quux\n    log("in\\nwalk now")\n    walk(n)\n'
     (function,) = read("a.py", code, model_type="code2seq")
     assert function.contexts.tokens == (
         (MASK,),

@@ -12,6 +12,7 @@ from heedful.api.models import ModelLike
 from heedful.api.reading import Paths
 from heedful.files.errors import HeedfulError
 from heedful.report.records import Error, Match
+from heedful.source.finding.index import Index
 from heedful.source.finding.ranking import best_rows, likeness, query_scores, query_terms
 
 MAX_MATCHES, MAX_QUERY = 10_000, 2000
@@ -54,17 +55,23 @@ def similar(
     """Like `search`, for the functions most like the innermost one around `line` of `file`."""
     check_top(top)
     indexer = Indexer(model, jobs, device)
-    own = indexer.index([file], (), stdin_filename) if not os.path.isdir(file) else None  # noqa: PTH112
-    if own is None or own.errors:
-        raise HeedfulError(own.errors[0].message if own else "is a folder, not a file", file)
-    row = _function_at(own, line, file)
+    if os.path.isdir(file):  # noqa: PTH112 (Path("") would be a folder)
+        raise HeedfulError("is a folder, not a file", file)
     found = indexer.index(paths, exclude, stdin_filename)
-    scores = likeness(found.index, own.index.rows(row, row + 1))
-    if entry := found.entries.get(next(iter(own.entries))):
-        # Neither the function itself, nor those around it or inside it.
-        _, first, last = own.index.lines[row]
-        _, firsts, lasts = found.index.lines[entry.start : entry.end].T
-        scores[entry.start : entry.end] *= (lasts < first) | (firsts > last)
+    if entry := found.entries.get(os.path.realpath(file)):
+        own = found.index.rows(entry.start, entry.end)
+    else:
+        outside = indexer.index([file], (), stdin_filename, keep=False)
+        if outside.errors:
+            raise HeedfulError(outside.errors[0].message, file)
+        own = outside.index
+    row = _function_at(own, line, file)
+    scores = likeness(found.index, own.rows(row, row + 1))
+    if entry:  # neither the function itself, nor those around it or inside it
+        (_, first, last), (_, firsts, lasts) = own.lines[row], own.lines.T
+        is_apart = (lasts <= first) | (firsts >= last)
+        is_apart[row] = False
+        scores[entry.start : entry.end] *= is_apart
     return _matches(found, scores, top, {})
 
 
@@ -73,8 +80,8 @@ def check_top(top: int) -> None:
         raise HeedfulError(f"top is from 1 to {MAX_MATCHES:,}, not {top}")
 
 
-def _function_at(own: Indexed, line: int, file: str | os.PathLike[str]) -> int:
-    spans = list(enumerate(own.index.lines.tolist()))
+def _function_at(own: Index, line: int, file: str | os.PathLike[str]) -> int:
+    spans = list(enumerate(own.lines.tolist()))
     around = [
         (at != line, last - first, r) for r, (at, first, last) in spans if first <= line <= last
     ]
@@ -83,7 +90,7 @@ def _function_at(own: Indexed, line: int, file: str | os.PathLike[str]) -> int:
     if not spans:
         raise HeedfulError("has no functions", file)
     row, (at, _, _) = min(spans, key=lambda span: min(abs(end - line) for end in span[1]))
-    nearest = f"the nearest is `{own.index.label(row)[2]}` on line {at}"
+    nearest = f"the nearest is `{own.label(row)[2]}` on line {at}"
     raise HeedfulError(f"line {line} is outside any function; {nearest}", file)
 
 

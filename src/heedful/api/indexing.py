@@ -57,7 +57,9 @@ class Indexer:
     def _describer(self) -> Describer:
         return load_describer(self._model, self._device)
 
-    def index(self, paths: Paths, exclude: Iterable[str], stdin_filename: str | None) -> Indexed:
+    def index(
+        self, paths: Paths, exclude: Iterable[str], stdin_filename: str | None, keep: bool = True
+    ) -> Indexed:
         arguments, exclude, real_path = arguments_of(paths), list(exclude), RealPaths()
         place = index_path([sorted(map(real_path, arguments)), exclude, self.lexicon.fingerprint])
         old, known = load_index(place) or (self._empty, {})
@@ -86,7 +88,8 @@ class Indexer:
         if entries != known:
             parts = [fresh.get(real) or old.rows(*known[real][2:]) for real in entries]
             index = Index.joined([self._empty, *(p for p in parts if isinstance(p, Index))])
-            save_index(place, index, entries)
+            if keep and (entries or known):
+                save_index(place, index, entries)
         return Indexed(index, entries, [files[real].item.path for real in entries], errors)
 
     def _read(self, items: Sequence[Input]) -> Iterator[Index | Error]:

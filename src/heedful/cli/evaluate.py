@@ -30,5 +30,5 @@ def evaluate(
     --model source-completer, up to 500 expressions a language are hidden and asked for.
     """
     refuse_overwriting(output, paths)
-    totals = emit(heedful.evaluate(paths, **settings), form, output)
+    totals = emit(heedful.evaluate(paths, **settings), form, output, "metrics")
     sys.exit(BAD_INPUT if totals.errors else 0)

@@ -58,6 +58,8 @@ def emit(
     from heedful.files.atomic import replacing
     from heedful.report import page, sarif, tables, text
 
+    if format_for(form, output) == "sarif" and kind != "function":
+        raise HeedfulError("only `name` writes SARIF; choose another ending or a --format", output)
     totals, to_file = Totals(), output not in (None, "-")
     stream = _noting(records, totals)
     colour = not to_file and sys.stdout.isatty() and not os.environ.get("NO_COLOR")
@@ -92,7 +94,7 @@ def finish(
 
     refuse_overwriting(output, paths)
     totals = emit(records(), form, output, kind, comments=comments)
-    if kind == "match" and not totals.results:
+    if kind == "match" and not totals.results and not totals.errors:
         inform("nothing matches", quiet)
     sys.exit(BAD_INPUT if totals.errors else 0)
 

@@ -68,7 +68,7 @@ def train(
 
     refuse_overwriting(output, data)
     try:
-        totals = emit(records(), form, output)
+        totals = emit(records(), form, output, "metrics")
     except KeyboardInterrupt:
         if Path(out, CHECKPOINT).exists():
             inform("interrupted: the same command with --resume goes on from here", quiet)

@@ -19,8 +19,9 @@ def replacing(path: str | Path, mode: int | None = None) -> Iterator[BinaryIO]:
     if Path(path).is_dir():
         raise HeedfulError("cannot write: it is a folder", path)
     try:
-        if Path(path).exists() and not Path(path).is_file():
-            with Path(path).open("wb") as device:  # such as /dev/stdout, which must stay
+        is_stream = str(path).startswith(("/dev/std", "/dev/fd/"))  # perhaps redirected to a file
+        if is_stream or (Path(path).exists() and not Path(path).is_file()):
+            with Path(path).open("ab") as device:
                 yield device
             return
         target = Path(path).resolve()

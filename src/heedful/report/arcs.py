@@ -9,7 +9,8 @@ from heedful.report.records import Evidence, Span
 from heedful.report.safe import markup, printable
 
 COLOURS = 5
-_TAB = 4  # as in page.css
+_TAB, _LINE_HEIGHT = 4, 2.5  # as in page.css
+_GAP = 0.25  # of a line, above and below its text, where the arcs run
 
 
 def arcs(paths: Sequence[Evidence], first_line: int, text: str, most: float) -> str:
@@ -21,24 +22,25 @@ def arcs(paths: Sequence[Evidence], first_line: int, text: str, most: float) -> 
         if len(boxes := [box for box in places if box]) < 2:
             continue  # it ends beyond the excerpt
         (x1, y1), (x2, y2) = ((left + size / 2, row) for left, row, size in boxes)
+        leaves, arrives = y1 + 1 - _GAP, y2 + _GAP
         if y1 == y2:
-            bend = 1.3 + min(abs(x2 - x1) / 30, 1) + number / 8
-            curve = f"M{x1} {y1 + 0.92}Q{(x1 + x2) / 2} {y1 + bend:.2f} {x2} {y2 + 0.92}"
+            dip = y1 + 1.05 + min(abs(x2 - x1) / 60, 0.3)
+            curve = f"M{x1} {leaves}C{x1} {dip:.2f} {x2} {dip:.2f} {x2} {leaves}"
         else:
-            middle = (y1 + y2 + 1) / 2
-            curve = f"M{x1} {y1 + 0.92}C{x1} {middle + 0.5} {x2} {middle - 0.5} {x2} {y2 + 0.08}"
+            curve = f"M{x1} {leaves}C{x1} {y1 + 1.3} {x2} {y2 - 0.3} {x2} {arrives}"
         rectangles = "".join(
-            f'<rect x="{left}" y="{row + 0.08}" width="{size}" height=".84"/>'
+            f'<rect x="{left}" y="{row + _GAP}" width="{size}" height="{1 - 2 * _GAP}"/>'
             for left, row, size in boxes
         )
+        thickness = 1 + 2.5 * path.weight / most
         shapes.append(
             f'<g class="p{number % COLOURS}"><title>{path.weight:.0%} {markup(path.text)}</title>'
-            f'{rectangles}<path d="{curve}" stroke-width="{1 + 2.5 * path.weight / most:.1f}"/></g>'
+            f'{rectangles}<path d="{curve}" stroke-width="{thickness:.1f}"/></g>'
         )
-    height = len(lines) + 1
+    height = len(lines) + 0.5
     return (
         f'<svg viewBox="0 0 {width} {height}" preserveAspectRatio="none" '
-        f'style="width:{width}ch;height:{1.5 * height}em">{"".join(reversed(shapes))}</svg>'
+        f'style="width:{width}ch;height:{_LINE_HEIGHT * height}em">{"".join(reversed(shapes))}</svg>'
     )
 
 

@@ -38,6 +38,7 @@ _SHADING = """Shading shows <mark class="s1">how</mark> <mark class="s3">much</m
 _ARCS = "Each arc is a path through the syntax tree: the thicker, the more attention it drew."
 _TITLES = {
     "function": "Function names",
+    "metrics": "Scores",
     "match": "Matches",
     "description": "Descriptions",
     "completion": "Completions",
@@ -115,12 +116,12 @@ def _function(function: Function) -> str:
     # A recognised match is listed with the full weight, but it is no share of the attention.
     most = max((c.weight for c in function.evidence if c.source != "recognised"), default=0) or 1.0
     reasons = "".join(
-        _path(clue, number)
-        if clue.ends
-        else f"<li><code>{_shaded(clue.text, clue, most)}</code> {markup(where(clue))}</li>"
-        for number, clue in enumerate(function.evidence)
-        if clue.address is None or not function.excerpt
+        f"<li><code>{_shaded(clue.text, clue, most)}</code> {markup(where(clue))}</li>"
+        for clue in function.evidence
+        if not clue.ends and (clue.address is None or not function.excerpt)
     )
+    paths = "".join(_path(clue, n) for n, clue in enumerate(function.evidence) if clue.ends)
+    paths = f'<ul class="paths">{paths}</ul>' if paths else ""
     place = (
         f"line {function.line}"
         if function.address is None
@@ -132,13 +133,13 @@ def _function(function: Function) -> str:
         f'<article class="{verdict}"><div><h3>{markup(title)}</h3>'
         f"<p>{place} · <b>{verdict}</b>{f' · {reason}' if reason else ''}</p>"
         f"<ol>{suggestions}</ol><ul>{reasons}</ul></div>"
-        f"{_code(function.excerpt, title, most) if function.excerpt else ''}</article>\n"
+        f"{_code(function.excerpt, title, most) if function.excerpt else ''}{paths}</article>\n"
     )
 
 
 def _path(clue: Evidence, number: int) -> str:
     share = f'<span class="p{number % COLOURS}">■ {clue.weight:.0%}</span>'
-    return f'<li class="path">{share} <code>{markup(clue.text)}</code></li>'
+    return f"<li>{share} <code>{markup(clue.text)}</code></li>"
 
 
 def _code(excerpt: Excerpt, masked: str | None, most: float) -> str:

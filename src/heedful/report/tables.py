@@ -17,6 +17,7 @@ _COLUMNS = {
         *("path", "line", "column", "address", "size", "language", "scope", "name"),
         *("suggestion", "confidence", "confident", "reason", "alternatives", "evidence"),
     ),
+    "metrics": ("language",),
     "match": ("path", "line", "language", "scope", "name", "score", "words"),
     "description": ("path", "line", "language", "scope", "name", "text", "comment"),
     "completion": (
@@ -47,7 +48,7 @@ def csv_lines(records: Iterable[Record], kind: str = "function") -> Iterator[str
         for row in _rows(record):
             if not columns:
                 own = tuple(column for column in row if column not in ("schema", "type"))
-                columns = _COLUMNS.get(row["type"], own)
+                columns = own if row["type"] == "metrics" else _COLUMNS[row["type"]]
                 yield _csv_line(columns)
             values = map(row.get, columns)
             yield _csv_line(" ".join(one) if isinstance(one, list) else one for one in values)

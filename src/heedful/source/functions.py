@@ -6,6 +6,7 @@ import re
 from bisect import bisect_left, bisect_right
 from dataclasses import dataclass
 from functools import reduce
+from itertools import takewhile
 from operator import or_
 
 from tree_sitter import Node, Tree
@@ -22,6 +23,7 @@ MAX_TOKENS = 400
 _MAX_PROSE_WORDS = 10
 IGNORE_COMMENT = re.compile(r"heedful:\s*ignore\b")
 
+_DOC, _INNER_DOC = re.compile(r"/\*[*!]|//[/!]"), re.compile(r"/[/*]!|///<|/\*\*<")
 _SEE_THROUGH = (
     "parenthesized_expression",
     "as_expression",
@@ -96,8 +98,7 @@ class SourceFile:
         first, body_start, end = self._indexes(
             declaration.start_byte, body.start_byte, node.end_byte
         )
-        while first and self.offsets[first - 1] in self._listing.annotation_offsets:
-            first -= 1  # some grammars put decorators beside the function
+        first = self._first_decorator(first)
         signature = self.tokens[first:body_start][:MAX_TOKENS]
         scope = self._scope(found, signature, name)
         if self._is_fixed(key, node, scope):
@@ -111,6 +112,11 @@ class SourceFile:
             (body_start,) = self._indexes((docstring := statements.pop(0)).end_byte)
             doc = self.tokens[self._indexes(docstring.start_byte)[0] : body_start]
         own = self._body(body_start, end, statements)
+        if late := _late_doc(signature, own, name.start_byte):
+            doc, gone = doc + late, {token.offset for token in late}
+            signature, own = (
+                [t for t in part if t.offset not in gone] for part in (signature, own)
+            )
         # The signature ends where its last part does: Python's body may start on the next line.
         before_body = body.prev_sibling
         while before_body and before_body.is_extra:
@@ -134,6 +140,16 @@ class SourceFile:
 
     def _indexes(self, *offsets: int) -> list[int]:
         return [bisect_left(self.offsets, offset) for offset in offsets]
+
+    def _first_decorator(self, first: int) -> int:
+        """Some grammars put decorators beside the function, perhaps with comments among them."""
+        allows_comments = self.language.name in ("rust", "javascript", "typescript")
+        for index in reversed(range(max(0, first - MAX_TOKENS), first)):
+            if self.offsets[index] in self._listing.annotation_offsets:
+                first = index
+            elif not (allows_comments and self.tokens[index].role == Role.COMMENT):
+                break
+        return first
 
     def _name_and_declaration(self, found: FunctionNode) -> tuple[Node | None, Node]:
         declaration = found.node
@@ -233,6 +249,19 @@ class SourceFile:
             | measure_trait("statements", statements.bit_length())
             | measure_trait("parameters", nodes.parameter_count(node))
         )
+
+
+def _late_doc(signature: list[Token], body: list[Token], name_offset: int) -> list[Token]:
+    """Documentation within the declaration: after an annotation or a macro, or Rust's `//!`."""
+    late = [
+        token
+        for previous, token in zip([*signature[-1:], *signature], signature, strict=False)
+        if (token.role == Role.COMMENT and (token.offset < name_offset or _DOC.match(token.text)))
+        or (token.role == Role.STRING and previous.text == "doc" and token.offset < name_offset)
+    ]
+    return late + list(
+        takewhile(lambda t: t.role == Role.COMMENT and _INNER_DOC.match(t.text), body)
+    )
 
 
 def _qualifies(token: Token, name: Node) -> bool:

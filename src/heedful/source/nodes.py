@@ -6,6 +6,7 @@ from tree_sitter import Node
 
 _NAME_FIELDS = ("declarator", "name", "property", "attribute", "field")
 _ONLY_CHILD = ("reference_declarator", "parenthesized_declarator", "expression_list", "string")
+_AROUND_A_DOCSTRING = ("concatenated_string", "parenthesized_expression", "binary_operator")
 
 
 def last_child(node: Node) -> Node | None:
@@ -61,4 +62,8 @@ def statements_of(body: Node) -> list[Node]:
 
 
 def is_docstring(statement: Node) -> bool:
-    return statement.type == "expression_statement" and statement.children[0].type == "string"
+    """Also in parts, in brackets, or formatted with `%`."""
+    node = statement.named_child(0) if statement.type == "expression_statement" else None
+    while node and node.type in _AROUND_A_DOCSTRING:
+        node = node.named_child(0)
+    return node is not None and node.type == "string"

@@ -7,6 +7,7 @@ import textwrap
 from collections.abc import Mapping
 
 from heedful.naming.words import Words, split_words
+from heedful.source.finding.terms import STOP_WORDS
 
 MIN_WORDS, MAX_WORDS = 3, 24
 
@@ -30,6 +31,8 @@ _NO_SUMMARY = re.compile(
     r"(?i)\b(?:todo|fixme|xxx|hack|copyright|inheritdoc|javadoc|eslint|deprecated|pragma|nolint"
     r"|https?|prettier|noqa)\b|[{}]|\w\s*=[^=]|^\W*see\b|^go:"
 )
+# The model copies a noun after it has chosen the article, and often gets that wrong.
+_ARTICLE = re.compile(r"\ba(?= (?!one|eu)([aeio]\w\w+))|\ban(?= ([b-df-gj-np-tv-z][aeiour]\w+))")
 _LONGEST_DOC = 1500
 
 
@@ -57,6 +60,7 @@ def sentence_words(text: str) -> Words:
 
 def sentence(words: Words, spellings: Mapping[str, str]) -> str:
     text = " ".join(spellings.get(word, word) for word in words)
+    text = _ARTICLE.sub(lambda m: "a" if m[2] or m[1] in STOP_WORDS else "an", text)
     return f"{text[:1].upper()}{text[1:]}."
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from functools import lru_cache
 from zlib import crc32
 
@@ -12,7 +13,12 @@ from heedful.source.tree import AbstractTree
 SHAPE_BYTES = 96
 # Odd multipliers, one for each byte. Stored indexes depend on them.
 _MIXERS = np.array([crc32(bytes([n])) | 1 for n in range(SHAPE_BYTES)], np.uint32)
+_LITERAL = re.compile("literal|string|integer|float|number|_type$")
 _STEP = np.uint32(1_000_003)
+
+
+def is_name(kind: str) -> bool:
+    return "identifier" in kind or kind in ("implicit_parameter", "label_name")
 
 
 def shape_of(tree: AbstractTree, source: bytes) -> bytes:
@@ -26,11 +32,11 @@ def shape_of(tree: AbstractTree, source: bytes) -> bytes:
     last_use: dict[bytes, int] = {}
     for position, (leaf, (start, end)) in enumerate(zip(tree.leaves, tree.spans, strict=True)):
         text = source[start:end]
-        if "identifier" in tree.kinds[leaf]:
+        if is_name(tree.kinds[leaf]):
             details[leaf] ^= (position - last_use.get(text, position)).bit_length()
             last_use[text] = position
-        elif not tree.kinds[leaf].endswith(("parameters", "block", "list", "statement")):
-            details[leaf] ^= crc32(text) if b"{" not in text else 0  # it may interpolate a name
+        elif _LITERAL.search(tree.kinds[leaf]) and b"{" not in text:  # or it may hold a name
+            details[leaf] ^= crc32(text)
     plain, detailed = np.array(kinds, np.uint32), np.array(details, np.uint32)
     features = np.concatenate([detailed, _runs(plain, 3), _runs(detailed, 2), _runs(detailed, 5)])
     features = np.unique(features ^ (features >> 15))

@@ -20,6 +20,7 @@ from heedful.files.errors import HeedfulError
 from heedful.source.finding.index import Index
 from heedful.training.folder import check_version
 
+# Raise it when the readers change what a file gives, too: an older index is rebuilt.
 FORMAT_VERSION = 1
 
 _log = logging.getLogger("heedful")
@@ -41,13 +42,15 @@ def index_path(key: object) -> Path:
 
 
 def load_index(path: Path) -> tuple[Index, dict[str, Entry]] | None:
-    """With its entries by real path. None if there is no index, or a damaged one."""
+    """With its entries by real path. None if there is no index, or an older or damaged one."""
     if not os.path.exists(path):  # noqa: PTH110 (Path.exists raises if the folder is closed)
         return None
     try:
         with safe_open(path, "np") as file:
             metadata = file.metadata()
-            check_version(int(metadata["format_version"]), FORMAT_VERSION, path)
+            check_version(version := int(metadata["format_version"]), FORMAT_VERSION, path)
+            if version < FORMAT_VERSION:
+                return None
             arrays = {name: file.get_tensor(name) for name in (*Index._fields, "entries")}
         if _checksum(arrays) != metadata["checksum"]:
             raise ValueError

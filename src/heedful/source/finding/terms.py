@@ -16,8 +16,10 @@ Terms: TypeAlias = dict[int, float]
 
 _IN_NAME, _IN_SUMMARY, _IN_DOC = 0.15, 0.5, 0.08
 _LONGEST_WORD = 64
-# Chinese and Japanese have no spaces, so each pair of characters is a word.
-_RUN = re.compile(r"(?=([\u3040-\u30ff\u4e00-\u9fff]{2}))|([^\W\u3040-\u30ff\u4e00-\u9fff]+)")
+# Chinese and Japanese have no spaces, so each character and each pair of them is a word.
+_SPACELESS = "\u3040-\u30ff\u4e00-\u9fff"
+_RUN = re.compile(rf"[^\W{_SPACELESS}]+|[{_SPACELESS}]")
+_PAIR = re.compile(f"(?=([{_SPACELESS}]{{2}}))")
 STOP_WORDS = frozenset(
     """a about an and any are as at be been being but by can could did do does for from had has
     have he her his how i if in into is it its may me might must my of on or our shall she should
@@ -37,7 +39,7 @@ def term(word: str) -> int:
 
 
 def runs(text: str) -> list[str]:
-    return list(dict.fromkeys(map("".join, _RUN.findall(text))))
+    return list(dict.fromkeys(_RUN.findall(text) + ([] if text.isascii() else _PAIR.findall(text))))
 
 
 def words_in(run: str) -> Words:

@@ -33,6 +33,7 @@ _ORDER_MATTERS = re.compile(
     r"assignment|call|invocation|argument_list|^arguments|access|subscript|index_expression"
     r"|^attribute$|(member|field|selector)_expression"
 )
+_ESCAPE = re.compile(rb"\\[nrt]|%[sd]")
 _IDENTIFIER = re.compile(r"(?:r#)?[\w$\u0300-\u036f]+")
 _LONGEST_LEAF, _AT_ONCE = 200, 64
 
@@ -154,9 +155,12 @@ def _spread(totals: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _tokens(tree: AbstractTree, source: bytes, name: str, collapses: bool) -> tuple[Words, ...]:
-    texts, hidden = [source[start:end][:_LONGEST_LEAF] for start, end in tree.spans], name.encode()
+    texts, hidden = [source[start:end] for start, end in tree.spans], name.encode()
     return tuple(
-        [_masked(t, name, collapses) if hidden in t else _token(t, collapses) for t in texts]
+        [
+            _masked(t, name, collapses) if hidden in t else _token(t[:_LONGEST_LEAF], collapses)
+            for t in texts
+        ]
     )
 
 
@@ -170,13 +174,15 @@ def _token(content: bytes, collapses_numbers: bool) -> Words:
     text = content.decode(errors="replace")
     if text[:1].isdigit():
         return (NUMBER if collapses_numbers and text not in _KEPT_NUMBERS else text[:20],)
-    return split_words(text)[:MAX_SUBTOKENS] or (BLANK,)
+    return split_words(_ESCAPE.sub(b" ", content).decode(errors="replace"))[:MAX_SUBTOKENS] or (
+        BLANK,
+    )
 
 
 def _masked(content: bytes, name: str, collapses_numbers: bool) -> Words:
     """Without a regular expression for each name, which would be slow to compile."""
-    runs = _IDENTIFIER.findall(content.decode(errors="replace"))
+    runs = _IDENTIFIER.findall(_ESCAPE.sub(b" ", content).decode(errors="replace"))
     if name not in (spellings := list(map(spelling, runs))):
-        return _token(content, collapses_numbers)
+        return _token(content[:_LONGEST_LEAF], collapses_numbers)
     words = (word for one in spellings for word in ([MASK] if one == name else split_words(one)))
     return tuple(words)[:MAX_SUBTOKENS]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import codecs
 import gzip
+import re
 import shutil
 import tempfile
 import zlib
@@ -29,6 +30,7 @@ from heedful.source.paths.contexts import (
 
 MAX_LINE_BYTES, MAX_PATH_NODES = 64 * MEGABYTE, 32
 _SHAPE = "a line is a name, then contexts written as left,path,right"
+_LINE = re.compile(rb"\s*+[^\s,]++(?:\s++[^\s,]*+,[^\s,]*+,[^\s,]*+)++\s*+")
 _WIDE = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 
@@ -44,7 +46,7 @@ class ExtractedFile:
             if len(line) == MAX_LINE_BYTES:
                 raise HeedfulError(f"line {number} is over {MAX_LINE_BYTES // MEGABYTE} MB", path)
             fields = line.split()
-            if len(fields) > 1 and line.count(b",") == 2 * (len(fields) - 1):
+            if len(fields) > 1 and _LINE.fullmatch(line):
                 self.starts.append(offset)
                 self.lines.append(number)
                 self.sizes.append(min(len(fields) - 1, MAX_CONTEXTS))
@@ -57,7 +59,7 @@ class ExtractedFile:
 
     def __getitem__(self, index: int) -> PathExample:
         self._file.seek(self.starts[index])
-        return _example(self._file.readline().decode(errors="replace"))
+        return _example(self._file.readline())
 
     def complaint(self) -> str | None:
         if not self.bad_lines:
@@ -92,8 +94,8 @@ def _seekable(path: str) -> IO[bytes]:
     return copy
 
 
-def _example(line: str) -> PathExample:
-    name, *fields = line.split()
+def _example(line: bytes) -> PathExample:
+    name, *fields = (field.decode(errors="replace") for field in line.split())
     kept = min(len(fields), MAX_CONTEXTS)
     tokens: dict[str, int] = {}
     labels = {"": 0}

@@ -69,6 +69,9 @@ class PathNamer(NamingModel[Contexts]):
         config = {"dialect": self.dialect, "calibration": asdict(self.calibration)}
         return config, self.lists._asdict()
 
+    def can_learn(self, name: Words) -> bool:
+        return True
+
     def length(self, function: Contexts) -> int:
         return len(function.ends)
 
@@ -116,6 +119,10 @@ class Code2Vec(PathNamer):
         places = _Places(functions, chosen, self.device)
         vectors, weights = self.network(*self._tensors(ends, paths), places.visible)
         return _WholeNames(self, vectors, weights, places)
+
+    def can_learn(self, name: Words) -> bool:
+        """As in the authors' code. Learning to say "unknown" would spoil the next best name."""
+        return "|".join(name) in self.targets.ids
 
     def code_vectors(self, functions: Sequence[Contexts]) -> list[np.ndarray]:
         self.network.eval()

@@ -26,7 +26,9 @@ class PathTask:
         self.fingerprint = fingerprint_of([namer.model_type, namer.lists, self.lengths])
 
     def loss(self, examples: Sequence[int]) -> tuple[Tensor, int]:
-        contexts, names = zip(*map(self.example_at, examples), strict=True)
+        batch = list(map(self.example_at, examples))
+        batch = [example for example in batch if self.namer.can_learn(example.name)] or batch[:1]
+        contexts, names = zip(*batch, strict=True)
         return self.namer.read(contexts).loss(names)
 
     def validate(self) -> dict[str, float]:
