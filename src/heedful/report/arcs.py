@@ -38,9 +38,10 @@ def arcs(paths: Sequence[Evidence], first_line: int, text: str, most: float) -> 
             f'{rectangles}<path d="{curve}" stroke-width="{thickness:.1f}"/></g>'
         )
     height = len(lines) + 0.5
+    size = f"width:{width}ch;height:{_LINE_HEIGHT * height}em"
     return (
         f'<svg viewBox="0 0 {width} {height}" preserveAspectRatio="none" '
-        f'style="width:{width}ch;height:{_LINE_HEIGHT * height}em">{"".join(reversed(shapes))}</svg>'
+        f'style="{size}">{"".join(reversed(shapes))}</svg>'
     )
 
 

@@ -11,7 +11,7 @@ from heedful.files.errors import HeedfulError
 from heedful.naming.words import Words, split_words
 from heedful.source.finding.lexicon import Lexicon, unit
 
-WORDS_WEIGHT = 1.0  # of what a name's words mean, beside what the functions with that name do
+WORDS_WEIGHT = 0.5  # of what a name's words mean, beside what the functions with that name do
 _TERM = re.compile(r"\s*([-+]?)\s*([\w$]+)(?:\(\))?\s*")
 
 

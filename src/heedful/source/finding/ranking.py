@@ -11,9 +11,9 @@ from heedful.source.finding.shapes import SHAPE_BYTES
 from heedful.source.finding.terms import STOP_WORDS, runs, term, words_in
 
 # Chosen on the validation projects of docs/results.md.
-LEARNED_WEIGHT = 12.0  # of the cosine, beside the lexical log-odds
-BACKGROUND = 0.1
-SHAPE_SHARE, SHAPE_POWER = 0.5, 2
+LEARNED_WEIGHT = 16.0  # of the cosine, beside the lexical log-odds
+BACKGROUND = 0.5  # scales the share of functions that have a term to the chance that a query does
+SHAPE_SHARE, SHAPE_POWER = 0.65, 2
 # As if the index had this many more functions, so that rarity means something in a small one.
 _UNSEEN_FUNCTIONS = 50
 
