@@ -39,7 +39,7 @@ def tokens(caption: str) -> Words:
 
 
 def table(path: Path) -> list[list[str]]:
-    return [line.split("\t") for line in path.read_text().removesuffix("\n").split("\n")]
+    return [line.split("\t") for line in path.read_bytes().decode().removesuffix("\n").split("\n")]
 
 
 def subject_of(snippet: str) -> Subject:

@@ -39,8 +39,10 @@ def ours(model: heedful.Completer) -> Filler:
 
 
 def language_model(name: str) -> Filler:
-    """Greedy, from the code before the hole. It cannot know where to stop, so that is given:
-    it is right if any beginning of what it writes is the answer."""
+    """One greedy answer, from the code before the hole.
+
+    It cannot know where to stop, so it is right if any beginning of its text is the answer.
+    """
     import transformers
 
     tokenizer = transformers.AutoTokenizer.from_pretrained(name)
@@ -49,7 +51,9 @@ def language_model(name: str) -> Filler:
     def answer(hole: Hole) -> list[list[str]]:
         document, span = hole.document()
         before = document.source[max(0, span[0] - 4000) : span[0]].decode(errors="ignore")
-        ids = tokenizer(before.rstrip(" "), return_tensors="pt").input_ids[:, -_PROMPT_TOKENS:]
+        ids = tokenizer(before.removesuffix(" "), return_tensors="pt").input_ids[
+            :, -_PROMPT_TOKENS:
+        ]
         said = model.generate(ids, max_new_tokens=_NEW_TOKENS, do_sample=False, pad_token_id=0)
         text = tokenizer.decode(said[0, ids.size(1) :]).lstrip()
         ends = [

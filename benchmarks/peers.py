@@ -28,7 +28,12 @@ def bm25(texts: Sequence[str], stemmed: bool = False) -> Scorer:
 
     retriever = bm25s.BM25()
     retriever.index(tokens(texts), show_progress=False)
-    return lambda query: retriever.get_scores(tokens([query])[0] or [""])
+
+    def score(query: str) -> np.ndarray:
+        (words,) = tokens([query])
+        return retriever.get_scores(words) if words else np.zeros(len(texts))
+
+    return score
 
 
 class MiniLM:

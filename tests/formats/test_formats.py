@@ -7,6 +7,9 @@ from pathlib import Path
 import pytest
 
 import heedful
+from heedful.api.models import load_lexicon
+from heedful.source.finding.ranking import query_scores
+from heedful.source.finding.store import load_index
 from heedful.training.loop import Run
 from tests.binary.conftest import build  # noqa: F401 (a fixture)
 from tests.conftest import SAMPLES
@@ -31,6 +34,26 @@ def test_a_memory_still_recognises_its_program(build):  # noqa: F811
 def test_a_nero_still_names(build):  # noqa: F811
     functions = list(heedful.name(build().stripped, model=FIRST / "nero"))
     assert functions and all(len(function.suggestions) == 3 for function in functions)
+
+
+@pytest.mark.parametrize("model", ["code2vec", "code2seq", "describer", "completer", "slm"])
+def test_a_later_kind_of_model_still_says_what_it_said(model):
+    assert sayings(FIRST / model) == json.loads((FIRST / "sayings.json").read_text())[model]
+
+
+def sayings(model):
+    if model.name == "describer":
+        return [one.text for one in heedful.describe(SAMPLES / "store.go", model=model)]
+    if model.name.startswith("code2"):
+        return [f.suggestions[0].name for f in heedful.name(SAMPLES / "store.go", model=model)]
+    (found,) = heedful.complete(SAMPLES / "Basket.java", at=(37, 39), top=2, model=model)
+    return [candidate.code for candidate in found.candidates]
+
+
+def test_an_index_still_opens_whole():
+    index, entries = load_index(FIRST / "index.safetensors")
+    scores = query_scores(index, load_lexicon(FIRST / "describer"), "counting keys")
+    assert list(entries) == ["/code/store.go"] and index.label(scores.argmax())[2] == "countKeys"
 
 
 def test_a_checkpoint_still_resumes(tmp_path):

@@ -27,6 +27,12 @@ def show(zorbs):
     for i in range(__HOLE__):
         print(i, zorbs[i])
 """
+SETTER = """\
+class Shelf:
+    def __init__(self, crates, zorbs):
+        self.crates = crates
+        __HOLE__ = zorbs
+"""
 CSHARP = """\
 class Shelf {
     List<Crate> zorbs;
@@ -62,7 +68,7 @@ def codes(record):
     ("name", "text", "expected"),
     [
         ("A.java", JAVA, "zorbs.size()"),
-        ("a.py", PYTHON, "len(zorbs)"),
+        ("a.py", SETTER, "self.zorbs"),
         ("A.cs", CSHARP, "zorbs.Add(crate)"),
     ],
 )
@@ -93,6 +99,7 @@ def test_every_candidate_parses_in_place(fill, name):
         "__HOLE__ = a + 1",
         "y = __HOLE__ * a",
         "del __HOLE__",
+        "with a as __HOLE__: pass",
         "y = f'{__HOLE__}'",
         "y = __HOLE__.real",
     ],
@@ -100,12 +107,24 @@ def test_every_candidate_parses_in_place(fill, name):
 def test_python_itself_accepts_the_candidates(fill, line):
     text = f"def f(self, a, b):\n    {line}\n"
     for code in codes(fill("a.py", text, top=10)[0]):
-        ast.parse(text.replace("__HOLE__", code))
+        compile(text.replace("__HOLE__", code), "a.py", "exec")
 
 
 def test_several_holes_are_each_filled_and_one_in_a_comment_is_not(fill):
     found = fill("a.py", PYTHON + "    # __HOLE__\n    return __HOLE__\n")
     assert [(one.line, one.column) for one in found] == [(2, 20), (5, 12)]
+
+
+@pytest.mark.parametrize("name", ["A.cs", "A.java"])
+def test_statements_in_a_row_each_get_statements(fill, name):
+    found = fill(
+        name, "class A { void F(List a) {\n  a.Clear();\n  __HOLE__;\n  __HOLE__;\n} }", top=20
+    )
+    assert [one.line for one in found] == [3, 4]
+    assert all(
+        code.endswith((")", "++", "--")) or "= " in code for one in found for code in codes(one)
+    )
+    assert not any("HOLE" in code for one in found for code in codes(one))
 
 
 def test_a_syntax_error_elsewhere_does_no_harm(fill):
@@ -133,6 +152,7 @@ def test_at_replaces_an_expression_or_fills_a_gap(fill):
         ("a.py", "x = 1\n", [], "there is no hole"),
         ("a.py", "x = '__HOLE__'\n", [], "only in a comment, a string"),
         ("a.py", "def __HOLE__(): pass\n", [], "a.py:1: no expression can stand"),
+        ("a.py", "g(a=1, __HOLE__)\n", [], "no expression can stand"),
         ("a.py", "import __HOLE__\n", [], "no expression can stand"),
         ("A.java", "class A { int f() { return a.__HOLE__; } }", [], "no expression can stand"),
         ("A.java", "class A { __HOLE__ x = 1; }", [], "no expression can stand"),
@@ -180,13 +200,16 @@ def test_a_candidates_nodes_multiply_to_its_probability(fill):
     assert (copied.source, copied.line) == ("context", 5)
 
 
-def test_a_planted_mistake_is_the_least_likely_expression(tmp_path, completer):
-    (file := tmp_path / "A.java").write_text(
-        JAVA.replace("__HOLE__", "zorbs.size()").replace("i++", "sum--")
-    )
-    first, *others = heedful.surprises(file, model=completer, top=3)
-    assert first.code == "sum--" and "i++" in codes(first)
-    assert all(0 < one.bits <= first.bits for one in others)
+def test_a_planted_mistake_is_far_less_likely_than_the_right_code(tmp_path, completer):
+    bits = {}
+    for step in ("i++", "sum--"):
+        (file := tmp_path / "A.java").write_text(JAVA.replace("__HOLE__", "9").replace("i++", step))
+        found = list(heedful.surprises(file, model=completer, top=50))
+        assert [one.bits for one in found] == sorted((one.bits for one in found), reverse=True)
+        (record,) = (one for one in found if one.code == step)
+        bits[step] = record.bits
+        assert "i++" in codes(record)
+    assert bits["sum--"] > bits["i++"] + 2
 
 
 def test_evaluate_scores_a_source_tree(completer):

@@ -77,6 +77,8 @@ def test_every_expression_survives_the_round_trip(path):
         ("cs", "a?.B<int>(out var c, name: (int)d) ?? new E(typeof(F)) { G = 1 }"),
         ("py", 'f(*a, k=not b)[1:-1] if c is not None else {"d": [e for e in g if e], **h}'),
         ("py", "lambda a, b=1: (a, -b ** 2)"),
+        ("py", "f(lambda: None, a=-1)"),
+        ("cs", "this.a[0] + base.F(this)"),
         ("ts", "await a?.b({ c: 1, ...d }, (e) => !e) as F"),
         ("go", "&T{a: b[1:], c: <-d}"),
         ("rs", "A::new(&mut b)?.c.len() as u8"),
@@ -149,6 +151,7 @@ def test_relations_are_the_tree_paths_between_leaves():
 def test_scored_targets_follow_the_papers_filter():
     source = b"""class A {
         @Limit(max = 1 + 2) int f() { g(a.size()); return a.size() + b[0]; }
+        void h() { if (c) {} }
         int testIt() { return c.d(); }
         int field = e.f();
     }"""

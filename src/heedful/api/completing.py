@@ -91,7 +91,7 @@ def surprises(
 def _holes(document: Document, may_have_none: bool) -> list[Span]:
     if not (holes := document.holes()) and not may_have_none:
         if HOLE.encode() in document.source:
-            raise HeedfulError(f"{HOLE} is only in a comment, a string or a longer name")
+            raise HeedfulError(f"{HOLE} is only in a comment, a string, a macro or a longer name")
         raise HeedfulError(f"there is no hole: write {HOLE} for an expression, or give --at")
     if len(holes) > MAX_HOLES:
         raise HeedfulError(f"has more than the limit of {MAX_HOLES} holes")
@@ -110,7 +110,13 @@ def _least_likely(completer: Completer, document: Document, top: int) -> list[tu
     for node, bits in sorted(rated, key=lambda pair: (tree.ends[pair[0]] - pair[0]) / 4 - pair[1]):
         start, stop = span = int(tree.starts[node]), int(tree.stops[node])
         is_apart = all(stop <= other[0] or other[1] <= start for other, _ in chosen)
-        if len(chosen) < top and is_apart and document.takes_expression(span):
+        if (
+            len(chosen) < top
+            and is_apart
+            and bits
+            and HOLE.encode() not in document.source[start:stop]
+            and document.takes_expression(span)
+        ):
             chosen.append((span, bits))
     return sorted(chosen, key=lambda pair: -pair[1])
 

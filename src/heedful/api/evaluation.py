@@ -52,13 +52,10 @@ def evaluate(
         yield from score_sentences(described(inputs, model, jobs, device, for_scoring=True))
         return
     if model is not None and type_of(model) in COMPLETER_TYPES:
-        from heedful.api.holes import sample_holes, score_holes
+        from heedful.api.holes import evaluate_completer
 
-        holes, errors = sample_holes(find_inputs(paths, exclude, stdin_filename, False), jobs)
-        yield from errors
-        if not holes:
-            raise HeedfulError("there are no expressions to evaluate")
-        yield from score_holes(load_completer(model, device), holes)
+        inputs = find_inputs(paths, exclude, stdin_filename, programs=False)
+        yield from evaluate_completer(load_completer(model, device), inputs, jobs)
         return
     models, arguments = Models(model, device), arguments_of(paths)
     extracted = [argument for argument in arguments if dialect_of(argument)]

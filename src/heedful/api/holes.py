@@ -89,3 +89,17 @@ def score_holes(completer: Completer, holes: Iterable[Hole]) -> Iterator[Metrics
         shares = [round(100.0 * mean(column), 2) for column in zip(*group, strict=True)]
         figures = dict(zip(_FIGURES, shares or [None] * len(_FIGURES), strict=True))
         yield Metrics(language=language, figures={"holes": len(group), **figures})
+
+
+def evaluate_completer(
+    completer: Completer, inputs: Iterable[Input], jobs: int | None
+) -> Iterator[Metrics | Error]:
+    holes, errors = sample_holes(inputs, jobs)
+    yield from errors
+    learned = completer.grammar.languages
+    unlearned = {hole.language: hole.item.path for hole in holes if hole.language not in learned}
+    for language, path in unlearned.items():
+        yield Error(path=path, message=f"this model has not learned {language}")
+    if not (holes := [hole for hole in holes if hole.language in learned]):
+        raise HeedfulError("there are no expressions to evaluate")
+    yield from score_holes(completer, holes)

@@ -28,7 +28,7 @@ def _candidate(candidate: Candidate, is_first: bool) -> str:
     rows = "".join(_node(node, step) for step, node in enumerate(candidate.nodes))
     return (
         f"<details{' open' * is_first}><summary><code>{markup(candidate.code)}</code>"
-        f'<meter value="{candidate.confidence}"></meter>{candidate.confidence:.2f}</summary>'
+        f'<meter value="{candidate.confidence}"></meter>{candidate.confidence:.3f}</summary>'
         f"<ul>{rows}</ul></details>"
     )
 

@@ -111,7 +111,7 @@ def _completion(record: Completion, paint: Paint) -> Iterator[str]:
     bits = "" if record.bits is None else f"  ({record.bits} bits) where the model expected"
     yield paint(f"{record.path}:{record.line}:{record.column}", bold=True) + f"{code}{bits}\n"
     for candidate in record.candidates:
-        yield f"  {candidate.confidence:.2f}  {paint(candidate.code, fg='green')}\n"
+        yield f"  {candidate.confidence:.3f}  {paint(candidate.code, fg='green')}\n"
 
 
 def _description(record: Description, as_comment: bool, paint: Paint) -> str:

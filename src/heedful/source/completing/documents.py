@@ -11,13 +11,14 @@ from tree_sitter import Node, Tree
 from heedful.files.decoding import MEGABYTE, decode
 from heedful.files.errors import HeedfulError
 from heedful.source.completing.outline import Outline, outline_of
-from heedful.source.completing.syntax import HOLE, is_expression
+from heedful.source.completing.syntax import HOLE, HOLE_CALLED, fits, is_expression
 from heedful.source.languages import Language, language_of, parser_for, plain_name
 from heedful.source.parsing import header_language
 from heedful.source.reader import UNKNOWN_ENDING
 
 MAX_BYTES = 2 * MEGABYTE
 _BYTES_AROUND = 40_000  # of a hole; the rest of a file is not read
+_STATEMENT_HOLE = re.compile(rb"((?:[;{}):]|\belse|\n)\s?[ \t]*)%b(?=\s*;)" % HOLE.encode())
 
 Span = tuple[int, int]  # in bytes
 
@@ -58,16 +59,19 @@ class Document:
 
     def with_hole(self, span: Span) -> tuple[Document, Span]:
         """A name stands in for the code or, where only a call can, as in a C# statement, a call."""
-        holed, code = self.with_code(span, HOLE), HOLE
-        if holed.errors and (called := self.with_code(span, f"{HOLE}()")).errors < holed.errors:
-            holed, code = called, f"{HOLE}()"
-        return holed, (span[0], span[0] + len(code))
+        holed = self.with_code(span, HOLE)
+        if holed.errors:
+            source = _STATEMENT_HOLE.sub(rb"\1%b()" % HOLE_CALLED.encode(), holed.source)
+            holed = min(holed, Document(source, self.language), key=lambda one: one.errors)
+        return holed, (span[0], span[0] + len(HOLE))
 
     def placed(self, hole: Span, code: str) -> Outline | None:
         """The tree of `code` in the hole, if it is one expression there and adds no error."""
         changed = self.with_code(hole, code)
         node = changed.expression_at((hole[0], hole[0] + len(code.encode())))
         if node is None or node.has_error or changed.errors > self.errors:
+            return None
+        if not fits(self.language.name, node):
             return None
         return outline_of(node, changed.source, self.language.name)
 
@@ -79,20 +83,17 @@ class Document:
         return next((n for n in self._nodes_at(span) if is_expression(name, n.type)), None)
 
     def span_at(self, line: int, column: int) -> Span:
-        """The largest expression that starts there; or a gap that takes one; or the one around."""
+        """The largest expression that starts there, one that ends there, a gap, or one around."""
         lines = self.source.split(b"\n")
         if not 1 <= line <= len(lines):
             raise HeedfulError(f"there is no line {line}")
         if not 1 <= column <= len(text := lines[line - 1].decode()) + 1:
             raise HeedfulError(f"line {line} has no column {column}")
         at = sum(map(len, lines[: line - 1])) + line - 1 + len(text[: column - 1].encode())
-        node = self.tree.root_node.named_descendant_for_byte_range(at, at + 1)
-        around: list[Span] = []
-        while node and len(around) < 200:
-            around += [node.byte_range] * is_expression(self.language.name, node.type)
-            node = node.parent
+        around = self._expressions_around(at)
         starting = [span for span in reversed(around) if span[0] == at]
-        for span in (*starting[:8], (at, at), *around[:8]):
+        ending = [span for span in self._expressions_around(max(0, at - 1)) if span[1] == at]
+        for span in (*starting[:8], *ending[:1], (at, at), *around[:8]):
             holed, hole = self.with_hole(span)
             if holed.errors <= self.errors and holed.takes_expression(hole):
                 return span
@@ -114,6 +115,15 @@ class Document:
                 pending + inner,
             )
         return count
+
+    def _expressions_around(self, at: int) -> list[Span]:
+        """Innermost first."""
+        node = self.tree.root_node.named_descendant_for_byte_range(at, at + 1)
+        around: list[Span] = []
+        while node and len(around) < 200:
+            around += [node.byte_range] * is_expression(self.language.name, node.type)
+            node = node.parent
+        return around
 
     def _nodes_at(self, span: Span) -> Iterator[Node]:
         node = self.tree.root_node.named_descendant_for_byte_range(*span)

@@ -17,7 +17,6 @@ from heedful.source.completing.outline import Outline, flattened
 from heedful.source.completing.printing import code_of
 from heedful.source.completing.scene import Scene
 from heedful.source.completing.steps import first_draft, lesson_of
-from heedful.source.completing.syntax import HOLE
 
 _LEAST_BEAMS = 10
 
@@ -29,18 +28,21 @@ class Filling(NamedTuple):
     grown: Grown  # the likeliest way
 
 
-def fill(
-    completer: Completer, document: Document, hole: Span, top: int
-) -> tuple[list[Filling], Scene]:
-    language = document.language.name
+def check_language(completer: Completer, language: str) -> None:
     if language not in completer.grammar.languages:
         learned = ", ".join(completer.grammar.languages)
         raise HeedfulError(f"this model has not learned {language}, only {learned}")
+
+
+def fill(
+    completer: Completer, document: Document, hole: Span, top: int
+) -> tuple[list[Filling], Scene]:
+    check_language(completer, language := document.language.name)
     tree = document.outline(around=hole[0])
     (nodes,) = np.nonzero((tree.starts == hole[0]) & (tree.stops == hole[1]))  # outermost first
     if not len(nodes) or not document.takes_expression(hole):
         cause = ", or a syntax error is too near it" * bool(document.errors)
-        raise HeedfulError(f"no expression can stand where {HOLE} is{cause}")
+        raise HeedfulError(f"no expression can stand here{cause}")
     (scene,) = _scenes(completer, tree, nodes[-1:].tolist())
 
     # Where few candidates parse in place, as left of an assignment, a wider beam finds more.
@@ -62,15 +64,20 @@ def fill(
 def surprises(completer: Completer, tree: Outline, nodes: Sequence[int]) -> list[float]:
     """For each expression, hidden alone: the bits of its least likely decision.
 
-    A sum over decisions would only find the longest expressions.
+    A sum over decisions would only find the longest expressions. It is 0 if the model has not
+    learned one of the productions.
     """
+    check_language(completer, tree.language)
     completer.network.eval()
     scenes, bits = _scenes(completer, tree, nodes), []
     for start in range(0, len(nodes), 16):
         lessons = [lesson_of(next(scenes), completer.design.is_flat) for _ in nodes[start:][:16]]
         asked = [lesson for lesson in lessons if lesson.questions]
         log_probs = iter(completer.log_probs(asked).tolist() if asked else ())
-        bits += [max((-next(log_probs) for _ in one.answers), default=0) for one in lessons]
+        bits += [
+            max((-next(log_probs) for _ in one.answers), default=0) * one.is_whole
+            for one in lessons
+        ]
     return [nats / math.log(2) for nats in bits]
 
 

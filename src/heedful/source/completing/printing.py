@@ -18,7 +18,8 @@ _ALWAYS_INFIX = frozenset({"=", "=>", ":=", "??"})
 _TIGHT = re.compile("keyword_argument|default_parameter|slice")
 _OPENERS, _CLOSERS, _JOINERS = frozenset("(["), frozenset(")],;"), (".", "::", "?.")
 # Side by side, two of these could be read as one operator.
-_CLINGING = frozenset("+-&|*/<=")
+_CLINGING = frozenset("+-&|*/<")
+_VALUES = ("this", "base", "sizeof")  # keywords that a bracket or a dot follows closely
 
 
 class _Piece(NamedTuple):
@@ -52,7 +53,7 @@ def _pieces(actions: Iterable[str], syntax: Syntax) -> Iterator[_Piece]:
 def _spaced(token: str, following: str, owner: Frame, closes: bool, syntax: Syntax) -> _Piece:
     is_between = owner.last_edge != FIRST and not closes
     if token[0].isalpha():
-        is_keyword = owner.children > 0 or not closes  # and not a leaf, such as `this`
+        is_keyword = (owner.children > 0 or not closes) and token not in _VALUES
         return _Piece(token, owner.children > 0, is_keyword and following not in _OPENERS)
     if token in ("{", "}"):
         return _Piece(token, syntax.pads_braces, syntax.pads_braces)
@@ -72,6 +73,8 @@ def _is_spaced(left: _Piece, right: _Piece) -> bool:
     if (_is_wordy(last) and _is_wordy(first)) or (last in _CLINGING and first in _CLINGING):
         return True
     if right.text in _CLOSERS or left.text in _OPENERS or (left.text, right.text) == ("{", "}"):
+        return False
+    if right.text == ":" and not right.space_before:
         return False
     if left.text in _JOINERS or (right.text in _JOINERS and left.text == "}"):
         return False

@@ -17,7 +17,7 @@ from heedful.naming.words import Words, split_words
 from heedful.source.completing.actions import Draft, spelled_out
 from heedful.source.completing.grammar import LONGEST_TOKEN, WORDS_A_TOKEN, Grammar
 from heedful.source.completing.outline import NO_TEXT, Outline
-from heedful.source.completing.syntax import FUNCTIONS, HOLE, is_token
+from heedful.source.completing.syntax import FUNCTIONS, HOLE, HOLE_CALLED, is_token
 
 LINKS = 10
 _MOST_WORDS = 96
@@ -38,8 +38,8 @@ class Scene:
         self.outline, self.holes, self.grammar = outline, holes, grammar
         strings, texts = outline.strings, outline.texts.copy()
         is_leaf = texts != NO_TEXT
-        if HOLE in strings:
-            texts[texts == strings.index(HOLE)] = NO_TEXT
+        for other_hole in {HOLE, HOLE_CALLED}.intersection(strings):
+            texts[texts == strings.index(other_hole)] = NO_TEXT
         for hole in holes:
             texts[hole.start : hole.stop], is_leaf[hole.start : hole.stop] = NO_TEXT, False
             is_leaf[hole.start] = True

@@ -26,6 +26,7 @@ class Lesson(NamedTuple):
     scene: Scene
     questions: list[Question]
     answers: list[int]  # a symbol's index, or a choice of the scene
+    is_whole: bool = True  # False if the grammar lacks one of its productions
 
 
 class Answers(NamedTuple):
@@ -63,6 +64,7 @@ def lesson_of(scene: Scene, is_flat: bool) -> Lesson:
                     grammar.allowed(outline.language, draft),
                 )
                 if answer not in allowed:
+                    lesson = lesson._replace(is_whole=False)
                     break
                 if len(allowed) == 1:
                     continue

@@ -13,6 +13,7 @@ from heedful.source.completing.syntax import FUNCTIONS, is_compound, is_expressi
 LARGEST_LEARNED = 24  # nodes
 # The paper's limits. Its size counts an end node for each node that has children.
 LARGEST_SCORED, LONGEST_FUNCTION = 10, 20
+_TEST, _WORD = re.compile(rb"(?<![a-z])test|Test"), re.compile(rb"\w\w")
 _NOT_CODE = re.compile(r"annotation|decorator|attribute_list|^type$|ERROR")
 
 
@@ -34,10 +35,17 @@ def targets_of(outline: Outline) -> Targets:
     is_good &= (ends - nodes <= LARGEST_LEARNED) & (nodes > 0)
 
     compound = np.array([is_compound(language, label) for label in labels])[kinds]
+    # The brackets of `if (x)` belong to the statement, though some grammars say otherwise.
+    is_bracketed = np.array([label == "parenthesized_expression" for label in labels])[kinds]
+    is_good &= ~(is_bracketed & np.array([*map(_has_brackets, labels)])[kinds[outline.parents]])
     places = kinds[outline.parents].astype(np.int64) * len(labels) + outline.edges
     single = np.array([is_expression(language, label) for label in labels])[kinds] & ~compound
     single &= np.isin(places, places[compound])
     return Targets(np.flatnonzero(compound & is_good), np.flatnonzero(single & is_good))
+
+
+def _has_brackets(kind: str) -> bool:
+    return kind.startswith(("if_st", "while_st", "do_st", "switch_", "synchronized_"))
 
 
 def twins(outline: Outline, node: int) -> np.ndarray:
@@ -61,11 +69,20 @@ def scored_targets(outline: Outline, source: bytes) -> list[int]:
         is_callee = outline.labels[outline.edges[node]].endswith("\tfunction")
         if functions and 2 < size <= LARGEST_SCORED and not is_callee:
             code = source[outline.starts[functions[-1]] : outline.stops[functions[-1]]]
-            is_test = re.search(rb"(?<![a-z])test|Test", code)
-            if (
-                code.count(b"\n") < LONGEST_FUNCTION
-                and not is_test
-                and not len(twins(outline, node))
-            ):
-                chosen.append(node)
+            if code.count(b"\n") < LONGEST_FUNCTION and not _TEST.search(code):
+                chosen += [node] * (
+                    _stands_alone(outline, node, source) and not len(twins(outline, node))
+                )
     return chosen
+
+
+def _stands_alone(outline: Outline, node: int, source: bytes) -> bool:
+    """Its text is nowhere else, and a name in its place would not join what is before it."""
+    start, stop = int(outline.starts[node]), int(outline.stops[node])
+    before, code = source[start - 1 : start], source[start:stop]
+    at = -1
+    while (at := source.find(code, at + 1)) >= 0:
+        ends = source[max(0, at - 1) : at + 1], source[at + len(code) - 1 : at + len(code) + 1]
+        if at != start and not any(_WORD.fullmatch(pair) for pair in ends):
+            return False
+    return not (before.isalnum() or before == b"?")

@@ -32,8 +32,8 @@ from heedful.training.model import StoredModel
 Result = TypeVar("Result")
 
 _BEAMS = 3
-# The likeliest sentence says too little, so a word that tells of the function earns this much.
-TELLING_BONUS = 2.5
+# The likeliest sentence says too little, so a content word earns a little, and more if it tells.
+TELLING_BONUS, CONTENT_BONUS = 3.5, 0.7
 _LEAST_WORDS = 2
 
 
@@ -151,7 +151,7 @@ class _SentenceStepper(NameStepper):
         chances = torch.nn.functional.pad(
             network.telling(encoded).sigmoid(), (vocabulary.sayable, 0)
         )
-        self.bonus = TELLING_BONUS * chances * ~self.is_stop
+        self.bonus = (TELLING_BONUS * chances + CONTENT_BONUS) * ~self.is_stop
 
     def next_log_probs(self, tokens: Tensor) -> Tensor:
         log_probs = super().next_log_probs(tokens) + self.bonus[:, None]

@@ -22,7 +22,7 @@ from heedful.naming.vocabulary import PAD, SPECIAL, UNKNOWN, Vocabulary
 from heedful.naming.words import Words
 from heedful.source.paths.contexts import MAX_SUBTOKENS, Contexts, PathExample
 from heedful.source.paths.extracted import MAX_PATH_NODES
-from heedful.source.paths.networks import Code2SeqNetwork, Code2VecNetwork, Sizes
+from heedful.source.paths.networks import Code2SeqNetwork, Code2VecNetwork, PathConfig, Sizes
 from heedful.training.batching import sorted_batches
 from heedful.training.devices import infer
 
@@ -41,9 +41,13 @@ class PathNamer(NamingModel[Contexts]):
     """`dialect` is the ending of the extracted files that it learned from, or None for source."""
 
     def __init__(
-        self, lists: Vocabularies, dialect: str | None, calibration: Calibration | None = None
+        self,
+        lists: Vocabularies,
+        dialect: str | None,
+        calibration: Calibration | None = None,
+        config: PathConfig | None = None,
     ) -> None:
-        self.lists, self.dialect = lists, dialect
+        self.lists, self.dialect, self.config = lists, dialect, config or PathConfig()
         self.calibration = calibration or Calibration()
         self.targets = Vocabulary(lists.targets, len(lists.targets))
         self._token_ids = {token: index for index, token in enumerate(lists.tokens)}
@@ -63,10 +67,19 @@ class PathNamer(NamingModel[Contexts]):
     @classmethod
     def from_settings(cls, config: dict[str, Any], vocabulary: Any) -> Self:
         calibration = Calibration.restore(config["calibration"])
-        return cls(Vocabularies(**vocabulary), config["dialect"], calibration)
+        return cls(
+            Vocabularies(**vocabulary),
+            config["dialect"],
+            calibration,
+            PathConfig(**config["network"]),
+        )
 
     def settings(self) -> tuple[dict[str, Any], Any]:
-        config = {"dialect": self.dialect, "calibration": asdict(self.calibration)}
+        config = {
+            "network": asdict(self.config),
+            "dialect": self.dialect,
+            "calibration": asdict(self.calibration),
+        }
         return config, self.lists._asdict()
 
     def can_learn(self, name: Words) -> bool:
@@ -112,7 +125,7 @@ class Code2Vec(PathNamer):
 
     def _build(self, sizes: Sizes) -> Code2VecNetwork:
         self._keys = np.array(self.lists.paths)
-        return Code2VecNetwork(sizes)
+        return Code2VecNetwork(self.config, sizes)
 
     def read(self, functions: Sequence[Contexts]) -> _WholeNames:
         ends, paths, chosen = zip(*map(self._sample, functions), strict=True)
@@ -162,7 +175,7 @@ class Code2Seq(PathNamer):
 
     def _build(self, sizes: Sizes) -> Code2SeqNetwork:
         self._label_ids = {label: index for index, label in enumerate(self.lists.paths)} | {"": PAD}
-        return Code2SeqNetwork(sizes)
+        return Code2SeqNetwork(self.config, sizes)
 
     def read(self, functions: Sequence[Contexts]) -> _Sampled:
         rows: dict[Words, int] = {}

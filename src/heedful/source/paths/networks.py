@@ -10,8 +10,13 @@ from torch import Tensor, nn
 from heedful.naming.vocabulary import PAD
 from heedful.nn.recurrent import LuongDecoder, final_states
 
-EMBEDDING = 128
 _CONTEXT_DROPOUT, _OUTPUT_DROPOUT = 0.25, 0.5
+
+
+@dataclass(frozen=True, kw_only=True)
+class PathConfig:
+    embedding: int = 128
+    decoder: int = 320  # code2seq's
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,11 +27,11 @@ class Sizes:
 
 
 class Code2VecNetwork(nn.Module):
-    def __init__(self, sizes: Sizes) -> None:
+    def __init__(self, config: PathConfig, sizes: Sizes) -> None:
         super().__init__()
-        width = 3 * EMBEDDING
-        self.token = nn.Embedding(sizes.tokens, EMBEDDING)
-        self.path = nn.Embedding(sizes.paths, EMBEDDING)
+        embedding, width = config.embedding, 3 * config.embedding
+        self.token = nn.Embedding(sizes.tokens, embedding)
+        self.path = nn.Embedding(sizes.paths, embedding)
         self.dropout = nn.Dropout(_CONTEXT_DROPOUT)
         self.combine = nn.Linear(width, width, bias=False)
         self.attention = nn.Linear(width, 1, bias=False)
@@ -47,15 +52,15 @@ class Code2VecNetwork(nn.Module):
 
 
 class Code2SeqNetwork(LuongDecoder):
-    def __init__(self, sizes: Sizes) -> None:
-        width = 320
-        super().__init__(sizes.targets, EMBEDDING, width, _OUTPUT_DROPOUT)
-        self.subtoken = nn.Embedding(sizes.tokens, EMBEDDING, padding_idx=PAD)
-        self.node = nn.Embedding(sizes.paths, EMBEDDING)
-        self.forwards = nn.LSTMCell(EMBEDDING, EMBEDDING)
-        self.backwards = nn.LSTMCell(EMBEDDING, EMBEDDING)
+    def __init__(self, config: PathConfig, sizes: Sizes) -> None:
+        embedding, width = config.embedding, config.decoder
+        super().__init__(sizes.targets, embedding, width, _OUTPUT_DROPOUT)
+        self.subtoken = nn.Embedding(sizes.tokens, embedding, padding_idx=PAD)
+        self.node = nn.Embedding(sizes.paths, embedding)
+        self.forwards = nn.LSTMCell(embedding, embedding)
+        self.backwards = nn.LSTMCell(embedding, embedding)
         self.context_dropout = nn.Dropout(_CONTEXT_DROPOUT)
-        self.project = nn.Linear(4 * EMBEDDING, width, bias=False)
+        self.project = nn.Linear(4 * embedding, width, bias=False)
         _shrink(self.subtoken)
 
     def encode(
