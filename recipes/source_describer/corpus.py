@@ -2,21 +2,18 @@
 
 from __future__ import annotations
 
-import json
 import random
-import sys
 from base64 import b64decode, b64encode
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
 from heedful.api.reading import find_inputs, reading_subjects
-from heedful.files.atomic import replacing
 from heedful.naming.clues import Clues
 from heedful.naming.words import split_words
 from heedful.source.describing.task import Documented
 from heedful.source.reader import TEST_FILES, TEST_FOLDERS
-from recipes.source_namer.corpus import interned, is_ordinary, rows
+from recipes.source_namer.corpus import interned, is_ordinary, rows, write_rows
 from recipes.source_namer.stock import Package, packages
 
 # Variety matters more than size. The exceptions hold many libraries in a scarce language.
@@ -27,14 +24,7 @@ FUNCTIONS_A_FILE, USES_OF_A_SUMMARY = 120, 2
 
 
 def extract(stock: Path, corpus: Path) -> None:
-    """Write one file a package. Those already there are kept."""
-    corpus.mkdir(parents=True, exist_ok=True)
-    for package in packages():
-        if not (out := corpus / f"{package.folder}.jsonl").exists():
-            lines = [json.dumps(row) + "\n" for row in _sample(stock / package.folder, package)]
-            with replacing(out) as file:
-                file.write("".join(lines).encode())
-            print(f"{package.package}: {len(lines)} functions", file=sys.stderr)
+    write_rows(stock, corpus, _sample)
 
 
 def load(corpus: Path) -> dict[Package, list[Documented]]:

@@ -8,7 +8,7 @@ import re
 import sys
 from base64 import b64decode, b64encode
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from heedful.api.reading import Input, Options, find_inputs, reading
@@ -27,11 +27,17 @@ GENERATED = re.compile(rb"(?i)do not edit|auto-?generated|generated (by|from|cod
 
 
 def extract(stock: Path, corpus: Path) -> None:
+    write_rows(stock, corpus, _sample)
+
+
+def write_rows(
+    stock: Path, corpus: Path, sample: Callable[[Path, Package], Iterator[list]]
+) -> None:
     """Write one file of examples a package. Those already there are kept."""
     corpus.mkdir(parents=True, exist_ok=True)
     for package in packages():
         if not (out := corpus / f"{package.folder}.jsonl").exists():
-            lines = [json.dumps(row) + "\n" for row in _sample(stock / package.folder, package)]
+            lines = [json.dumps(row) + "\n" for row in sample(stock / package.folder, package)]
             with replacing(out) as file:
                 file.write("".join(lines).encode())
             print(f"{package.package}: {len(lines)} functions", file=sys.stderr)

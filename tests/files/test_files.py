@@ -9,6 +9,7 @@ import pytest
 from heedful import HeedfulError
 from heedful.api.reading import find_inputs
 from heedful.files.atomic import replacing, write_files
+from heedful.files.discovery import RealPaths
 from heedful.files.pool import WORKER_MEMORY, Pool
 from tests.files.moods import act
 
@@ -123,3 +124,12 @@ def test_results_stream_and_leaving_early_ends_the_workers():
         time.sleep(0.05)
     with pytest.raises(ProcessLookupError):
         os.kill(pid, 0)
+
+
+def test_real_paths_equal_the_standard_librarys(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "a/b").mkdir(parents=True)
+    (tmp_path / "link").symlink_to("a/b")
+    (tmp_path / "a/b/up").symlink_to("../gone")
+    paths = ["x", "link/x", "link/../x", "link/up", "./a//b/", "link/up/y", "/", "", "a/" * 1500]
+    assert list(map(RealPaths(), paths)) == list(map(os.path.realpath, paths))

@@ -12,9 +12,15 @@ from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from heedful.api.models import ModelLike, load_describer, load_lexicon
-from heedful.api.reading import Input, Paths, arguments_of, find_inputs, reading_subjects, source_of
+from heedful.api.reading import (
+    Input,
+    Paths,
+    arguments_of,
+    by_real_path,
+    reading_subjects,
+    source_of,
+)
 from heedful.api.stream import in_chunks
-from heedful.files.discovery import RealPaths
 from heedful.files.errors import HeedfulError, cause_of
 from heedful.report.records import Error
 from heedful.source.finding.index import Index
@@ -60,14 +66,15 @@ class Indexer:
     def index(
         self, paths: Paths, exclude: Iterable[str], stdin_filename: str | None, keep: bool = True
     ) -> Indexed:
-        arguments, exclude, real_path = arguments_of(paths), list(exclude), RealPaths()
-        place = index_path([sorted(map(real_path, arguments)), exclude, self.lexicon.fingerprint])
+        arguments, exclude = arguments_of(paths), list(exclude)
+        place = index_path(
+            [sorted(map(os.path.realpath, arguments)), exclude, self.lexicon.fingerprint]
+        )
         old, known = load_index(place) or (self._empty, {})
 
         files, errors = {}, []
-        for item in find_inputs(arguments, exclude, stdin_filename, programs=False):
+        for real, item in by_real_path(arguments, exclude, stdin_filename, programs=False):
             try:
-                real = real_path(item.path)
                 files[real] = _examine(item, known.get(real))
             except (OSError, ValueError, HeedfulError) as error:
                 errors.append(Error(path=item.path, message=cause_of(error)))

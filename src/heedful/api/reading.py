@@ -65,14 +65,19 @@ def find_inputs(
     programs: bool = True,
 ) -> Iterator[Input]:
     """Each file once. A folder gives its source files or, if it has none, its ELF `programs`."""
+    return (item for _, item in by_real_path(paths, exclude, stdin_filename, programs))
+
+
+def by_real_path(
+    paths: Paths, exclude: Iterable[str], stdin_filename: str | None, programs: bool
+) -> Iterator[tuple[str, Input]]:
     seen: set[str] = set()
-    real_path = RealPaths()
-    exclude = tuple(exclude)
+    real_path, exclude = RealPaths(), tuple(exclude)
     for argument in arguments_of(paths):
         for item in _inputs_of(argument, exclude, stdin_filename, programs):
             if (real := real_path(item.path)) not in seen:
                 seen.add(real)
-                yield item
+                yield real, item
 
 
 @contextmanager

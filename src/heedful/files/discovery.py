@@ -20,6 +20,7 @@ EXCLUDED_FOLDERS = frozenset(
 )
 # Later files overrule earlier ones.
 IGNORE_FILES = (".git/info/exclude", ".gitignore", ".ignore")
+_SHALLOW = 400  # characters: a path that is safe to resolve by recursion
 _RULE_HOLDERS = {name.partition("/")[0] for name in IGNORE_FILES}
 
 # Ignore patterns, outermost first, each with the absolute folder that it is relative to. Folders
@@ -67,11 +68,11 @@ class RealPaths:
     """`os.path.realpath`, which resolves each folder only once."""
 
     def __init__(self) -> None:
-        self._folder = cache(os.path.realpath)
+        self._folder = cache(self.__call__)
 
     def __call__(self, path: str) -> str:
         folder, name = os.path.split(path)
-        if name in ("", ".", "..") or os.path.islink(path):  # noqa: PTH114
+        if name in ("", ".", "..") or len(path) > _SHALLOW or os.path.islink(path):  # noqa: PTH114
             return os.path.realpath(path)
         return os.path.join(self._folder(folder), name)  # noqa: PTH118
 
