@@ -11,7 +11,6 @@ import json
 import random
 import tempfile
 from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
 from unittest.mock import patch
 
@@ -25,7 +24,6 @@ from heedful.api.training import source as training
 from heedful.api.training.job import Job
 from heedful.cli.tuning import tune_process
 from heedful.naming.metrics import Tally
-from heedful.source.clues import body_clues
 from heedful.source.reader import SourceFunction, digest_of, open_source, read_source
 from heedful.training.devices import choose_device
 
@@ -36,7 +34,6 @@ SYSTEMS = {
     "code2seq": ("code2seq", False),
     "namer-body": ("namer", False),
     "namer-body-relations": ("namer", False),
-    "namer-body-leaks": ("namer", False),
     "namer": ("namer", True),
 }
 FILES_A_PROJECT = 500
@@ -50,9 +47,6 @@ def read(system: str, item: Input) -> list[SourceFunction]:
         paths = read_source(item.path, content, scheme="code2seq")
         pairs = zip(functions, paths, strict=True)
         return [f._replace(clues=with_relations(f.clues, p.contexts)) for f, p in pairs]
-    if system == "namer-body-leaks":  # only the declared name is hidden, as in the papers
-        pairs = zip(functions, open_source(item.path, content)[0].functions, strict=True)
-        return [f._replace(clues=body_clues(replace(raw, key="")).clues()) for f, raw in pairs]
     return functions
 
 
@@ -77,7 +71,7 @@ def trained(data: Path, system: str, minutes: float) -> Callable[[list[SourceFun
         known = [f for item in inputs_of(data / "train") for f in read(system, item)]
         ask = nearest([function.clues.words for function in known])
         return lambda some: [known[row].example.name for row in ask([f.clues.words for f in some])]
-    if system in ("namer-body-relations", "namer-body-leaks"):
+    if system == "namer-body-relations":
         model = _experiment(data, system, minutes)
     else:
         if not (out / "config.json").exists():
@@ -97,11 +91,11 @@ def trained(data: Path, system: str, minutes: float) -> Callable[[list[SourceFun
 def _experiment(data: Path, system: str, minutes: float) -> heedful.Namer:
     """The usual training, on clues that the product does not make."""
     files = [read(system, item) for item in inputs_of(data / "train")]
-    new_namer, adapt = training.new_namer, related if "relations" in system else lambda one: one
+    new_namer = training.new_namer
     with (
         tempfile.TemporaryDirectory() as out,
         cpu_minutes() as now,
-        patch.object(training, "new_namer", lambda *given: adapt(new_namer(*given))),
+        patch.object(training, "new_namer", lambda *given: related(new_namer(*given))),
     ):
         job = Job(Path(out), minutes, None, 0, False, choose_device("cpu"), now(), None, None)
         return training.train_namer(job, files).model

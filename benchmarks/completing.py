@@ -83,7 +83,7 @@ def main() -> None:
     parser.add_argument("models", nargs="+")
     parser.add_argument("--holes", type=int, default=300)
     parser.add_argument("--train", type=Path)
-    parser.add_argument("--minutes", type=float, default=5)
+    parser.add_argument("--minutes", type=float, default=3)
     options = parser.parse_args()
     tune_process()
     inputs = list(inputs_of(options.project))

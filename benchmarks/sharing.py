@@ -26,7 +26,7 @@ RUNS = {
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("work", type=Path)
-    parser.add_argument("--minutes", type=float, default=2)
+    parser.add_argument("--minutes", type=float, default=1)
     options = parser.parse_args()
     functions = corpus.load(options.work / "documented")
     print_row("Trained for", "Updates", *(f"Loss in {name}" for name in OBJECTIVES))

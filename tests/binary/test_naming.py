@@ -197,7 +197,7 @@ def test_nero_learns_and_ignores_the_order_of_paths(build):
     program = read_program(build().stripped.read_bytes(), paths=True)
     functions = [sequences_of(routine, nero.network.config) for routine in program.routines]
     together, (alone,) = nero.predict(functions), nero.predict([max(functions, key=len)[::-1]])
-    expected, _ = together[functions.index(max(functions, key=len))]
+    expected = together[functions.index(max(functions, key=len))].ranked
     torch.testing.assert_close(
         [c.log_prob for c, _ in alone[0]], [c.log_prob for c, _ in expected], atol=1e-4, rtol=0
     )

@@ -65,7 +65,7 @@ def test_finds_by_words_by_meaning_and_by_doc_comment(code, describer):
     for query, name in [
         ("retry with backoff", "again"),  # none of these words is in it
         ("SHA256", "checksum"),
-        ("delete file", "erase"),
+        ("unlinking", "erase"),
         ("watering orchid", "pause"),
         ("浇水", "pause"),
         ("浇", "pause"),
