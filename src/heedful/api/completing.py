@@ -110,13 +110,8 @@ def _least_likely(completer: Completer, document: Document, top: int) -> list[tu
     for node, bits in sorted(rated, key=lambda pair: (tree.ends[pair[0]] - pair[0]) / 4 - pair[1]):
         start, stop = span = int(tree.starts[node]), int(tree.stops[node])
         is_apart = all(stop <= other[0] or other[1] <= start for other, _ in chosen)
-        if (
-            len(chosen) < top
-            and is_apart
-            and bits
-            and HOLE.encode() not in document.source[start:stop]
-            and document.takes_expression(span)
-        ):
+        is_judged = bits > 0 and HOLE.encode() not in document.source[start:stop]
+        if len(chosen) < top and is_apart and is_judged and document.takes_expression(span):
             chosen.append((span, bits))
     return sorted(chosen, key=lambda pair: -pair[1])
 
