@@ -8,7 +8,12 @@ from contextlib import ExitStack, contextmanager
 from types import SimpleNamespace
 from unittest.mock import patch
 
-_TIMED = ("heedful.api.training", "heedful.naming.fitting", "heedful.training.loop")
+_TIMED = (
+    "heedful.api.training",
+    "heedful.api.training.job",
+    "heedful.naming.fitting",
+    "heedful.training.loop",
+)
 
 
 @contextmanager

@@ -11,6 +11,7 @@ import random
 import tempfile
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from statistics import mean, median
 
@@ -19,23 +20,12 @@ import torch
 import heedful
 from benchmarks.clock import cpu_minutes
 from benchmarks.projects import LEFT_OUT, inputs_of, print_row
-from heedful.api.holes import Hole, hits, sample_holes
+from heedful.api.holes import Hole, candidates_for, hits, sample_holes
 from heedful.cli.tuning import tune_process
 from heedful.source.completing.actions import actions_of
-from heedful.source.completing.filling import fill
 
 Filler = Callable[[Hole], list[list[str]]]
 _PROMPT_TOKENS, _NEW_TOKENS = 256, 16
-
-
-def ours(model: heedful.Completer) -> Filler:
-    def answer(hole: Hole) -> list[list[str]]:
-        try:
-            return [one.actions for one in fill(model, *hole.document(), top=5)[0]]
-        except heedful.HeedfulError:
-            return []
-
-    return answer
 
 
 def language_model(name: str) -> Filler:
@@ -71,10 +61,10 @@ def filler(name: str, data: Path | None, minutes: float) -> Filler:
     if name.startswith("hub:"):
         return language_model(name.removeprefix("hub:"))
     if data is None:
-        return ours(heedful.load_model(name))
+        return partial(candidates_for, heedful.load_model(name))
     with tempfile.TemporaryDirectory() as out, cpu_minutes():
         heedful.train("complete", data, out=out, model_type=name, minutes=minutes, exclude=LEFT_OUT)
-        return ours(heedful.load_model(out))
+        return partial(candidates_for, heedful.load_model(out))
 
 
 def main() -> None:
@@ -83,7 +73,7 @@ def main() -> None:
     parser.add_argument("models", nargs="+")
     parser.add_argument("--holes", type=int, default=300)
     parser.add_argument("--train", type=Path)
-    parser.add_argument("--minutes", type=float, default=3)
+    parser.add_argument("--minutes", type=float, default=10)
     options = parser.parse_args()
     tune_process()
     inputs = list(inputs_of(options.project))

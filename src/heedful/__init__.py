@@ -1,4 +1,4 @@
-"""Small attention models that read code, and show what they looked at."""
+"""Small attention models that read programs, graphs and text, and show what they looked at."""
 
 from __future__ import annotations
 
@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from heedful.api.models import load_model
     from heedful.api.naming import check, name
     from heedful.api.symbols import write_symbols
+    from heedful.api.text import classify, generate, translate
     from heedful.api.training import train
     from heedful.api.vectors import Vectors, analogy, code_vectors, name_vectors
     from heedful.binary.namer import BinaryNamer
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from heedful.files.errors import HeedfulError
     from heedful.naming.namer import Namer
     from heedful.report.records import (
+        AttentionMap,
         Candidate,
         Completion,
         Description,
@@ -28,21 +30,28 @@ if TYPE_CHECKING:
         Evidence,
         Excerpt,
         Function,
+        Label,
         Match,
         Metrics,
         Node,
         Span,
         Suggestion,
+        Text,
     )
     from heedful.source.completing.completer import Completer
     from heedful.source.describing.describer import Describer
     from heedful.source.paths.namers import Code2Seq, Code2Vec
+    from heedful.text.classifier import Classifier, LstmClassifier, MaskedWords
+    from heedful.text.generator import Generator
+    from heedful.text.translator import Translator
 
 __version__ = "0.1.0"
 __all__ = [
+    "AttentionMap",
     "Baseline",
     "BinaryNamer",
     "Candidate",
+    "Classifier",
     "Code2Seq",
     "Code2Vec",
     "Completer",
@@ -53,7 +62,11 @@ __all__ = [
     "Evidence",
     "Excerpt",
     "Function",
+    "Generator",
     "HeedfulError",
+    "Label",
+    "LstmClassifier",
+    "MaskedWords",
     "Match",
     "Metrics",
     "Namer",
@@ -61,13 +74,17 @@ __all__ = [
     "Node",
     "Span",
     "Suggestion",
+    "Text",
+    "Translator",
     "Vectors",
     "analogy",
     "check",
+    "classify",
     "code_vectors",
     "complete",
     "describe",
     "evaluate",
+    "generate",
     "load_model",
     "name",
     "name_vectors",
@@ -75,6 +92,7 @@ __all__ = [
     "similar",
     "surprises",
     "train",
+    "translate",
     "write_symbols",
 ]
 
@@ -88,6 +106,7 @@ _HOMES = {
     "api.models": ("load_model",),
     "api.naming": ("check", "name"),
     "api.symbols": ("write_symbols",),
+    "api.text": ("classify", "generate", "translate"),
     "api.training": ("train",),
     "api.vectors": ("Vectors", "analogy", "code_vectors", "name_vectors"),
     "binary.namer": ("BinaryNamer",),
@@ -97,6 +116,9 @@ _HOMES = {
     "source.completing.completer": ("Completer",),
     "source.describing.describer": ("Describer",),
     "source.paths.namers": ("Code2Seq", "Code2Vec"),
+    "text.classifier": ("Classifier", "LstmClassifier", "MaskedWords"),
+    "text.generator": ("Generator",),
+    "text.translator": ("Translator",),
 }
 
 

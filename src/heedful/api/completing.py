@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from heedful.api.limits import check_top
 from heedful.api.models import ModelLike, load_completer
-from heedful.api.naming import check_limits
 from heedful.api.reading import Paths, arguments_of, find_inputs, source_of
 from heedful.files.errors import HeedfulError, cause_of
 from heedful.report.records import Candidate, Completion, Error, Excerpt, Node
@@ -42,7 +42,7 @@ def complete(
     Each hole is filled alone, and every candidate parses in its place. With `excerpts`, a record
     has the code around the hole, and each candidate has its nodes.
     """
-    check_limits(top)
+    check_top(top)
     completer, named = load_completer(model, device), arguments_of(paths)
     inputs = list(find_inputs(named, exclude, stdin_filename, programs=False))
     if at and len(inputs) != 1:
@@ -74,7 +74,7 @@ def surprises(
     device: str = "auto",
 ) -> Iterator[Completion | Error]:
     """Each file's `top` least likely expressions, least first, with what the model expected."""
-    check_limits(top)
+    check_top(top)
     completer = load_completer(model, device)
     for item in find_inputs(paths, exclude, stdin_filename, programs=False):
         try:

@@ -8,7 +8,16 @@ from itertools import chain
 from statistics import mean
 from typing import NamedTuple
 
-from heedful.api.models import COMPLETER_TYPES, ModelLike, Models, load_completer, type_of
+from heedful.api.models import (
+    COMPLETER_TYPES,
+    TEXT_TYPES,
+    ModelLike,
+    Models,
+    load_completer,
+    load_model,
+    located,
+    type_of,
+)
 from heedful.api.presenting import is_confident
 from heedful.api.reading import Options, Paths, arguments_of, find_inputs, reading
 from heedful.api.stream import NamedFunction, NamedRoutine, predictions
@@ -34,6 +43,9 @@ def evaluate(
     *,
     model: ModelLike | None = None,
     context: bool = True,
+    column: str | None = None,
+    target: str | None = None,
+    precision: str = "float32",
     exclude: Iterable[str] = (),
     stdin_filename: str | None = None,
     jobs: int | None = None,
@@ -43,8 +55,16 @@ def evaluate(
 
     Executables must have their symbols. Each is stripped in memory, and its exports are not scored.
     A describer is scored against the first sentences of doc comments, and a completer on a sample
-    of the expressions.
+    of the expressions. A text model takes the files that `train` would, and gives one `Metrics`.
     """
+    if model is not None and type_of(model := located(model)) in TEXT_TYPES:
+        from heedful.api.text_scores import evaluate_text
+
+        loaded = load_model(model, device=device, precision=precision)
+        yield from evaluate_text(loaded, arguments_of(paths), column, target)
+        return
+    if column or target or precision != "float32":
+        raise HeedfulError("--column, --target and --precision do not apply to a model of code")
     if model is not None and type_of(model) == "describer":
         from heedful.api.describing import described, score_sentences
 

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 
 from heedful.api.indexing import Indexed, Indexer
+from heedful.api.limits import MAX_MATCHES, check_top
 from heedful.api.models import ModelLike
 from heedful.api.reading import Paths
 from heedful.files.errors import HeedfulError
@@ -15,7 +16,7 @@ from heedful.report.records import Error, Match
 from heedful.source.finding.index import Index
 from heedful.source.finding.ranking import best_rows, likeness, query_scores, query_terms
 
-MAX_MATCHES, MAX_QUERY = 10_000, 2000
+MAX_QUERY = 2000
 
 
 def search(
@@ -30,7 +31,7 @@ def search(
     device: str = "auto",
 ) -> list[Match | Error]:
     """An `Error` for each unreadable file, then what `query` describes, best first."""
-    check_top(top)
+    check_top(top, MAX_MATCHES)
     if len(query) > MAX_QUERY:
         raise HeedfulError(f"the query is longer than the limit of {MAX_QUERY:,} characters")
     if not (terms := query_terms(query)):
@@ -53,7 +54,7 @@ def similar(
     device: str = "auto",
 ) -> list[Match | Error]:
     """Like `search`, for the functions most like the innermost one around `line` of `file`."""
-    check_top(top)
+    check_top(top, MAX_MATCHES)
     indexer = Indexer(model, jobs, device)
     if os.path.isdir(file):  # noqa: PTH112 (Path("") would be a folder)
         raise HeedfulError("is a folder, not a file", file)
@@ -73,11 +74,6 @@ def similar(
         is_apart[row] = False
         scores[entry.start : entry.end] *= is_apart
     return _matches(found, scores, top, {})
-
-
-def check_top(top: int) -> None:
-    if not 1 <= top <= MAX_MATCHES:
-        raise HeedfulError(f"top is from 1 to {MAX_MATCHES:,}, not {top}")
 
 
 def _function_at(own: Index, line: int, file: str | os.PathLike[str]) -> int:

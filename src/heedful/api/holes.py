@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+import os
 import random
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import PurePath
@@ -16,14 +16,13 @@ from heedful.report.records import Error, Metrics
 from heedful.source.completing.actions import actions_of, skeleton
 from heedful.source.completing.documents import Document, Span
 from heedful.source.completing.outline import Outline
-from heedful.source.completing.targets import scored_targets
+from heedful.source.completing.targets import TEST_WORD, scored_targets
 
 if TYPE_CHECKING:
     from heedful.source.completing.completer import Completer
 
 HOLES_A_LANGUAGE = 500
 _FIGURES = ("exact_1", "exact_5", "tree_1", "tree_5")
-_TEST = re.compile("(?<![a-z])test|Test")
 
 
 class Hole(NamedTuple):
@@ -43,7 +42,7 @@ def outline_in(item: Input) -> Outline:
 
 def holes_in(item: Input) -> list[Hole]:
     document = Document.open(item.path, source_of(item))
-    if _TEST.search(PurePath(item.path).name):
+    if TEST_WORD.search(os.fsencode(PurePath(item.path).name)):
         return []
     tree = document.outline()
     return [
@@ -74,16 +73,19 @@ def hits(hole: Hole, candidates: Sequence[list[str]]) -> list[bool]:
     return [hole.answer in candidates[:k] for k in (1, 5)] + [shape in shapes[:k] for k in (1, 5)]
 
 
-def score_holes(completer: Completer, holes: Iterable[Hole]) -> Iterator[Metrics]:
+def candidates_for(completer: Completer, hole: Hole) -> list[list[str]]:
     from heedful.source.completing.filling import fill
 
+    try:
+        return [one.actions for one in fill(completer, *hole.document(), top=5)[0]]
+    except HeedfulError:  # a refusal is a miss
+        return []
+
+
+def score_holes(completer: Completer, holes: Iterable[Hole]) -> Iterator[Metrics]:
     rows: dict[str, list[list[bool]]] = defaultdict(list)
     for hole in holes:
-        try:
-            candidates = [one.actions for one in fill(completer, *hole.document(), top=5)[0]]
-        except HeedfulError:  # a refusal is a miss
-            candidates = []
-        rows[hole.language].append(hits(hole, candidates))
+        rows[hole.language].append(hits(hole, candidates_for(completer, hole)))
     groups = [*sorted(rows.items()), ("all", [row for group in rows.values() for row in group])]
     for language, group in groups:
         shares = [round(100.0 * mean(column), 2) for column in zip(*group, strict=True)]

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import copy
 import importlib
 import json
+import logging
 import os
 from functools import cached_property
 from pathlib import Path
@@ -11,7 +13,9 @@ from typing import TYPE_CHECKING, Any, TypeAlias, cast
 
 from heedful.api.reading import PATH_MODELS, Content
 from heedful.files.errors import HeedfulError
-from heedful.training.folder import CONFIG, VOCABULARY, loading, read_config
+from heedful.text.imported.architectures import is_checkpoint, type_of_checkpoint
+from heedful.text.imported.hub import download, hub_id
+from heedful.training.folder import CONFIG, VOCABULARY, loading, read_config, read_json
 
 if TYPE_CHECKING:
     from heedful.binary.namer import BinaryNamer
@@ -21,6 +25,7 @@ if TYPE_CHECKING:
     from heedful.source.describing.describer import Describer
     from heedful.source.finding.lexicon import Lexicon
     from heedful.source.paths.namers import PathNamer
+    from heedful.text.model import TextModel
     from heedful.training.model import StoredModel
 
 Model: TypeAlias = "StoredModel | BinaryNamer"
@@ -38,13 +43,26 @@ MODEL_TYPES = {
     "code2seq": "heedful.source.paths.namers:Code2Seq",
     "describer": "heedful.source.describing.describer:Describer",
     **dict.fromkeys(COMPLETER_TYPES, "heedful.source.completing.completer:Completer"),
+    "translator": "heedful.text.translator:Translator",
+    "generator": "heedful.text.generator:Generator",
+    "classifier": "heedful.text.classifier:Classifier",
+    "lstm": "heedful.text.classifier:LstmClassifier",
+    "masked-words": "heedful.text.classifier:MaskedWords",
+    "encoder": "heedful.text.model:BareEncoder",
 }
+CLASSIFIER_TYPES = ("classifier", "lstm", "masked-words")
+TEXT_TYPES = ("translator", "generator", *CLASSIFIER_TYPES, "encoder")
 BINARY_TYPES = ("binary-namer", "nero")
 NAMER_TYPES = ("namer", *PATH_MODELS, *BINARY_TYPES)
 
 
-def load_model(model: ModelLike = SOURCE_NAMER, *, device: str = "auto") -> Model:
-    """Load a model folder, or a bundled model by its name, for use in several calls."""
+def load_model(
+    model: ModelLike = SOURCE_NAMER, *, device: str = "auto", precision: str = "float32"
+) -> Model:
+    """Load a model folder, a bundled model or a Hugging Face id, for use in several calls."""
+    if precision not in ("float32", "int8"):
+        raise HeedfulError(f"the precision is float32 or int8, not {precision!r}")
+    model = located(model)
     if isinstance(model, str | os.PathLike):
         module, attribute = MODEL_TYPES[type_of(model)].split(":")
         loader = getattr(importlib.import_module(module), attribute)
@@ -54,8 +72,30 @@ def load_model(model: ModelLike = SOURCE_NAMER, *, device: str = "auto") -> Mode
 
     from heedful.training.devices import choose_device
 
-    loaded.network.to(choose_device(device))
+    is_int8 = getattr(loaded, "is_int8", False)
+    if (is_int8 or precision == "int8") and device == "cuda":
+        raise HeedfulError("int8 runs on the CPU only")
+    if precision == "int8" and not is_int8:
+        return _in_int8(copy.deepcopy(loaded) if loaded is model else loaded)
+    if not is_int8:
+        loaded.network.to(choose_device(device))
     return loaded
+
+
+def _in_int8(model: Model) -> TextModel:
+    text_model = cast("TextModel", of_type(model, *TEXT_TYPES))
+    text_model.network.cpu()
+    text_model.use_int8()
+    if not text_model.is_int8:
+        logging.getLogger("heedful").warning("warning: int8 would not speed up so small a model")
+    return text_model
+
+
+def located(model: ModelLike) -> ModelLike:
+    """A Hugging Face id becomes its folder in the cache. Jobs on code never ask for this."""
+    if isinstance(model, str | os.PathLike) and (repository := hub_id(model)):
+        return download(repository)
+    return model
 
 
 def load_describer(model: ModelLike | None, device: str) -> Describer:
@@ -88,6 +128,8 @@ def type_of(model: ModelLike) -> str:
     if not isinstance(model, str | os.PathLike):
         return model.model_type
     folder = _folder_of(model)
+    if is_checkpoint(folder):
+        return type_of_checkpoint(read_json(folder / CONFIG), folder)
     kind = read_config(folder).get("model_type")
     if not isinstance(kind, str) or kind not in MODEL_TYPES:
         known = ", ".join(MODEL_TYPES)

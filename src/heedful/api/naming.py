@@ -5,14 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 
 from heedful.api.baseline import Baseline
+from heedful.api.limits import check_top
 from heedful.api.models import ModelLike, Models
 from heedful.api.presenting import binary_record, source_record
 from heedful.api.reading import Options, Paths, find_inputs, reading
 from heedful.api.stream import NamedFunction, NamedRoutine, predictions
 from heedful.files.errors import HeedfulError
 from heedful.report.records import Error, Function
-
-MAX_TOP = 50
 
 
 def name(
@@ -35,7 +34,7 @@ def name(
     carries its code or call sites, and the attention on them. A file that cannot be read gives an
     `Error` record.
     """
-    check_limits(top, threshold)
+    _check_limits(top, threshold)
     models = Models(model, device)
     options = Options(context, excerpts, model_type=models.type, evidence=True)
     with reading(find_inputs(paths, exclude, stdin_filename), options, jobs) as files:
@@ -61,7 +60,7 @@ def check(
 
     Those with a `heedful: ignore` comment, and those in `baseline`, are left out.
     """
-    check_limits(top, threshold)
+    _check_limits(top, threshold)
     models = Models(model, device)
     inputs = find_inputs(paths, exclude, stdin_filename)
     options = Options(context, excerpts, model_type=models.type, evidence=True)
@@ -78,9 +77,8 @@ def check(
                 yield record
 
 
-def check_limits(top: int, threshold: float | None = None) -> None:
-    if not 1 <= top <= MAX_TOP:
-        raise HeedfulError(f"top is from 1 to {MAX_TOP}, not {top}")
+def _check_limits(top: int, threshold: float | None) -> None:
+    check_top(top)
     if threshold is not None and not 0 <= threshold <= 1:
         raise HeedfulError(f"the threshold is from 0 to 1, not {threshold}")
 

@@ -11,9 +11,17 @@ from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
-from heedful.api.finding import check_top
 from heedful.api.indexing import Indexer
-from heedful.api.models import ModelLike, Models, load_lexicon, load_model, type_of
+from heedful.api.limits import MAX_MATCHES, check_top
+from heedful.api.models import (
+    TEXT_TYPES,
+    ModelLike,
+    Models,
+    load_lexicon,
+    load_model,
+    located,
+    type_of,
+)
 from heedful.api.reading import Options, Paths, find_inputs, reading
 from heedful.api.stream import in_chunks
 from heedful.files.atomic import replacing
@@ -26,6 +34,7 @@ from heedful.source.style import Style
 
 if TYPE_CHECKING:
     from heedful.source.paths.namers import Code2Vec
+    from heedful.text.model import TextModel
 
 
 @dataclass(frozen=True)
@@ -54,8 +63,16 @@ class Vectors:
 
 
 def analogy(expression: str, *, top: int = 10, model: ModelLike | None = None) -> list[Match]:
-    """The names nearest to a name, a sum (`open + file`) or an analogy (`get_x - get + set`)."""
-    check_top(top)
+    """The names nearest to a name, a sum (`open + file`) or an analogy (`get_x - get + set`).
+
+    With a text model, the nearest tokens in its embedding.
+    """
+    check_top(top, MAX_MATCHES)
+    if model is not None and type_of(model := located(model)) in TEXT_TYPES:
+        from heedful.text.neighbours import nearest_words
+
+        words = nearest_words(cast("TextModel", load_model(model, device="cpu")), expression, top)
+        return [Match(name=word, score=round(score, 3)) for word, score in words]
     terms = parse_expression(expression)
     is_pascal = bool(re.match(r"\W*[A-Z][a-z]", expression))
     is_camel = bool(re.search("[a-z][A-Z]", expression))

@@ -9,14 +9,17 @@ import click
 
 from heedful import __version__
 from heedful.cli.analogy import analogy
+from heedful.cli.classify import classify
 from heedful.cli.complete import complete
 from heedful.cli.describe import describe
 from heedful.cli.evaluate import evaluate
+from heedful.cli.generate import generate
 from heedful.cli.name import name
 from heedful.cli.output import BAD_INPUT, INTERRUPTED, complain
 from heedful.cli.search import search
 from heedful.cli.similar import similar
 from heedful.cli.train import train
+from heedful.cli.translate import translate
 from heedful.cli.tuning import tune_process
 from heedful.cli.vectors import vectors
 from heedful.files.errors import HeedfulError
@@ -42,12 +45,25 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[name, search, similar, analogy, describe, complete, vectors, train, evaluate],
+    commands=[
+        name,
+        search,
+        similar,
+        analogy,
+        describe,
+        complete,
+        vectors,
+        translate,
+        generate,
+        classify,
+        train,
+        evaluate,
+    ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, prog_name="heedful")
 def main() -> None:
-    """Small attention models that read code, and show what they looked at.
+    """Small attention models that read programs, graphs and text, and show what they looked at.
 
     Exit status: 0 done; 1 --check has findings; 2 bad usage, or some input could not be read.
     """

@@ -21,7 +21,8 @@ def analogy(
 ) -> None:
     """Find the names nearest to a name, a sum or an analogy.
 
-    For example: "parse", "open + file" or "get_x - get + set". A code2vec model works too.
+    For example: "parse", "open + file" or "get_x - get + set". A code2vec model works too,
+    and a text model gives the nearest words in its embedding.
     """
     text = " ".join(expression)
     finish(lambda: heedful.analogy(text, **settings), (), form, output, quiet, "match")

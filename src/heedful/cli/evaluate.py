@@ -17,17 +17,22 @@ from heedful.cli.output import BAD_INPUT, emit, refuse_overwriting
 @options.model()
 @options.stdin_filename
 @options.context
+@options.column
+@options.target
+@options.precision
 @options.reading
 @options.output("text", "jsonl", "csv", "html")
 def evaluate(
     paths: tuple[str, ...], form: str | None, output: str | None, quiet: bool, **settings: Any
 ) -> None:
-    """Score a model's suggestions against the names in the code.
+    """Score a model on data that has the answers.
 
-    Prints word precision, recall, F1 and exact match in percent, by language, with accessors apart.
-    Executables must have their symbols: each is scored on a stripped copy. With
+    For names: word precision, recall, F1 and exact match in percent, by language, with accessors
+    apart. Executables must have their symbols: each is scored on a stripped copy. With
     --model source-describer, its sentences are scored against the doc comments; with
     --model source-completer, up to 500 expressions a language are hidden and asked for.
+
+    A text model takes the files that `train` would, and gets BLEU, loss or accuracy.
     """
     refuse_overwriting(output, paths)
     totals = emit(heedful.evaluate(paths, **settings), form, output, "metrics")

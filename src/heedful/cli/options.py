@@ -54,6 +54,46 @@ device = click.option(
     "--device", type=click.Choice(["auto", "cpu", "cuda"]), default="auto", show_default=True
 )
 reading = _together(exclude, jobs, device)
+needed_model = click.option(
+    "--model", metavar="M", required=True, help="A model folder, or a Hugging Face id."
+)
+seed = click.option(
+    "--seed", metavar="S", type=click.IntRange(0, 2**63 - 1), default=0, show_default=True
+)
+precision = click.option(
+    "--precision",
+    type=click.Choice(["float32", "int8"]),
+    default="float32",
+    show_default=True,
+    help="For text models on a CPU: int8 rounds the large layers, which is faster.",
+)
+column = click.option(
+    "--column", metavar="NAME", help="A table's column of inputs.  [default: found by its name]"
+)
+target = click.option(
+    "--target", metavar="NAME", help="A table's column of labels.  [default: found by its name]"
+)
+
+
+def decoding(beams: int) -> Callable[[Command], Command]:
+    return _together(
+        click.option("--beams", metavar="N", type=int, help=f"1 is greedy.  [default: {beams}]"),
+        click.option(
+            "--length-penalty",
+            metavar="A",
+            default=1.0,
+            show_default=True,
+            help="Beams are ranked by log probability / length ** A.",
+        ),
+        click.option("--temperature", metavar="T", type=float, help="Sample; 0 is greedy."),
+        click.option("--top-k", metavar="K", type=int, help="Sample from the K likeliest tokens."),
+        click.option(
+            "--top-p", metavar="P", type=float, help="Sample from the likeliest P of all."
+        ),
+        seed,
+        precision,
+        device,
+    )
 
 
 def output(*formats: str) -> Callable[[Command], Command]:

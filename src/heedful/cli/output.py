@@ -74,7 +74,7 @@ def emit(
         with replacing(output) as file:
             file.writelines(piece.encode() for piece in pieces)
     else:
-        totals.is_cut_short = not _print(pieces)
+        totals.is_cut_short = not print_pieces(pieces)
     return totals
 
 
@@ -105,10 +105,11 @@ def refuse_overwriting(output: str | None, paths: Iterable[str]) -> None:
     if output and Path(output).is_file():
         is_input = any(Path(path).exists() and Path(path).samefile(output) for path in paths)
         if is_input or language_of(output):
-            raise HeedfulError("is code, so the output will not replace it", output)
+            what = "code" if language_of(output) else "an input"
+            raise HeedfulError(f"is {what}, so the output will not replace it", output)
 
 
-def _print(pieces: Iterable[str]) -> bool:
+def print_pieces(pieces: Iterable[str]) -> bool:
     """False if the reader closed the pipe."""
     is_terminal = sys.stdout.isatty()
     encoding = sys.stdout.encoding if is_terminal else "utf-8"

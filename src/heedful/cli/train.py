@@ -14,23 +14,26 @@ import heedful
 from heedful.cli import options
 from heedful.cli.output import BAD_INPUT, emit, inform, refuse_overwriting
 
+_TASKS = ("name", "describe", "complete", "translate", "generate", "classify")
+
 
 @click.command()
-@click.argument("task", metavar="TASK", type=click.Choice(["name", "describe", "complete"]))
+@click.argument("task", metavar="TASK", type=click.Choice(_TASKS))
 @click.argument("data", metavar="DATA...", nargs=-1, required=True)
 @click.option("--out", metavar="DIR", required=True, help="The model folder to write.")
 @click.option(
     "--model-type",
     metavar="T",
     help="To name source: namer, code2vec or code2seq. To name executables: binary-namer, nero, "
-    "nero-no-apis or nero-no-values. To complete: completer, slm or token-completer.  "
+    "nero-no-apis or nero-no-values. To complete: completer, slm or token-completer. To classify: "
+    "classifier, lstm or masked-words.  "
     "[default: by the data]",
 )
 @click.option(
     "--from",
     "start_from",
     metavar="M",
-    help="Adapt this model: a bundled one, such as source-namer, or a folder.",
+    help="Adapt this model: a bundled one, such as source-namer; a folder; or a Hugging Face id.",
 )
 @click.option(
     "--minutes",
@@ -39,8 +42,20 @@ from heedful.cli.output import BAD_INPUT, emit, inform, refuse_overwriting
     help="Fit the whole run into this time.",
 )
 @click.option("--steps", metavar="N", type=click.IntRange(1), help="Stop after this many updates.")
-@click.option("--seed", metavar="S", type=click.IntRange(0, 2**63), default=0, show_default=True)
+@options.seed
 @click.option("--resume", is_flag=True, help="Go on from the checkpoint in DIR.")
+@click.option(
+    "--preset", type=click.Choice(["small", "base"]), help="To translate: base is the 2017 model."
+)
+@click.option("--characters", is_flag=True, help="For text: a token a character, and no BPE.")
+@click.option(
+    "--average",
+    metavar="N",
+    type=click.IntRange(2, 100),
+    help="For text: keep the mean of the last N checkpoints, if it validates better.",
+)
+@options.column
+@options.target
 @options.context
 @options.reading
 @options.output("text", "jsonl", "csv", "html")
@@ -53,10 +68,16 @@ def train(
     quiet: bool,
     **settings: Any,
 ) -> None:
-    """Train a model, or adapt one to your code. TASK is name, describe or complete.
+    """Train a model, or adapt one to your data. Some is held back, and scored at the end.
 
-    DATA is source code, executables that have their symbols, or .c2s or .c2v files. A tenth is
-    held back, and the model's scores on it are printed.
+    \b
+    TASK       DATA
+    name       source code, executables that have their symbols, or .c2s or .c2v files
+    describe   source code with doc comments
+    complete   source code
+    translate  a source file and a target file, paired line by line
+    generate   text files
+    classify   CSV, TSV, JSON lines, or lines of "label text"
     """
     from heedful.training.folder import CHECKPOINT
 

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import importlib
 import os
+from typing import Any
 
 
 class HeedfulError(Exception):
@@ -26,3 +28,10 @@ def cause_of(error: BaseException) -> str:
     if isinstance(error, MemoryError):
         return "ran out of memory"
     return f"{type(error).__name__}: {error}"
+
+
+def import_extra(module: str, extra: str, what: str) -> Any:
+    try:
+        return importlib.import_module(module)
+    except ImportError as error:
+        raise HeedfulError(f"{what} needs an extra: pip install 'heedful[{extra}]'") from error

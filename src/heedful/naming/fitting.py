@@ -71,15 +71,19 @@ def schedule_for(
     return replace(schedule, batch_tokens=tokens, learning_rate=2e-4, adam_boost=12, validations=2)
 
 
-def within_budget(schedule: Schedule, began: float, do_sample: Callable[[], float]) -> Schedule:
+def within_budget(
+    schedule: Schedule, began: float, do_sample: Callable[[], float], most: float = 1.0
+) -> Schedule:
     """Take from the minutes what was spent since `began`, and what calibrating will need.
 
-    `do_sample` does a little of that work, and returns what share of it that was.
+    `do_sample` does a little of that work, and returns what share of it that was. The work
+    gets at `most` that share of the minutes.
     """
     if not schedule.minutes:
         return schedule
     before = time.monotonic()
     share = do_sample()
     now = time.monotonic()
-    left = schedule.minutes - (now - began + (now - before) / share) / 60
+    closing = min((now - before) / share / 60, most * schedule.minutes)
+    left = schedule.minutes - (now - began) / 60 - closing
     return replace(schedule, minutes=max(left, schedule.minutes / 4))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 
@@ -12,6 +12,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from heedful.nn.cache import KeyValues
+from heedful.nn.positions import RotaryPositions
 
 __all__ = ["Attention", "attend", "attend_fused", "causal_mask", "recorded_attention"]
 
@@ -66,13 +67,24 @@ def causal_mask(queries: int, keys: int, device: torch.device | None = None) -> 
 class Attention(nn.Module):
     """Multi-head attention of a sequence over itself, or over a `memory`."""
 
-    def __init__(self, width: int, heads: int) -> None:
+    def __init__(
+        self,
+        width: int,
+        heads: int,
+        *,
+        key_heads: int | None = None,
+        head_width: int | None = None,
+        bias: bool = True,
+        rotary: Sequence[float] = (),
+    ) -> None:
         super().__init__()
-        self.heads = heads
-        self.query = nn.Linear(width, width)
-        self.key = nn.Linear(width, width)
-        self.value = nn.Linear(width, width)
-        self.output = nn.Linear(width, width)
+        self.heads, self.key_heads = heads, key_heads or heads
+        self.head_width = head_width or width // heads
+        self.query = nn.Linear(width, heads * self.head_width, bias)
+        self.key = nn.Linear(width, self.key_heads * self.head_width, bias)
+        self.value = nn.Linear(width, self.key_heads * self.head_width, bias)
+        self.output = nn.Linear(heads * self.head_width, width, bias)
+        self.rotate = RotaryPositions(rotary) if rotary else None
 
     def forward(
         self,
@@ -86,7 +98,11 @@ class Attention(nn.Module):
     ) -> Tensor:  # [batch, queries, width]
         keys, values = self._keys_and_values(x, memory, cache)
         # The beams of one example are adjacent rows of x. They share its memory without a copy.
-        queries = self._split(self.query(x).view(keys.size(0), -1, x.size(-1)))
+        queries = self._split(self.query(x).view(len(keys), -1, self.heads * self.head_width))
+        if self.rotate is not None:
+            queries = self.rotate(queries, keys.size(2) - queries.size(2))
+        if (group := self.heads // self.key_heads) > 1:
+            keys, values = keys.repeat_interleave(group, 1), values.repeat_interleave(group, 1)
 
         if visible is not None:
             visible = visible[:, None, None] if visible.dim() == 2 else visible[:, None]
@@ -100,23 +116,24 @@ class Attention(nn.Module):
             mixed, _ = attend(queries, keys, values, visible, bias)
         else:
             mixed = attend_fused(queries, keys, values, visible, bias)
-        return self.output(mixed.transpose(1, 2).reshape(x.shape))
+        return self.output(mixed.transpose(1, 2).reshape(*x.shape[:2], -1))
 
-    def project(self, source: Tensor) -> tuple[Tensor, Tensor]:
-        """The keys and values of a sequence: twice [batch, heads, length, head_width]."""
-        return self._split(self.key(source)), self._split(self.value(source))
+    def project(self, source: Tensor, start: int = 0) -> tuple[Tensor, Tensor]:
+        """The keys and values of a sequence: twice [batch, key_heads, length, head_width]."""
+        keys, values = self._split(self.key(source)), self._split(self.value(source))
+        return keys if self.rotate is None else self.rotate(keys, start), values
 
     def _keys_and_values(
         self, x: Tensor, memory: Tensor | None, cache: KeyValues | None
     ) -> tuple[Tensor, Tensor]:
         if memory is not None and cache is not None and cache.pair is not None:
             return cache.pair  # a memory does not change between steps
-        keys, values = self.project(x if memory is None else memory)
+        keys, values = self.project(x if memory is None else memory, cache.length if cache else 0)
         return (keys, values) if cache is None else cache.extend(keys, values)
 
     def _split(self, x: Tensor) -> Tensor:
         """[batch, length, width] to [batch, heads, length, head_width]."""
-        return x.unflatten(-1, (self.heads, -1)).transpose(1, 2)
+        return x.unflatten(-1, (-1, self.head_width)).transpose(1, 2)
 
 
 _record: ContextVar[dict[Attention, Tensor] | None] = ContextVar("attention", default=None)

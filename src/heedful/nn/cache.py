@@ -16,6 +16,10 @@ class KeyValues:
 
     pair: tuple[Tensor, Tensor] | None = None
 
+    @property
+    def length(self) -> int:
+        return 0 if self.pair is None else self.pair[0].size(2)
+
     def extend(self, keys: Tensor, values: Tensor) -> tuple[Tensor, Tensor]:
         if self.pair is not None:
             keys, values = torch.cat([self.pair[0], keys], 2), torch.cat([self.pair[1], values], 2)
@@ -38,8 +42,7 @@ class Cache:
     @property
     def length(self) -> int:
         """How many positions have been decoded."""
-        first = self.past.get(0)
-        return 0 if first is None or first.pair is None else first.pair[0].size(2)
+        return self.past[0].length if self.past else 0
 
     def layer(self, index: int) -> tuple[KeyValues, KeyValues]:
         return self.past.setdefault(index, KeyValues()), self.memory.setdefault(index, KeyValues())

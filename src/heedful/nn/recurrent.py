@@ -10,6 +10,8 @@ import torch
 from torch import Tensor, nn
 
 from heedful.nn.attention import attend
+from heedful.nn.config import TransformerConfig
+from heedful.nn.dropout import Dropout
 
 
 def final_states(
@@ -81,3 +83,26 @@ class LuongDecoder(nn.Module):
             outputs.append(state.attentional)
             attention.append(weights)
         return self.output(self.dropout(torch.stack(outputs, 1))), torch.cat(attention, 1)
+
+
+class RecurrentEncoder(nn.Module):
+    """LSTMs in both directions, called like an `Encoder`."""
+
+    def __init__(self, config: TransformerConfig) -> None:
+        super().__init__()
+        self.dropout = Dropout(config.dropout)
+        self.layers = nn.ModuleList(
+            nn.LSTM(config.width, config.width // 2, batch_first=True)
+            for _ in range(2 * config.encoder_layers)
+        )
+
+    def forward(self, x: Tensor, visible: Tensor | None = None) -> Tensor:
+        # Reversing only the real tokens keeps padding last, which is faster than packing.
+        steps = torch.arange(x.size(1), device=x.device)
+        lengths = x.size(1) if visible is None else visible.sum(1, keepdim=True)
+        mirror = ((lengths - 1 - steps) % x.size(1)).expand(x.shape[:2])[..., None]
+        layers = list(self.layers)
+        for forwards, backwards in zip(layers[::2], layers[1::2], strict=True):
+            behind = backwards(x.take_along_dim(mirror, 1))[0].take_along_dim(mirror, 1)
+            x = self.dropout(torch.cat([forwards(x)[0], behind], -1))
+        return x

@@ -7,11 +7,12 @@ from collections.abc import Callable
 from torch import Tensor, nn
 
 from heedful.nn.config import TransformerConfig
+from heedful.nn.dropout import Dropout
 
 __all__ = ["NORMS", "AddNorm", "make_norm"]
 
-# To try another norm, add it here: it is called with the width.
-NORMS: dict[str, Callable[[int], nn.Module]] = {
+# To try another norm, add it here: it is called with the width, and `eps` if that is set.
+NORMS: dict[str, Callable[..., nn.Module]] = {
     "layer": nn.LayerNorm,
     "rms": nn.RMSNorm,
     "none": nn.Identity,
@@ -21,7 +22,8 @@ NORMS: dict[str, Callable[[int], nn.Module]] = {
 def make_norm(config: TransformerConfig) -> nn.Module:
     if config.norm not in NORMS:
         raise ValueError(f"norm is one of {', '.join(NORMS)}, not {config.norm!r}")
-    return NORMS[config.norm](config.width)
+    options = {} if config.epsilon is None else {"eps": config.epsilon}
+    return NORMS[config.norm](config.width, **options)
 
 
 class AddNorm(nn.Module):
@@ -31,7 +33,7 @@ class AddNorm(nn.Module):
         super().__init__()
         self.placement = config.placement
         self.norm = make_norm(config)
-        self.dropout = nn.Dropout(config.dropout)
+        self.dropout = Dropout(config.dropout)
 
     def forward(self, x: Tensor, sublayer: Callable[[Tensor], Tensor]) -> Tensor:
         if self.placement == "pre":

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import cast
 
@@ -15,23 +16,35 @@ from heedful.nn.residual import AddNorm, make_norm
 __all__ = ["Decoder", "DecoderLayer", "Encoder", "EncoderLayer", "FeedForward"]
 
 
+ACTIVATIONS: dict[str, Callable[[], nn.Module]] = {
+    "relu": nn.ReLU,
+    "gelu": nn.GELU,
+    "gelu_tanh": partial(nn.GELU, "tanh"),
+    "silu": nn.SiLU,
+}
+
+
 class FeedForward(nn.Module):
     """The same small network, applied to each position alone."""
 
     def __init__(self, config: TransformerConfig) -> None:
         super().__init__()
-        self.expand = nn.Linear(config.width, config.hidden)
-        self.activation = nn.ReLU() if config.activation == "relu" else nn.GELU()
-        self.contract = nn.Linear(config.hidden, config.width)
+        linear = partial(nn.Linear, bias=config.feed_forward_bias)
+        self.expand = linear(config.width, config.hidden)
+        self.gate = linear(config.width, config.hidden) if config.gated else None
+        self.activation = ACTIVATIONS[config.activation]()
+        self.contract = linear(config.hidden, config.width)
 
     def forward(self, x: Tensor) -> Tensor:
-        return self.contract(self.activation(self.expand(x)))
+        if self.gate is None:
+            return self.contract(self.activation(self.expand(x)))
+        return self.contract(self.activation(self.gate(x)) * self.expand(x))
 
 
 class EncoderLayer(nn.Module):
     def __init__(self, config: TransformerConfig) -> None:
         super().__init__()
-        self.attention = Attention(config.width, config.heads)
+        self.attention = _attention(config, config.rotary)
         self.around_attention = AddNorm(config)
         self.feed_forward = FeedForward(config)
         self.around_feed_forward = AddNorm(config)
@@ -44,10 +57,10 @@ class EncoderLayer(nn.Module):
 class DecoderLayer(nn.Module):
     def __init__(self, config: TransformerConfig) -> None:
         super().__init__()
-        self.attention = Attention(config.width, config.heads)
+        self.attention = _attention(config, config.rotary)
         self.around_attention = AddNorm(config)
         if config.encoder_layers:  # without an encoder there is no memory to read
-            self.cross_attention = Attention(config.width, config.heads)
+            self.cross_attention = _attention(config, rotary=())
             self.around_cross_attention = AddNorm(config)
         self.feed_forward = FeedForward(config)
         self.around_feed_forward = AddNorm(config)
@@ -122,6 +135,17 @@ class Decoder(nn.Module):
     @property
     def cross_attentions(self) -> list[Attention]:
         return [cast(DecoderLayer, layer).cross_attention for layer in self.layers]
+
+
+def _attention(config: TransformerConfig, rotary: Sequence[float]) -> Attention:
+    return Attention(
+        config.width,
+        config.heads,
+        key_heads=config.key_heads,
+        head_width=config.head_width,
+        bias=config.attention_bias,
+        rotary=rotary,
+    )
 
 
 def _final_norm(config: TransformerConfig) -> nn.Module:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from importlib.resources import files
 
 from heedful.naming.words import word_spans
-from heedful.report import growth
+from heedful.report import growth, heads
 from heedful.report.arcs import COLOURS, arcs
 from heedful.report.records import (
     Completion,
@@ -16,9 +16,11 @@ from heedful.report.records import (
     Evidence,
     Excerpt,
     Function,
+    Label,
     Match,
     Metrics,
     Record,
+    Text,
 )
 from heedful.report.safe import markup
 from heedful.report.text import full_name, metric_cells, where
@@ -28,7 +30,8 @@ _HEAD = """<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<meta http-equiv="Content-Security-Policy"
+  content="default-src 'none'; style-src 'unsafe-inline'; img-src data:">
 <title>heedful: {title}</title>
 <style>{style}</style>
 <h1>{title}</h1>
@@ -42,6 +45,8 @@ _TITLES = {
     "match": "Matches",
     "description": "Descriptions",
     "completion": "Completions",
+    "text": "Texts",
+    "label": "Labels",
 }
 
 
@@ -58,6 +63,9 @@ def page(
             matches.append(record)
         elif isinstance(record, Error):
             yield f'<p class="error">{markup(str(record))}</p>\n'
+        elif isinstance(record, Text | Label):
+            yield ("" if count else heads.LEGEND) + heads.article(record, count)
+            count += 1
         else:
             if record.path != path:
                 yield f"{'' if count else _legend(record)}<h2>{markup(record.path)}</h2>\n"

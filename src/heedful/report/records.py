@@ -4,7 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    import numpy as np
 
 SCHEMA = 1
 
@@ -140,15 +143,54 @@ class Completion:
         return _line("completion", _present(self) | {"candidates": candidates})
 
 
+@dataclass(frozen=True, kw_only=True, eq=False)
+class AttentionMap:
+    kind: str  # self, masked or cross
+    queries: tuple[str, ...]
+    keys: tuple[str, ...]
+    weights: np.ndarray  # [layers, heads, queries, keys]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Text:
+    """A translation, or a continuation without its prompt."""
+
+    text: str
+    source: str = field(default="", repr=False)  # the line or the prompt
+    line: int | None = None
+    cut: int | None = None  # tokens of the source that did not fit in the model's context
+    attention: tuple[AttentionMap, ...] = field(default=(), repr=False)
+
+    def to_json(self) -> dict[str, Any]:
+        return _line("text", _present(self, without="source"))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Label:
+    """A text's class, or the word for its mask. An empty line has none."""
+
+    label: str | None
+    confidence: float
+    others: tuple[tuple[str, float], ...] = ()  # the next best, with their confidences
+    source: str = field(default="", repr=False)
+    line: int | None = None
+    cut: int | None = None
+    attention: tuple[AttentionMap, ...] = field(default=(), repr=False)
+
+    def to_json(self) -> dict[str, Any]:
+        others = [{"label": label, "confidence": share} for label, share in self.others]
+        return _line("label", _present(self, keep="label", without="source") | {"others": others})
+
+
 @dataclass(frozen=True, kw_only=True)
 class Metrics:
-    """Figures for one language, or for "all". A figure over no functions is None."""
+    """For code, the figures of one language or of "all". A figure over nothing is None."""
 
-    language: str
+    language: str | None = None
     figures: Mapping[str, float | None]
 
     def to_json(self) -> dict[str, Any]:
-        return _line("metrics", {"language": self.language, **self.figures})
+        return _line("metrics", _present(self, without="figures") | dict(self.figures))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -166,13 +208,14 @@ class Error:
         return f"{self.path}{f':{self.line}' if self.line else ''}: {self.message}"
 
 
-Record = Function | Match | Description | Completion | Metrics | Error
+Record = Function | Match | Description | Completion | Text | Label | Metrics | Error
 
 
 def _line(kind: str, fields: Mapping[str, Any]) -> dict[str, Any]:
     return {"schema": SCHEMA, "type": kind, **fields}
 
 
-def _present(record: object, keep: str = "") -> dict[str, Any]:
-    fields = {key: value for key, value in vars(record).items() if key != "excerpt"}
+def _present(record: object, keep: str = "", without: str = "") -> dict[str, Any]:
+    hidden = ("excerpt", "attention", without)
+    fields = {key: value for key, value in vars(record).items() if key not in hidden}
     return {key: value for key, value in fields.items() if value is not None or key == keep}

@@ -8,7 +8,7 @@ import json
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from heedful.report.records import Completion, Error, Function, Record
+from heedful.report.records import Completion, Error, Function, Label, Record, Text
 from heedful.report.safe import cell
 
 # By the type of record.
@@ -20,6 +20,8 @@ _COLUMNS = {
     "metrics": ("language",),
     "match": ("path", "line", "language", "scope", "name", "score", "words"),
     "description": ("path", "line", "language", "scope", "name", "text", "comment"),
+    "text": ("line", "source", "text", "cut"),
+    "label": ("line", "source", "label", "confidence", "cut"),
     "completion": (
         "path",
         "line",
@@ -62,6 +64,8 @@ def _rows(record: Record) -> list[dict[str, Any]]:
             record.to_json() | {"rank": rank, "candidate": one.code, "confidence": one.confidence}
             for rank, one in enumerate(record.candidates, start=1)
         ]
+    if isinstance(record, Text | Label):
+        return [record.to_json() | {"source": record.source}]
     return [_function_row(record) if isinstance(record, Function) else record.to_json()]
 
 

@@ -13,15 +13,26 @@ from heedful.report.records import (
     Error,
     Evidence,
     Function,
+    Label,
     Match,
     Metrics,
     Record,
+    Text,
 )
 from heedful.report.safe import printable
 
 _METRIC_TITLES = {
     "functions": "functions",
     "holes": "holes",
+    "sentences": "sentences",
+    "texts": "texts",
+    "tokens": "tokens",
+    "accuracy": "accuracy",
+    "macro_f1": "macro F1",
+    "majority_accuracy": "commonest label",
+    "loss": "loss",
+    "perplexity": "perplexity",
+    "nats_per_character": "nats a character",
     "exact_1": "exact",
     "exact_5": "in five",
     "tree_1": "same tree",
@@ -40,6 +51,7 @@ _METRIC_TITLES = {
     "confident_precision": "precision",
 }
 
+_PRECISE = {"loss", "nats_per_character"}
 
 Paint = Callable[..., str]
 
@@ -66,6 +78,11 @@ def text(
             yield _table_row(cells, titles) + "\n"
         elif isinstance(record, Match):
             yield _match(record, paint)
+        elif isinstance(record, Text):
+            yield printable(record.text, keep="\n\t") + "\n"
+        elif isinstance(record, Label):
+            ranked = [(record.label, record.confidence), *record.others] if record.label else []
+            yield "\t".join(f"{paint(label)}\t{share:.3f}" for label, share in ranked) + "\n"
         elif isinstance(record, Completion):
             yield from _completion(record, paint)
         elif isinstance(record, Function) and findings:
@@ -127,8 +144,11 @@ def full_name(match: Match) -> str:
 def metric_cells(metrics: Metrics) -> tuple[list[str], list[str]]:
     """The titles and the figures of a table's row."""
     shown = [metric for metric in _METRIC_TITLES if metric in metrics.figures]
-    titles = ["language", *map(_METRIC_TITLES.__getitem__, shown)]
-    return titles, [metrics.language, *(figure(metrics.figures[metric]) for metric in shown)]
+    titles = [_METRIC_TITLES[metric] for metric in shown]
+    cells = [figure(metrics.figures[metric], 3 if metric in _PRECISE else 1) for metric in shown]
+    return (
+        (["language", *titles], [metrics.language, *cells]) if metrics.language else (titles, cells)
+    )
 
 
 def finding_message(function: Function) -> str:
@@ -139,8 +159,10 @@ def finding_message(function: Function) -> str:
     )
 
 
-def figure(value: float | None) -> str:
-    return "-" if value is None else f"{value:,}" if isinstance(value, int) else f"{value:.1f}"
+def figure(value: float | None, digits: int = 1) -> str:
+    return (
+        "-" if value is None else f"{value:,}" if isinstance(value, int) else f"{value:.{digits}f}"
+    )
 
 
 def where(clue: Evidence) -> str:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
@@ -32,19 +32,29 @@ class Progress:
     seconds: float = 0.0
     validations: int = 0
     validation_seconds: float = 0.0  # of the latest one
+    averaged: int = 0  # sets of weights in the mean
     best_score: float | None = None
     log: list[dict[str, float]] = field(default_factory=list)
+
+
+@dataclass
+class Kept:
+    """Weights beside the current ones."""
+
+    best: dict[str, Tensor] = field(default_factory=dict)
+    mean: dict[str, Tensor] = field(default_factory=dict)
 
 
 def save_checkpoint(
     path: Path,
     model: nn.Module,
     optimizers: Sequence[torch.optim.Optimizer],
-    best: Mapping[str, Tensor],
+    kept: Kept,
     progress: Progress,
 ) -> None:
     tensors = {f"model/{name}": value for name, value in model.state_dict().items()}
-    tensors |= {f"best/{name}": value for name, value in best.items()}
+    for part, weights in vars(kept).items():
+        tensors |= {f"{part}/{name}": value for name, value in weights.items()}
     for number, optimizer in enumerate(optimizers):
         for parameter, state in optimizer.state_dict()["state"].items():
             tensors |= {f"optimizer{number}/{parameter}/{key}": state[key] for key in state}
@@ -59,8 +69,8 @@ def save_checkpoint(
 
 def load_checkpoint(
     path: Path, model: nn.Module, optimizers: Sequence[torch.optim.Optimizer], fingerprint: str
-) -> tuple[dict[str, Tensor], Progress]:
-    """Restore the model, the optimisers and the random state. Returns the best weights so far."""
+) -> tuple[Kept, Progress]:
+    """Restore the model, the optimisers and the random state."""
     parts: dict[str, dict[str, Tensor]] = defaultdict(dict)
     try:
         with safe_open(path, "pt") as file:
@@ -84,4 +94,4 @@ def load_checkpoint(
     torch.set_rng_state(parts["random"]["cpu"])
     if "cuda" in parts["random"] and torch.cuda.is_initialized():
         torch.cuda.set_rng_state(parts["random"]["cuda"])
-    return parts["best"], progress
+    return Kept(parts["best"], parts["mean"]), progress

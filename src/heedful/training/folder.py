@@ -45,12 +45,28 @@ def save(folder: Path, stored: Stored) -> None:
 @contextmanager
 def loading(folder: Path, framework: str = "torch") -> Iterator[Stored]:
     """A folder's content. If the block cannot build a model from it, the error says so."""
-    config, weights = read_config(folder), _read_weights(folder, framework)
+    config, weights = read_config(folder), read_weights(folder, framework)
     names = (VOCABULARY, CARD) if (folder / CARD).exists() else (VOCABULARY,)
     texts = {name: read_text(folder / name) for name in names}
-    try:
+    with as_a_model(folder):
         yield Stored(config, weights, texts)
-    except (KeyError, IndexError, TypeError, ValueError, RuntimeError) as error:
+
+
+@contextmanager
+def as_a_model(folder: Path) -> Iterator[None]:
+    """Whatever goes wrong inside is blamed on this folder."""
+    try:
+        yield
+    except HeedfulError as error:
+        raise HeedfulError(error.message, error.path or folder) from error
+    except (
+        LookupError,
+        TypeError,
+        ValueError,
+        RuntimeError,
+        ArithmeticError,
+        AttributeError,
+    ) as error:
         cause = " ".join(cause_of(error).split())[:200]
         raise HeedfulError(f"its files do not make up a model ({cause})", folder) from error
 
@@ -59,22 +75,26 @@ def read_config(folder: Path) -> dict[str, Any]:
     path = folder / CONFIG
     if not path.exists():
         raise HeedfulError(f"not a model folder: it has no {CONFIG}", folder)
-    try:
-        config = json.loads(read_text(path))
-    except (ValueError, RecursionError) as error:
-        raise HeedfulError(f"not valid JSON ({error})", path) from error
-    if not isinstance(config, dict) or not isinstance(config.get("format_version"), int):
+    if not isinstance((config := read_json(path)).get("format_version"), int):
         raise HeedfulError("not a heedful model: there is no format_version", path)
     check_version(config["format_version"], FORMAT_VERSION, path)
     return config
 
 
-def _read_weights(folder: Path, framework: str) -> dict[str, Any]:
+def read_json(path: Path) -> dict[str, Any]:
+    try:
+        fields = json.loads(read_text(path))
+    except (ValueError, RecursionError) as error:
+        raise HeedfulError(f"not valid JSON ({error})", path) from error
+    return fields if isinstance(fields, dict) else {}
+
+
+def read_weights(folder: Path, framework: str = "torch", file: str = WEIGHTS) -> dict[str, Any]:
     import safetensors
 
-    path = folder / WEIGHTS
+    path = folder / file
     if not path.is_file():
-        raise HeedfulError(f"there is no {WEIGHTS}, and pickled weights are never loaded", folder)
+        raise HeedfulError(f"there is no {file}, and pickled weights are never loaded", folder)
     try:
         return importlib.import_module(f"safetensors.{framework}").load_file(path)
     except (OSError, safetensors.SafetensorError) as error:

@@ -13,12 +13,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import torch
-from torch import Tensor, nn
+from torch import nn
 
 from heedful.files.atomic import write_files
 from heedful.files.errors import HeedfulError
+from heedful.nn.dropout import weaken_dropout
 from heedful.training.batching import shuffled_batches
-from heedful.training.checkpoint import Progress, load_checkpoint, save_checkpoint
+from heedful.training.checkpoint import Kept, Progress, load_checkpoint, save_checkpoint
 from heedful.training.folder import CHECKPOINT, LOG
 from heedful.training.optimizer import make_optimizers
 from heedful.training.task import Task
@@ -38,11 +39,15 @@ class Schedule:
     accumulate: int = 1  # batches to an update
     learning_rate: float = 3e-3
     warm_up: float = 0.02  # share of the run; the rate then falls linearly to zero
+    warm_up_steps: int | None = None  # instead: rise for so long, then fall as 1/√step
+    dropout_ramp: float = 0.0  # epochs until dropout has its full rate; new data needs none
     weight_decay: float = 0.05
     clip: float = 1.0
     muon: bool = True
     adam_boost: float = 1.0  # on the rate of what Muon does not update, such as embeddings
+    adam_epsilon: float = 1e-8
     validations: int = 8
+    average: int = 0  # also try the mean of the weights at so many last validations
     checkpoint_seconds: float = 60.0
     seed: int = 0
 
@@ -50,6 +55,13 @@ class Schedule:
         budgets = [b for b in (self.minutes, self.steps, self.epochs) if b is not None]
         if not budgets or not all(0 < budget < math.inf for budget in budgets):
             raise HeedfulError("training needs a positive number of minutes, steps or epochs")
+
+    def rate(self, step: int, done: float) -> float:
+        """The learning rate of an update, counted from 1."""
+        if warm := self.warm_up_steps:
+            return self.learning_rate * min(step / warm, math.sqrt(warm / step))
+        warmed = min(1.0, 0.05 + done / self.warm_up) if self.warm_up else 1.0
+        return self.learning_rate * warmed * (1 - done)
 
 
 def accumulate_gradients(task: Task, batches: Sequence[Sequence[int]]) -> float:
@@ -73,14 +85,18 @@ class Run:
     def __init__(self, task: Task, schedule: Schedule, folder: Path, resume: bool = False) -> None:
         self.task, self.schedule, self.folder = task, schedule, folder
         self.optimizers = make_optimizers(
-            task.model, schedule.learning_rate, schedule.weight_decay, schedule.muon
+            task.model,
+            schedule.learning_rate,
+            schedule.weight_decay,
+            schedule.muon,
+            schedule.adam_epsilon,
         )
         fingerprint = f"{task.fingerprint}/{schedule.seed}/{schedule.batch_tokens}"
-        self.best: dict[str, Tensor] = {}
+        self.kept = Kept()
         self.progress = Progress(fingerprint)
         torch.manual_seed(schedule.seed)
         if resume and (path := folder / CHECKPOINT).exists():
-            self.best, self.progress = load_checkpoint(
+            self.kept, self.progress = load_checkpoint(
                 path, task.model, self.optimizers, fingerprint
             )
 
@@ -92,7 +108,7 @@ class Run:
         progress, schedule = self.progress, self.schedule
         began, saved = time.monotonic() - progress.seconds, progress.seconds
         with _deferred_interrupt() as interrupted:
-            if not self.best:
+            if not self.kept.best:
                 self._validate()  # so that training which only does harm is undone
             updates = self._updates()
             while (done := self._share_done()) < 1 and not interrupted.is_set():
@@ -107,8 +123,9 @@ class Run:
                     saved = progress.seconds
             if not interrupted.is_set():
                 self._validate()
+                self._try_average()
             self._save()
-        self.task.model.load_state_dict(self.best)
+        self.task.model.load_state_dict(self.kept.best)
         return progress
 
     def _share_done(self) -> float:
@@ -137,12 +154,14 @@ class Run:
     def _update(self, batches: list[list[int]], done: float) -> dict[str, float]:
         progress, schedule, model = self.progress, self.schedule, self.task.model
         model.train()
+        if schedule.dropout_ramp:
+            epochs = progress.examples / len(self.task.lengths)
+            weaken_dropout(model, min(1.0, epochs / schedule.dropout_ramp))
         loss = accumulate_gradients(self.task, batches)
         if not math.isfinite(loss):
             raise HeedfulError(f"the loss became {loss} at step {progress.step + 1}")
         nn.utils.clip_grad_norm_(model.parameters(), schedule.clip)
-        warmed = min(1.0, 0.05 + done / schedule.warm_up) if schedule.warm_up else 1.0
-        rate = schedule.learning_rate * warmed * (1 - done)
+        rate = schedule.rate(progress.step + 1, done)
         for optimizer, boost in zip(self.optimizers, (schedule.adam_boost, 1.0), strict=False):
             for group in optimizer.param_groups:
                 group["lr"] = rate * boost
@@ -155,22 +174,39 @@ class Run:
         return figures
 
     def _validate(self) -> None:
-        progress, model, began = self.progress, self.task.model, time.monotonic()
+        progress, schedule, began = self.progress, self.schedule, time.monotonic()
+        self._keep_if_best()
+        if progress.step and progress.validations > schedule.validations - schedule.average:
+            progress.averaged += 1
+            for name, value in self.task.model.state_dict().items():
+                mean = self.kept.mean.get(name, value) if value.is_floating_point() else None
+                share = 1 / progress.averaged
+                self.kept.mean[name] = (
+                    value.clone() if mean is None else mean.to(value).lerp(value, share)
+                )
+        progress.validations += 1
+        progress.validation_seconds = time.monotonic() - began
+
+    def _try_average(self) -> None:
+        if self.progress.averaged > 1:
+            self.task.model.load_state_dict(self.kept.mean)
+            self._keep_if_best(averaged=self.progress.averaged)
+
+    def _keep_if_best(self, **notes: float) -> None:
+        progress, model = self.progress, self.task.model
         model.eval()
         with torch.no_grad():
             figures = self.task.validate()
         if progress.best_score is None or figures["score"] >= progress.best_score:
             progress.best_score = figures["score"]
-            self.best = {name: value.clone() for name, value in model.state_dict().items()}
-        progress.log.append({"step": progress.step, **figures})
-        progress.validations += 1
-        progress.validation_seconds = time.monotonic() - began
+            self.kept.best = {name: value.clone() for name, value in model.state_dict().items()}
+        progress.log.append({"step": progress.step, **notes, **figures})
 
     def _save(self) -> None:
         log = "".join(json.dumps(line) + "\n" for line in self.progress.log)
         write_files(self.folder, {LOG: log.encode()})
         path = self.folder / CHECKPOINT
-        save_checkpoint(path, self.task.model, self.optimizers, self.best, self.progress)
+        save_checkpoint(path, self.task.model, self.optimizers, self.kept, self.progress)
 
 
 @contextmanager

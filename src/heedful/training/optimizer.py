@@ -56,7 +56,7 @@ def _orthogonalise(x: Tensor) -> Tensor:  # [matrices, rows, columns]
 
 
 def make_optimizers(
-    model: nn.Module, rate: float, weight_decay: float, muon: bool
+    model: nn.Module, rate: float, weight_decay: float, muon: bool, epsilon: float = 1e-8
 ) -> list[torch.optim.Optimizer]:
     sublayers = [m for m in model.modules() if muon and isinstance(m, Attention | FeedForward)]
     matrices = [p for sublayer in sublayers for p in sublayer.parameters() if p.dim() == 2]
@@ -65,5 +65,5 @@ def make_optimizers(
         {"params": [p for p in others if p.dim() > 1], "weight_decay": weight_decay},
         {"params": [p for p in others if p.dim() <= 1], "weight_decay": 0.0},
     ]
-    adam = torch.optim.AdamW(groups, lr=rate, betas=(0.9, 0.98), fused=True)
+    adam = torch.optim.AdamW(groups, lr=rate, betas=(0.9, 0.98), eps=epsilon, fused=True)
     return [adam, Muon(matrices, rate, weight_decay)] if matrices else [adam]

@@ -14,8 +14,8 @@ class Task(Protocol):
     def model(self) -> nn.Module: ...
 
     @property
-    def lengths(self) -> Sequence[int]:
-        """The number of tokens in each training example."""
+    def lengths(self) -> Sequence[float]:
+        """The number of tokens in each training example. A fraction sorts those of one length."""
 
     @property
     def fingerprint(self) -> str:

@@ -1,4 +1,4 @@
-"""`train`: a new model from source trees or unstripped programs, or one adapted to them."""
+"""`train`: a new model from a user's data, or one adapted to it."""
 
 from __future__ import annotations
 
@@ -9,7 +9,14 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from heedful.api.models import COMPLETER_TYPES, ModelLike, load_model, type_of
+from heedful.api.models import (
+    CLASSIFIER_TYPES,
+    COMPLETER_TYPES,
+    ModelLike,
+    load_model,
+    located,
+    type_of,
+)
 from heedful.api.reading import (
     PATH_MODELS,
     Content,
@@ -20,10 +27,11 @@ from heedful.api.reading import (
     reading,
     reading_subjects,
 )
+from heedful.api.training.choices import Choices
 from heedful.binary.program import Program
 from heedful.files.errors import HeedfulError
 from heedful.report.records import Error, Metrics
-from heedful.report.text import text
+from heedful.report.text import text as rendered
 from heedful.source.languages import DIALECTS, dialect_of
 from heedful.training.folder import CHECKPOINT, CONFIG, LOG, read_config
 
@@ -35,17 +43,29 @@ TASKS = {
     "name": ("namer", *PATH_MODELS, "binary-namer", "nero", "nero-no-apis", "nero-no-values"),
     "describe": ("describer",),
     "complete": COMPLETER_TYPES,
+    "translate": ("translator",),
+    "generate": ("generator",),
+    "classify": CLASSIFIER_TYPES,
+}
+_TEXT_TASKS = ("translate", "generate", "classify")
+# The options that only some tasks have.
+_TASKS_OF = {
+    "preset": ("translate",),
+    "characters": _TEXT_TASKS,
+    "average": _TEXT_TASKS,
+    "column": ("classify",),
+    "target": ("classify",),
 }
 _CARD = """\
 # A heedful model of type {kind}
 
 {origin} on {learned} in {minutes:.1f} minutes, with seed {seed}.
-It holds words of that code, so share it only where the code's licence allows.
+It holds parts of that data, so share it only where the data's licence allows.
 
-Use it with `heedful {command} PATH --model THIS_FOLDER`.
+Use it with `heedful {command} ... --model THIS_FOLDER`.
 
-These figures, in percent, are from held-back parts of the same code. Those also chose the weights
-and any thresholds, so expect less on other projects.
+These figures are from held-back parts of the same data. Those also chose the weights and any
+thresholds, so expect less on other data.
 
 ```
 {figures}```
@@ -64,12 +84,17 @@ def train(
     seed: int = 0,
     resume: bool = False,
     context: bool = True,
+    preset: str | None = None,
+    characters: bool = False,
+    average: int | None = None,
+    column: str | None = None,
+    target: str | None = None,
     exclude: Iterable[str] = (),
     jobs: int | None = None,
     device: str = "auto",
     watch: Callable[[float, Mapping[str, float]], None] | None = None,
 ) -> list[Metrics | Error]:
-    """Train a model into the folder `out`, holding back a tenth of the data to validate on.
+    """Train a model into the folder `out`, holding back up to a tenth of the data to validate on.
 
     Returns an `Error` for each unreadable file, then the model's `Metrics` on what was held back.
     `watch` is told the share of the run that is done, and the latest figures.
@@ -77,19 +102,32 @@ def train(
     began, out = time.monotonic(), Path(out)
     if task not in TASKS:
         raise HeedfulError(f"the task is one of {', '.join(TASKS)}, not {task!r}")
-    model_type = _model_type(TASKS[task], model_type, start_from)
+    choices = Choices(preset, characters, average, column, target)
+    for option, value in choices._asdict().items():
+        if value and task not in _TASKS_OF[option]:
+            raise HeedfulError(f"--{option} does not apply to the task {task}")
     _check_output(out, resume)
+    if start_from is not None and task in _TEXT_TASKS:
+        start_from = located(start_from)
+    model_type = _model_type(TASKS[task], model_type, start_from)
 
     def begin() -> Job:
         """Slow, so it is called once the workers are reading."""
         from heedful.api.training.job import Job
         from heedful.training.devices import choose_device
 
-        base = None if start_from is None else copy.deepcopy(load_model(start_from, device=device))
+        base = None if start_from is None else load_model(start_from, device=device)
+        if getattr(base, "is_int8", False):
+            raise HeedfulError("an int8 model cannot be trained; load it in float32")
+        base = copy.deepcopy(base) if base is start_from else base
         return Job(out, minutes, steps, seed, resume, choose_device(device), began, watch, base)
 
     arguments = arguments_of(data)
-    if task == "describe":
+    if task in _TEXT_TASKS:
+        from heedful.api.training.text import train_on_text
+
+        trained = train_on_text(job := begin(), arguments, model_type or TASKS[task][0], choices)
+    elif task == "describe":
         with reading_subjects(find_inputs(arguments, exclude, programs=False), jobs) as subjects:
             from heedful.api.training.describing import train_describer
 
@@ -121,7 +159,7 @@ def train(
         minutes=(time.monotonic() - began) / 60,
         seed=seed,
         command="evaluate" if any(map(dialect_of, arguments)) else task,
-        figures="".join(text(metrics)),
+        figures="".join(rendered(metrics)),
     )
     model.save_pretrained(out)
     (out / CHECKPOINT).unlink()
@@ -154,7 +192,10 @@ def _model_type(
         raise HeedfulError(f"the model type is one of {', '.join(known)}, not {asked!r}")
     if start_from is None:
         return asked
-    if (found := type_of(start_from)) not in (wanted := [asked] if asked else known):
+    found = type_of(start_from)
+    if found in ("masked-words", "encoder") and "classifier" in ([asked] if asked else known):
+        return "classifier"  # under a new head
+    if found not in (wanted := [asked] if asked else known):
         raise HeedfulError(f"the model to start from has type {found}, not {' or '.join(wanted)}")
     return found
 

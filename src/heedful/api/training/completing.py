@@ -42,11 +42,12 @@ def train_completer(
         task,
         lambda some: list(score_holes(completer, some)),
         holes,
-        closing=Closing(sample=5, passes=1),
+        closing=Closing(sample=5, passes=1, most=0.1),
         batch_tokens=BATCH_TOKENS,
         validations=3,
     )
-    return Trained(completer, f"{len(training):,} files", score_holes(completer, holes))
+    scores = score_holes(completer, job.while_time_lasts(holes, least=10))
+    return Trained(completer, f"{len(training):,} files", scores)
 
 
 def _distinct(files: Iterable[tuple[str, Outline]]) -> Iterable[tuple[str, Outline]]:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import random
-from collections.abc import Callable, Iterable, Sequence
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
@@ -15,7 +16,7 @@ from heedful.files.atomic import make_folder
 from heedful.files.errors import HeedfulError
 from heedful.naming.fitting import schedule_for, within_budget
 from heedful.report.records import Error, Metrics
-from heedful.training.loop import Run, Watcher
+from heedful.training.loop import Run, Schedule, Watcher
 from heedful.training.task import Task
 
 Item = TypeVar("Item")
@@ -29,6 +30,7 @@ class Closing(NamedTuple):
 
     sample: int = 100
     passes: int = 3  # two to calibrate, and one to score
+    most: float = 1.0  # share of the minutes; an untrained model can be far slower to search
 
 
 class Trained(NamedTuple):
@@ -92,23 +94,39 @@ class Job:
         closing: Closing = Closing(),  # noqa: B008 (immutable)
         **changes: Any,
     ) -> None:
-        """Train, leaving time to `predict` the held-out items for calibration afterwards.
+        """`changes` replace fields of the usual schedule, and `epochs` a new model's limit."""
+        schedule = schedule_for(
+            len(task.lengths), self.base is not None, self.minutes, self.steps, self.seed
+        )
+        if epochs and self.base is None and not self.steps:
+            changes["epochs"] = epochs
+        self.follow(replace(schedule, **changes), task, predict, held_out, closing)
 
-        `changes` replace fields of the usual schedule, and `epochs` its limit for a new model.
-        """
+    def follow(
+        self,
+        schedule: Schedule,
+        task: Task,
+        predict: Callable[[Sequence[Item]], object],
+        held_out: Sequence[Item],
+        closing: Closing,
+    ) -> None:
+        """Train, leaving time to `predict` the held-out items afterwards."""
 
         def time_sample() -> float:
             predict(held_out[: closing.sample])
             return closing.sample / max(closing.sample, len(held_out)) / closing.passes
 
         task.model.to(self.device)
-        schedule = schedule_for(
-            len(task.lengths), self.base is not None, self.minutes, self.steps, self.seed
-        )
-        if epochs and self.base is None and not self.steps:
-            changes["epochs"] = epochs
-        schedule = replace(schedule, **changes)
         make_folder(self.out)
-        Run(task, within_budget(schedule, self.began, time_sample), self.out, self.resume).train(
-            self.watch
-        )
+        schedule = within_budget(schedule, self.began, time_sample, closing.most)
+        Run(task, schedule, self.out, self.resume).train(self.watch)
+
+    def while_time_lasts(self, items: Iterable[Item], least: int) -> Iterator[Item]:
+        for count, item in enumerate(items):
+            if (
+                count >= least
+                and self.minutes
+                and time.monotonic() > self.began + 60 * self.minutes
+            ):
+                return
+            yield item

@@ -13,7 +13,7 @@ from heedful.source.completing.syntax import FUNCTIONS, is_compound, is_expressi
 LARGEST_LEARNED = 24  # nodes
 # The paper's limits. Its size counts an end node for each node that has children.
 LARGEST_SCORED, LONGEST_FUNCTION = 10, 20
-_TEST, _WORD = re.compile(rb"(?<![a-z])test|Test"), re.compile(rb"\w\w")
+TEST_WORD, _WORD = re.compile(rb"(?<![a-z])test|Test"), re.compile(rb"\w\w")
 _NOT_CODE = re.compile(r"annotation|decorator|attribute_list|^type$|ERROR")
 
 
@@ -69,7 +69,7 @@ def scored_targets(outline: Outline, source: bytes) -> list[int]:
         is_callee = outline.labels[outline.edges[node]].endswith("\tfunction")
         if functions and 2 < size <= LARGEST_SCORED and not is_callee:
             code = source[outline.starts[functions[-1]] : outline.stops[functions[-1]]]
-            if code.count(b"\n") < LONGEST_FUNCTION and not _TEST.search(code):
+            if code.count(b"\n") < LONGEST_FUNCTION and not TEST_WORD.search(code):
                 chosen += [node] * (
                     _stands_alone(outline, node, source) and not len(twins(outline, node))
                 )

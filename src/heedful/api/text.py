@@ -1,0 +1,208 @@
+"""`translate`, `generate` and `classify`."""
+
+from __future__ import annotations
+
+import logging
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice
+from typing import TYPE_CHECKING, Any, TypeAlias, cast
+
+from heedful.api.limits import check_top
+from heedful.api.models import CLASSIFIER_TYPES, ModelLike, load_model, located, of_type
+from heedful.files.errors import HeedfulError
+from heedful.report.records import AttentionMap, Error, Label, Text
+from heedful.text.corpus import Line, read_lines, read_texts
+
+if TYPE_CHECKING:
+    from heedful.text.classifier import Classifier, MaskedWords
+    from heedful.text.generator import Generator
+    from heedful.text.model import TextModel
+    from heedful.text.tokenizer import Encoded
+    from heedful.text.translator import Translator
+
+Texts: TypeAlias = str | Iterable[str] | os.PathLike[str]
+
+MAX_NEW_TOKENS = 1_000_000
+MAPPED_TEXTS, MAPPED_TOKENS = 20, 128  # attention grows with the square of the length
+_CHUNK = 2000  # lines: enough to sort into batches, and few enough that results flow
+
+_log = logging.getLogger("heedful")
+
+
+def translate(
+    texts: Texts,
+    *,
+    model: ModelLike,
+    beams: int | None = None,
+    length_penalty: float = 1.0,
+    temperature: float | None = None,
+    top_k: int | None = None,
+    top_p: float | None = None,
+    seed: int = 0,
+    attention: bool = False,
+    precision: str = "float32",
+    device: str = "auto",
+) -> Iterator[Text]:
+    """One `Text` for a string, for each of several, or for each line of a `Path`."""
+    from heedful.text.decoding import Decoding
+
+    decoding = Decoding(beams, length_penalty, temperature, top_k, top_p, seed)
+    translator = cast("Translator", _load(model, device, precision, "translator"))
+    sampler, mapper = decoding.sampler(), _Mapper(translator, attention)
+    lines = read_lines(os.fspath(texts)) if isinstance(texts, os.PathLike) else _numbered(texts)
+    for chunk in _chunks(lines):
+        read = _fitted(translator, chunk)
+        sources = [one.ids for one in read.values()]
+        said = dict(zip(read, translator.translate(sources, decoding, sampler), strict=True))
+        for line in chunk:
+            if line not in read:
+                yield Text(text="", line=line.number)
+                continue
+            ids, cut = read[line]
+            maps = mapper(ids, (ids[:1] + said[line])[: translator.context])
+            text = translator.line_of(said[line])
+            yield Text(
+                text=text, source=line.text, line=line.number, cut=cut or None, attention=maps
+            )
+
+
+def generate(
+    prompt: str,
+    *,
+    model: ModelLike,
+    max_tokens: int = 50,
+    beams: int | None = None,
+    length_penalty: float = 1.0,
+    temperature: float | None = None,
+    top_k: int | None = None,
+    top_p: float | None = None,
+    seed: int = 0,
+    attention: bool = False,
+    precision: str = "float32",
+    device: str = "auto",
+    on_text: Callable[[str], object] | None = None,
+) -> Text:
+    """The continuation of `prompt`. `on_text` gets each piece of it as soon as it is chosen."""
+    from heedful.text.decoding import Decoding
+
+    if not 0 <= max_tokens <= MAX_NEW_TOKENS:
+        raise HeedfulError(f"max-tokens is from 0 to {MAX_NEW_TOKENS:,}, not {max_tokens}")
+    decoding = Decoding(beams, length_penalty, temperature, top_k, top_p, seed)
+    generator = cast("Generator", _load(model, device, precision, "generator"))
+    ids = generator.prompt_ids(prompt)
+    if cut := max(0, len(ids) - generator.context):
+        ids = ids[cut:]
+        start = generator.tokenizer.decode(ids[:8])
+        _log.warning("warning: the prompt's first %d tokens were cut, up to %a", cut, start)
+
+    said: list[int] = []
+
+    def noted() -> Iterator[int]:
+        for token in generator.continuation(ids, max_tokens, decoding):
+            said.append(token)
+            yield token
+
+    pieces = []
+    for piece in generator.tokenizer.pieces(ids, noted()):
+        pieces.append(piece)
+        if on_text:
+            on_text(piece)
+    maps = _Mapper(generator, attention)((ids + said)[: min(generator.context, MAPPED_TOKENS + 1)])
+    return Text(text="".join(pieces), source=prompt, cut=cut or None, attention=maps)
+
+
+def classify(
+    texts: Texts,
+    *,
+    model: ModelLike,
+    top: int = 1,
+    column: str | None = None,
+    attention: bool = False,
+    precision: str = "float32",
+    device: str = "auto",
+) -> Iterator[Label | Error]:
+    """One `Label` for a string, for each of several, or for each line or row of a `Path`.
+
+    A `masked-words` model gives the word for each text's `[MASK]`. A text that gets an `Error`
+    also gets an empty `Label`, so that the results stay in step with the input.
+    """
+    check_top(top)
+    loaded = cast("Classifier | MaskedWords", _load(model, device, precision, *CLASSIFIER_TYPES))
+    is_masked, mapper = loaded.model_type == "masked-words", _Mapper(loaded, attention)
+    rows = (
+        read_texts(os.fspath(texts), column) if isinstance(texts, os.PathLike) else _numbered(texts)
+    )
+    for chunk in _chunks(rows):
+        read = _fitted(loaded, [row for row in chunk if isinstance(row, Line)])
+        masks = {
+            line: one.ids.count(loaded.tokenizer.marks.mask or -1) for line, one in read.items()
+        }
+        usable = {line: one.ids for line, one in read.items() if masks[line] == 1 or not is_masked}
+        ranked = dict(
+            zip(usable, loaded.rank(list(usable.values()), top) if usable else (), strict=True)
+        )
+        for row in chunk:
+            if isinstance(row, Error):
+                yield from (row, Label(label=None, confidence=0.0, line=row.line))
+            elif row in ranked:
+                (label, confidence), *others = ((word, round(p, 4)) for word, p in ranked[row])
+                yield Label(
+                    label=label,
+                    confidence=confidence,
+                    others=tuple(others),
+                    source=row.text,
+                    line=row.number,
+                    cut=read[row].cut or None,
+                    attention=mapper(read[row].ids),
+                )
+            else:
+                if row in read:
+                    message = f"this model fills in one [MASK], and the text has {masks[row]}"
+                    yield Error(path=row.path, line=row.number, message=message)
+                yield Label(label=None, confidence=0.0, source=row.text, line=row.number)
+
+
+def _load(model: ModelLike, device: str, precision: str, *kinds: str) -> TextModel:
+    loaded = load_model(of_type(located(model), *kinds), device=device, precision=precision)
+    return cast("TextModel", loaded)
+
+
+def _numbered(texts: str | Iterable[str]) -> Iterator[Line]:
+    several = [texts] if isinstance(texts, str) else texts
+    return (Line("text", number, text) for number, text in enumerate(several, 1))
+
+
+def _chunks(items: Iterable[Any]) -> Iterator[list[Any]]:
+    rest = iter(items)
+    return iter(lambda: list(islice(rest, _CHUNK)), [])
+
+
+def _fitted(model: TextModel, lines: Sequence[Line]) -> dict[Line, Encoded]:
+    """The tokens of the lines that are not blank, with a warning for each that is too long."""
+    lines = [line for line in lines if line.text.strip()]
+    read = dict(zip(lines, model.fit([line.text for line in lines]), strict=True))
+    for line, (ids, cut) in read.items():
+        if cut:
+            end = model.tokenizer.decode(ids[-9:-1])
+            message = "warning: %a, line %d: the last %d tokens were cut, after %a"
+            _log.warning(message, line.path, line.number, cut, end)
+    return read
+
+
+class _Mapper:
+    """Attention maps for the first texts, within limits that keep a page small enough to open."""
+
+    def __init__(self, model: TextModel, wanted: bool) -> None:
+        self._model, self._wanted, self._count = model, wanted, 0
+
+    def __call__(self, ids: list[int], said: list[int] | None = None) -> tuple[AttentionMap, ...]:
+        self._count += 1
+        if not self._wanted or self._count > MAPPED_TEXTS + 1:
+            return ()
+        if self._count > MAPPED_TEXTS:
+            _log.warning("warning: attention is shown for the first %d texts", MAPPED_TEXTS)
+            return ()
+        if max(len(ids), len(said or ())) > MAPPED_TOKENS:
+            _log.warning("warning: attention is shown for a text's first %d tokens", MAPPED_TOKENS)
+        return self._model.attention(ids, said, MAPPED_TOKENS)

@@ -1,0 +1,30 @@
+"""`heedful classify`."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+import heedful
+from heedful.cli import options
+from heedful.cli.output import finish, format_for
+
+
+@click.command()
+@click.argument("file", metavar="[FILE]", default="-")
+@options.needed_model
+@click.option("--top", metavar="K", type=int, default=1, show_default=True, help="Labels a text.")
+@options.column
+@options.precision
+@options.device
+@options.output("text", "jsonl", "csv", "html")
+def classify(file: str, form: str | None, output: str | None, quiet: bool, **settings: Any) -> None:
+    """Label each line of a file or of standard input, or each row of CSV, TSV or JSON lines.
+
+    A masked-word model, such as BERT, gives the word for each line's [MASK]. The HTML page shows
+    the attention of every layer and head.
+    """
+    settings["attention"] = format_for(form, output) == "html"
+    finish(lambda: heedful.classify(Path(file), **settings), [file], form, output, quiet, "label")

@@ -1,0 +1,41 @@
+"""`heedful generate`."""
+
+from __future__ import annotations
+
+import sys
+from typing import Any
+
+import click
+
+import heedful
+from heedful.cli import options
+from heedful.cli.output import finish, format_for, print_pieces
+from heedful.report.safe import printable
+
+
+@click.command()
+@click.argument("prompt")
+@options.needed_model
+@click.option("--max-tokens", metavar="N", type=int, default=50, show_default=True)
+@options.decoding(beams=1)
+@options.output("text", "jsonl", "csv", "html")
+def generate(
+    prompt: str, form: str | None, output: str | None, quiet: bool, **settings: Any
+) -> None:
+    """Continue PROMPT, or standard input if it is '-'. Greedy unless told otherwise.
+
+    The HTML page shows the attention of every layer and head.
+    """
+    from heedful.files.datasets import read_data
+
+    prompt = read_data("-") if prompt == "-" else prompt
+    if format_for(form, output) == "text" and output in (None, "-") and sys.stdout.isatty():
+        heedful.generate(prompt, on_text=_show, **settings)
+        _show("\n")
+        return
+    settings["attention"] = format_for(form, output) == "html"
+    finish(lambda: [heedful.generate(prompt, **settings)], (), form, output, quiet, "text")
+
+
+def _show(piece: str) -> None:
+    print_pieces([printable(piece, keep="\n\t")])

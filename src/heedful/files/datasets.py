@@ -1,0 +1,55 @@
+"""Data files as text, lines and JSON lines. Any may be gzipped, and `-` is standard input."""
+
+from __future__ import annotations
+
+import json
+import sys
+from pathlib import PurePath
+from typing import Any
+
+from heedful.files.decoding import MEGABYTE, decode, read_bytes, read_stream
+from heedful.files.errors import HeedfulError, cause_of
+
+MAX_DATA_BYTES = 1024 * MEGABYTE
+
+Fault = tuple[int, str]  # a line, and what is wrong with it
+
+
+def read_data(path: str) -> str:
+    try:
+        if path == "-":
+            return decode(read_stream(sys.stdin.buffer, MAX_DATA_BYTES))
+        return decode(read_bytes(path, MAX_DATA_BYTES))
+    except (OSError, HeedfulError) as error:
+        raise HeedfulError(cause_of(error), path) from error
+
+
+def ending_of(path: str) -> str:
+    return PurePath(path.lower().removesuffix(".gz")).suffix
+
+
+def lines_of(text: str) -> list[str]:
+    """Only a line feed ends a line: `splitlines` would pull parallel files out of step."""
+    return text.removesuffix("\n").split("\n") if text else []
+
+
+def json_objects(text: str, path: str) -> tuple[list[tuple[int, dict[str, Any]]], list[Fault]]:
+    """Each object with its line, from JSON lines. In a JSON array, with its place from 1."""
+    found: list[tuple[int, Any]] = []
+    faults: list[Fault] = []
+    if text.lstrip().startswith("["):
+        try:
+            found = list(enumerate(json.loads(text), 1))
+        except (ValueError, RecursionError) as error:
+            raise HeedfulError(f"not valid JSON ({error})", path) from error
+    else:
+        for number, line in enumerate(lines_of(text), 1):
+            try:
+                found += [(number, json.loads(line))] if line.strip() else []
+            except (ValueError, RecursionError) as error:
+                faults.append((number, f"not valid JSON ({getattr(error, 'msg', error)})"))
+    faults += [(number, "not a JSON object") for number, one in found if not isinstance(one, dict)]
+    objects = [(number, one) for number, one in found if isinstance(one, dict)]
+    if faults and not objects:
+        raise HeedfulError(f"line {faults[0][0]} is {faults[0][1]}; give one object a line", path)
+    return objects, sorted(faults)

@@ -1,0 +1,1 @@
+"""Text: translating, generating and classifying, with our own models or imported ones."""

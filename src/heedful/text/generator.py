@@ -1,0 +1,83 @@
+"""The decoder alone: it continues a text."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import takewhile
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from heedful.files.errors import HeedfulError
+from heedful.nn.search import beam_search
+from heedful.text.decoding import Decoding, Steps
+from heedful.text.model import TextModel
+
+# The tokenizer needs a hundred bytes a character, so a long text is cut where a token ends anyway.
+_PASSAGE = re.compile(r".{1,20000}(?:.{0,20000}?\S(?= \S)|.{0,20000})", re.DOTALL)
+
+
+class Generator(TextModel):
+    """A loaded `generator`: one of our own, GPT-2 or a Llama."""
+
+    model_type = "generator"
+
+    def prompt_ids(self, prompt: str) -> list[int]:
+        (ids,), start = self.tokenizer.encode([prompt]), self.tokenizer.marks.start
+        if not ids and start is None:
+            raise HeedfulError("this model has no start token, so it needs a prompt")
+        return ids or [start or 0]
+
+    def stream_of(self, texts: Sequence[str]) -> np.ndarray:
+        """All their ids in a row, each text after a start mark."""
+        start = self.tokenizer.marks.start
+        parts: list[list[int]] = []
+        for text in texts:
+            parts += [[] if start is None else [start]]
+            parts += self.tokenizer.encode(_PASSAGE.findall(text), marks=False)
+        return np.concatenate([np.array(part, np.int32) for part in parts or [[]]])
+
+    def loss(self, windows: Sequence[Sequence[int]]) -> tuple[Tensor, int]:
+        """Of every token but each window's first."""
+        ids, is_token = self.padded(windows)
+        wanted = is_token[:, 1:].flatten().nonzero()[:, 0]
+        states = self.network.decode(ids[:, :-1]).flatten(0, 1).index_select(0, wanted)
+        return self.network.word_loss(states, ids[:, 1:].flatten()[wanted]), len(wanted)
+
+    def continuation(self, prompt: list[int], most: int, decoding: Decoding) -> Iterator[int]:
+        """Up to `most` tokens, without the end mark."""
+        search = self._beams if (decoding.beams or 1) > 1 else self._steps
+        ends = self.tokenizer.marks.ends
+        return takewhile(lambda token: token not in ends, search(prompt, most, decoding))
+
+    @torch.inference_mode()
+    def _steps(self, prompt: list[int], most: int, decoding: Decoding) -> Iterator[int]:
+        ids, unread = list(prompt), len(prompt)
+        steps, sampler = Steps(self.network), decoding.sampler()
+        for _ in range(most):
+            if steps.cache.length + unread > self.context:
+                # Positions would run out, so it starts again from the latest half.
+                steps, unread = Steps(self.network), max(1, self.context // 2)
+            logits = steps.next_logits(torch.tensor([ids[-unread:]], device=self.device))
+            ids.append(int(logits.argmax() if sampler is None else sampler.draw(logits)))
+            unread = 1
+            yield ids[-1]
+
+    @torch.inference_mode()
+    def _beams(self, prompt: list[int], most: int, decoding: Decoding) -> Iterator[int]:
+        if len(prompt) + most > self.context + 1:
+            raise HeedfulError(
+                f"a beam search must fit in the model's {self.context} tokens, but the prompt "
+                f"has {len(prompt)} and {most} more were asked for"
+            )
+        ((best, *_),) = beam_search(
+            Steps(self.network),
+            torch.tensor([prompt], device=self.device),
+            end=next(iter(self.tokenizer.marks.ends), -1),
+            max_steps=most,
+            beams=decoding.beams or 1,
+            length_penalty=decoding.length_penalty,
+        )
+        yield from best.tokens

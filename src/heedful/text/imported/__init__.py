@@ -1,0 +1,1 @@
+"""Hugging Face checkpoints, rebuilt from our blocks."""

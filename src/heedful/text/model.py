@@ -1,0 +1,150 @@
+"""What the text models share: a network, a tokenizer, and a record of their attention."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from heedful.files.errors import HeedfulError
+from heedful.nn.attention import Attention, recorded_attention
+from heedful.nn.int8 import Int8Linear, quantize
+from heedful.report.records import AttentionMap
+from heedful.text.network import TextConfig, TextNetwork
+from heedful.text.tokenizer import Encoded, Tokenizer
+from heedful.training import folder
+from heedful.training.model import StoredModel
+
+# Ordinary text, on which int8 measures the size of each layer's inputs.
+_SAMPLE = (
+    "The ferry left at 6:45, an hour before sunrise. Most of its 300 passengers were asleep, "
+    'but Mara stood on deck. "Is it always this cold?" she asked.\n\nIn 1987 the council voted '
+    "(by nine to four) to build a bridge instead; the plan was dropped when costs doubled. "
+    "Engineers say that the main problem is the soft clay, which moves a little every year."
+)
+
+
+class TextModel(StoredModel):
+    network: TextNetwork
+
+    def __init__(self, network: TextNetwork, tokenizer: Tokenizer) -> None:
+        self.network, self.tokenizer = network, tokenizer
+
+    @property
+    def context(self) -> int:
+        return self.network.config.context
+
+    @property
+    def is_int8(self) -> bool:
+        return any(isinstance(module, Int8Linear) for module in self.network.modules())
+
+    @classmethod
+    def from_pretrained(cls, path: str | os.PathLike[str]) -> Self:
+        """From a model folder, or a Hugging Face checkpoint's."""
+        from heedful.text.imported.architectures import is_checkpoint
+        from heedful.text.imported.loading import import_checkpoint
+
+        if is_checkpoint(Path(path)):
+            return cls(*import_checkpoint(Path(path), cls.model_type))
+        return super().from_pretrained(path)
+
+    @classmethod
+    def from_settings(cls, config: dict[str, Any], vocabulary: Any) -> Self:
+        with torch.device("meta"):  # drawing first weights would take seconds
+            network = TextNetwork(TextConfig.from_json(config["network"]))
+        return cls(network.to_empty(device="cpu"), Tokenizer.from_json(vocabulary))
+
+    def settings(self) -> tuple[dict[str, Any], Any]:
+        return {"network": asdict(self.network.config)}, self.tokenizer.to_json()
+
+    def stored(self, half: bool) -> folder.Stored:
+        if self.is_int8:
+            raise HeedfulError("an int8 model cannot be saved; save it in float32")
+        return super().stored(half)
+
+    def use_int8(self) -> None:
+        """Round the weights of the layers that are large enough to gain from it."""
+        network = self.network
+        if network.output is None and not network.config.labels:
+            network.output = nn.Linear(1, 1, bias=False)
+            network.output.weight = network.tokens.weight
+
+        def run_sample() -> None:
+            states = self.read(self.tokenizer.encode([_SAMPLE])[0][: self.context])
+            if network.output is not None:
+                network.word_logits(states)
+
+        quantize(network, run_sample)
+        if network.config.tied and isinstance(network.output, nn.Linear):
+            network.output = None
+
+    def fit(self, sentences: Sequence[str]) -> list[Encoded]:
+        """Each sentence's beginning and its closing mark, within the context."""
+        return [
+            Encoded(ids[: self.context - 1] + ids[-1:], cut)
+            if (cut := len(ids) - self.context) > 0
+            else Encoded(ids, 0)
+            for ids in self.tokenizer.encode([sentence.strip() for sentence in sentences])
+        ]
+
+    def padded(self, sequences: Sequence[Sequence[int]]) -> tuple[Tensor, Tensor]:
+        """Ids and `visible`: twice [batch, length]."""
+        lengths = np.array([len(ids) for ids in sequences])
+        visible = np.arange(lengths.max()) < lengths[:, None]
+        ids = np.zeros(visible.shape, np.int64)
+        ids[visible] = np.concatenate(sequences)
+        return torch.from_numpy(ids).to(self.device), torch.from_numpy(visible).to(self.device)
+
+    def read(self, ids: Sequence[int], said: Sequence[int] | None = None) -> Tensor:
+        """One pass of every stack over a text. A decoder beside an encoder reads `said`."""
+        network, core = self.network, self.network.config.core
+        memory = network.encode(self.padded([ids])[0]) if core.encoder_layers else None
+        if memory is not None and not core.decoder_layers:
+            return memory
+        return network.decode(self.padded([said or ids])[0], memory)
+
+    @torch.inference_mode()
+    def attention(
+        self, ids: Sequence[int], said: Sequence[int] | None, most: int
+    ) -> tuple[AttentionMap, ...]:
+        """Of the whole text, though only what passes among its first `most` tokens is kept."""
+        with recorded_attention() as record:
+            self.read(ids, said)
+        source, target = (tuple(self.tokenizer.spell(one[:most])) for one in (ids, said or ids))
+        axes = {"self": (source, source), "masked": (target, target), "cross": (target, source)}
+        return tuple(
+            AttentionMap(
+                kind=kind,
+                queries=axes[kind][0],
+                keys=axes[kind][1],
+                weights=torch.cat([record[layer][..., :most, :most] for layer in layers])
+                .cpu()
+                .numpy(),
+            )
+            for kind, layers in self._attentions()
+        )
+
+    def _attentions(self) -> Iterator[tuple[str, list[Attention]]]:
+        endings = {"self": ("encoder.", ".attention"), "masked": ("decoder.", ".attention")}
+        for kind, (stack, ending) in (endings | {"cross": ("", ".cross_attention")}).items():
+            layers = [
+                module
+                for name, module in self.network.named_modules()
+                if isinstance(module, Attention)
+                and name.startswith(stack)
+                and name.endswith(ending)
+            ]
+            if layers:
+                yield kind, layers
+
+
+class BareEncoder(TextModel):
+    """An imported encoder with no head, which can only be fine-tuned or looked into."""
+
+    model_type = "encoder"

@@ -1,0 +1,64 @@
+"""The encoder-decoder: a sentence in, a sentence out."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor
+
+from heedful.nn.sampling import Sampler
+from heedful.nn.search import beam_search
+from heedful.text.decoding import Decoding, Steps
+from heedful.text.model import TextModel
+from heedful.training.batching import sorted_batches
+from heedful.training.devices import infer
+
+Pair = tuple[list[int], list[int]]
+
+BEAMS = 5
+_BATCH_TOKENS = 4096  # of the source, times the beams
+
+
+class Translator(TextModel):
+    """A loaded `translator`."""
+
+    model_type = "translator"
+
+    def loss(self, pairs: Sequence[Pair], smoothing: float = 0.0) -> tuple[Tensor, int]:
+        sources, targets = zip(*pairs, strict=True)
+        (source, visible), (target, is_token) = self.padded(sources), self.padded(targets)
+        states = self.network.decode(target[:, :-1], self.network.encode(source, visible), visible)
+        wanted = is_token[:, 1:].flatten().nonzero()[:, 0]
+        states, words = (
+            states.flatten(0, 1).index_select(0, wanted),
+            target[:, 1:].flatten()[wanted],
+        )
+        return self.network.word_loss(states, words, smoothing), len(wanted)
+
+    def translate(
+        self, sources: Sequence[list[int]], decoding: Decoding, sampler: Sampler | None = None
+    ) -> list[list[int]]:
+        beams = decoding.beams or (1 if sampler or decoding.temperature == 0 else BEAMS)
+
+        def run(batch: list[int]) -> list[list[int]]:
+            source, visible = self.padded([sources[index] for index in batch])
+            found = beam_search(
+                Steps(self.network, self.network.encode(source, visible), visible, sampler),
+                source[:, :1],  # both sides start with the same mark
+                end=self.tokenizer.marks.ends[0],
+                max_steps=min(self.context, 2 * source.size(1) + 16),
+                beams=beams,
+                length_penalty=decoding.length_penalty if beams > 1 else 0.0,
+            )
+            return [best.tokens for best, *_ in found]
+
+        batches = sorted_batches([len(ids) for ids in sources], _BATCH_TOKENS // beams)
+        if sampler is None:
+            return infer(run, batches)
+        with torch.inference_mode():  # in one thread, so that the draws come in one order
+            said = {i: ids for batch in batches for i, ids in zip(batch, run(batch), strict=True)}
+        return [said[index] for index in range(len(sources))]
+
+    def line_of(self, ids: Sequence[int]) -> str:
+        return " ".join(self.tokenizer.decode(ids).split())
