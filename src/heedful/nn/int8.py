@@ -22,9 +22,9 @@ class Int8Linear(nn.Module):
 
     def __init__(self, linear: nn.Linear, inputs: Tensor) -> None:  # inputs: [rows, features]
         super().__init__()
-        centre = inputs.mean(0)
-        spread = (inputs - centre).abs().amax(0)
-        spread = spread.clamp(min=max(float(spread.median()), 1e-6))
+        centre, spread = inputs.mean(0), inputs.std(0, correction=0)
+        # A short sample shows which features are huge, but not which are small.
+        spread = spread.clamp(min=max(float(spread.quantile(0.9)), 1e-6))
         scale = (spread / linear.weight.norm(dim=0).clamp(min=1e-6)).sqrt()
         self.gain, self.shift = 1 / scale, -centre / scale
         weight = linear.weight * scale
@@ -34,15 +34,16 @@ class Int8Linear(nn.Module):
                 weight.contiguous(), steps, 0 * steps.long(), 0, torch.qint8
             )
         self.packed = torch.ops.quantized.linear_prepack(rounded, None)
-        self.offset = linear(centre)
+        self.offset, self.sums = linear(centre), rounded.int_repr().sum(1) * steps.float()
 
     def forward(self, x: Tensor) -> Tensor:
         x = torch.addcmul(self.shift, x, self.gain)
         if x.numel() == x.size(-1):
             return self._product(x).add_(self.offset)
-        # The kernel has one step size for all rows, so each is first brought to the same size.
-        sizes = x.abs().amax(-1, keepdim=True).clamp_(min=1e-12)
-        return self._product(x.div_(sizes)).mul_(sizes).add_(self.offset)
+        # The kernel has one range for all rows, so each is first stretched to fill 0 to 1.
+        low = x.amin(-1, keepdim=True)
+        span = x.sub_(low).amax(-1, keepdim=True).clamp_(min=1e-12)
+        return self._product(x.div_(span)).mul_(span).addcmul_(low, self.sums).add_(self.offset)
 
     def _product(self, x: Tensor) -> Tensor:
         # Inputs get 7 bits, or the sums of products would overflow on AVX2.

@@ -33,35 +33,43 @@ def hub_id(name: str | os.PathLike[str]) -> str | None:
 
 
 def download(repository: str) -> Path:
-    """What is already in the cache is used without asking the hub."""
+    """A model that is whole in the cache is used without asking the hub."""
     hub = import_extra("huggingface_hub", "hub", f"{repository}: there is no such folder; a hub id")
+    cached = hub.try_to_load_from_cache(repository, CONFIG)
+    if isinstance(cached, str) and _is_whole(Path(cached).parent):
+        return Path(cached).parent
+    causes: list[str] = []
 
     def fetch(name: str) -> Path | None:
-        if (cached := hub.try_to_load_from_cache(repository, name)) is not None:
-            return Path(cached) if isinstance(cached, str) else None  # or known to be absent
         try:
             return Path(hub.hf_hub_download(repository, name))
         except Exception as error:  # its errors share no base class across versions
-            is_unreached = isinstance(error, hub.errors.LocalEntryNotFoundError)
-            if isinstance(error, hub.errors.EntryNotFoundError) and not is_unreached:
-                return None
-            cause = "it cannot be reached" if is_unreached else str(error).split("\n")[0][:120]
-            message = f"there is no such folder, and the hub did not give {name} ({cause})"
-            raise HeedfulError(message, repository) from error
+            causes.append(str(error.__cause__ or error).strip().split("\n")[0][:160])
+            return None
+
+    def missing(name: str) -> HeedfulError:
+        message = f"there is no such folder, and the hub gave no {name} ({causes[-1]})"
+        return HeedfulError(message, repository)
 
     if (config := fetch(CONFIG)) is None:
-        raise HeedfulError(f"neither a folder nor a model on the hub with a {CONFIG}", repository)
+        raise missing(CONFIG)
     type_of_checkpoint(read_json(config), repository)  # before gigabytes are fetched in vain
     for name in _BESIDE if fetch("tokenizer.json") else _BESIDE + _OLDER_TOKENIZERS:
         fetch(name)
     if not fetch(WEIGHTS):
         if (index := fetch(INDEX)) is None:
-            raise HeedfulError(
-                f"has no {WEIGHTS}, and pickled weights are never loaded", repository
-            )
+            raise missing(f"{WEIGHTS}; pickled weights are never loaded")
         for shard in shards_in(index):
-            fetch(shard)
+            if not fetch(shard):
+                raise missing(shard)
     return config.parent
+
+
+def _is_whole(folder: Path) -> bool:
+    names = {path.name for path in folder.iterdir()}
+    weights = shards_in(folder / INDEX) if INDEX in names and WEIGHTS not in names else [WEIGHTS]
+    has_tokenizer = names & {"tokenizer.json", "vocab.txt", "merges.txt"}
+    return bool(has_tokenizer) and names >= set(weights)
 
 
 def shards_in(index: Path) -> list[str]:

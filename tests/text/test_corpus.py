@@ -1,0 +1,79 @@
+import gzip
+import json
+
+import pytest
+
+from heedful import HeedfulError
+from heedful.text.corpus import read_labelled, read_parallel, read_texts
+
+ROWS = [("good", "Zoë liked it, a lot"), ("bad", "dull; slow"), ("good", "fine"), ("bad", "no")]
+
+
+def table(separator, header=("label", "text"), order=1):
+    rows = [header, *ROWS] if header else ROWS
+    quoted = ([f'"{c}"' if separator in c else c for c in row[::order]] for row in rows)
+    return "".join(separator.join(row) + "\n" for row in quoted)
+
+
+OBJECTS = [{"id": n, "text": text, "label": label} for n, (label, text) in enumerate(ROWS)]
+FILES = {
+    "a.txt": "".join(f"{label} {text}\n\n" for label, text in ROWS),
+    "fasttext.txt": "".join(f"__label__{label} {text}\n" for label, text in ROWS),
+    "tabs.txt": table("\t"),
+    "a.csv": table(","),
+    "semicolons.csv": table(";", order=-1),
+    "declared.csv": "sep=;\n" + table(";"),
+    "title.csv": "Reviews of 2026,\n,\n" + table(","),
+    "title.tsv": "Reviews, by day\n\n" + table("\t", ("Mood", "What they said")),
+    "headless.csv": table(",", None),
+    "headless.tsv": table("\t", None, order=-1),
+    "joined.csv": table(",").replace("good,fine", "label,text\ngood,fine"),
+    "a.jsonl": "".join(json.dumps(one) + "\n" for one in OBJECTS),
+    "a.json": json.dumps(OBJECTS, indent=1),
+}
+
+
+@pytest.mark.parametrize("name", FILES)
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252", "gzip"])
+def test_every_form_reads_alike(name, encoding, tmp_path):
+    text = FILES[name].replace("\n", "\r\n")
+    path = tmp_path / (name + ".gz" * (encoding == "gzip"))
+    path.write_bytes(gzip.compress(text.encode()) if encoding == "gzip" else text.encode(encoding))
+    lines, errors = read_labelled(str(path))
+    assert ([(line.label, line.text) for line in lines], errors) == (ROWS, [])
+
+
+def saved(tmp_path, name, text):
+    (tmp_path / name).write_text(text)
+    return str(tmp_path / name)
+
+
+def test_bad_rows_are_named_and_the_rest_kept(tmp_path):
+    path = saved(tmp_path, "a.csv", table(",") + ",unlabelled\ngood,\nbad,one,too many\n1.0,x\n")
+    lines, errors = read_labelled(path)
+    assert [line.label for line in lines] == ["good", "bad", "good", "bad", "1"]
+    assert sorted(error.line for error in errors) == [6, 7, 8]
+    assert len(read_texts(path)) == 8
+
+
+def test_a_quote_that_opens_a_text_swallows_nothing(tmp_path):
+    rows = 'good\t"so good\nbad\t"dull" indeed\ngood\tfine\n'
+    assert len(read_labelled(saved(tmp_path, "a.tsv", rows))[0]) == 3
+    with pytest.raises(HeedfulError, match="line 2"):
+        read_labelled(saved(tmp_path, "a.csv", 'label,text\ngood,"so good\nbad,dull\n'))
+
+
+def test_an_unclear_label_column_must_be_named(tmp_path):
+    rows = "".join(f"{n % 2},{n % 3},some text {n}\n" for n in range(12))
+    path = saved(tmp_path, "a.csv", "shop,stars,words\n" + rows)
+    with pytest.raises(HeedfulError, match=r"--target.*stars"):
+        read_labelled(path)
+    with pytest.raises(HeedfulError, match="no column 'mood'"):
+        read_labelled(path, target="mood")
+    assert read_labelled(path, target="Stars")[0][5][2:] == ("some text 5", "2")
+
+
+def test_blank_lines_keep_parallel_files_in_step(tmp_path):
+    files = saved(tmp_path, "a", "x\n\ny\u2028z\nw\n\n\n"), saved(tmp_path, "b", "1\n2\n3\n4")
+    pairs = [(source.text, target.text) for source, target in read_parallel(files)]
+    assert pairs == [("x", "1"), ("y\u2028z", "3"), ("w", "4")]
