@@ -32,6 +32,7 @@ SYSTEMS = {
     "tf-idf": ("namer", False),
     "code2vec": ("code2vec", False),
     "code2seq": ("code2seq", False),
+    "diffuser": ("diffuser", False),
     "namer-body": ("namer", False),
     "namer-body-relations": ("namer", False),
     "namer": ("namer", True),

@@ -1,22 +1,21 @@
 """Text models beside their peers: `python -m benchmarks.text_speed training SOURCE TARGET`,
-`... generation [MODEL]`, or `... perplexity TEXT [MODEL]`. Runs alternate, and medians are given.
+`... generation [MODEL]`, or `... perplexity TEXT [MODEL]`.
 """
 
 from __future__ import annotations
 
 import argparse
 import tempfile
-import time
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from statistics import median
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 import heedful
+from benchmarks.clock import compare
 from benchmarks.projects import print_row
 from heedful.api.models import located
 from heedful.api.text_scores import score_generator
@@ -33,7 +32,7 @@ from heedful.training.optimizer import make_optimizers
 
 GPT2 = "openai-community/gpt2"
 _PROMPT = "The fox could not jump over the fence because it was too high, so"
-_NEW_TOKENS, _BATCHES, _ROUNDS = 64, 8, 5
+_NEW_TOKENS, _BATCHES = 64, 8
 
 
 class PlainTranslator(nn.Module):
@@ -68,19 +67,6 @@ class PlainTranslator(nn.Module):
         wanted = target.masked_fill(~is_token, -100)[:, 1:].flatten()
         logits = states.flatten(0, 1) @ self.tokens.weight.T
         return functional.cross_entropy(logits, wanted, label_smoothing=SMOOTHING)
-
-
-def compare(tokens: int, runs: dict[str, Callable[[], object]]) -> None:
-    seconds: dict[str, list[float]] = {name: [] for name in runs}
-    for _ in range(1 + _ROUNDS):
-        for name, run in runs.items():
-            began = time.perf_counter()
-            run()
-            seconds[name].append(time.perf_counter() - began)
-    rates = {name: tokens / median(times[1:]) for name, times in seconds.items()}
-    print_row("Pipeline", "Tokens a second", "Times the first")
-    for name, rate in rates.items():
-        print_row(name, rate, f"{rate / next(iter(rates.values())):.2f}")
 
 
 def training(source: str, target: str) -> None:
@@ -118,7 +104,7 @@ def training(source: str, target: str) -> None:
         "heedful, AdamW": our_run(False),
         "heedful, Muon": our_run(True),
     }
-    compare(sum(len(ids) for b in batches for i in b for ids in task.training[i]), runs)
+    compare(sum(len(ids) for b in batches for i in b for ids in task.training[i]), "Tokens", runs)
 
 
 def generation(name: str = GPT2) -> None:
@@ -155,7 +141,7 @@ def generation(name: str = GPT2) -> None:
             [list(map(ours.tokenizer.name, ids))], include_prompt_in_result=False, **lengths
         ),
     }
-    compare(_NEW_TOKENS, runs)
+    compare(_NEW_TOKENS, "Tokens", runs)
 
 
 def perplexity(path: str, name: str = GPT2, tokens: str = "16384") -> None:

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from heedful.api.describing import describe
     from heedful.api.evaluation import evaluate
     from heedful.api.finding import search, similar
+    from heedful.api.graphs import bottlenecks, explain_graphs, predict_graphs
     from heedful.api.models import load_model
     from heedful.api.naming import check, name
     from heedful.api.symbols import write_symbols
@@ -20,26 +21,34 @@ if TYPE_CHECKING:
     from heedful.binary.namer import BinaryNamer
     from heedful.binary.nero import Nero
     from heedful.files.errors import HeedfulError
+    from heedful.graph.model import GraphModel
     from heedful.naming.namer import Namer
     from heedful.report.records import (
         AttentionMap,
+        Bottleneck,
         Candidate,
         Completion,
         Description,
+        Edge,
         Error,
         Evidence,
         Excerpt,
+        Explanation,
         Function,
+        Gaze,
         Label,
         Match,
         Metrics,
         Node,
+        Pair,
+        Prediction,
         Span,
         Suggestion,
         Text,
     )
     from heedful.source.completing.completer import Completer
     from heedful.source.describing.describer import Describer
+    from heedful.source.paths.diffuser import DiffuserNamer
     from heedful.source.paths.namers import Code2Seq, Code2Vec
     from heedful.text.classifier import Classifier, LstmClassifier, MaskedWords
     from heedful.text.generator import Generator
@@ -50,6 +59,7 @@ __all__ = [
     "AttentionMap",
     "Baseline",
     "BinaryNamer",
+    "Bottleneck",
     "Candidate",
     "Classifier",
     "Code2Seq",
@@ -58,11 +68,16 @@ __all__ = [
     "Completion",
     "Describer",
     "Description",
+    "DiffuserNamer",
+    "Edge",
     "Error",
     "Evidence",
     "Excerpt",
+    "Explanation",
     "Function",
+    "Gaze",
     "Generator",
+    "GraphModel",
     "HeedfulError",
     "Label",
     "LstmClassifier",
@@ -72,22 +87,27 @@ __all__ = [
     "Namer",
     "Nero",
     "Node",
+    "Pair",
+    "Prediction",
     "Span",
     "Suggestion",
     "Text",
     "Translator",
     "Vectors",
     "analogy",
+    "bottlenecks",
     "check",
     "classify",
     "code_vectors",
     "complete",
     "describe",
     "evaluate",
+    "explain_graphs",
     "generate",
     "load_model",
     "name",
     "name_vectors",
+    "predict_graphs",
     "search",
     "similar",
     "surprises",
@@ -103,6 +123,7 @@ _HOMES = {
     "api.describing": ("describe",),
     "api.evaluation": ("evaluate",),
     "api.finding": ("search", "similar"),
+    "api.graphs": ("bottlenecks", "explain_graphs", "predict_graphs"),
     "api.models": ("load_model",),
     "api.naming": ("check", "name"),
     "api.symbols": ("write_symbols",),
@@ -112,9 +133,11 @@ _HOMES = {
     "binary.namer": ("BinaryNamer",),
     "binary.nero": ("Nero",),
     "files.errors": ("HeedfulError",),
+    "graph.model": ("GraphModel",),
     "naming.namer": ("Namer",),
     "source.completing.completer": ("Completer",),
     "source.describing.describer": ("Describer",),
+    "source.paths.diffuser": ("DiffuserNamer",),
     "source.paths.namers": ("Code2Seq", "Code2Vec"),
     "text.classifier": ("Classifier", "LstmClassifier", "MaskedWords"),
     "text.generator": ("Generator",),

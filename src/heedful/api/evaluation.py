@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from statistics import mean
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from heedful.api.models import (
     COMPLETER_TYPES,
@@ -39,12 +39,14 @@ class Case(NamedTuple):
 
 
 def evaluate(
-    paths: Paths,
+    paths: Paths | Any,
     *,
     model: ModelLike | None = None,
     context: bool = True,
     column: str | None = None,
     target: str | None = None,
+    split: str | None = None,
+    nodes: str | None = None,
     precision: str = "float32",
     exclude: Iterable[str] = (),
     stdin_filename: str | None = None,
@@ -55,9 +57,17 @@ def evaluate(
 
     Executables must have their symbols. Each is stripped in memory, and its exports are not scored.
     A describer is scored against the first sentences of doc comments, and a completer on a sample
-    of the expressions. A text model takes the files that `train` would, and gives one `Metrics`.
+    of the expressions. A text model takes the files that `train` would, and gives one `Metrics`;
+    a graph model gives one for each part of a split.
     """
-    if model is not None and type_of(model := located(model)) in TEXT_TYPES:
+    if model is not None and type_of(model := located(model)) == "graph":
+        from heedful.api.graph_scores import evaluate_graphs
+
+        yield from evaluate_graphs(paths, model, split, column, nodes, jobs, device)
+        return
+    if split or nodes:
+        raise HeedfulError("--split and --nodes apply only to a model of graphs")
+    if model is not None and type_of(model) in TEXT_TYPES:
         from heedful.api.text_scores import evaluate_text
 
         loaded = load_model(model, device=device, precision=precision)

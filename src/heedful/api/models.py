@@ -41,6 +41,7 @@ MODEL_TYPES = {
     "nero": "heedful.binary.nero:Nero",
     "code2vec": "heedful.source.paths.namers:Code2Vec",
     "code2seq": "heedful.source.paths.namers:Code2Seq",
+    "diffuser": "heedful.source.paths.diffuser:DiffuserNamer",
     "describer": "heedful.source.describing.describer:Describer",
     **dict.fromkeys(COMPLETER_TYPES, "heedful.source.completing.completer:Completer"),
     "translator": "heedful.text.translator:Translator",
@@ -49,6 +50,7 @@ MODEL_TYPES = {
     "lstm": "heedful.text.classifier:LstmClassifier",
     "masked-words": "heedful.text.classifier:MaskedWords",
     "encoder": "heedful.text.model:BareEncoder",
+    "graph": "heedful.graph.model:GraphModel",
 }
 CLASSIFIER_TYPES = ("classifier", "lstm", "masked-words")
 TEXT_TYPES = ("translator", "generator", *CLASSIFIER_TYPES, "encoder")

@@ -34,7 +34,7 @@ Paths: TypeAlias = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 Content: TypeAlias = list[SourceFunction] | Program
 Reading: TypeAlias = tuple[str, Content | HeedfulError]
 
-PATH_MODELS = tuple(DIALECTS.values())
+PATH_MODELS = (*DIALECTS.values(), "diffuser")
 MAX_PROGRAM_BYTES = 512 * MEGABYTE
 SECONDS_A_FILE, SECONDS_A_MEGABYTE = 15, 20
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
 from heedful.api.models import Models
@@ -33,6 +34,11 @@ class NamedRoutine(NamedTuple):
     routine: Routine
     verdict: Verdict
     threshold: float | None
+
+
+def chunks_of(items: Iterable[Found], size: int) -> Iterator[list[Found]]:
+    rest = iter(items)
+    return iter(lambda: list(islice(rest, size)), [])
 
 
 def in_chunks(files: Iterable[tuple[str, Found]]) -> Iterator[list[tuple[str, Found]]]:

@@ -5,11 +5,11 @@ from __future__ import annotations
 import logging
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import islice
-from typing import TYPE_CHECKING, Any, TypeAlias, cast
+from typing import TYPE_CHECKING, TypeAlias, cast
 
 from heedful.api.limits import check_top
 from heedful.api.models import CLASSIFIER_TYPES, ModelLike, load_model, located, of_type
+from heedful.api.stream import chunks_of
 from heedful.files.errors import HeedfulError
 from heedful.report.records import AttentionMap, Error, Label, Text
 from heedful.text.corpus import Line, read_lines, read_texts
@@ -51,7 +51,7 @@ def translate(
     translator = cast("Translator", _load(model, device, precision, "translator"))
     sampler, mapper = decoding.sampler(), _Mapper(translator, attention)
     lines = read_lines(os.fspath(texts)) if isinstance(texts, os.PathLike) else _numbered(texts)
-    for chunk in _chunks(lines):
+    for chunk in chunks_of(lines, _CHUNK):
         read = _fitted(translator, chunk)
         sources = [one.ids for one in read.values()]
         said = dict(zip(read, translator.translate(sources, decoding, sampler), strict=True))
@@ -133,7 +133,7 @@ def classify(
     rows = (
         read_texts(os.fspath(texts), column) if isinstance(texts, os.PathLike) else _numbered(texts)
     )
-    for chunk in _chunks(rows):
+    for chunk in chunks_of(rows, _CHUNK):
         read = _fitted(loaded, [row for row in chunk if isinstance(row, Line)])
         masks = {
             line: one.ids.count(loaded.tokenizer.marks.mask or -1) for line, one in read.items()
@@ -171,11 +171,6 @@ def _load(model: ModelLike, device: str, precision: str, *kinds: str) -> TextMod
 def _numbered(texts: str | Iterable[str]) -> Iterator[Line]:
     several = [texts] if isinstance(texts, str) else texts
     return (Line("text", number, text) for number, text in enumerate(several, 1))
-
-
-def _chunks(items: Iterable[Any]) -> Iterator[list[Any]]:
-    rest = iter(items)
-    return iter(lambda: list(islice(rest, _CHUNK)), [])
 
 
 def _fitted(model: TextModel, lines: Sequence[Line]) -> dict[Line, Encoded]:

@@ -14,6 +14,7 @@ from heedful.cli.complete import complete
 from heedful.cli.describe import describe
 from heedful.cli.evaluate import evaluate
 from heedful.cli.generate import generate
+from heedful.cli.graph import graph
 from heedful.cli.name import name
 from heedful.cli.output import BAD_INPUT, INTERRUPTED, complain
 from heedful.cli.search import search
@@ -56,6 +57,7 @@ class _Commands(click.Group):
         translate,
         generate,
         classify,
+        graph,
         train,
         evaluate,
     ],

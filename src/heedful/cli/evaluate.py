@@ -19,6 +19,8 @@ from heedful.cli.output import BAD_INPUT, emit, refuse_overwriting
 @options.context
 @options.column
 @options.target
+@options.split
+@options.nodes
 @options.precision
 @options.reading
 @options.output("text", "jsonl", "csv", "html")
@@ -32,7 +34,7 @@ def evaluate(
     --model source-describer, its sentences are scored against the doc comments; with
     --model source-completer, up to 500 expressions a language are hidden and asked for.
 
-    A text model takes the files that `train` would, and gets BLEU, loss or accuracy.
+    A model of text or of graphs takes the files that `train` would.
     """
     refuse_overwriting(output, paths)
     totals = emit(heedful.evaluate(paths, **settings), form, output, "metrics")

@@ -10,7 +10,7 @@ import click
 Command = Callable[..., Any]
 
 
-def _together(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
+def together(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
     def apply(command: Command) -> Command:
         for option in reversed(options):
             command = option(command)
@@ -53,7 +53,7 @@ jobs = click.option(
 device = click.option(
     "--device", type=click.Choice(["auto", "cpu", "cuda"]), default="auto", show_default=True
 )
-reading = _together(exclude, jobs, device)
+reading = together(exclude, jobs, device)
 needed_model = click.option(
     "--model", metavar="M", required=True, help="A model folder, or a Hugging Face id."
 )
@@ -71,12 +71,18 @@ column = click.option(
     "--column", metavar="NAME", help="A table's column of inputs.  [default: found by its name]"
 )
 target = click.option(
-    "--target", metavar="NAME", help="A table's column of labels.  [default: found by its name]"
+    "--target", metavar="NAME", help="For text: the column of labels.  [default: found by its name]"
 )
+split = click.option(
+    "--split",
+    metavar="HOW",
+    help="For graphs: random, scaffold, given, or a JSON file of row numbers (FILE:K for a fold).",
+)
+nodes = click.option("--nodes", metavar="FILE", help="A table of an edge list's nodes.")
 
 
 def decoding(beams: int) -> Callable[[Command], Command]:
-    return _together(
+    return together(
         click.option("--beams", metavar="N", type=int, help=f"1 is greedy.  [default: {beams}]"),
         click.option(
             "--length-penalty",
@@ -97,7 +103,7 @@ def decoding(beams: int) -> Callable[[Command], Command]:
 
 
 def output(*formats: str) -> Callable[[Command], Command]:
-    return _together(
+    return together(
         click.option(
             "--format",
             "form",

@@ -14,7 +14,7 @@ import heedful
 from heedful.cli import options
 from heedful.cli.output import BAD_INPUT, emit, inform, refuse_overwriting
 
-_TASKS = ("name", "describe", "complete", "translate", "generate", "classify")
+_TASKS = ("name", "describe", "complete", "translate", "generate", "classify", "graph")
 
 
 @click.command()
@@ -24,9 +24,11 @@ _TASKS = ("name", "describe", "complete", "translate", "generate", "classify")
 @click.option(
     "--model-type",
     metavar="T",
-    help="To name source: namer, code2vec or code2seq. To name executables: binary-namer, nero, "
+    help="To name source: namer, code2vec, code2seq or diffuser. To name executables: "
+    "binary-namer, nero, "
     "nero-no-apis or nero-no-values. To complete: completer, slm or token-completer. To classify: "
-    "classifier, lstm or masked-words.  "
+    "classifier, lstm or masked-words. For graphs: diffuser, gps, transformer, gcn, gin, gine, "
+    "gat, ggnn or gatedgcn.  "
     "[default: by the data]",
 )
 @click.option(
@@ -55,7 +57,28 @@ _TASKS = ("name", "describe", "complete", "translate", "generate", "classify")
     help="For text: keep the mean of the last N checkpoints, if it validates better.",
 )
 @options.column
-@options.target
+@click.option(
+    "--target",
+    metavar="NAME",
+    multiple=True,
+    help="The column or attribute to predict. For graphs it may be repeated, or be 'links'.",
+)
+@click.option(
+    "--kind",
+    type=click.Choice(["regression", "classes"]),
+    help="For graphs: what the targets are.  [default: by their values]",
+)
+@options.split
+@options.nodes
+@click.option("--fully-adjacent", is_flag=True, help="A GNN's last layer joins every two nodes.")
+@click.option(
+    "--fingerprints/--no-fingerprints",
+    default=None,
+    help="Also read counts of a graph's fragments.  [default: unless --model-type is given]",
+)
+@click.option("--layers", metavar="N", type=click.IntRange(1, 100), help="Of a graph model.")
+@click.option("--width", metavar="N", type=click.IntRange(4, 4096), help="Of a graph model.")
+@click.option("--hops", metavar="K", type=click.IntRange(1, 64), help="Of the diffuser's walks.")
 @options.context
 @options.reading
 @options.output("text", "jsonl", "csv", "html")
@@ -78,6 +101,7 @@ def train(
     translate  a source file and a target file, paired line by line
     generate   text files
     classify   CSV, TSV, JSON lines, or lines of "label text"
+    graph      a table of SMILES, a TU or OGB folder, JSON lines, an edge list, or GraphML
     """
     from heedful.training.folder import CHECKPOINT
 

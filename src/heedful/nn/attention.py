@@ -26,17 +26,21 @@ def attend(
     values: Tensor,  # [batch, heads, keys, head_width]
     visible: Tensor | None = None,  # broadcasts to [batch, heads, queries, keys]
     bias: Tensor | None = None,  # likewise
+    limit: float | None = None,  # on the size of a score, before the bias
 ) -> tuple[Tensor, Tensor]:
     """Attention written out. Returns the mixed values and the weights.
 
     A query that can see no key gets zero weights, and so a zero result.
     """
-    scores = queries @ keys.mT / math.sqrt(queries.size(-1))  # [batch, heads, queries, keys]
+    scores = queries / math.sqrt(queries.size(-1)) @ keys.mT  # [batch, heads, queries, keys]
+    if limit is not None:
+        scores = functional.hardtanh(scores, -limit, limit)
     if (offsets := _offsets(visible, bias, scores)) is None:
         weights = scores.softmax(-1)
-    else:
-        blind = offsets.amax(-1, keepdim=True).isneginf()  # where a softmax would give NaN
+    elif (blind := offsets.detach().amax(-1, keepdim=True).isneginf()).any():  # would give NaN
         weights = (scores + offsets.masked_fill(blind, 0)).softmax(-1) * ~blind
+    else:
+        weights = (scores + offsets).softmax(-1)
     return weights @ values, weights
 
 
@@ -76,9 +80,10 @@ class Attention(nn.Module):
         head_width: int | None = None,
         bias: bool = True,
         rotary: Sequence[float] = (),
+        limit: float | None = None,
     ) -> None:
         super().__init__()
-        self.heads, self.key_heads = heads, key_heads or heads
+        self.heads, self.key_heads, self.limit = heads, key_heads or heads, limit
         self.head_width = head_width or width // heads
         self.query = nn.Linear(width, heads * self.head_width, bias)
         self.key = nn.Linear(width, self.key_heads * self.head_width, bias)
@@ -111,9 +116,9 @@ class Attention(nn.Module):
             visible = past if visible is None else visible & past
 
         if (record := _record.get()) is not None:
-            mixed, record[self] = attend(queries, keys, values, visible, bias)
-        elif x.is_cpu and queries.size(2) > 1 and keys.size(2) < FUSED_FROM:
-            mixed, _ = attend(queries, keys, values, visible, bias)
+            mixed, record[self] = attend(queries, keys, values, visible, bias, self.limit)
+        elif self.limit or (x.is_cpu and queries.size(2) > 1 and keys.size(2) < FUSED_FROM):
+            mixed, _ = attend(queries, keys, values, visible, bias, self.limit)
         else:
             mixed = attend_fused(queries, keys, values, visible, bias)
         return self.output(mixed.transpose(1, 2).reshape(*x.shape[:2], -1))

@@ -5,20 +5,25 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from importlib.resources import files
+from itertools import groupby
 
 from heedful.naming.words import word_spans
-from heedful.report import growth, heads
+from heedful.report import drawings, graph_text, growth, heads
 from heedful.report.arcs import COLOURS, arcs
+from heedful.report.parts import table
 from heedful.report.records import (
+    Bottleneck,
     Completion,
     Description,
     Error,
     Evidence,
     Excerpt,
+    Explanation,
     Function,
     Label,
     Match,
     Metrics,
+    Prediction,
     Record,
     Text,
 )
@@ -47,6 +52,9 @@ _TITLES = {
     "completion": "Completions",
     "text": "Texts",
     "label": "Labels",
+    "prediction": "Predictions",
+    "bottleneck": "Bottlenecks",
+    "explanation": "Explanations",
 }
 
 
@@ -55,7 +63,7 @@ def page(
 ) -> Iterator[str]:
     style = files("heedful.report").joinpath("page.css").read_text()
     yield _HEAD.format(title="Misleading names" if findings else _TITLES[kind], style=style)
-    path, count, metrics, matches = None, 0, [], []
+    path, count, metrics, matches, predictions = None, 0, [], [], []
     for record in records:
         if isinstance(record, Metrics):
             metrics.append(record)
@@ -63,6 +71,11 @@ def page(
             matches.append(record)
         elif isinstance(record, Error):
             yield f'<p class="error">{markup(str(record))}</p>\n'
+        elif isinstance(record, Prediction):
+            predictions.append([markup(cell) for cell in graph_text.cells(record)])
+        elif isinstance(record, Bottleneck | Explanation):
+            yield ("" if count else drawings.LEGENDS[kind]) + drawings.article(record)
+            count += 1
         elif isinstance(record, Text | Label):
             yield ("" if count else heads.LEGEND) + heads.article(record, count)
             count += 1
@@ -71,7 +84,9 @@ def page(
                 yield f"{'' if count else _legend(record)}<h2>{markup(record.path)}</h2>\n"
             path, count = record.path, count + 1
             yield _article(record)
-    if metrics or matches:
+    if predictions:
+        yield table([["graph", "prediction"], *predictions], "list")
+    elif metrics or matches:
         yield _table(metrics) if metrics else _matches(matches)
     else:
         what = "Functions" if kind == "function" else _TITLES[kind]
@@ -111,7 +126,7 @@ def _matches(matches: list[Match]) -> str:
         score = f'<meter value="{one.score}"></meter> {one.score:.2f}'
         more = [f"{one.path}:{one.line}", " ".join(one.words or ())] if one.path else []
         rows.append([score, f"<code>{markup(full_name(one))}</code>", *map(markup, more)])
-    return _rows(rows, "list")
+    return table(rows, "list")
 
 
 def _function(function: Function) -> str:
@@ -189,12 +204,8 @@ def _shaded(text: str, clue: Evidence, most: float) -> str:
 
 
 def _table(metrics: list[Metrics]) -> str:
-    rows = [metric_cells(metrics[0])[0], *(metric_cells(one)[1] for one in metrics)]
-    return _rows([list(map(markup, row)) for row in rows], "figures")
-
-
-def _rows(rows: list[list[str]], style: str) -> str:
-    lines = ("".join(f"<td>{cell}</td>" for cell in row) for row in rows)
-    return (
-        f'<table class="{style}">' + "".join(f"<tr>{line}</tr>\n" for line in lines) + "</table>\n"
-    )
+    tables = []
+    for titles, rows in groupby(map(metric_cells, metrics), key=lambda row: row[0]):
+        cells = [titles, *(row[1] for row in rows)]
+        tables.append(table([list(map(markup, row)) for row in cells], "figures"))
+    return "".join(tables)

@@ -162,7 +162,7 @@ class Text:
     attention: tuple[AttentionMap, ...] = field(default=(), repr=False)
 
     def to_json(self) -> dict[str, Any]:
-        return _line("text", _present(self, without="source"))
+        return _line("text", _present(self, without=("source", "attention")))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -179,7 +179,91 @@ class Label:
 
     def to_json(self) -> dict[str, Any]:
         others = [{"label": label, "confidence": share} for label, share in self.others]
-        return _line("label", _present(self, keep="label", without="source") | {"others": others})
+        return _line(
+            "label",
+            _present(self, keep="label", without=("source", "attention")) | {"others": others},
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Prediction:
+    """Of a graph, a `node`, or a link from `source` to `target`. With several targets, by name."""
+
+    index: int
+    node: int | str | None = None
+    source: int | str | None = None
+    target: int | str | None = None
+    value: float | str | Mapping[str, float | str]
+    uncertainty: float | Mapping[str, float]  # a standard deviation; for a class, the others' share
+    probability: float | Mapping[str, float] | None = None  # of the second of two classes
+    cells: Mapping[str, str] | None = field(default=None, repr=False)  # the input's row
+
+    def to_json(self) -> dict[str, Any]:
+        return _line("prediction", _present(self))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Drawing:
+    places: tuple[tuple[float, float], ...]
+    edges: tuple[tuple[int, int], ...]
+    names: tuple[int | str, ...]
+    symbols: tuple[str, ...] | None = None  # of atoms
+
+
+@dataclass(frozen=True, kw_only=True)
+class Edge:
+    source: int | str
+    target: int | str
+    score: float  # crossing times resistance
+    crossing: float
+    resistance: float
+    curvature: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class Pair:
+    source: int | str
+    target: int | str
+    resistance: float
+    distance: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Bottleneck:
+    index: int
+    nodes: int
+    edges: tuple[Edge, ...]  # worst first
+    pairs: tuple[Pair, ...]
+    sensitivity: tuple[float, ...] | None = None  # of a model, at distance 0, 1, 2...
+    drawing: Drawing | None = field(default=None, repr=False)
+
+    def to_json(self) -> dict[str, Any]:
+        parts = {"edges": list(map(_present, self.edges)), "pairs": list(map(_present, self.pairs))}
+        return _line("bottleneck", _present(self) | parts)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Gaze:
+    """What one node looks at: a share for each of the graph's nodes."""
+
+    node: int | str
+    attention: tuple[float, ...]
+    virtual_edges: tuple[float, ...] | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Explanation:
+    index: int
+    prediction: Prediction
+    nodes: tuple[int | str, ...]
+    importance: tuple[float, ...]  # each node's share
+    gazes: tuple[Gaze, ...] = ()  # if the model has attention
+    drawing: Drawing | None = field(default=None, repr=False)
+
+    def to_json(self) -> dict[str, Any]:
+        gazes = {"gazes": list(map(_present, self.gazes))}
+        own = _present(self, without=("prediction",))
+        return _line("explanation", _present(self.prediction) | own | gazes)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -188,9 +272,11 @@ class Metrics:
 
     language: str | None = None
     figures: Mapping[str, float | None]
+    setting: Mapping[str, str | int] = field(default_factory=dict)  # what they are the figures of
 
     def to_json(self) -> dict[str, Any]:
-        return _line("metrics", _present(self, without="figures") | dict(self.figures))
+        language = {"language": self.language} if self.language else {}
+        return _line("metrics", {**language, **self.setting, **self.figures})
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -200,22 +286,39 @@ class Error:
     path: str
     message: str
     line: int | None = None
+    index: int | None = None  # of a graph or a table's row
+    cells: Mapping[str, str] | None = field(default=None, repr=False)
 
     def to_json(self) -> dict[str, Any]:
         return _line("error", _present(self))
 
     def __str__(self) -> str:
-        return f"{self.path}{f':{self.line}' if self.line else ''}: {self.message}"
+        place = (
+            f":{self.line}" if self.line else "" if self.index is None else f", graph {self.index}"
+        )
+        return f"{self.path}{place}: {self.message}"
 
 
-Record = Function | Match | Description | Completion | Text | Label | Metrics | Error
+Record = (
+    Function
+    | Match
+    | Description
+    | Completion
+    | Text
+    | Label
+    | Prediction
+    | Bottleneck
+    | Explanation
+    | Metrics
+    | Error
+)
 
 
 def _line(kind: str, fields: Mapping[str, Any]) -> dict[str, Any]:
     return {"schema": SCHEMA, "type": kind, **fields}
 
 
-def _present(record: object, keep: str = "", without: str = "") -> dict[str, Any]:
-    hidden = ("excerpt", "attention", without)
+def _present(record: object, keep: str = "", without: tuple[str, ...] = ()) -> dict[str, Any]:
+    hidden = ("excerpt", "cells", "drawing", *without)
     fields = {key: value for key, value in vars(record).items() if key not in hidden}
     return {key: value for key, value in fields.items() if value is not None or key == keep}

@@ -5,10 +5,21 @@ from __future__ import annotations
 import csv
 import io
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from heedful.report.records import Completion, Error, Function, Label, Record, Text
+from heedful.report.records import (
+    Bottleneck,
+    Completion,
+    Error,
+    Explanation,
+    Function,
+    Label,
+    Metrics,
+    Prediction,
+    Record,
+    Text,
+)
 from heedful.report.safe import cell
 
 # By the type of record.
@@ -18,10 +29,22 @@ _COLUMNS = {
         *("suggestion", "confidence", "confident", "reason", "alternatives", "evidence"),
     ),
     "metrics": ("language",),
+    "prediction": ("index", "prediction", "uncertainty"),
     "match": ("path", "line", "language", "scope", "name", "score", "words"),
     "description": ("path", "line", "language", "scope", "name", "text", "comment"),
     "text": ("line", "source", "text", "cut"),
     "label": ("line", "source", "label", "confidence", "cut"),
+    "bottleneck": (
+        "index",
+        "rank",
+        "source",
+        "target",
+        "score",
+        "crossing",
+        "resistance",
+        "curvature",
+    ),
+    "explanation": ("index", "node", "importance"),
     "completion": (
         "path",
         "line",
@@ -43,14 +66,16 @@ def jsonl(records: Iterable[Record]) -> Iterator[str]:
 
 def csv_lines(records: Iterable[Record], kind: str = "function") -> Iterator[str]:
     """One row a record or candidate, and none for errors. `kind` heads an empty table."""
+    if kind in ("prediction", "metrics"):
+        yield from _ragged(records, kind)
+        return
     columns: tuple[str, ...] = ()
     for record in records:
         if isinstance(record, Error):
             continue
         for row in _rows(record):
             if not columns:
-                own = tuple(column for column in row if column not in ("schema", "type"))
-                columns = own if row["type"] == "metrics" else _COLUMNS[row["type"]]
+                columns = _COLUMNS[row["type"]]
                 yield _csv_line(columns)
             values = map(row.get, columns)
             yield _csv_line(" ".join(one) if isinstance(one, list) else one for one in values)
@@ -58,7 +83,54 @@ def csv_lines(records: Iterable[Record], kind: str = "function") -> Iterator[str
         yield _csv_line(_COLUMNS[kind])
 
 
+def _ragged(records: Iterable[Record], kind: str) -> Iterator[str]:
+    """A table whose columns are known only at the end. A prediction's errors keep their rows."""
+    rows = []
+    for record in records:
+        if isinstance(record, Metrics):
+            rows.append(dict(list(record.to_json().items())[2:]))
+        elif (
+            isinstance(record, Prediction | Error)
+            and record.index is not None
+            and kind == "prediction"
+        ):
+            rows.append(_prediction_row(record))
+    columns = sorted(
+        dict.fromkeys(name for row in rows for name in row), key="heedful_error".__eq__
+    )
+    yield _csv_line(columns or _COLUMNS[kind])
+    yield from (_csv_line(map(row.get, columns)) for row in rows)
+
+
+def _prediction_row(record: Prediction | Error) -> dict[str, Any]:
+    row: dict[str, Any] = {**record.cells} if record.cells else {"index": record.index}
+    if isinstance(record, Error):
+        return row | {"heedful_error": record.message}
+    ours = {
+        name: vars(record)[name]
+        for name in ("node", "source", "target", "value", "uncertainty", "probability")
+    }
+    for name, value in ours.items():
+        title = "prediction" if name == "value" else name
+        parts = (
+            {f"{key}_{title}": one for key, one in value.items()}
+            if isinstance(value, Mapping)
+            else {title: value}
+        )
+        for column, one in parts.items():
+            while column in row:  # the input has a column of that name
+                column = f"heedful_{column}"
+            row |= {} if one is None else {column: one}
+    return row
+
+
 def _rows(record: Record) -> list[dict[str, Any]]:
+    if isinstance(record, Bottleneck):
+        return [record.to_json() | vars(one) | {"rank": n} for n, one in enumerate(record.edges, 1)]
+    if isinstance(record, Explanation):
+        shares = zip(record.nodes, record.importance, strict=True)
+        own = {"type": "explanation", "index": record.index}
+        return [own | {"node": node, "importance": share} for node, share in shares]
     if isinstance(record, Completion):
         return [
             record.to_json() | {"rank": rank, "candidate": one.code, "confidence": one.confidence}

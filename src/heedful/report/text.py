@@ -7,15 +7,19 @@ from typing import Any
 
 import click
 
+from heedful.report import graph_text
 from heedful.report.records import (
+    Bottleneck,
     Completion,
     Description,
     Error,
     Evidence,
+    Explanation,
     Function,
     Label,
     Match,
     Metrics,
+    Prediction,
     Record,
     Text,
 )
@@ -24,15 +28,6 @@ from heedful.report.safe import printable
 _METRIC_TITLES = {
     "functions": "functions",
     "holes": "holes",
-    "sentences": "sentences",
-    "texts": "texts",
-    "tokens": "tokens",
-    "accuracy": "accuracy",
-    "macro_f1": "macro F1",
-    "majority_accuracy": "commonest label",
-    "loss": "loss",
-    "perplexity": "perplexity",
-    "nats_per_character": "nats a character",
     "exact_1": "exact",
     "exact_5": "in five",
     "tree_1": "same tree",
@@ -51,7 +46,8 @@ _METRIC_TITLES = {
     "confident_precision": "precision",
 }
 
-_PRECISE = {"loss", "nats_per_character"}
+_CAPITALS = {name: name.upper() for name in ("bleu", "f1", "rmse", "mae", "auc", "ap", "mrr")}
+_FIRST_WIDTHS = {"model": 24}
 
 Paint = Callable[..., str]
 
@@ -72,10 +68,12 @@ def text(
     for record in records:
         if isinstance(record, Metrics):
             titles, cells = metric_cells(record)
-            if heading is None:
-                heading = _table_row(titles, titles)
-                yield paint(heading, bold=True) + "\n"
-            yield _table_row(cells, titles) + "\n"
+            if (row := _table_row(titles, titles)) != heading:
+                yield ("\n" if heading else "") + paint(row, bold=True) + "\n"
+                heading = row
+            yield paint(_table_row(cells, titles)) + "\n"
+        elif isinstance(record, Prediction | Bottleneck | Explanation):
+            yield from (paint(line) + "\n" for line in graph_text.lines(record))
         elif isinstance(record, Match):
             yield _match(record, paint)
         elif isinstance(record, Text):
@@ -143,12 +141,17 @@ def full_name(match: Match) -> str:
 
 def metric_cells(metrics: Metrics) -> tuple[list[str], list[str]]:
     """The titles and the figures of a table's row."""
+    if metrics.language is None:
+        words = (name.split("_") for name in (*metrics.setting, *metrics.figures))
+        titles = [" ".join(_CAPITALS.get(word, word) for word in name) for name in words]
+        figures = (figure(value, "#.4g") for value in metrics.figures.values())
+        return titles, [
+            *map(str, metrics.setting.values()),
+            *(one.removesuffix(".") for one in figures),
+        ]
     shown = [metric for metric in _METRIC_TITLES if metric in metrics.figures]
-    titles = [_METRIC_TITLES[metric] for metric in shown]
-    cells = [figure(metrics.figures[metric], 3 if metric in _PRECISE else 1) for metric in shown]
-    return (
-        (["language", *titles], [metrics.language, *cells]) if metrics.language else (titles, cells)
-    )
+    titles = ["language", *map(_METRIC_TITLES.__getitem__, shown)]
+    return titles, [metrics.language, *(figure(metrics.figures[metric]) for metric in shown)]
 
 
 def finding_message(function: Function) -> str:
@@ -159,10 +162,8 @@ def finding_message(function: Function) -> str:
     )
 
 
-def figure(value: float | None, digits: int = 1) -> str:
-    return (
-        "-" if value is None else f"{value:,}" if isinstance(value, int) else f"{value:.{digits}f}"
-    )
+def figure(value: float | None, form: str = ".1f") -> str:
+    return "-" if value is None else f"{value:,}" if isinstance(value, int) else f"{value:{form}}"
 
 
 def where(clue: Evidence) -> str:
@@ -178,5 +179,8 @@ def _reasons(evidence: Iterable[Evidence]) -> str:
 
 
 def _table_row(cells: list[str], titles: list[str]) -> str:
-    figures = (f"{c:>{max(len(t), 5) + 2}}" for c, t in zip(cells[1:], titles[1:], strict=True))
-    return f"{cells[0]:<11}" + "".join(figures)
+    figures = (
+        f"{c:>{max(len(t), 5 if titles[0] == 'language' else 7) + 2}}"
+        for c, t in zip(cells[1:], titles[1:], strict=True)
+    )
+    return f"{cells[0]:<{_FIRST_WIDTHS.get(titles[0], 11)}}" + "".join(figures)

@@ -135,10 +135,13 @@ def read_source(
 
 
 def _contexts(file: SourceFile, scheme: str) -> Iterator[tuple[Contexts, list[tuple[int, int]]]]:
-    from heedful.source.paths.contexts import SCHEMES, contexts_of  # NumPy is slow to load
+    from heedful.source.paths.contexts import SCHEMES, contexts_of, nodes_of  # slow: NumPy
 
     trees, names = [f.tree() for f in file.functions], [f.key for f in file.functions]
-    found = contexts_of(trees, names, file.source, SCHEMES[scheme])
+    if scheme in SCHEMES:
+        found = contexts_of(trees, names, file.source, SCHEMES[scheme])
+    else:
+        found = (nodes_of(*both, file.source) for both in zip(trees, names, strict=True))
     return zip(found, (tree.spans for tree in trees), strict=True)
 
 

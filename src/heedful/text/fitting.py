@@ -25,7 +25,7 @@ _SMALL = TransformerConfig(
     width=128, heads=4, hidden=256, encoder_layers=0, decoder_layers=0, placement="pre"
 )
 _ROTARY = replace(_SMALL, rotary=rotary_frequencies(32))
-_CLASSIFYING = {"epochs": 8, "batch_tokens": 1024, "learning_rate": 1e-3, "adam_boost": 3}
+_CLASSIFYING = {"epochs": 3, "batch_tokens": 1024, "learning_rate": 1e-3, "adam_boost": 3}
 _READER = TextConfig(
     core=replace(_ROTARY, encoder_layers=2, dropout=0.3),
     vocabulary=16_000,

@@ -1,4 +1,4 @@
-"""Muon for the matrices inside a Transformer's layers, and AdamW for everything else."""
+"""Muon for the matrices inside a network's layers, and AdamW for everything else."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from heedful.nn.attention import Attention
+from heedful.nn.messages import MessageLayer
 from heedful.nn.stacks import FeedForward
 
 
@@ -58,7 +59,9 @@ def _orthogonalise(x: Tensor) -> Tensor:  # [matrices, rows, columns]
 def make_optimizers(
     model: nn.Module, rate: float, weight_decay: float, muon: bool, epsilon: float = 1e-8
 ) -> list[torch.optim.Optimizer]:
-    sublayers = [m for m in model.modules() if muon and isinstance(m, Attention | FeedForward)]
+    sublayers = [
+        m for m in model.modules() if muon and isinstance(m, Attention | FeedForward | MessageLayer)
+    ]
     matrices = [p for sublayer in sublayers for p in sublayer.parameters() if p.dim() == 2]
     others = [p for p in model.parameters() if not any(p is matrix for matrix in matrices)]
     groups = [

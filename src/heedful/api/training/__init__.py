@@ -7,7 +7,7 @@ import os
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from heedful.api.models import (
     CLASSIFIER_TYPES,
@@ -15,6 +15,7 @@ from heedful.api.models import (
     ModelLike,
     load_model,
     located,
+    of_type,
     type_of,
 )
 from heedful.api.reading import (
@@ -27,7 +28,7 @@ from heedful.api.reading import (
     reading,
     reading_subjects,
 )
-from heedful.api.training.choices import Choices
+from heedful.api.training.choices import Choices, targets_in
 from heedful.binary.program import Program
 from heedful.files.errors import HeedfulError
 from heedful.report.records import Error, Metrics
@@ -46,6 +47,7 @@ TASKS = {
     "translate": ("translator",),
     "generate": ("generator",),
     "classify": CLASSIFIER_TYPES,
+    "graph": ("gcn", "gin", "gine", "gat", "ggnn", "gatedgcn", "transformer", "gps", "diffuser"),
 }
 _TEXT_TASKS = ("translate", "generate", "classify")
 # The options that only some tasks have.
@@ -53,8 +55,8 @@ _TASKS_OF = {
     "preset": ("translate",),
     "characters": _TEXT_TASKS,
     "average": _TEXT_TASKS,
-    "column": ("classify",),
-    "target": ("classify",),
+    **dict.fromkeys(("column", "target"), ("classify", "graph")),
+    **dict.fromkeys(Choices._fields[5:], ("graph",)),
 }
 _CARD = """\
 # A heedful model of type {kind}
@@ -74,7 +76,7 @@ thresholds, so expect less on other data.
 
 def train(
     task: str,
-    data: Paths,
+    data: Paths | Any,
     *,
     out: str | os.PathLike[str],
     model_type: str | None = None,
@@ -88,7 +90,15 @@ def train(
     characters: bool = False,
     average: int | None = None,
     column: str | None = None,
-    target: str | None = None,
+    target: str | Sequence[str] | None = None,
+    kind: str | None = None,
+    split: str | None = None,
+    nodes: str | os.PathLike[str] | None = None,
+    fully_adjacent: bool = False,
+    fingerprints: bool | None = None,
+    layers: int | None = None,
+    width: int | None = None,
+    hops: int | None = None,
     exclude: Iterable[str] = (),
     jobs: int | None = None,
     device: str = "auto",
@@ -102,14 +112,19 @@ def train(
     began, out = time.monotonic(), Path(out)
     if task not in TASKS:
         raise HeedfulError(f"the task is one of {', '.join(TASKS)}, not {task!r}")
-    choices = Choices(preset, characters, average, column, target)
+    choices = Choices(
+        *(preset, characters, average, column, targets_in(target), kind, split, nodes),
+        *(fully_adjacent, fingerprints, layers, width, hops),
+    )
     for option, value in choices._asdict().items():
         if value and task not in _TASKS_OF[option]:
-            raise HeedfulError(f"--{option} does not apply to the task {task}")
+            raise HeedfulError(f"--{option.replace('_', '-')} does not apply to the task {task}")
     _check_output(out, resume)
     if start_from is not None and task in _TEXT_TASKS:
         start_from = located(start_from)
-    model_type = _model_type(TASKS[task], model_type, start_from)
+    if task == "graph" and start_from is not None:
+        of_type(start_from, "graph")
+    model_type = _model_type(TASKS[task], model_type, None if task == "graph" else start_from)
 
     def begin() -> Job:
         """Slow, so it is called once the workers are reading."""
@@ -122,8 +137,12 @@ def train(
         base = copy.deepcopy(base) if base is start_from else base
         return Job(out, minutes, steps, seed, resume, choose_device(device), began, watch, base)
 
-    arguments = arguments_of(data)
-    if task in _TEXT_TASKS:
+    arguments = [] if task == "graph" else arguments_of(data)
+    if task == "graph":
+        from heedful.api.training.graphs import train_on_graphs
+
+        trained = train_on_graphs(job := begin(), data, model_type, choices, jobs)
+    elif task in _TEXT_TASKS:
         from heedful.api.training.text import train_on_text
 
         trained = train_on_text(job := begin(), arguments, model_type or TASKS[task][0], choices)
@@ -158,7 +177,9 @@ def train(
         learned=trained.learned,
         minutes=(time.monotonic() - began) / 60,
         seed=seed,
-        command="evaluate" if any(map(dialect_of, arguments)) else task,
+        command="evaluate"
+        if any(map(dialect_of, arguments))
+        else task + " predict" * (task == "graph"),
         figures="".join(rendered(metrics)),
     )
     model.save_pretrained(out)

@@ -1,4 +1,4 @@
-"""Training code2vec and code2seq, on source files or on their authors' extracted files."""
+"""Training the namers that read syntax trees, on source files or on extracted paths."""
 
 from __future__ import annotations
 
@@ -18,6 +18,7 @@ from heedful.files.errors import HeedfulError
 from heedful.report.records import Error
 from heedful.source.languages import dialect_of
 from heedful.source.paths.contexts import PathExample
+from heedful.source.paths.diffuser import DiffuserNamer
 from heedful.source.paths.extracted import open_extracted
 from heedful.source.paths.namers import Code2Seq, Code2Vec, PathNamer
 from heedful.source.paths.task import PathTask
@@ -27,6 +28,7 @@ from heedful.source.reader import SourceFunction
 _MODELS: dict[str, tuple[type[PathNamer], int, float]] = {
     "code2vec": (Code2Vec, 12_288, 4e-3),  # with the batch's tokens, and the learning rate
     "code2seq": (Code2Seq, 4096, 3e-3),
+    "diffuser": (DiffuserNamer, 3072, 3e-3),
 }
 _VOCABULARY_SAMPLE, _TO_VALIDATE = 100_000, 500
 _STRETCH = 100  # lines of an extracted file that are held back together

@@ -12,7 +12,7 @@ from typing import Any, TypeVar, cast
 import torch
 
 from heedful.api import text_scores as scores
-from heedful.api.training.choices import Choices
+from heedful.api.training.choices import Choices, one_target
 from heedful.api.training.job import HELD_OUT_SHARE, Closing, Job, Trained
 from heedful.files.datasets import lines_of, read_data
 from heedful.files.errors import HeedfulError
@@ -106,7 +106,7 @@ class _Trainer:
 
     def classifier(self, paths: Sequence[str]) -> Trained:
         lines: list[Line] = []
-        read = _attempt(read_labelled, self.choices.column, self.choices.target)
+        read = _attempt(read_labelled, self.choices.column, one_target(self.choices.target))
         for _, (found, errors) in self.job.readable(map(read, paths)):
             lines += found
             self.job.errors += errors
@@ -126,7 +126,7 @@ class _Trainer:
             return list(zip(_ids(model, some), truth, strict=True))
 
         task = tasks.ClassifyingTask(model, examples(training), examples(held_out))
-        task.word_dropout = 0.1 if self.base is None else 0.0
+        task.word_dropout = 0.2 if self.base is None else 0.0
         texts, truth = zip(*task.held_out, strict=True)
         self._run(task, model.logits, texts, passes=2)
         model.calibrate(model.logits(texts), torch.tensor(truth))

@@ -16,7 +16,7 @@ from heedful.source.tokens import spelling
 from heedful.source.tree import NO_NODE, AbstractTree
 
 MAX_LENGTH, MAX_WIDTH = 8, 2  # edges; and the gap between the branches under the top node
-MAX_CONTEXTS, MAX_SUBTOKENS = 1000, 5
+MAX_CONTEXTS, MAX_SUBTOKENS, MAX_TREE_NODES = 1000, 5, 128
 
 
 class Scheme(NamedTuple):
@@ -44,6 +44,7 @@ class Contexts(NamedTuple):
     ends: np.ndarray  # [contexts, 2]: indexes of `tokens`
     paths: np.ndarray  # [contexts, nodes]: indexes of `labels`
     tops: np.ndarray  # [contexts]: where the path turns from up to down
+    parents: np.ndarray | None = None  # [contexts], if each stands for one node of the tree
 
     def route(self, index: int) -> str:
         """Such as `identifier0 ↑ assignment_expression:= ↓ identifier1`."""
@@ -71,6 +72,20 @@ def contexts_of(
         for tree, name, (first, last) in zip(batch, names[start:], bounds, strict=False):
             tokens = _tokens(tree, source, name, scheme.collapses_numbers)
             yield Contexts(tokens, labels, ends[first:last], paths[first:last], tops[first:last])
+
+
+def nodes_of(tree: AbstractTree, name: str, source: bytes) -> Contexts:
+    """The tree's first nodes, each as the step from its parent, between its first and last leaf."""
+    labels, parents = ("", *sorted(set(tree.kinds))), np.array(tree.parents[:MAX_TREE_NODES])
+    kinds = np.array(list(map(labels.index, tree.kinds[: len(parents)])), np.uint16)
+    first = np.searchsorted(tree.leaves, np.arange(len(parents))).clip(max=len(tree.leaves) - 1)
+    last = first.copy()
+    for node in range(len(parents) - 1, 0, -1):
+        last[parents[node]] = max(last[parents[node]], last[node])
+    read = tree._replace(spans=tree.spans[: last[0] + 1])
+    paths = np.column_stack([np.where(parents < 0, 0, kinds[parents]), kinds])
+    tokens, tops = _tokens(read, source, name, True), np.zeros(len(parents), np.uint8)
+    return Contexts(tokens, labels, np.column_stack([first, last]), paths, tops, parents)
 
 
 class _Forest:

@@ -27,7 +27,7 @@ from heedful.training.batching import sorted_batches
 from heedful.training.devices import infer
 
 READ_CONTEXTS = 200
-_MAX_WORDS = 6
+MAX_WORDS = 6
 _PLACE_FACTORS = np.array([pow(1_000_003, 1 + n, 1 << 63) for n in range(MAX_PATH_NODES)])
 
 
@@ -62,7 +62,7 @@ class PathNamer(NamingModel[Contexts]):
     def _build(self, sizes: Sizes) -> torch.nn.Module: ...
 
     @abstractmethod
-    def read(self, functions: Sequence[Contexts]) -> _WholeNames | _Sampled: ...
+    def read(self, functions: Sequence[Contexts]) -> _WholeNames | Speaker: ...
 
     @classmethod
     def from_settings(cls, config: dict[str, Any], vocabulary: Any) -> Self:
@@ -109,16 +109,16 @@ class Code2Vec(PathNamer):
 
     @classmethod
     def learn(cls, examples: Sequence[PathExample], dialect: str | None) -> Self:
-        least = _least_count(examples)
+        least = least_count(examples)
         tokens = Counter(t for one, _ in examples for t in set(map("".join, one.tokens)))
         keys = np.concatenate([np.unique(_path_keys(one)) for one, _ in examples])
         keys, counts = np.unique(keys, return_counts=True)
         names = Counter("|".join(name) for _, name in examples)
         return cls(
             Vocabularies(
-                _frequent(tokens, least),
+                frequent(tokens, least),
                 [-1, *keys[counts >= least**2].tolist()],  # sorted, after the unknown path
-                _frequent(names, min(2, least)),
+                frequent(names, min(2, least)),
             ),
             dialect,
         )
@@ -165,13 +165,11 @@ class Code2Seq(PathNamer):
 
     @classmethod
     def learn(cls, examples: Sequence[PathExample], dialect: str | None) -> Self:
-        least = _least_count(examples)
+        least = least_count(examples)
         subtokens = Counter(word for one, _ in examples for word in set().union(*one.tokens))
         labels = Counter(label for one, _ in examples for label in one.labels[1:])
         words = Counter(word for _, name in examples for word in name)
-        return cls(
-            Vocabularies(*(_frequent(c, least) for c in (subtokens, labels, words))), dialect
-        )
+        return cls(Vocabularies(*(frequent(c, least) for c in (subtokens, labels, words))), dialect)
 
     def _build(self, sizes: Sizes) -> Code2SeqNetwork:
         self._label_ids = {label: index for index, label in enumerate(self.lists.paths)} | {"": PAD}
@@ -250,7 +248,7 @@ class _WholeNames:
 
 class _Sampled(Speaker):
     def __init__(self, model: Code2Seq, memory: Tensor, places: _Places) -> None:
-        super().__init__(model.network, model.targets, _MAX_WORDS, memory, places.visible)
+        super().__init__(model.network, model.targets, MAX_WORDS, memory, places.visible)
         self._places = places
 
     def attention(self, names: Sequence[Words]) -> Tensor:
@@ -268,10 +266,10 @@ def _label_hash(label: str) -> int:
     return crc32(label.encode())
 
 
-def _least_count(examples: Sequence[PathExample]) -> int:
+def least_count(examples: Sequence[PathExample]) -> int:
     return min(3, math.ceil(len(examples) / 2000))
 
 
-def _frequent(counts: Counter[str], least: int) -> list[str]:
+def frequent(counts: Counter[str], least: int) -> list[str]:
     kept = sorted(word for word, count in counts.items() if count >= least) or sorted(counts)
     return list(dict.fromkeys([*SPECIAL, *kept]))

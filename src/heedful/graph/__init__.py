@@ -1,0 +1,1 @@
+"""Graphs: readers, models with their heads, and measures of bottlenecks."""

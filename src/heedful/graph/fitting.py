@@ -1,0 +1,66 @@
+"""The sizes and schedules that train a graph model without configuration."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from heedful.graph.model import GraphModel
+from heedful.graph.network import Example
+from heedful.nn.graph_stack import GraphConfig
+from heedful.nn.messages import LAYERS
+from heedful.training.loop import Schedule
+
+WALK_STEPS, WALKED_UP_TO = 12, 500  # nodes
+_BATCH_COST = 6000
+_ATTENDING = GraphConfig(width=64, layers=6, heads=4)
+
+
+class Recipe(NamedTuple):
+    network: GraphConfig
+    walks: bool = False
+    fingerprints: bool = False
+    members: int = 1
+    bend: float = 0.0  # of the loss on numbers
+
+
+RECIPES = {
+    **{name: Recipe(GraphConfig(messages=name, dropout=0.1)) for name in LAYERS},
+    "transformer": Recipe(replace(_ATTENDING, messages=None), walks=True),
+    "gps": Recipe(_ATTENDING, walks=True),
+    "diffuser": Recipe(replace(_ATTENDING, hops=16), walks=True),
+}
+
+
+def default_recipe(level: str, graphs: int) -> Recipe:
+    """Few graphs leave time for several networks, whose mean is better and whose spread tells."""
+    network = GraphConfig(width=64, layers=3, dropout=0.1)
+    members = 4 if graphs < 2500 else 2 if graphs < 8000 else 1
+    return Recipe(
+        network, level == "graph", level == "graph", members if level == "graph" else 1, 1.0
+    )
+
+
+def schedule_of(
+    model: GraphModel,
+    training: Sequence[Example],
+    minutes: float | None,
+    steps: int | None,
+    seed: int,
+    adapting: bool,
+) -> Schedule:
+    cost = sum(map(model.cost, training)) / len(training)
+    batch = round(max(1, min(64, len(training) / 16, _BATCH_COST / cost)))
+    # Fingerprints learn their training set by heart in few epochs.
+    epochs = 60 if model.schema.fingerprint_width else 1000 if minutes else 100
+    return Schedule(
+        minutes=minutes,
+        steps=steps,
+        epochs=None if steps else max(epochs, 200 * batch / len(training)),
+        batch_tokens=batch,
+        learning_rate=1.5e-3 if adapting else 3e-3,
+        warm_up=0.05,
+        validations=12,
+        seed=seed,
+    )

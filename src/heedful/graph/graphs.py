@@ -1,0 +1,175 @@
+"""A graph as every reader gives it. No torch."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from heedful.files.errors import HeedfulError
+
+Features = dict[str, np.ndarray]  # by name, [rows, columns] of integers, floats or strings
+Value = float | str | None
+
+MAX_NODES = 5_000_000
+SPLITS = ("train", "validation", "test")
+_SPLIT_NAMES = {
+    **dict.fromkeys(("train", "training"), "train"),
+    **dict.fromkeys(("val", "valid", "validation", "dev"), "validation"),
+    **dict.fromkeys(("test", "testing"), "test"),
+}
+
+
+@dataclass
+class Graph:
+    nodes: int
+    edges: np.ndarray  # [edges, 2]: source and target. An undirected edge is there both ways.
+    node_features: Features = field(default_factory=dict)  # and node labels, and their split
+    edge_features: Features = field(default_factory=dict)
+    descriptors: np.ndarray | None = None  # of a whole molecule
+    labels: dict[str, Value] = field(default_factory=dict)
+    pairs: np.ndarray | None = None  # [pairs, 3]: two nodes, and 1 or 0 for a link, or NaN
+    names: Sequence[int | str] | None = None  # of the nodes, if not 0, 1, 2...
+    split: str | None = None
+    smiles: str | None = None
+
+    def name(self, node: int) -> int | str:
+        return int(node) if self.names is None else self.names[node]
+
+
+@dataclass
+class Dataset:
+    """Every row or graph of an input, in order: what it is, or why it could not be read."""
+
+    path: str
+    graphs: list[Graph | HeedfulError]
+    lines: Sequence[int] = ()
+    cells: Sequence[Mapping[str, str]] = ()  # of a table
+    has_classes: bool = False  # its format says that the labels are classes
+
+
+class Wishes(NamedTuple):
+    """What a reader is told beside the path."""
+
+    column: str | None = None  # of SMILES
+    nodes: str | None = None  # a table of an edge list's nodes
+    descriptors: bool = False
+    jobs: int | None = None
+
+
+def build(
+    nodes: int,
+    edges: Any,
+    node_features: Mapping[str, Any] | None = None,
+    edge_features: Mapping[str, Any] | None = None,
+    *,
+    directed: bool = False,
+    **fields: Any,
+) -> Graph:
+    """Checks the parts against each other. Unless `directed`, each edge comes once each way."""
+    if not 0 < nodes <= MAX_NODES:
+        raise HeedfulError(
+            f"it has more than {MAX_NODES:,} nodes" if nodes > 0 else "it has no nodes"
+        )
+    edges = node_numbers(edges, nodes, "edge")
+    of_nodes, of_edges = (
+        _features(node_features, nodes, "node"),
+        _features(edge_features, len(edges), "edge"),
+    )
+    if not directed:
+        both = np.concatenate([edges, edges[:, ::-1]])
+        kept = np.unique(both[:, 1] * nodes + both[:, 0], return_index=True)[1]
+        of_edges = {name: values[kept % len(edges)] for name, values in of_edges.items()}
+        edges = both[kept]
+    return Graph(nodes, edges, of_nodes, of_edges, **fields)
+
+
+def node_numbers(pairs: Any, nodes: int, what: str) -> np.ndarray:  # [pairs, 2]
+    array = _array(pairs, f"the {what}s")
+    if not array.size:
+        return np.zeros((0, 2), np.int64)
+    if array.ndim != 2 or array.shape[1] != 2 or array.dtype.kind not in "iuf" or (array % 1).any():
+        raise HeedfulError(f"each {what} must be two node numbers")
+    if len(wrong := array[(array < 0) | (array >= nodes)]):
+        raise HeedfulError(f"one {what} has node {wrong[0]}, but the nodes are 0 to {nodes - 1}")
+    return array.astype(np.int64)
+
+
+def from_attributes(
+    nodes: Mapping[Hashable, Mapping[str, Any]],
+    edges: Sequence[tuple[Hashable, Hashable, Mapping[str, Any]]],
+    labels: Mapping[str, Any],
+    directed: bool,
+) -> Graph:
+    """For the formats in which nodes have names, and anything may have attributes."""
+    names = list(dict.fromkeys([*nodes, *(end for edge in edges for end in edge[:2])]))
+    number = {name: index for index, name in enumerate(names)}
+    return build(
+        len(names),
+        [(number[source], number[target]) for source, target, _ in edges],
+        _columns([nodes.get(name, {}) for name in names]),
+        _columns([attributes for _, _, attributes in edges]),
+        directed=directed,
+        labels=flat_labels((name, value) for name, value in labels.items() if name != "split"),
+        split=split_named(labels.get("split")),
+        names=[int(name) if isinstance(name, int | np.integer) else str(name) for name in names],
+    )
+
+
+def flat_labels(labels: Iterable[tuple[str, Any]]) -> dict[str, Value]:
+    """A list `y` becomes `y.0`, `y.1` and so on."""
+    flat: dict[str, Value] = {}
+    for name, value in labels:
+        values = np.ravel(np.array(value, dtype=object)).tolist()
+        for index, one in enumerate(values):
+            flat[name if len(values) == 1 else f"{name}.{index}"] = value_of(one)
+    return flat
+
+
+def value_of(raw: Any) -> Value:
+    if isinstance(raw, str):
+        return raw.strip() or None
+    if isinstance(raw, int | float | np.number | np.bool_):
+        return float(raw) if math.isfinite(raw) else None
+    return None
+
+
+def split_named(name: Any) -> str | None:
+    return _SPLIT_NAMES.get(str(name).strip().lower())
+
+
+def _columns(rows: Sequence[Mapping[str, Any]]) -> Features:
+    columns = {}
+    for name in dict.fromkeys(name for row in rows for name in row):
+        values = [row.get(name) for row in rows]
+        present = [value for value in values if value is not None]
+        if any(isinstance(value, str) for value in present):
+            columns[str(name)] = np.array(["" if one is None else str(one) for one in values])
+        elif present and not isinstance(present[0], Mapping):
+            blank = np.full(np.shape(present[0]), np.nan)
+            columns[str(name)] = _array([blank if one is None else one for one in values], name)
+    return columns
+
+
+def _features(given: Mapping[str, Any] | None, rows: int, what: str) -> Features:
+    found = {}
+    for name, values in (given or {}).items():
+        if values is not None and rows:
+            if (array := _array(values, name)).shape[:1] != (rows,):
+                count = len(array) if array.ndim else 1
+                raise HeedfulError(f"{name} has {count:,} rows for {rows:,} {what}s")
+            found[name] = array.reshape(rows, -1)
+    return found
+
+
+def _array(values: Any, name: str) -> np.ndarray:
+    try:
+        array = np.asarray(values)
+        return array.astype(float) if array.dtype == object else array  # None becomes NaN
+    except (ValueError, TypeError, OverflowError) as error:
+        raise HeedfulError(
+            f"{name} must be rows of equal length, all numbers or all text"
+        ) from error

@@ -1,0 +1,47 @@
+"""Pairs of nodes to learn from or to ask about, for a graph that lists none. No torch."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+from scipy import sparse
+
+from heedful.graph.graphs import Graph
+from heedful.graph.structure import adjacency
+
+HIDDEN_SHARE = 0.15
+MOST_CANDIDATES = 100_000
+
+
+def hide_links(graph: Graph, rng: np.random.Generator, whole: Graph | None = None) -> Graph:
+    """Some edges become pairs to predict, beside as many pairs that `whole` does not join."""
+    links = np.column_stack(sparse.triu(adjacency(graph.edges, graph.nodes)).nonzero()).astype(int)
+    hidden = rng.permutation(links)[: round(HIDDEN_SHARE * len(links) + 0.5)]
+    hidden = rng.permuted(hidden, axis=1)
+    others = np.column_stack(
+        [np.tile(hidden[:, 0], 8), rng.integers(graph.nodes, size=8 * len(hidden))]
+    )
+    joined = np.isin(_keys(others, graph), _keys((whole or graph).edges, graph))
+    others = others[~joined & (others[:, 0] != others[:, 1])][: len(hidden)]
+    pairs = np.column_stack(
+        [np.concatenate([hidden, others]), np.repeat([1.0, 0.0], [len(hidden), len(others)])]
+    )
+    kept = ~np.isin(_keys(graph.edges, graph), _keys(hidden, graph))
+    features = {name: values[kept] for name, values in graph.edge_features.items()}
+    return replace(graph, edges=graph.edges[kept], edge_features=features, pairs=pairs)
+
+
+def with_candidates(graph: Graph) -> Graph:
+    """The pairs that share the most neighbours without being joined."""
+    links = adjacency(graph.edges, graph.nodes)
+    shared = links @ links
+    shared = sparse.triu(shared - shared.multiply(links), 1)
+    shared.eliminate_zeros()
+    order = (-shared.data).argsort(kind="stable")[:MOST_CANDIDATES]
+    ends = shared.row[order], shared.col[order]
+    return replace(graph, pairs=np.column_stack([*ends, np.full(len(order), np.nan)]))
+
+
+def _keys(pairs: np.ndarray, graph: Graph) -> np.ndarray:
+    return pairs.min(1) * graph.nodes + pairs.max(1)

@@ -1,0 +1,49 @@
+"""From a path, or from graphs in memory, to a `Dataset`. No torch."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from heedful.files.datasets import ending_of, read_data
+from heedful.files.errors import HeedfulError
+from heedful.graph.graphs import Dataset, Wishes
+from heedful.graph.readers import edge_lists, folders, graphml, molecules, objects
+
+
+def is_path(data: Any) -> bool:
+    return isinstance(data, str | os.PathLike)
+
+
+def sources_in(data: Any) -> list[Any]:
+    """Several paths, or else one source: a path, a graph, or a collection of graphs."""
+    is_graph = isinstance(data, Mapping) or hasattr(data, "is_directed")
+    if (
+        is_path(data)
+        or is_graph
+        or not (isinstance(data, Iterable) or hasattr(data, "__getitem__"))
+    ):
+        return [data if is_path(data) else [data]]
+    items = list(data)
+    return items if items and all(map(is_path, items)) else [items]
+
+
+def read_dataset(source: Any, wishes: Wishes) -> Dataset:
+    if not is_path(source):
+        return objects.read_objects("graphs", source, wishes)
+    if Path(path := os.fspath(source)).is_dir():
+        return folders.read_folder(path)
+    text, ending = read_data(path), ending_of(path)
+    if not (start := text.lstrip()[:1]):
+        raise HeedfulError("it is empty", path)
+    if start == "<":
+        return graphml.read_graphml(path, text)
+    if start == "{" or ending in (".jsonl", ".ndjson", ".json"):
+        return objects.read_json(path, text, wishes)
+    if ending not in edge_lists.ENDINGS and (
+        table := molecules.table_in(path, text, wishes.column)
+    ):
+        return molecules.read_table(*table, wishes)
+    return edge_lists.read_edge_list(path, text, wishes.nodes)

@@ -1,0 +1,172 @@
+"""What is to be predicted: of graphs, nodes or pairs; numbers or classes. No torch."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from heedful.files.errors import HeedfulError
+from heedful.graph.graphs import Graph, Value, value_of
+
+LINKS = "links"
+_USUAL = ("y", "label", "labels", "target", "targets", "class")
+_IDENTIFIER = re.compile(
+    r"(?i)(.*[_ ])?(id|idx|index|num|no|number|name|identifier|cid|unnamed.*)|1"
+)
+_MOST_GUESSED_CLASSES = 20
+
+
+@dataclass
+class Target:
+    name: str
+    classes: Sequence[float | str] = ()  # none for a number
+    centre: float = 0.0  # a number's mean, or the commonest class
+    scale: float = 1.0
+    trust: float = 1.0  # on the predicted error, so that it fits the held-out graphs
+
+    @property
+    def outputs(self) -> int:
+        return len(self.classes) if len(self.classes) > 2 else 1
+
+    def encode(self, value: Value) -> float:
+        if value is None:
+            return math.nan
+        if self.classes:
+            if value not in self.classes:
+                raise HeedfulError(f"{self.name} is {value!r:.40}, a class that the model lacks")
+            return self.classes.index(value)
+        if isinstance(value, str):
+            raise HeedfulError(f"{self.name} is {value!r:.40}, which is not clearly one number")
+        return (value - self.centre) / self.scale
+
+
+@dataclass
+class Goal:
+    level: str  # graph, node or link
+    targets: list[Target]
+
+    @classmethod
+    def from_json(cls, fields: dict[str, Any]) -> Goal:
+        return cls(fields["level"], [Target(**one) for one in fields["targets"]])
+
+    def truth(self, graph: Graph) -> np.ndarray:  # [1 or nodes or pairs, targets]; NaN is unknown
+        if self.level == "link":
+            return np.zeros((0, 1)) if graph.pairs is None else graph.pairs[:, 2:]
+        columns = [list(map(t.encode, _values(graph, self.level, t.name))) for t in self.targets]
+        return np.array(columns).T
+
+
+def find_targets(graphs: Sequence[Graph], asked: Sequence[str]) -> tuple[str, list[str]]:
+    """The level and the names."""
+    of_graphs = list(dict.fromkeys(name for graph in graphs for name in graph.labels))
+    of_nodes = list(dict.fromkeys(name for graph in graphs for name in _node_columns(graph)))
+    for level, names in (("graph", of_graphs), ("node", of_nodes)):
+        if asked and all(found := [_matching(names, one) for one in asked]):
+            return level, list(dict.fromkeys(name for some in found for name in some))
+    has_pairs = any(graph.pairs is not None for graph in graphs)
+    if list(asked) == [LINKS] or (not asked and has_pairs):
+        return "link", [LINKS]
+    if not asked:
+        if found_names := _evident(graphs, of_graphs):
+            return "graph", found_names
+        if found_names := _matching(of_nodes, "y"):
+            return "node", found_names
+        if not of_graphs and not of_nodes:
+            return "link", [LINKS]
+    is_molecular = graphs[0].smiles is not None
+    stems = dict.fromkeys(
+        re.sub(r"\.\d+$", "", n) for n in of_graphs + of_nodes * (not is_molecular)
+    )
+    choices = ", ".join([*stems, *[LINKS] * (not is_molecular)]) or "it has no labels"
+    problem = f"there is no target {', '.join(asked)}" if asked else "say what to predict"
+    raise HeedfulError(f"{problem}; --target can be: {choices}")
+
+
+def learn_goal(
+    level: str,
+    names: list[str],
+    graphs: Sequence[Graph],
+    training: Sequence[Graph],
+    kind: str | None,
+) -> Goal:
+    """Classes are taken from all `graphs`, and every statistic from the `training` ones."""
+    if level == "link":
+        return Goal(level, [Target(LINKS, [0.0, 1.0])])
+    targets = []
+    for name in names:
+        every, known = (
+            [v for graph in some for v in _values(graph, level, name) if v is not None]
+            for some in (graphs, training)
+        )
+        if len(set(known)) < 2:
+            what = f"only the value {known[0]!r}" if known else "no values"
+            raise HeedfulError(f"{name} has {what} to train on")
+        numbers = [value for value in known if not isinstance(value, str)]
+        if kind == "classes" or (kind is None and _are_classes(every)):
+            if 2 * len(classes := sorted(set(every), key=lambda v: (isinstance(v, str), v))) > max(
+                4, len(every)
+            ):
+                sample = ", ".join(map(repr, classes[-3:]))
+                raise HeedfulError(f"{name} has neither clear numbers nor classes ({sample:.80})")
+            targets.append(
+                Target(name, classes, classes.index(Counter(known).most_common(1)[0][0]))
+            )
+        elif len(set(numbers)) < 2:
+            raise HeedfulError(f"{name} has no numbers to train on")
+        else:
+            targets.append(Target(name, (), float(np.mean(numbers)), float(np.std(numbers))))
+    return Goal(level, targets)
+
+
+def _are_classes(values: Sequence[Value]) -> bool:
+    distinct, numbers = set(values), [value for value in values if isinstance(value, float)]
+    if 2 * len(numbers) <= len(values) or len(distinct) == 2:
+        return True
+    are_few = len(distinct) <= min(_MOST_GUESSED_CLASSES, len(values) / 5)
+    return are_few and len(numbers) == len(values) and all(map(float.is_integer, numbers))
+
+
+def _evident(graphs: Sequence[Graph], names: list[str]) -> list[str]:
+    """A usual name; or the only column that could be a target; or several of ones and zeros."""
+    for usual in _USUAL:
+        if found := _matching(names, usual):
+            return found
+    columns = {
+        name: values
+        for name in names
+        if not _IDENTIFIER.fullmatch(name)
+        and len(values := {graph.labels.get(name) for graph in graphs} - {None}) > 1
+        and (
+            2 * sum(isinstance(value, str) for value in values) <= len(values)
+            or 5 * len(values) <= len(graphs)
+        )
+    }
+    is_plain = len(columns) == 1 or all(values <= {0, 1} for values in columns.values())
+    return list(columns) if is_plain else []
+
+
+def _matching(names: Sequence[str], asked: str) -> list[str]:
+    pattern = re.compile(re.escape(asked.strip()) + r"(\.\d+)?", re.IGNORECASE)
+    return [asked] if asked in names else [name for name in names if pattern.fullmatch(name)]
+
+
+def _node_columns(graph: Graph) -> dict[str, np.ndarray]:
+    return {
+        name if values.shape[1] == 1 else f"{name}.{index}": column
+        for name, values in graph.node_features.items()
+        if name != "split"
+        for index, column in enumerate(values.T)
+    }
+
+
+def _values(graph: Graph, level: str, name: str) -> list[Value]:
+    if level == "graph":
+        return [graph.labels.get(name)]
+    column = _node_columns(graph).get(name)
+    return [None] * graph.nodes if column is None else list(map(value_of, column.tolist()))
