@@ -6,12 +6,14 @@ import importlib
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from heedful.api.auditing import audit
     from heedful.api.baseline import Baseline
     from heedful.api.completing import complete, surprises
     from heedful.api.describing import describe
     from heedful.api.evaluation import evaluate
     from heedful.api.finding import search, similar
     from heedful.api.graphs import bottlenecks, explain_graphs, predict_graphs
+    from heedful.api.lab import lab
     from heedful.api.models import load_model
     from heedful.api.naming import check, name
     from heedful.api.symbols import write_symbols
@@ -23,11 +25,15 @@ if TYPE_CHECKING:
     from heedful.files.errors import HeedfulError
     from heedful.graph.model import GraphModel
     from heedful.naming.namer import Namer
+    from heedful.probe.ceilings import Ceilings, angles_to_ones, attention_ceilings
+    from heedful.probe.hull import Verdict, selectability
     from heedful.report.records import (
         AttentionMap,
         Bottleneck,
+        Bounds,
         Candidate,
         Completion,
+        Curve,
         Description,
         Edge,
         Error,
@@ -36,6 +42,7 @@ if TYPE_CHECKING:
         Explanation,
         Function,
         Gaze,
+        Head,
         Label,
         Match,
         Metrics,
@@ -60,12 +67,15 @@ __all__ = [
     "Baseline",
     "BinaryNamer",
     "Bottleneck",
+    "Bounds",
     "Candidate",
+    "Ceilings",
     "Classifier",
     "Code2Seq",
     "Code2Vec",
     "Completer",
     "Completion",
+    "Curve",
     "Describer",
     "Description",
     "DiffuserNamer",
@@ -78,6 +88,7 @@ __all__ = [
     "Gaze",
     "Generator",
     "GraphModel",
+    "Head",
     "HeedfulError",
     "Label",
     "LstmClassifier",
@@ -94,7 +105,11 @@ __all__ = [
     "Text",
     "Translator",
     "Vectors",
+    "Verdict",
     "analogy",
+    "angles_to_ones",
+    "attention_ceilings",
+    "audit",
     "bottlenecks",
     "check",
     "classify",
@@ -104,11 +119,13 @@ __all__ = [
     "evaluate",
     "explain_graphs",
     "generate",
+    "lab",
     "load_model",
     "name",
     "name_vectors",
     "predict_graphs",
     "search",
+    "selectability",
     "similar",
     "surprises",
     "train",
@@ -118,12 +135,14 @@ __all__ = [
 
 # Imported on first use, so that `--help` and the workers load only what they need.
 _HOMES = {
+    "api.auditing": ("audit",),
     "api.baseline": ("Baseline",),
     "api.completing": ("complete", "surprises"),
     "api.describing": ("describe",),
     "api.evaluation": ("evaluate",),
     "api.finding": ("search", "similar"),
     "api.graphs": ("bottlenecks", "explain_graphs", "predict_graphs"),
+    "api.lab": ("lab",),
     "api.models": ("load_model",),
     "api.naming": ("check", "name"),
     "api.symbols": ("write_symbols",),
@@ -135,6 +154,8 @@ _HOMES = {
     "files.errors": ("HeedfulError",),
     "graph.model": ("GraphModel",),
     "naming.namer": ("Namer",),
+    "probe.ceilings": ("Ceilings", "angles_to_ones", "attention_ceilings"),
+    "probe.hull": ("Verdict", "selectability"),
     "source.completing.completer": ("Completer",),
     "source.describing.describer": ("Describer",),
     "source.paths.diffuser": ("DiffuserNamer",),

@@ -28,6 +28,9 @@ FILES = {
     "headless.csv": table(",", None),
     "headless.tsv": table("\t", None, order=-1),
     "joined.csv": table(",").replace("good,fine", "label,text\ngood,fine"),
+    "wide title.csv": "Export of reviews,2024-01-01\n" + table(","),
+    "header.txt": "Label Text\n" + "".join(f"{label} {text}\n" for label, text in ROWS),
+    "commas.txt": table(",", None),
     "a.jsonl": "".join(json.dumps(one) + "\n" for one in OBJECTS),
     "a.json": json.dumps(OBJECTS, indent=1),
 }
@@ -77,3 +80,34 @@ def test_blank_lines_keep_parallel_files_in_step(tmp_path):
     files = saved(tmp_path, "a", "x\n\ny\u2028z\nw\n\n\n"), saved(tmp_path, "b", "1\n2\n3\n4")
     pairs = [(source.text, target.text) for source, target in read_parallel(files)]
     assert pairs == [("x", "1"), ("y\u2028z", "3"), ("w", "4")]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "texts"),
+    [
+        ("a.csv", 'text\ngood, but long\n\n""\n"so, so"\n', ["good, but long", "", "", "so, so"]),
+        (
+            "a.csv",
+            "1,great movie\n2,a dull movie\n3,fine\n",
+            ["great movie", "a dull movie", "fine"],
+        ),
+        ("a.tsv", 'text\tlabel\n"great\t1\nbad\t0\n12"\t1\n', ['"great', "bad", '12"']),
+        ("a.tsv", 'text\tlabel\n"two\nlines"\t1\nbad\t0\n', ["two\nlines", "bad"]),
+        (
+            "a.tsv",
+            "comment\tnice one\nquestion\thow so\ncomment\t# no way\n",
+            ["nice one", "how so", "# no way"],
+        ),
+        ("a.txt", "a man\rruns\na dog\n", ["a man runs", "a dog"]),
+    ],
+)
+def test_no_row_is_lost_or_merged(name, text, texts, tmp_path):
+    assert [line.text for line in read_texts(saved(tmp_path, name, text))] == texts
+
+
+def test_unquoted_commas_and_odd_labels_make_no_classes(tmp_path):
+    rows = "text,label\nhello, world,1\nfoo, bar,0\nbaz,1\nqux,NaN\nzip,0\nzap,[1]\n"
+    lines, errors = read_labelled(saved(tmp_path, "a.csv", rows))
+    assert [line.label for line in lines] == ["1", "0"] and len(errors) == 4
+    with pytest.raises(HeedfulError, match="--column"):
+        read_labelled(saved(tmp_path, "a.csv", "first,second,label\na b c,d e f,1\ng h,i j,0\n"))

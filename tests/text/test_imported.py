@@ -3,6 +3,8 @@
 import json
 import subprocess
 import sys
+from functools import partial
+from signal import SIGINT, raise_signal
 
 import pytest
 import torch
@@ -156,6 +158,29 @@ def test_a_decoder_is_fine_tuned(name, fields, tmp_path):
     heedful.train("generate", data, out=tmp_path / "out", start_from=tmp_path / "base", steps=40)
     (after,) = heedful.evaluate(data, model=tmp_path / "out")
     assert after.figures["loss"] < before.figures["loss"] - 1
+
+
+def test_fine_tuning_gpt2_resumes_exactly(tmp_path):
+    tiny(tmp_path / "base")
+    data = write(tmp_path / "data.txt", [RHYME] * 100)
+    train = partial(heedful.train, "generate", data, start_from=tmp_path / "base", steps=5)
+    train(out=tmp_path / "whole")
+    with pytest.raises(KeyboardInterrupt):
+        train(out=tmp_path / "cut", watch=lambda done, _: done == 0.4 and raise_signal(SIGINT))
+    train(out=tmp_path / "cut", resume=True)
+    assert len({(tmp_path / o / "model.safetensors").read_bytes() for o in ("whole", "cut")}) == 1
+
+
+def test_the_tokenizers_settings_are_applied_and_decoding_advice_is_named(tmp_path, caplog):
+    tiny(tmp_path)
+    (tmp_path / "tokenizer_config.json").write_text('{"add_prefix_space": true}')
+    (tmp_path / "generation_config.json").write_text('{"repetition_penalty": 1.2}')
+    assert heedful.load_model(tmp_path).tokenizer.spell(ids_of(tmp_path, "cat")) == [" cat"]
+    assert "repetition_penalty" in caplog.text
+
+
+def ids_of(folder, text):
+    return heedful.load_model(folder).tokenizer.encode([text])[0]
 
 
 def real(name):

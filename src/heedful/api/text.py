@@ -61,6 +61,9 @@ def translate(
                 continue
             ids, cut = read[line]
             maps = mapper(ids, (ids[:1] + said[line])[: translator.context])
+            if len(said[line]) >= translator.longest(ids):
+                message = "warning: %a, line %d: the translation did not end within %d tokens"
+                _log.warning(message, line.path, line.number, len(said[line]))
             text = translator.line_of(said[line])
             yield Text(
                 text=text, source=line.text, line=line.number, cut=cut or None, attention=maps
@@ -92,7 +95,8 @@ def generate(
     generator = cast("Generator", _load(model, device, precision, "generator"))
     ids = generator.prompt_ids(prompt)
     if cut := max(0, len(ids) - generator.context):
-        ids = ids[cut:]
+        mark = ids[:1] if ids[0] == generator.tokenizer.marks.start else []
+        ids = mark + ids[cut + len(mark) :]
         start = generator.tokenizer.decode(ids[:8])
         _log.warning("warning: the prompt's first %d tokens were cut, up to %a", cut, start)
 
@@ -108,6 +112,9 @@ def generate(
         pieces.append(piece)
         if on_text:
             on_text(piece)
+    if len(ids) + len(said) > generator.context + 1:
+        message = "warning: past %d tokens, the model read only the last half of that or more"
+        _log.warning(message, generator.context)
     maps = _Mapper(generator, attention)((ids + said)[: min(generator.context, MAPPED_TOKENS + 1)])
     return Text(text="".join(pieces), source=prompt, cut=cut or None, attention=maps)
 
@@ -129,38 +136,38 @@ def classify(
     """
     check_top(top)
     loaded = cast("Classifier | MaskedWords", _load(model, device, precision, *CLASSIFIER_TYPES))
-    is_masked, mapper = loaded.model_type == "masked-words", _Mapper(loaded, attention)
+    mapper = _Mapper(loaded, attention)
     rows = (
         read_texts(os.fspath(texts), column) if isinstance(texts, os.PathLike) else _numbered(texts)
     )
     for chunk in chunks_of(rows, _CHUNK):
-        read = _fitted(loaded, [row for row in chunk if isinstance(row, Line)])
-        masks = {
-            line: one.ids.count(loaded.tokenizer.marks.mask or -1) for line, one in read.items()
-        }
-        usable = {line: one.ids for line, one in read.items() if masks[line] == 1 or not is_masked}
-        ranked = dict(
-            zip(usable, loaded.rank(list(usable.values()), top) if usable else (), strict=True)
-        )
-        for row in chunk:
-            if isinstance(row, Error):
-                yield from (row, Label(label=None, confidence=0.0, line=row.line))
-            elif row in ranked:
-                (label, confidence), *others = ((word, round(p, 4)) for word, p in ranked[row])
-                yield Label(
-                    label=label,
-                    confidence=confidence,
-                    others=tuple(others),
-                    source=row.text,
-                    line=row.number,
-                    cut=read[row].cut or None,
-                    attention=mapper(read[row].ids),
-                )
-            else:
-                if row in read:
-                    message = f"this model fills in one [MASK], and the text has {masks[row]}"
-                    yield Error(path=row.path, line=row.number, message=message)
-                yield Label(label=None, confidence=0.0, source=row.text, line=row.number)
+        yield from _labels(loaded, chunk, top, mapper)
+
+
+def _labels(
+    model: Classifier | MaskedWords, rows: Sequence[Line | Error], top: int, mapper: _Mapper
+) -> Iterator[Label | Error]:
+    read = _fitted(model, [row for row in rows if isinstance(row, Line)])
+    usable = {line: one.ids for line, one in read.items() if not model.refusal(one.ids)}
+    ranked = iter(model.rank(list(usable.values()), top) if usable else ())
+    for row in rows:
+        if isinstance(row, Error):
+            yield from (row, Label(label=None, confidence=0.0, line=row.line))
+        elif row in usable:
+            (label, confidence), *others = ((word, round(p, 4)) for word, p in next(ranked))
+            yield Label(
+                label=label,
+                confidence=confidence,
+                others=tuple(others),
+                source=row.text,
+                line=row.number,
+                cut=read[row].cut or None,
+                attention=mapper(read[row].ids),
+            )
+        else:
+            if row in read:
+                yield Error(path=row.path, line=row.number, message=model.refusal(read[row].ids))
+            yield Label(label=None, confidence=0.0, source=row.text, line=row.number)
 
 
 def _load(model: ModelLike, device: str, precision: str, *kinds: str) -> TextModel:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import math
 from collections.abc import Iterator, Sequence
 
@@ -20,6 +21,8 @@ from heedful.text.tasks import GeneratingTask, MaskingTask, TranslatingTask
 from heedful.text.translator import Translator
 
 LONGEST_WINDOW = 1024
+
+_log = logging.getLogger("heedful")
 
 
 def evaluate_text(
@@ -46,7 +49,7 @@ def evaluate_text(
 def score_translator(translator: Translator, pairs: Sequence[tuple[Line, Line]]) -> Metrics:
     _need(pairs, "sentences")
     sources, targets = ([line.text for line in side] for side in zip(*pairs, strict=True))
-    read, wanted = ([one.ids for one in translator.fit(side)] for side in (sources, targets))
+    read, wanted = map(translator.ids_of, (sources, targets))
     said = [translator.line_of(ids) for ids in translator.translate(read, Decoding())]
     loss, count = TranslatingTask(translator, [], []).total_loss(
         list(zip(read, wanted, strict=True))
@@ -66,7 +69,7 @@ def score_generator(generator: Generator, ids: np.ndarray, start: int) -> Metric
 
 
 def score_masked(model: MaskedWords, lines: Sequence[Line]) -> Metrics:
-    texts = [one.ids for one in model.fit([line.text for line in lines if line.text.strip()])]
+    texts = model.ids_of([line.text for line in lines if line.text.strip()])
     _need(texts, "texts")
     return Metrics(figures=_loss_figures(*MaskingTask(model, [], []).total_loss(texts)))
 
@@ -79,7 +82,10 @@ def score_classifier(classifier: Classifier, lines: Sequence[Line]) -> Metrics:
         if not set(truth) <= set(numbers := [str(index) for index in range(len(known))]):
             raise HeedfulError(f"none of these labels is the model's: {', '.join(known)}")
         truth = [known[numbers.index(label)] for label in truth]
-    ranked = classifier.rank([one.ids for one in classifier.fit([line.text for line in lines])], 1)
+        _log.warning("warning: the labels 0, 1... are taken to be, in order: %a", ", ".join(known))
+    elif unknown := sorted(set(truth) - set(known)):
+        _log.warning("warning: the model can never say: %a", ", ".join(unknown)[:200])
+    ranked = classifier.rank(classifier.ids_of([line.text for line in lines]), 1)
     return Metrics(figures=label_figures([best[0][0] for best in ranked], truth))
 
 

@@ -9,12 +9,14 @@ import click
 
 from heedful import __version__
 from heedful.cli.analogy import analogy
+from heedful.cli.audit import audit
 from heedful.cli.classify import classify
 from heedful.cli.complete import complete
 from heedful.cli.describe import describe
 from heedful.cli.evaluate import evaluate
 from heedful.cli.generate import generate
 from heedful.cli.graph import graph
+from heedful.cli.lab import lab
 from heedful.cli.name import name
 from heedful.cli.output import BAD_INPUT, INTERRUPTED, complain
 from heedful.cli.search import search
@@ -58,6 +60,8 @@ class _Commands(click.Group):
         generate,
         classify,
         graph,
+        audit,
+        lab,
         train,
         evaluate,
     ],

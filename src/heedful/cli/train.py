@@ -49,7 +49,7 @@ _TASKS = ("name", "describe", "complete", "translate", "generate", "classify", "
 @click.option(
     "--preset", type=click.Choice(["small", "base"]), help="To translate: base is the 2017 model."
 )
-@click.option("--characters", is_flag=True, help="For text: a token a character, and no BPE.")
+@click.option("--characters", is_flag=True, help="For text: a token a byte, and no BPE.")
 @click.option(
     "--average",
     metavar="N",

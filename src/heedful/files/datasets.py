@@ -18,8 +18,8 @@ Fault = tuple[int, str]  # a line, and what is wrong with it
 def read_data(path: str) -> str:
     try:
         if path == "-":
-            return decode(read_stream(sys.stdin.buffer, MAX_DATA_BYTES))
-        return decode(read_bytes(path, MAX_DATA_BYTES))
+            return decode(read_stream(sys.stdin.buffer, MAX_DATA_BYTES), " ")
+        return decode(read_bytes(path, MAX_DATA_BYTES), " ")
     except (OSError, HeedfulError) as error:
         raise HeedfulError(cause_of(error), path) from error
 

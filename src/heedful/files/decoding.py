@@ -67,14 +67,19 @@ def _too_large(limit: int) -> HeedfulError:
     return HeedfulError(f"larger than the limit of {limit // MEGABYTE} MB")
 
 
-def decode(content: bytes) -> str:
-    """Text whose lines end in a line feed. Binary content is an error."""
+def decode(content: bytes, lone_return: str = "\n") -> str:
+    """Text whose lines end in a line feed. Binary content is an error.
+
+    In a file that has line feeds, a carriage return on its own becomes `lone_return`.
+    """
     text = _as_text(content).rstrip("\x00\x1a")  # padding, and DOS's end-of-file mark
     sample = text[:8192]
     # A stray control character inside a string literal does not make a file binary.
     if len(_CONTROLS.findall(sample)) > len(sample) / 50 or (content[:1] == b"\0" and not text):
         raise HeedfulError("a binary file, not text")
-    return re.sub("\r+\n|\r", "\n", text) if "\r" in text else text
+    if "\r" not in text:
+        return text
+    return re.sub("\r+\n", "\n", text).replace("\r", lone_return if "\n" in text else "\n")
 
 
 def _as_text(content: bytes) -> str:

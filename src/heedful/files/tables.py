@@ -6,16 +6,16 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from heedful.files.datasets import MAX_DATA_BYTES, Fault, ending_of
 from heedful.files.errors import HeedfulError
 
 TABLE_ENDINGS = (".csv", ".tsv", ".tab")
-_SEPARATORS = "\t;,|"
+_SEPARATORS, _NO_SEPARATOR = "\t;,|", "\x1f"
 _DECLARED = re.compile(r'\A"?sep=(.)"?[^\w\n]*\n', re.IGNORECASE)
 _SAMPLE_ROWS, _MOST_TITLES = 1000, 20
 
@@ -59,64 +59,95 @@ def parse_table(
     text: str,
     path: str,
     is_header: Callable[[list[str], list[list[str]]], bool],
+    usual: Collection[str] = (),
     mend: Callable[[list[str], str], list[str]] | None = None,
 ) -> Table:
-    """`is_header` judges the first row by those below. `mend` may join a row's surplus cells."""
+    """The header has one of the `usual` names, or `is_header` judges the first row by the rest.
+
+    `mend` may join a row's surplus cells. In a table of one column, an empty line is a row.
+    """
     if declared := _DECLARED.match(text):
         text = "\n" + text[declared.end() :]
+    first_line = text.lstrip().partition("\n")[0].strip().strip('"').lower()
     separator = declared[1] if declared else _separator(text, ending_of(path))
-    rows = list(_rows(text, separator, path))
-    if not rows:
+    if first_line in usual:
+        separator = _NO_SEPARATOR
+    every = [
+        Row(n, mend(cells, separator) if mend else cells)
+        for n, cells in _rows(text, separator, path)
+    ]
+    if not (rows := [row for row in every if any(row.cells)]):
         raise HeedfulError("it is empty", path)
-    if mend:
-        rows = [Row(line, mend(cells, separator)) for line, cells in rows]
-    rows = rows[_titles(rows) :]
-    width = max(_usual_width(rows), len(rows[0].cells))
-    padded = [Row(line, cells + [""] * (width - len(cells))) for line, cells in rows]
-    names = [str(number + 1) for number in range(width)]
-    if is_header(padded[0].cells, [row.cells for row in padded[1:_SAMPLE_ROWS]]):
-        header = padded.pop(0).cells
-        names = [name or number for name, number in zip(header, names, strict=True)]
-        padded = [row for row in padded if row.cells != header]  # as where files were joined
+    named = _named_header(rows, usual)
+    rows = rows[_titles(rows) if named is None else named :]
+    width = (
+        len(rows[0].cells) if named is not None else max(_usual_width(rows), _used(rows[0].cells))
+    )
+    if width == 1:
+        rows = [row for row in every if rows[0].line <= row.line <= rows[-1].line]
     message = f"more than the table's {width} cells; put quotes around one that has {separator!r}"
-    faults = [(row.line, message) for row in padded if len(row.cells) > width]
-    return Table(path, names, [row for row in padded if len(row.cells) == width], faults, separator)
+    faults = [(line, message) for line, cells in rows if any(cells[width:])]
+    rows = [Row(n, (cells + [""] * width)[:width]) for n, cells in rows if not any(cells[width:])]
+    names = [str(number + 1) for number in range(width)]
+    if named is not None or is_header(rows[0].cells, [row.cells for row in rows[1:_SAMPLE_ROWS]]):
+        header = rows[0].cells
+        rows = [row for row in rows if row.cells != header]  # it recurs where files were joined
+        names = [name or number for name, number in zip(header, names, strict=True)]
+        names = [f"{n} ({at + 1})" if n in names[:at] else n for at, n in enumerate(names)]
+    return Table(path, names, rows, faults, separator)
 
 
-def _rows(text: str, separator: str, path: str) -> Iterator[Row]:
-    """Those that are not blank, without empty cells at their ends."""
+def _rows(text: str, separator: str, path: str) -> list[Row]:
+    """A stray quote must not swallow the rows after it."""
     csv.field_size_limit(max(csv.field_size_limit(), MAX_DATA_BYTES))
-    # Most tab-separated files are not quoted, and a quote that opens a text is just a quote.
-    for quoting in (csv.QUOTE_MINIMAL, csv.QUOTE_NONE):
-        reader = csv.reader(
-            io.StringIO(text),
-            delimiter=separator,
-            quoting=quoting,
-            skipinitialspace=True,
-            strict=separator == "\t",
-        )
-        rows, line = [], 1
+    lines, rows, start = list(io.StringIO(text)), [], 0
+
+    def reader(some: Iterable[str], strict: bool = False) -> Any:
+        return csv.reader(some, delimiter=separator, skipinitialspace=True, strict=strict)
+
+    def is_sound(record: list[str]) -> bool:
+        if separator == "\t" and len(record) > 1 and len({one.count("\t") for one in record}) == 1:
+            return "\t" not in record[0]
         try:
-            for cells in reader:
-                cells = [cell.strip() for cell in cells]
-                while cells and not cells[-1]:
-                    cells.pop()
-                rows += [Row(line, cells)] if cells else []
-                line = reader.line_num + 1
-        except csv.Error as error:
-            if separator != "\t" or quoting == csv.QUOTE_NONE:
+            return bool(list(reader(record, strict=True)))
+        except csv.Error:
+            return False
+
+    while start < len(lines):
+        cells, count = [], 1
+        if '"' in lines[start]:
+            records = reader(lines[at] for at in range(start, len(lines)))
+            cells, count = next(records), records.line_num
+        if cells and not is_sound(lines[start : start + count]):
+            if separator in ("\t", _NO_SEPARATOR):  # few such files are quoted at all
+                cells, count = [], 1
+            elif count > 1:
                 raise HeedfulError(
-                    f"line {line} cannot be read as a table ({error})", path
-                ) from error
-        else:
-            if rows and rows[-1].line < reader.line_num and text.count('"') % 2:
-                if separator == "\t":
-                    continue
-                raise HeedfulError(
-                    f"the quote that opens in line {rows[-1].line} never closes", path
+                    f"a quote opens in line {start + 1}, and does not close there", path
                 )
-            yield from rows
-            return
+        rows.append(
+            Row(start + 1, [cell.strip() for cell in cells or lines[start].split(separator)])
+        )
+        start += count
+    return rows
+
+
+def _named_header(rows: Sequence[Row], usual: Collection[str]) -> int | None:
+    """A label can be spelled like a usual name, but then it recurs in its column."""
+    least = min(2, _usual_width(rows))
+    for number, (_, cells) in enumerate(rows[:_MOST_TITLES]):
+        others = [row.cells for row in rows[:_SAMPLE_ROWS] if row.cells != cells]
+        names = [(at, cell) for at, cell in enumerate(cells) if cell.lower() in usual]
+        recurs = any(row[at : at + 1] == [cell] for at, cell in names for row in others)
+        # Further down, it must be a better header than the table's first row could be.
+        is_clear = number <= _titles(rows) or len(names) > 1
+        if names and is_clear and not recurs and _used(cells) >= least:
+            return number
+    return None
+
+
+def _used(cells: list[str]) -> int:
+    return max((at + 1 for at, cell in enumerate(cells) if cell), default=0)
 
 
 def _separator(text: str, ending: str) -> str:
@@ -139,18 +170,17 @@ def _separator(text: str, ending: str) -> str:
 
 
 def _usual_width(rows: Sequence[Row]) -> int:
-    """The greatest that a tenth of the rows reach, since empty cells at a row's end are gone."""
-    widths = sorted(len(row.cells) for row in rows[:_SAMPLE_ROWS])
+    """The greatest that a tenth of the rows reach, not counting empty cells at a row's end."""
+    widths = sorted(_used(row.cells) for row in rows[:_SAMPLE_ROWS])
     return widths[min(len(widths) * 9 // 10, max(len(widths) - 2, len(widths) // 2))]
 
 
 def _titles(rows: Sequence[Row]) -> int:
-    """How many rows stand above the table: comments, and those with far fewer cells."""
+    """How many rows stand above the table: those with fewer cells than most."""
     filled = sorted(sum(map(bool, row.cells)) for row in rows[:_SAMPLE_ROWS])
     usual = filled[len(filled) // 2]
     for number, (_, cells) in enumerate(rows[:_MOST_TITLES]):
-        is_comment = cells[0].startswith("# ")
         # A header may leave its first cell empty, above the numbers of the rows.
-        if not is_comment and sum(map(bool, cells)) + (not cells[0]) >= usual:
+        if sum(map(bool, cells)) + (not cells[0]) >= usual:
             return number
     return 0

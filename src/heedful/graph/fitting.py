@@ -14,7 +14,7 @@ from heedful.training.loop import Schedule
 
 WALK_STEPS, WALKED_UP_TO = 12, 500  # nodes
 _BATCH_COST = 6000
-_ATTENDING = GraphConfig(width=64, layers=6, heads=4)
+_ATTENDING = GraphConfig(width=64, layers=4, heads=4)
 
 
 class Recipe(NamedTuple):

@@ -43,7 +43,10 @@ class GraphModel(StoredModel):
 
     def __init__(self, config: GraphConfig, schema: Schema, goal: Goal, members: int = 1) -> None:
         self.config, self.schema, self.goal = config, schema, goal
-        self.network = nn.ModuleList(GraphNetwork(config, schema, goal) for _ in range(members))
+        # Beside fragments, messages learn little. So every other member does without them.
+        self.network = nn.ModuleList(
+            GraphNetwork(config, schema, goal, n % 2 == 0) for n in range(members)
+        )
 
     @classmethod
     def from_settings(cls, config: dict[str, Any], vocabulary: Any) -> Self:

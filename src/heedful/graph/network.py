@@ -65,17 +65,18 @@ class Batch(NamedTuple):
 
 
 class GraphNetwork(nn.Module):
-    def __init__(self, config: GraphConfig, schema: Schema, goal: Goal) -> None:
+    def __init__(self, config: GraphConfig, schema: Schema, goal: Goal, fragments: bool) -> None:
         super().__init__()
         self.level, self.typical_size, width = goal.level, schema.typical_size, config.width
         self.embed = nn.Linear(schema.node_width, width)
         self.encoder = GraphEncoder(config, schema.edge_width)
         read = {"graph": 2 * width, "node": width, "link": 2 * width + 1}[goal.level]
         self.fingerprint = None
-        if schema.fingerprint_width:
+        read += schema.fingerprint_width - len(schema.fragments)  # the descriptors
+        if fragments and schema.fragments:
             self.fingerprint = nn.Linear(schema.fingerprint_width, _FINGERPRINT_WIDTH)
             self.fragment_dropout = Dropout(0.3)
-            read += _FINGERPRINT_WIDTH + schema.fingerprint_width - len(schema.fragments)
+            read += _FINGERPRINT_WIDTH
         self.dropout = Dropout(config.dropout)
         self.hidden = nn.Linear(read, 2 * width)
         self.output = nn.Linear(2 * width, sum(target.outputs for target in goal.targets))
@@ -95,8 +96,8 @@ class GraphNetwork(nn.Module):
             one, other = (states.index_select(0, ends) for ends in batch.pairs.T[:2])
             return torch.cat([one * other, one + other, batch.pairs[:, 2:].log1p()], 1)
         sums = batch.edges.pool(states)
-        parts = [sums / self.typical_size, sums / batch.edges.counts[:, None]]
+        parts = [sums / self.typical_size, sums / batch.edges.counts[:, None], batch.descriptors]
         if self.fingerprint is not None:
             whole = torch.cat([self.fragment_dropout(batch.fragments), batch.descriptors], 1)
-            parts += [self.fragment_dropout(self.fingerprint(whole).relu()), batch.descriptors]
+            parts.append(self.fragment_dropout(self.fingerprint(whole).relu()))
         return torch.cat(parts, 1)

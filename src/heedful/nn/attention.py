@@ -81,10 +81,12 @@ class Attention(nn.Module):
         bias: bool = True,
         rotary: Sequence[float] = (),
         limit: float | None = None,
+        scaled: bool = True,
     ) -> None:
         super().__init__()
         self.heads, self.key_heads, self.limit = heads, key_heads or heads, limit
         self.head_width = head_width or width // heads
+        self.scaled = scaled
         self.query = nn.Linear(width, heads * self.head_width, bias)
         self.key = nn.Linear(width, self.key_heads * self.head_width, bias)
         self.value = nn.Linear(width, self.key_heads * self.head_width, bias)
@@ -104,6 +106,8 @@ class Attention(nn.Module):
         keys, values = self._keys_and_values(x, memory, cache)
         # The beams of one example are adjacent rows of x. They share its memory without a copy.
         queries = self._split(self.query(x).view(len(keys), -1, self.heads * self.head_width))
+        if not self.scaled:  # undoes what `attend` will do
+            queries = queries * math.sqrt(self.head_width)
         if self.rotate is not None:
             queries = self.rotate(queries, keys.size(2) - queries.size(2))
         if (group := self.heads // self.key_heads) > 1:

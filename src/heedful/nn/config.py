@@ -22,6 +22,8 @@ class TransformerConfig:
     placement: Literal["post", "pre"] = "post"  # of the norm
     norm: str = "layer"  # a key of `heedful.nn.residual.NORMS`
     epsilon: float | None = None  # of the norm; None is that norm's own default
+    residual: bool = True
+    scaled_scores: bool = True  # by 1 / √head_width
     attention_bias: bool = True  # in its four projections
     feed_forward_bias: bool = True
     gated: bool = False  # the feed-forward network, as in Llama

@@ -24,11 +24,17 @@ class Pairs(NamedTuple):
     places: list[Tensor]  # for each group, [its pairs]: indexes into [graphs * largest * largest]
 
     def dense(self, near: Tensor, far: Tensor, groups: list[Edges]) -> list[Tensor]:
-        """Values [channels, pairs] and [channels, 1] to [graphs, channels, largest, largest]."""
+        """Values [channels, pairs] and [channels, 1] to [graphs, channels, largest, largest].
+
+        A padding key gets minus infinity.
+        """
         found, parts = [], near.split([len(places) for places in self.places], 1)
         for group, places, part in zip(groups, self.places, parts, strict=True):
             graphs, largest = group.visible.shape
-            flat = far.expand(-1, graphs * largest**2).scatter(1, places.expand_as(part), part)
+            rows = far[:, :, None, None] + group.visible[:, None].to(far.dtype).log()
+            flat = (
+                rows.expand(-1, -1, largest, -1).flatten(1).scatter(1, places.expand_as(part), part)
+            )
             found.append(flat.view(-1, graphs, largest, largest).transpose(0, 1))
         return found
 

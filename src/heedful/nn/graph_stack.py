@@ -68,15 +68,13 @@ class AttentionBlock(nn.Module):
 
     def forward(self, x: Tensor, edges: Edges, pairs: Pairs | None) -> Tensor:
         groups = edges.groups
-        gates = (
-            gate_of(self.position, pairs, groups)
-            if self.position and pairs
-            else [None] * len(groups)
-        )
+        biases = [group.visible[:, None, None].to(x.dtype).log() for group in groups]
+        if self.position is not None and pairs is not None:
+            biases = gate_of(self.position, pairs, groups)
         parts = x.split([group.nodes for group in groups])
         read = [
-            group.packed(self.attention(group.padded(part), visible=group.visible, bias=gate))
-            for group, part, gate in zip(groups, parts, gates, strict=True)
+            group.packed(self.attention(group.padded(part), bias=bias))
+            for group, part, bias in zip(groups, parts, biases, strict=True)
         ]
         mixed = self.norms[0](x + self.dropout(torch.cat(read)))
         if self.messages is not None:

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 
 from torch import Tensor, nn
 
 from heedful.nn.config import TransformerConfig
 from heedful.nn.dropout import Dropout
+from heedful.nn.norms import PositionBatchNorm, SplitNorm
 
 __all__ = ["NORMS", "AddNorm", "make_norm"]
 
@@ -15,6 +17,9 @@ __all__ = ["NORMS", "AddNorm", "make_norm"]
 NORMS: dict[str, Callable[..., nn.Module]] = {
     "layer": nn.LayerNorm,
     "rms": nn.RMSNorm,
+    "projection": partial(SplitNorm, scales=False),
+    "scaling": partial(SplitNorm, projects=False),
+    "batch": PositionBatchNorm,
     "none": nn.Identity,
 }
 
@@ -31,11 +36,12 @@ class AddNorm(nn.Module):
 
     def __init__(self, config: TransformerConfig) -> None:
         super().__init__()
-        self.placement = config.placement
+        self.placement, self.residual = config.placement, config.residual
         self.norm = make_norm(config)
         self.dropout = Dropout(config.dropout)
 
     def forward(self, x: Tensor, sublayer: Callable[[Tensor], Tensor]) -> Tensor:
-        if self.placement == "pre":
-            return x + self.dropout(sublayer(self.norm(x)))
-        return self.norm(x + self.dropout(sublayer(x)))
+        is_pre = self.placement == "pre"
+        change = self.dropout(sublayer(self.norm(x) if is_pre else x))
+        x = x + change if self.residual else change
+        return x if is_pre else self.norm(x)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
 import torch
@@ -36,7 +37,7 @@ def beam_search(
     stepper: Stepper,
     start: Tensor,  # [batch, steps]
     *,
-    end: int,
+    end: int | Sequence[int],
     max_steps: int,
     beams: int,
     length_penalty: float = 0.0,
@@ -45,7 +46,7 @@ def beam_search(
 
     An example leaves the batch once no open beam can enter its results.
     """
-    device = start.device
+    device, ends = start.device, [end] if isinstance(end, int) else end
     results: list[list[Hypothesis]] = [[] for _ in start]
     open_examples = list(range(len(start)))
     tokens = start[:, None]  # [batch, beams, steps]; there is one beam at first
@@ -61,11 +62,13 @@ def beam_search(
         newest = choices % vocabulary
         tokens = torch.cat([tokens.flatten(0, 1)[rows], newest[..., None]], -1)
 
-        ended = (newest == end) | (step == max_steps)
+        ended = torch.isin(newest, torch.tensor(ends, dtype=torch.long, device=device)) | (
+            step == max_steps
+        )
         done = (ended & totals.isfinite())[:, :beams].nonzero(as_tuple=True)
         said = tokens[done][:, start.size(1) :].tolist()
         for row, sequence, total in zip(done[0].tolist(), said, totals[done].tolist(), strict=True):
-            sequence = sequence[:-1] if sequence[-1] == end else sequence
+            sequence = sequence[:-1] if sequence[-1] in ends else sequence
             hypothesis = Hypothesis(sequence, total, total / step**length_penalty)
             results[open_examples[row]].append(hypothesis)
 

@@ -145,6 +145,7 @@ def _attention(config: TransformerConfig, rotary: Sequence[float]) -> Attention:
         head_width=config.head_width,
         bias=config.attention_bias,
         rotary=rotary,
+        scaled=config.scaled_scores,
     )
 
 

@@ -2,24 +2,29 @@
 
 from __future__ import annotations
 
+import base64
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from importlib.resources import files
 from itertools import groupby
+from typing import Any
 
 from heedful.naming.words import word_spans
-from heedful.report import drawings, graph_text, growth, heads
+from heedful.report import audits, drawings, graph_text, growth, heads, plots
 from heedful.report.arcs import COLOURS, arcs
 from heedful.report.parts import table
 from heedful.report.records import (
     Bottleneck,
     Completion,
+    Curve,
     Description,
     Error,
     Evidence,
     Excerpt,
     Explanation,
     Function,
+    Head,
     Label,
     Match,
     Metrics,
@@ -55,6 +60,7 @@ _TITLES = {
     "prediction": "Predictions",
     "bottleneck": "Bottlenecks",
     "explanation": "Explanations",
+    "head": "What attention can see",
 }
 
 
@@ -63,34 +69,45 @@ def page(
 ) -> Iterator[str]:
     style = files("heedful.report").joinpath("page.css").read_text()
     yield _HEAD.format(title="Misleading names" if findings else _TITLES[kind], style=style)
-    path, count, metrics, matches, predictions = None, 0, [], [], []
+    path, count = None, 0
+    gathered: dict[type, list[Any]] = defaultdict(list)
     for record in records:
-        if isinstance(record, Metrics):
-            metrics.append(record)
-        elif isinstance(record, Match):
-            matches.append(record)
-        elif isinstance(record, Error):
+        if isinstance(record, Error):
             yield f'<p class="error">{markup(str(record))}</p>\n'
-        elif isinstance(record, Prediction):
-            predictions.append([markup(cell) for cell in graph_text.cells(record)])
-        elif isinstance(record, Bottleneck | Explanation):
+            continue
+        if isinstance(record, Bottleneck | Explanation):
             yield ("" if count else drawings.LEGENDS[kind]) + drawings.article(record)
-            count += 1
         elif isinstance(record, Text | Label):
             yield ("" if count else heads.LEGEND) + heads.article(record, count)
-            count += 1
-        else:
+        elif isinstance(record, Function | Description | Completion):
             if record.path != path:
                 yield f"{'' if count else _legend(record)}<h2>{markup(record.path)}</h2>\n"
-            path, count = record.path, count + 1
+            path = record.path
             yield _article(record)
-    if predictions:
-        yield table([["graph", "prediction"], *predictions], "list")
-    elif metrics or matches:
-        yield _table(metrics) if metrics else _matches(matches)
-    else:
+        else:
+            gathered[type(record)].append(record)
+        count += 1
+    together: dict[type, Callable[[Any], Iterable[str]]] = {
+        Metrics: _table,
+        Curve: _plot,
+        Match: _matches,
+        Prediction: _predictions,
+        Head: audits.page,
+    }
+    yield from ("".join(show(gathered[one])) for one, show in together.items() if one in gathered)
+    if not gathered:
         what = "Functions" if kind == "function" else _TITLES[kind]
         yield f"<footer>{what} shown: {count:,}</footer>\n"
+
+
+def _predictions(predictions: list[Prediction]) -> str:
+    rows = (map(markup, graph_text.cells(one)) for one in predictions)
+    return table([["graph", "prediction"], *rows], "list")
+
+
+def _plot(curves: list[Curve]) -> str:
+    picture = base64.b64encode(plots.draw(curves)).decode()
+    return f'<img class="plot" alt="the curves" src="data:image/png;base64,{picture}">\n'
 
 
 def _article(record: Function | Description | Completion) -> str:

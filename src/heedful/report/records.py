@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     import numpy as np
+
+    from heedful.probe.hull import Verdict
 
 SCHEMA = 1
 
@@ -267,6 +270,55 @@ class Explanation:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Bounds:
+    low: float
+    high: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class Head:
+    """What one head can do with an input. What its design leaves unproven is None, with a note."""
+
+    kind: str  # self, masked or cross
+    layer: int
+    head: int
+    space: str  # in which the hull is taken
+    keys: int
+    unselectable: int | None = None
+    tied: int | None = None
+    ceilings: tuple[Bounds, ...] | None = None  # one a key
+    uniformity: Bounds | None = None  # 1 if it can attend to all keys alike
+    angle: float | None = None  # the mean between its queries and the ones vector, in degrees
+    notes: tuple[str, ...] = ()
+    tokens: tuple[str, ...] = field(default=(), repr=False)
+    verdicts: tuple[Verdict, ...] = field(default=(), repr=False)  # with their certificates
+
+    def to_json(self) -> dict[str, Any]:
+        parts = {
+            "ceilings": self.ceilings and list(map(_present, self.ceilings)),
+            "uniformity": self.uniformity and _present(self.uniformity),
+            "verdicts": [verdict.kind for verdict in self.verdicts],
+        }
+        return _line("head", vars(self) | parts)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Curve:
+    """One line of an experiment's plot."""
+
+    plot: str
+    series: str
+    x: tuple[float, ...]
+    y: tuple[float, ...]
+    x_label: str
+    y_label: str
+    is_log: bool = False
+
+    def to_json(self) -> dict[str, Any]:
+        return _line("curve", vars(self) | {"y": [y if math.isfinite(y) else None for y in self.y]})
+
+
+@dataclass(frozen=True, kw_only=True)
 class Metrics:
     """For code, the figures of one language or of "all". A figure over nothing is None."""
 
@@ -309,6 +361,8 @@ Record = (
     | Prediction
     | Bottleneck
     | Explanation
+    | Head
+    | Curve
     | Metrics
     | Error
 )

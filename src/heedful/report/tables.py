@@ -14,6 +14,7 @@ from heedful.report.records import (
     Error,
     Explanation,
     Function,
+    Head,
     Label,
     Metrics,
     Prediction,
@@ -33,7 +34,7 @@ _COLUMNS = {
     "match": ("path", "line", "language", "scope", "name", "score", "words"),
     "description": ("path", "line", "language", "scope", "name", "text", "comment"),
     "text": ("line", "source", "text", "cut"),
-    "label": ("line", "source", "label", "confidence", "cut"),
+    "label": ("line", "source", "label", "confidence", "others", "cut"),
     "bottleneck": (
         "index",
         "rank",
@@ -44,6 +45,7 @@ _COLUMNS = {
         "resistance",
         "curvature",
     ),
+    "head": ("kind", "layer", "head", "space", "position", "token", "verdict", "low", "high"),
     "explanation": ("index", "node", "importance"),
     "completion": (
         "path",
@@ -125,6 +127,13 @@ def _prediction_row(record: Prediction | Error) -> dict[str, Any]:
 
 
 def _rows(record: Record) -> list[dict[str, Any]]:
+    if isinstance(record, Head):
+        return [
+            {"type": "head", **vars(record), "position": at, "token": token}
+            | ({"verdict": record.verdicts[at].kind} if record.verdicts else {})
+            | (vars(record.ceilings[at]) if record.ceilings else {})
+            for at, token in enumerate(record.tokens)
+        ]
     if isinstance(record, Bottleneck):
         return [record.to_json() | vars(one) | {"rank": n} for n, one in enumerate(record.edges, 1)]
     if isinstance(record, Explanation):
@@ -137,7 +146,8 @@ def _rows(record: Record) -> list[dict[str, Any]]:
             for rank, one in enumerate(record.candidates, start=1)
         ]
     if isinstance(record, Text | Label):
-        return [record.to_json() | {"source": record.source}]
+        others = "; ".join(f"{label} {share}" for label, share in getattr(record, "others", ()))
+        return [record.to_json() | {"source": record.source, "others": others}]
     return [_function_row(record) if isinstance(record, Function) else record.to_json()]
 
 

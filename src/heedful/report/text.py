@@ -7,15 +7,17 @@ from typing import Any
 
 import click
 
-from heedful.report import graph_text
+from heedful.report import audits, graph_text
 from heedful.report.records import (
     Bottleneck,
     Completion,
+    Curve,
     Description,
     Error,
     Evidence,
     Explanation,
     Function,
+    Head,
     Label,
     Match,
     Metrics,
@@ -47,7 +49,7 @@ _METRIC_TITLES = {
 }
 
 _CAPITALS = {name: name.upper() for name in ("bleu", "f1", "rmse", "mae", "auc", "ap", "mrr")}
-_FIRST_WIDTHS = {"model": 24}
+_FIRST_WIDTHS = {"model": 22, "norm": 22}
 
 Paint = Callable[..., str]
 
@@ -64,7 +66,7 @@ def text(
     def paint(content: str, **style: Any) -> str:
         return click.style(printable(content), **style) if colour else printable(content)
 
-    heading = None
+    heading, heads = None, []
     for record in records:
         if isinstance(record, Metrics):
             titles, cells = metric_cells(record)
@@ -74,6 +76,8 @@ def text(
             yield paint(_table_row(cells, titles)) + "\n"
         elif isinstance(record, Prediction | Bottleneck | Explanation):
             yield from (paint(line) + "\n" for line in graph_text.lines(record))
+        elif isinstance(record, Head):
+            heads.append(record)
         elif isinstance(record, Match):
             yield _match(record, paint)
         elif isinstance(record, Text):
@@ -86,7 +90,7 @@ def text(
         elif isinstance(record, Function) and findings:
             yield paint(f"{record.path}:{record.line}:{record.column}: ", bold=True)
             yield paint(finding_message(record)) + "\n"
-        elif not isinstance(record, Error):
+        elif not isinstance(record, Error | Curve):
             if record.path != heading:
                 yield ("" if heading is None else "\n") + paint(record.path, bold=True) + "\n"
                 heading = record.path
@@ -94,6 +98,8 @@ def text(
                 yield from _function(record, paint)
             else:
                 yield _description(record, comments, paint)
+    if heads:
+        yield from (line + "\n" for line in audits.lines(heads))
 
 
 def _function(record: Function, paint: Paint) -> Iterator[str]:

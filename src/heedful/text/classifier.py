@@ -41,6 +41,9 @@ class Classifier(TextModel):
         network.load_state_dict(body, strict=False)
         return cls(network, base.tokenizer)
 
+    def refusal(self, ids: list[int]) -> str:
+        return ""
+
     def logits(self, texts: Sequence[list[int]]) -> Tensor:  # [texts, labels]
         def run(batch: list[int]) -> list[Tensor]:
             return list(self.network.label_logits(*self.padded([texts[i] for i in batch])).cpu())
@@ -82,6 +85,10 @@ class MaskedWords(TextModel):
         """Either usual spelling of the mask works with every model."""
         mask = self.tokenizer.name(self.tokenizer.marks.mask or 0)
         return super().fit([re.sub(r"\[MASK\]|<mask>", mask, one) for one in sentences])
+
+    def refusal(self, ids: list[int]) -> str:
+        masks = ids.count(self.tokenizer.marks.mask or 0)
+        return "" if masks == 1 else f"this model fills in one [MASK], and the text has {masks}"
 
     def rank(self, texts: Sequence[list[int]], top: int) -> list[Ranked]:
         """The likeliest words for the one mask in each text."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -9,12 +10,15 @@ from typing import Any, NamedTuple
 
 from heedful.files.datasets import ending_of, json_objects, lines_of, read_data
 from heedful.files.errors import HeedfulError
+from heedful.files.numbers import is_number
 from heedful.files.tables import TABLE_ENDINGS, Table, parse_table
 from heedful.report.records import Error
 
 _TEXT_NAMES = ("text", "sentence", "review", "content", "body", "message", "comment", "tweet")
 _LABEL_NAMES = ("label", "labels", "class", "target", "category", "sentiment", "intent", "y")
 _JSON_ENDINGS = (".jsonl", ".ndjson", ".json")
+_SEPARATED = re.compile(r"\t|^\{|^[\w-]+[,;]\S")
+_MISSING = ("", "na", "n/a", "nan", "null", "#n/a")
 _WHOLE_NUMBER = re.compile(r"(-?\d+)[.,]0+")
 
 
@@ -64,7 +68,7 @@ def read_labelled(
     rows = [(n, text.strip()) for n, text in enumerate(lines_of(content), 1) if text.strip()]
     if not rows:
         raise HeedfulError("it is empty", path)
-    is_table = 2 * sum("\t" in text for _, text in rows) > len(rows) or rows[0][1][0] == "{"
+    is_table = 2 * sum(bool(_SEPARATED.search(text)) for _, text in rows) > len(rows)
     errors: list[Error] = []
     if is_table or column or target or ending_of(path) in TABLE_ENDINGS + _JSON_ENDINGS:
         table, errors = _table(path, content)
@@ -74,20 +78,24 @@ def read_labelled(
     else:
         split = ((number, [*text.split(None, 1), ""]) for number, text in rows)
         lines = [Line(path, number, parts[1], parts[0]) for number, parts in split]
-        if len(lines) > 1 and lines[0].text in _TEXT_NAMES:
+        if lines[0].text.lower() in _TEXT_NAMES:
             del lines[0]
 
     found = []
     for line in lines:
         label = (line.label or "").strip().removeprefix("__label__")
-        if label and line.text.strip():
-            # A spreadsheet or pandas writes 1.0 where a column of whole numbers has a gap.
+        if label.lower() in _MISSING or not line.text.strip():
+            problem = f"there is no {'label' if line.text.strip() else 'text'}"
+        elif label.startswith("[") or line.text.startswith("__label__"):
+            problem = "a text can have only one label"
+        else:  # pandas writes 1.0 where a column of whole numbers has a gap
             found.append(
                 line._replace(label=m[1] if (m := _WHOLE_NUMBER.fullmatch(label)) else label)
             )
-        else:
-            message = f"there is no {'text' if label else 'label'}, so the row is left out"
-            errors.append(Error(path=path, line=line.number, message=message))
+            continue
+        errors.append(
+            Error(path=path, line=line.number, message=f"{problem}, so the row is left out")
+        )
     return found, errors
 
 
@@ -96,7 +104,7 @@ def _table(path: str, content: str) -> tuple[Table, list[Error]]:
         objects, faults = json_objects(content, path)
         table = Table.of_objects(path, [(line, _flat(fields)) for line, fields in objects])
     else:
-        table = parse_table(content, path, _is_header)
+        table = parse_table(content, path, _is_header, _TEXT_NAMES + _LABEL_NAMES)
         faults = table.faults
     return table, [Error(path=path, line=line, message=message) for line, message in faults]
 
@@ -106,30 +114,38 @@ def _flat(fields: dict[str, Any]) -> dict[str, str]:
 
 
 def _is_header(first: list[str], others: list[list[str]]) -> bool:
-    """It has a usual name, or else no value that recurs below it as a label would."""
-    if any(cell.lower() in _TEXT_NAMES + _LABEL_NAMES for cell in first):
-        return True
-    recurs = any(cell == row[at] for row in others for at, cell in enumerate(first) if cell)
-    return len(first) > 1 and not recurs and all(len(cell.split()) <= 3 for cell in first)
+    """Short cells that are no numbers, above a column of labels that has none of them."""
+    if not others or any(is_number(cell) or len(cell.split()) > 3 for cell in first):
+        return False
+    columns = list(zip(*others, strict=True))
+    if any(cell in column for cell, column in zip(first, columns, strict=True) if cell):
+        return False
+    return any(len(set(one)) <= len(one) / 2 or all(map(is_number, one)) for one in columns)
 
 
-def _text_column(table: Table, asked: str | None, labels: int | None) -> int:
+def _text_column(table: Table, asked: str | None, labels: int | None, say: bool = True) -> int:
+    """The one of a usual name, or else the one with the most words."""
     if (found := table.column(asked, _TEXT_NAMES)) is not None and found != labels:
         return found
-    sizes = {
-        at: sum(len(row.cells[at]) for row in table.rows)
-        for at in range(len(table.names))
-        if at != labels
-    }
-    if not sizes:
+    words = Counter({at: 0 for at in range(len(table.names)) if at != labels})
+    for at in words:
+        words[at] = sum(len(row.cells[at].split()) + len(row.cells[at]) // 30 for row in table.rows)
+    if not words:
         raise HeedfulError("it has no column of text", table.path)
-    return max(sizes, key=sizes.__getitem__)
+    (best, most), *others = words.most_common(2)
+    if say and others and others[0][1] > max(most / 2, 1.5 * len(table.rows)):
+        names = ", ".join(table.names)
+        raise HeedfulError(f"name the column of text with --column: one of {names}", table.path)
+    if say and others:
+        message = "warning: %a: reading the text in column %a; --column chooses another"
+        logging.getLogger("heedful").warning(message, table.path, table.names[best])
+    return best
 
 
 def _label_column(table: Table, asked: str | None, column: str | None) -> int:
     if (found := table.column(asked, _LABEL_NAMES)) is not None:
         return found
-    texts = _text_column(table, column, None)
+    texts = _text_column(table, column, None, say=False)
     others = [at for at in range(len(table.names)) if at != texts]
     if len(others) > 1:  # ids and the like never repeat
         counts = {at: Counter(row.cells[at] for row in table.rows) for at in others}

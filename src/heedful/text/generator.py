@@ -42,13 +42,11 @@ class Generator(TextModel):
     def loss(self, windows: Sequence[Sequence[int]]) -> tuple[Tensor, int]:
         """Of every token but each window's first."""
         ids, is_token = self.padded(windows)
-        wanted = is_token[:, 1:].flatten().nonzero()[:, 0]
-        states = self.network.decode(ids[:, :-1]).flatten(0, 1).index_select(0, wanted)
-        return self.network.word_loss(states, ids[:, 1:].flatten()[wanted]), len(wanted)
+        return self.network.next_word_loss(self.network.decode(ids[:, :-1]), ids, is_token)
 
     def continuation(self, prompt: list[int], most: int, decoding: Decoding) -> Iterator[int]:
         """Up to `most` tokens, without the end mark."""
-        search = self._beams if (decoding.beams or 1) > 1 else self._steps
+        search = self._beams if (decoding.beams or 1) > 1 and most else self._steps
         ends = self.tokenizer.marks.ends
         return takewhile(lambda token: token not in ends, search(prompt, most, decoding))
 
@@ -75,7 +73,7 @@ class Generator(TextModel):
         ((best, *_),) = beam_search(
             Steps(self.network),
             torch.tensor([prompt], device=self.device),
-            end=next(iter(self.tokenizer.marks.ends), -1),
+            end=self.tokenizer.marks.ends,
             max_steps=most,
             beams=decoding.beams or 1,
             length_penalty=decoding.length_penalty,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
@@ -92,6 +93,14 @@ class TextModel(StoredModel):
             else Encoded(ids, 0)
             for ids in self.tokenizer.encode([sentence.strip() for sentence in sentences])
         ]
+
+    def ids_of(self, sentences: Sequence[str]) -> list[list[int]]:
+        """`fit`, with one warning for all that were cut."""
+        encoded = self.fit(sentences)
+        if count := sum(bool(one.cut) for one in encoded):
+            message = "warning: %d texts lost their ends, being longer than %d tokens"
+            logging.getLogger("heedful").warning(message, count, self.context)
+        return [one.ids for one in encoded]
 
     def padded(self, sequences: Sequence[Sequence[int]]) -> tuple[Tensor, Tensor]:
         """Ids and `visible`: twice [batch, length]."""

@@ -108,6 +108,14 @@ class TextNetwork(nn.Module):
             self.word_logits(states), targets, reduction="sum", label_smoothing=smoothing
         )
 
+    def next_word_loss(
+        self, states: Tensor, ids: Tensor, is_token: Tensor, smoothing: float = 0.0
+    ) -> tuple[Tensor, int]:
+        """Of each real token but the first, from the state before it; and how many those are."""
+        wanted = is_token[:, 1:].flatten().nonzero()[:, 0]
+        states, words = states.flatten(0, 1).index_select(0, wanted), ids[:, 1:].flatten()[wanted]
+        return self.word_loss(states, words, smoothing), len(wanted)
+
     def label_logits(self, ids: Tensor, visible: Tensor) -> Tensor:  # [batch, labels]
         states = self.encode(ids, visible)
         if self.config.pooling == "mean":

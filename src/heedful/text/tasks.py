@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Generic, TypeVar
@@ -35,7 +36,7 @@ class TextTask(ABC, Generic[Owner, Example]):
 
     @property
     def fingerprint(self) -> str:
-        return fingerprint_of([self.model.config, *self.lengths, *self.training[::97]])
+        return fingerprint_of([self.model.config, *self.training, *self.held_out])
 
     def loss(self, examples: Sequence[int]) -> tuple[Tensor, int]:
         return self.loss_of([self.training[index] for index in examples])
@@ -77,7 +78,7 @@ class GeneratingTask(TextTask[Generator, slice]):
 
     @property
     def fingerprint(self) -> str:
-        return fingerprint_of([super().fingerprint, self.ids[::97].tobytes()])
+        return fingerprint_of([super().fingerprint, zlib.crc32(self.ids.tobytes())])
 
     def length(self, example: slice) -> float:
         return example.stop - example.start - 1

@@ -29,12 +29,7 @@ class Translator(TextModel):
         sources, targets = zip(*pairs, strict=True)
         (source, visible), (target, is_token) = self.padded(sources), self.padded(targets)
         states = self.network.decode(target[:, :-1], self.network.encode(source, visible), visible)
-        wanted = is_token[:, 1:].flatten().nonzero()[:, 0]
-        states, words = (
-            states.flatten(0, 1).index_select(0, wanted),
-            target[:, 1:].flatten()[wanted],
-        )
-        return self.network.word_loss(states, words, smoothing), len(wanted)
+        return self.network.next_word_loss(states, target, is_token, smoothing)
 
     def translate(
         self, sources: Sequence[list[int]], decoding: Decoding, sampler: Sampler | None = None
@@ -47,11 +42,12 @@ class Translator(TextModel):
                 Steps(self.network, self.network.encode(source, visible), visible, sampler),
                 source[:, :1],  # both sides start with the same mark
                 end=self.tokenizer.marks.ends[0],
-                max_steps=min(self.context, 2 * source.size(1) + 16),
+                max_steps=max(self.longest(sources[index]) for index in batch),
                 beams=beams,
                 length_penalty=decoding.length_penalty if beams > 1 else 0.0,
             )
-            return [best.tokens for best, *_ in found]
+            limits = (self.longest(sources[index]) for index in batch)
+            return [best.tokens[:most] for (best, *_), most in zip(found, limits, strict=True)]
 
         batches = sorted_batches([len(ids) for ids in sources], _BATCH_TOKENS // beams)
         if sampler is None:
@@ -59,6 +55,10 @@ class Translator(TextModel):
         with torch.inference_mode():  # in one thread, so that the draws come in one order
             said = {i: ids for batch in batches for i, ids in zip(batch, run(batch), strict=True)}
         return [said[index] for index in range(len(sources))]
+
+    def longest(self, source: Sequence[int]) -> int:
+        """Where a translation that does not end is stopped."""
+        return min(self.context, 2 * len(source) + 16)
 
     def line_of(self, ids: Sequence[int]) -> str:
         return " ".join(self.tokenizer.decode(ids).split())

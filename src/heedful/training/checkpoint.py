@@ -34,6 +34,7 @@ class Progress:
     validation_seconds: float = 0.0  # of the latest one
     averaged: int = 0  # sets of weights in the mean
     best_score: float | None = None
+    best_step: int = -1  # -1 if it is not known
     log: list[dict[str, float]] = field(default_factory=list)
 
 
@@ -91,6 +92,10 @@ def load_checkpoint(
             parameter, name = key.split("/")
             state[int(parameter)][name] = value
         optimizer.load_state_dict({**optimizer.state_dict(), "state": state})
+        # Fused AdamW pairs elements by their place in memory, and GPT-2's weights are transposed.
+        for weight, moments in optimizer.state.items():
+            alike = [name for name, value in moments.items() if value.shape == weight.shape]
+            moments |= {name: torch.empty_like(weight).copy_(moments[name]) for name in alike}
     torch.set_rng_state(parts["random"]["cpu"])
     if "cuda" in parts["random"] and torch.cuda.is_initialized():
         torch.cuda.set_rng_state(parts["random"]["cuda"])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import logging
 import math
 import signal
 import threading
@@ -23,6 +24,8 @@ from heedful.training.checkpoint import Kept, Progress, load_checkpoint, save_ch
 from heedful.training.folder import CHECKPOINT, LOG
 from heedful.training.optimizer import make_optimizers
 from heedful.training.task import Task
+
+_log = logging.getLogger("heedful")
 
 # Told the share of the run that is done, and the latest figures.
 Watcher = Callable[[float, Mapping[str, float]], None]
@@ -80,9 +83,11 @@ def accumulate_gradients(task: Task, batches: Sequence[Sequence[int]]) -> float:
 
 
 class Run:
-    """Training of one task, with its checkpoint and log in `folder`."""
+    """Training of one task, with its checkpoint and log in `folder` if there is one."""
 
-    def __init__(self, task: Task, schedule: Schedule, folder: Path, resume: bool = False) -> None:
+    def __init__(
+        self, task: Task, schedule: Schedule, folder: Path | None, resume: bool = False
+    ) -> None:
         self.task, self.schedule, self.folder = task, schedule, folder
         self.optimizers = make_optimizers(
             task.model,
@@ -95,7 +100,7 @@ class Run:
         self.kept = Kept()
         self.progress = Progress(fingerprint)
         torch.manual_seed(schedule.seed)
-        if resume and (path := folder / CHECKPOINT).exists():
+        if resume and folder and (path := folder / CHECKPOINT).exists():
             self.kept, self.progress = load_checkpoint(
                 path, task.model, self.optimizers, fingerprint
             )
@@ -125,6 +130,8 @@ class Run:
                 self._validate()
                 self._try_average()
             self._save()
+        if self.folder and not progress.best_step:
+            _log.warning("warning: training never beat the starting weights, so those are kept")
         self.task.model.load_state_dict(self.kept.best)
         return progress
 
@@ -176,7 +183,8 @@ class Run:
     def _validate(self) -> None:
         progress, schedule, began = self.progress, self.schedule, time.monotonic()
         self._keep_if_best()
-        if progress.step and progress.validations > schedule.validations - schedule.average:
+        last = min(schedule.validations, schedule.steps or schedule.validations)
+        if progress.step and progress.validations > last - schedule.average:
             progress.averaged += 1
             for name, value in self.task.model.state_dict().items():
                 mean = self.kept.mean.get(name, value) if value.is_floating_point() else None
@@ -198,11 +206,13 @@ class Run:
         with torch.no_grad():
             figures = self.task.validate()
         if progress.best_score is None or figures["score"] >= progress.best_score:
-            progress.best_score = figures["score"]
+            progress.best_score, progress.best_step = figures["score"], progress.step
             self.kept.best = {name: value.clone() for name, value in model.state_dict().items()}
         progress.log.append({"step": progress.step, **notes, **figures})
 
     def _save(self) -> None:
+        if self.folder is None:
+            return
         log = "".join(json.dumps(line) + "\n" for line in self.progress.log)
         write_files(self.folder, {LOG: log.encode()})
         path = self.folder / CHECKPOINT

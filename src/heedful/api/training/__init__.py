@@ -50,13 +50,12 @@ TASKS = {
     "graph": ("gcn", "gin", "gine", "gat", "ggnn", "gatedgcn", "transformer", "gps", "diffuser"),
 }
 _TEXT_TASKS = ("translate", "generate", "classify")
-# The options that only some tasks have.
+# The options that only some tasks have. The other `Choices` are for graphs.
 _TASKS_OF = {
     "preset": ("translate",),
     "characters": _TEXT_TASKS,
     "average": _TEXT_TASKS,
     **dict.fromkeys(("column", "target"), ("classify", "graph")),
-    **dict.fromkeys(Choices._fields[5:], ("graph",)),
 }
 _CARD = """\
 # A heedful model of type {kind}
@@ -113,11 +112,22 @@ def train(
     if task not in TASKS:
         raise HeedfulError(f"the task is one of {', '.join(TASKS)}, not {task!r}")
     choices = Choices(
-        *(preset, characters, average, column, targets_in(target), kind, split, nodes),
-        *(fully_adjacent, fingerprints, layers, width, hops),
+        preset=preset,
+        characters=characters,
+        average=average,
+        column=column,
+        target=targets_in(target),
+        kind=kind,
+        split=split,
+        nodes=nodes,
+        fully_adjacent=fully_adjacent,
+        fingerprints=fingerprints,
+        layers=layers,
+        width=width,
+        hops=hops,
     )
     for option, value in choices._asdict().items():
-        if value and task not in _TASKS_OF[option]:
+        if value and task not in _TASKS_OF.get(option, ("graph",)):
             raise HeedfulError(f"--{option.replace('_', '-')} does not apply to the task {task}")
     _check_output(out, resume)
     if start_from is not None and task in _TEXT_TASKS:

@@ -30,7 +30,14 @@ def train_on_graphs(
     job: Job, data: Any, model_type: str | None, choices: Choices, jobs: int | None
 ) -> Trained:
     base = cast("GraphModel | None", job.base)
-    if base is not None and (model_type or any(choices[-5:])):
+    shape = (
+        choices.fully_adjacent,
+        choices.fingerprints,
+        choices.layers,
+        choices.width,
+        choices.hops,
+    )
+    if base is not None and (model_type or any(shape)):
         raise HeedfulError("--from keeps a model's type and sizes")
     wishes = wishes_for(base, choices.column, choices.nodes, jobs)
     if base is None and (choices.fingerprints or (choices.fingerprints is None and not model_type)):

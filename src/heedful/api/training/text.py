@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import Any, TypeVar, cast
 
+import numpy as np
 import torch
 
 from heedful.api import text_scores as scores
@@ -30,6 +31,8 @@ Owner = TypeVar("Owner", bound=TextModel)
 _LEAST_TEXTS, _LEAST_CHARACTERS = 10, 200
 _MOST_HELD_OUT, _MOST_HELD_OUT_CHARACTERS = 500, 200_000
 _ADAPTING_WINDOW, _TRANSLATED_A_MINUTE = 256, 50
+
+_log = logging.getLogger("heedful")
 
 
 def train_on_text(job: Job, paths: Sequence[str], model_type: str, choices: Choices) -> Trained:
@@ -68,7 +71,8 @@ class _Trainer:
         whole = [
             (one.ids, other.ids) for one, other in encoded(training) if not one.cut + other.cut
         ]
-        _warn_of_long(len(training) - len(whole), model, "pairs were left out")
+        if long := len(training) - len(whole):
+            _log.warning("warning: %d pairs are over %d tokens, and left out", long, model.context)
         if not whole:
             raise HeedfulError(f"every line is longer than {model.context} tokens; split them")
         task = tasks.TranslatingTask(model, whole, [(a.ids, b.ids) for a, b in encoded(held_out)])
@@ -79,6 +83,7 @@ class _Trainer:
 
     def generator(self, paths: Sequence[str]) -> Trained:
         texts = [text for _, text in self.job.readable(map(_attempt(read_data), paths))]
+        texts = list(dict.fromkeys(texts))
         if (size := sum(map(len, texts))) < _LEAST_CHARACTERS:
             raise self.job.too_little(f"{_LEAST_CHARACTERS} characters", size)
         share = min(HELD_OUT_SHARE, _MOST_HELD_OUT_CHARACTERS / size)
@@ -87,8 +92,8 @@ class _Trainer:
         held_out = [text[end:] for text, end in zip(texts, ends, strict=True)]
         lines = (line + "\n" for text in training for line in lines_of(text))
         model = self._model(Generator, lines)
-        trained = len(model.stream_of(training))
-        ids = model.stream_of(training + held_out)
+        streams = [model.stream_of(list(filter(None, part))) for part in (training, held_out)]
+        ids, trained = np.concatenate(streams), len(streams[0])
         task = tasks.GeneratingTask(model, ids, trained, min(model.context, _ADAPTING_WINDOW))
         self._run(task, task.total_loss, task.held_out)
         return Trained(model, f"{trained:,} tokens", [scores.score_generator(model, ids, trained)])
@@ -144,8 +149,13 @@ class _Trainer:
         if len(distinct) < _LEAST_TEXTS:
             raise self.job.too_little(f"{_LEAST_TEXTS} different {what}", len(distinct))
         count = min(_MOST_HELD_OUT, round(HELD_OUT_SHARE * len(distinct)))
-        chosen = set(random.Random(self.job.seed).sample(distinct, count))
         both = list(zip(keys, items, strict=True))
+        # Evenly through the classes, so that each is held back in proportion.
+        labels = {key: line_of(item).label or "" for key, item in both}
+        order = sorted(
+            random.Random(self.job.seed).sample(distinct, len(distinct)), key=labels.__getitem__
+        )
+        chosen = {order[(2 * n + 1) * len(order) // (2 * count)] for n in range(count)}
         held_out = {key: item for key, item in both if key in chosen}
         return [item for key, item in both if key not in chosen], list(held_out.values())
 
@@ -194,16 +204,12 @@ def _labels_of(lines: Sequence[Line]) -> tuple[str, ...]:
         sample = ", ".join(map(repr, list(counts)[:3]))
         message = f"most labels occur only once ({sample:.80}), so these are not classes"
         raise HeedfulError(f"{message}; name their column with --target", lines[0].path)
+    folded = Counter(label.lower() for label in counts)
+    if odd := [label for label, count in counts.items() if count == 1 or folded[label.lower()] > 1]:
+        message = "warning: these classes have one example, or differ only in case: %a"
+        _log.warning(message, ", ".join(odd)[:200])
     return tuple(sorted(counts))
 
 
 def _ids(model: TextModel, lines: Sequence[Line]) -> list[list[int]]:
-    encoded = model.fit([line.text for line in lines])
-    _warn_of_long(sum(bool(one.cut) for one in encoded), model, "texts lost their ends")
-    return [one.ids for one in encoded]
-
-
-def _warn_of_long(count: int, model: TextModel, fate: str) -> None:
-    if count:
-        message = "warning: %d %s, being longer than %d tokens"
-        logging.getLogger("heedful").warning(message, count, fate, model.context)
+    return model.ids_of([line.text for line in lines])

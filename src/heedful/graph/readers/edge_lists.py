@@ -61,7 +61,7 @@ def _table(path: str, text: str) -> Table:
         lines = [
             "\t".join(re.sub(r"\{(?:'weight': (\S+))?\}|\{.*", r"\1", one).split()) for one in lines
         ]
-    return parse_table("\n".join(lines), path, _is_header)
+    return parse_table("\n".join(lines), path, _is_header, ("source", "target", "src", "dst"))
 
 
 def _is_header(first: list[str], others: list[list[str]]) -> bool:

@@ -25,7 +25,7 @@ def table_in(path: str, text: str, column: str | None) -> tuple[Table, int] | No
     """The table and its column of SMILES, if it has one."""
     if ending_of(path) in (".smi", ".smiles"):  # a molecule, a space, and a name or a value
         text = re.sub(r"(?m)^(\S+(?: \|.*\|)?) +", "\\1\t", text)
-    table = parse_table(text, path, _is_header, _mend_extended)
+    table = parse_table(text, path, _is_header, _NAMES, _mend_extended)
     if (found := table.column(column, _NAMES)) is not None:
         return table, found
     rows = [row.cells for row in table.rows[:_SAMPLE]]
@@ -62,8 +62,6 @@ def _labels(name: str, value: Value) -> dict[str, Value]:
 
 
 def _is_header(first: list[str], others: list[list[str]]) -> bool:
-    if any(cell.lower() in _NAMES for cell in first):
-        return True
     if len(first) == 1:
         return bool(re.fullmatch(r"mol\w*|structures?|compounds?|drugs?", first[0].lower()))
     columns = zip(first, *others[:_SAMPLE], strict=True)

@@ -1,0 +1,36 @@
+"""`heedful audit`."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+import heedful
+from heedful.cli import options
+from heedful.cli.output import finish
+
+
+@click.command()
+@click.argument("file", metavar="[FILE]", default="-")
+@options.needed_model
+@click.option(
+    "--space",
+    type=click.Choice(["keys", "normed", "raw"]),
+    default="keys",
+    help="Where the hull is taken: of each head's keys; or, as in the paper, before the key "
+    "projection, after the norm or before it.  [default: keys]",
+)
+@click.option("--at", metavar="N", help="A function's line or 0x address, or a graph's index.")
+@click.option(
+    "--max-tokens", metavar="N", type=int, default=128, show_default=True, help="Of text."
+)
+@options.device
+@options.output("text", "jsonl", "csv", "html")
+def audit(file: str, form: str | None, output: str | None, quiet: bool, **settings: Any) -> None:
+    """Find which tokens each head cannot rank first, and the most attention that it can give each.
+
+    FILE is text, source code, an executable or graphs, as the model needs.
+    """
+    finish(lambda: heedful.audit(Path(file), **settings), [file], form, output, quiet, "head")

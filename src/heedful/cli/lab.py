@@ -1,0 +1,57 @@
+"""`heedful lab`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import ExitStack
+from pathlib import PurePath
+from typing import Any
+
+import click
+
+import heedful
+from heedful.cli import options
+from heedful.cli.output import finish, format_for
+from heedful.probe.lab import EXPERIMENTS
+
+
+@click.command()
+@click.argument("experiment", metavar="EXPERIMENT", type=click.Choice(list(EXPERIMENTS)))
+@click.option("--full", is_flag=True, help="Up to 20 minutes, and not two.")
+@click.option("--seeds", metavar="N", type=int, help="How many.  [default: by the experiment]")
+@options.seed
+@click.option("--plot", metavar="FILE", help="Also draw the curves, as .png, .svg or .pdf.")
+@options.output("text", "jsonl", "csv", "html")
+def lab(
+    plot: str | None, form: str | None, output: str | None, quiet: bool, **settings: Any
+) -> None:
+    """Run a published experiment again. The HTML page has its tables and its plots.
+
+    \b
+    bottleneck    over-squashing on trees, and its cures
+    grid          counting along rows and columns, with Graph Diffuser
+    majority      whether LayerNorm's projection helps to attend uniformly
+    unselectable  keys that no query can rank first, with and without scaling
+    depth         Add & Norm ablated, from 2 to 48 layers
+    counting      which networks learn to count
+    """
+    from heedful.files.atomic import replacing
+    from heedful.report import plots
+
+    if (ending := PurePath(plot or ".png").name.rpartition(".")[2].lower()) not in plots.FORMATS:
+        raise click.UsageError(
+            f"--plot takes a file that ends in one of: {', '.join(plots.FORMATS)}"
+        )
+
+    def records() -> Iterator[heedful.Metrics | heedful.Curve]:
+        with ExitStack() as stack:  # a missing extra or a bad path is found before the run
+            if plot or format_for(form, output) == "html":
+                plots.matplotlib()
+            file, curves = stack.enter_context(replacing(plot)) if plot else None, []
+            for record in heedful.lab(**settings):
+                curves += [record] if isinstance(record, heedful.Curve) else []
+                yield record
+            if file:
+                file.write(plots.draw(curves, ending))
+
+    finish(records, (), form, output, quiet, "metrics")
