@@ -16,6 +16,7 @@ from tests.conftest import SAMPLES
 from tests.training import toy
 
 FIRST = Path(__file__).parent / "1"
+LATER = ["translator", "generator", "classifier", "lstm", "masked-words", "graph", "diffuser"]
 
 
 def test_a_namer_still_says_what_it_said():
@@ -48,6 +49,26 @@ def sayings(model):
         return [f.suggestions[0].name for f in heedful.name(SAMPLES / "store.go", model=model)]
     (found,) = heedful.complete(SAMPLES / "Basket.java", at=(37, 39), top=2, model=model)
     return [candidate.code for candidate in found.candidates]
+
+
+@pytest.mark.parametrize("model", LATER)
+def test_a_model_of_text_or_graphs_still_answers_as_it_did(model):
+    wanted = json.loads((FIRST / "answers.json").read_text())[model]
+    assert answers(FIRST / model) == pytest.approx(wanted, abs=0.002)
+
+
+def answers(model):
+    if model.name == "translator":
+        return [one.text for one in heedful.translate(["one two", "six"], model=model)]
+    if model.name == "generator":
+        return [heedful.generate("the cat", model=model, max_tokens=8).text]
+    if model.name == "graph":
+        (found,) = heedful.predict_graphs({"smiles": "CC(N)OCC(O)"}, model=model)
+        return [found.value, found.uncertainty]
+    if model.name == "diffuser":
+        return [f.suggestions[0].name for f in heedful.name(SAMPLES / "store.go", model=model)]
+    (found,) = heedful.classify("a fine [MASK] two", model=model)
+    return [found.label, found.confidence]
 
 
 def test_an_index_still_opens_whole():

@@ -172,7 +172,7 @@ def _hole(model: Any, item: Any, at: int | None) -> Subject:
 
 
 def _words(clues: Any) -> list[str]:
-    return ["(traits) ", *(f"{word} " for word in clues.words[1:])]
+    return ["(traits) ", *(f"{word} " for word in clues.words)]
 
 
 def _number(at: str | int | None) -> int | None:

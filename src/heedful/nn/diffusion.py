@@ -14,6 +14,7 @@ from heedful.nn.messages import BatchNorm
 __all__ = ["Pairs", "VirtualEdges"]
 
 SCORE_LIMIT = 10.0
+_RAREST = 1e-8
 
 
 class Pairs(NamedTuple):
@@ -40,9 +41,9 @@ class Pairs(NamedTuple):
 
 
 class VirtualEdges(nn.Module):
-    def __init__(self, width: int, edge_features: int, hops: int) -> None:
+    def __init__(self, width: int, edge_features: int, hops: int, logs: bool) -> None:
         super().__init__()
-        self.hops, channels = hops, hops + 1
+        self.hops, self.logs, channels = hops, logs, hops + 1
         self.receiver, self.sender = (nn.Linear(width, 2 * width, bias=False) for _ in range(2))
         self.edge = nn.Linear(max(1, edge_features), 2 * width, bias=False)
         self.weigh = nn.Sequential(BatchNorm(2 * width), nn.ReLU(), nn.Linear(2 * width, 1))
@@ -79,6 +80,8 @@ class VirtualEdges(nn.Module):
         return (weights / edges.of_target(edges.arriving(weights)))[:, 0]
 
     def _edge_wise(self, walks: Tensor) -> Tensor:
+        if self.logs:  # a long walk is so unlikely that it would look like none
+            walks = torch.log1p(walks / _RAREST)
         # Channels come first: there are few, and each is then one long row.
         z = self.norms[0](functional.pad(walks, (0, 1))[None])[0]
         for mix, norm in zip(self.mixes[:2], self.norms[1:], strict=True):

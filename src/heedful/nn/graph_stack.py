@@ -27,6 +27,7 @@ class GraphConfig:
     messages: str | None = "gine"  # a key of `heedful.nn.messages.LAYERS`
     heads: int = 0
     hops: int = 0
+    log_walks: bool = False  # our addition: the edge-wise network reads their logarithms
     fully_adjacent: bool = False  # the last layer of a GNN
     dropout: float = 0.0
 
@@ -86,7 +87,9 @@ class GraphEncoder(nn.Module):
     def __init__(self, config: GraphConfig, edge_features: int = 0) -> None:
         super().__init__()
         self.virtual = (
-            VirtualEdges(config.width, edge_features, config.hops) if config.hops else None
+            VirtualEdges(config.width, edge_features, config.hops, config.log_walks)
+            if config.hops
+            else None
         )
         self.layers = nn.ModuleList(
             AttentionBlock(config, edge_features)

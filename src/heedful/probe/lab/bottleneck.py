@@ -16,10 +16,10 @@ from heedful.nn.graph_stack import GraphConfig, GraphEncoder
 from heedful.probe.lab.practice import History, curve_of, practise, summary
 from heedful.report.records import Curve, Metrics
 
-_WIDTH, _BATCH, _MEASURED = 32, 64, 512
+_WIDTH, _BATCH, _MEASURED = 32, 128, 512
 _GNNS = ("gcn", "gin", "gat", "ggnn")
 _MODELS = (*_GNNS, *(f"{name}+FA" for name in (*_GNNS, "gatedgcn")), "diffuser")
-_STEPS = {False: {2: 150, 3: 300}, True: {3: 600, 4: 1000, 5: 1500}}  # by depth
+_STEPS = {False: {2: 300, 3: 400}, True: {2: 400, 3: 1300, 5: 600}}  # by depth
 
 
 def examples(depth: int) -> tuple[Tensor, Tensor, Tensor]:
@@ -90,7 +90,7 @@ def learn(name: str, depth: int, steps: int, seed: int) -> History:
         draw_loss,
         measure,
         steps=steps,
-        learning_rate=1e-2,
+        learning_rate=5e-3,
         muon=True,
         validations=10,
         seed=seed,

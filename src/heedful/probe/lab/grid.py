@@ -18,7 +18,7 @@ from heedful.report.records import Curve, Metrics
 _CLASSES, _BATCH = 8, 4  # the last class is that many or more
 _SHAPE = GraphConfig(width=32, layers=2, messages="gin", heads=2)
 # Columns, the fewest and most rows, colours and steps.
-_SETTINGS = {False: (5, 5, 6, 8, 1200), True: (10, 10, 13, 20, 4000)}
+_SETTINGS = {False: (5, 5, 6, 8, 900), True: (10, 10, 13, 20, 2200)}
 
 
 def counts(colours: Tensor) -> Tensor:  # [grids, rows, columns], and the same
@@ -46,8 +46,8 @@ class _Counter(nn.Module):
         return self.output(self.encoder(self.colour(colours.flatten()), _grids(*colours.shape)))
 
 
-def learn(config: GraphConfig, full: bool, seed: int, steps: int | None = None) -> History:
-    columns, least, most, colours, usual_steps = _SETTINGS[full]
+def learn(config: GraphConfig, full: bool, seed: int) -> History:
+    columns, least, most, colours, steps = _SETTINGS[full]
     torch.manual_seed(seed)
     model = _Counter(config, colours)
     test = [
@@ -70,7 +70,7 @@ def learn(config: GraphConfig, full: bool, seed: int, steps: int | None = None) 
         model,
         draw_loss,
         measure,
-        steps=steps or usual_steps,
+        steps=steps,
         learning_rate=1e-2,
         muon=True,
         seed=seed,
@@ -83,6 +83,7 @@ def run(full: bool, seeds: Sequence[int]) -> Iterator[Metrics | Curve]:
         "transformer": replace(_SHAPE, messages=None),
         "diffuser": replace(_SHAPE, hops=_SETTINGS[full][2] - 1),
     }
+    models["diffuser, log walks"] = replace(models["diffuser"], log_walks=True)
     for name, config in models.items():
         runs = [learn(config, full, seed) for seed in seeds]
         figures = summary("accuracy", [history[-1]["accuracy"] for history in runs])

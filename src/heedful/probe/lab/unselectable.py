@@ -34,7 +34,7 @@ _CONFIG = TextConfig(
 
 
 def percent_unselectable(keys: Any) -> float:
-    return 100 * mean(one.kind == UNSELECTABLE for one in selectability(keys))
+    return 100.0 * mean(one.kind == UNSELECTABLE for one in selectability(keys))
 
 
 def _random_keys(draws: int) -> Iterator[Metrics | Curve]:

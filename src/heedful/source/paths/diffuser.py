@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Self
 
 import numpy as np
@@ -19,17 +20,16 @@ from heedful.source.paths.contexts import MAX_SUBTOKENS, Contexts, PathExample
 from heedful.source.paths.namers import MAX_WORDS, PathNamer, Vocabularies, frequent, least_count
 from heedful.source.paths.networks import Sizes
 
-# Stored models depend on these sizes.
-_SHAPE = GraphConfig(width=128, layers=2, heads=4, hops=8)
+_SHAPE = GraphConfig(layers=2, heads=4, hops=8)  # stored models depend on it
 _DOWN, _UP, _ON, _BACK = range(4)  # along the tree, and along the text
 
 
 class DiffuserNetwork(LuongDecoder):
-    def __init__(self, sizes: Sizes) -> None:
-        super().__init__(sizes.targets, _SHAPE.width, _SHAPE.width, dropout=0.1)
-        self.subtoken = nn.Embedding(sizes.tokens, _SHAPE.width, padding_idx=PAD)
-        self.kind = nn.Embedding(sizes.paths, _SHAPE.width)
-        self.encoder = GraphEncoder(_SHAPE, edge_features=4)
+    def __init__(self, width: int, sizes: Sizes) -> None:
+        super().__init__(sizes.targets, width, width, dropout=0.1)
+        self.subtoken = nn.Embedding(sizes.tokens, width, padding_idx=PAD)
+        self.kind = nn.Embedding(sizes.paths, width)
+        self.encoder = GraphEncoder(replace(_SHAPE, width=width), edge_features=4)
         for table in (self.subtoken, self.kind):
             table.weight.data *= 0.2  # or a rare entry would stay mostly noise
 
@@ -54,7 +54,7 @@ class DiffuserNamer(PathNamer):
 
     def _build(self, sizes: Sizes) -> DiffuserNetwork:
         self._kind_ids = {kind: index for index, kind in enumerate(self.lists.paths)}
-        return DiffuserNetwork(sizes)
+        return DiffuserNetwork(self.config.embedding, sizes)
 
     def read(self, functions: Sequence[Contexts]) -> Speaker:
         sizes = [len(one.ends) for one in functions]
