@@ -7,7 +7,9 @@ ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
-@pytest.mark.parametrize("page", ["reference.md", "architecture.md"])
+@pytest.mark.parametrize(
+    "page", ["reference.md", "architecture.md", "text.md", "graphs.md", "audit.md"]
+)
 def test_the_python_example_runs_and_prints(page, monkeypatch, capsys):
     monkeypatch.chdir(ROOT)
     (example,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)

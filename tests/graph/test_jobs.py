@@ -233,6 +233,11 @@ def test_sensitivity_ends_where_the_messages_do(chemist, diffuser):
     assert [one > 0 for one in near] == [True] * 4 + [False] * 4 and min(far) > 0
 
 
+def test_a_count_of_oxygens_rests_on_the_oxygens(diffuser):
+    (found,) = heedful.explain_graphs({"smiles": "CCCCOCCCC(O)CCC"}, model=diffuser)
+    assert set(np.argsort(found.importance)[-3:]) >= {4, 9}
+
+
 def test_an_explanation_has_shares_and_virtual_edges_within_reach(diffuser):
     (found,) = heedful.explain_graphs({"smiles": "CCCCCCCO"}, model=diffuser, node=0)
     (gaze,) = found.gazes

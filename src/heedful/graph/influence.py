@@ -13,7 +13,7 @@ from heedful.graph.model import GraphModel
 from heedful.graph.structure import adjacency
 from heedful.nn.attention import recorded_attention
 
-_PROBES = 16
+_PROBES, _STEPS, _OUTPUTS = 16, 6, 3
 
 
 class Looks(NamedTuple):
@@ -42,15 +42,20 @@ def sensitivity(model: GraphModel, graph: Graph) -> list[float]:
 
 
 def importance(model: GraphModel, graph: Graph, row: int) -> np.ndarray:  # [nodes]
-    """Each node's share of the gradient of one row's outputs with respect to the nodes' inputs."""
-    batch, total = model.batch(model.examples([graph])), np.zeros(graph.nodes)
+    """Each node's share in one row's outputs: integrated gradients, from the graph's mean node."""
+    batch, total = model.batch(model.examples([graph])), 0
     for network in model.members:
-        x = network.eval().embed(batch.x).detach().requires_grad_()
-        outputs = network(batch, x)[0][row]
-        for output in outputs[outputs.abs().argsort(descending=True)[:_PROBES]]:
-            (gradient,) = torch.autograd.grad(output, x, retain_graph=True)
-            total += gradient.norm(dim=1).cpu().numpy()
-    return total / max(total.sum(), 1e-30)
+        x = network.eval().embed(batch.x).detach()
+        change = x - x.mean(0)
+        strongest = network(batch)[0][row].abs().argsort(descending=True)[:_OUTPUTS]
+        parts = x.new_zeros(len(strongest), graph.nodes)
+        for step in range(_STEPS):
+            point = (x - change * (step + 0.5) / _STEPS).requires_grad_()
+            for part, output in zip(parts, network(batch, point)[0][row, strongest], strict=True):
+                part += (torch.autograd.grad(output, point, retain_graph=True)[0] * change).sum(1)
+        total += parts.abs().sum(0).double().cpu().numpy()
+    shares = np.asarray(total) + 1e-12  # even, where all nodes are alike
+    return shares / shares.sum()
 
 
 @torch.no_grad()

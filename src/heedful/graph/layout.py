@@ -14,7 +14,7 @@ from heedful.graph.structure import adjacency
 from heedful.report.records import Drawing
 
 MAX_DRAWN_NODES = 500
-_ROUNDS = 150
+_ROUNDS, _BOND = 150, 1.5
 
 
 def drawing_of(graph: Graph) -> Drawing | None:
@@ -47,4 +47,5 @@ def _by_stress(distances: np.ndarray) -> np.ndarray:  # [nodes, 2]
         apart = np.hypot(*(places.T[:, :, None] - places.T[:, None]))
         pull = weights * distances / np.maximum(apart, 1e-9)
         places = inverse @ (pull.sum(1)[:, None] * places - pull @ places)
-    return 1.5 * places  # a bond's length
+    nearest = np.sort(apart)[:, min(1, len(apart) - 1)]
+    return places * _BOND / np.clip(np.quantile(nearest, 0.25), 0.25, 1)

@@ -93,14 +93,14 @@ def _svg(drawing: Drawing, marks: str, shares: Sequence[float] = ()) -> str:
     (left, width), (top, height) = (
         (min(axis) - 1, max(axis) - min(axis) + 2) for axis in zip(*drawing.places, strict=True)
     )
-    scale = min(30, 1100 / width, 700 / height, max(16, 280 / width))
+    scale = min(30, 1100 / width, 700 / height, max(20, 280 / width))
     bonds = "".join(f"M{_xy(drawing.places[u])}L{_xy(drawing.places[v])}" for u, v in drawing.edges)
     nodes, most = [], max(shares, default=0) or 1
     for index, ((x, y), name) in enumerate(zip(drawing.places, drawing.names, strict=True)):
         circle = f'cx="{x:.2f}" cy="{y:.2f}" r=".48"'
         label = f"{drawing.symbols[index]}{name}" if drawing.symbols else str(name)[:6]
         glow = (
-            f'<circle class="glow" {circle} opacity="{shares[index] / most:.2f}"/>'
+            f'<circle class="glow" {circle} opacity="{(shares[index] / most) ** 1.5:.2f}"/>'
             if shares
             else ""
         )
