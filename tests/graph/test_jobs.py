@@ -273,3 +273,27 @@ def test_the_diffuser_names_functions_without_seeing_their_names(tmp_path):
         for name in ("get_owner", "count_keys")
     )
     assert one.suggestions == other.suggestions and one.evidence
+
+
+def test_the_probability_is_of_the_class_that_people_look_for(tmp_path):
+    rows = [{"smiles": s, "y": ["inactive", "active"][amine]} for s, _, amine in chains(60)]
+    heedful.train("graph", rows, out=tmp_path, steps=30, **SMALL)
+    amine, alkane = heedful.predict_graphs(["CC(N)C(N)", "CCCC"], model=tmp_path)
+    assert amine.probability_of == "active" and amine.probability > alkane.probability
+
+
+def test_an_unknown_split_is_not_trained_on(tmp_path):
+    rows = [{"smiles": s, "y": o, "split": ["train", "holdout"][a]} for s, o, a in chains(40)]
+    with pytest.raises(heedful.HeedfulError, match="holdout"):
+        heedful.train("graph", rows, out=tmp_path, steps=1)
+
+
+def test_held_back_nodes_and_given_pairs_do_not_leak(tmp_path):
+    path = [[n, n + 1] for n in range(39)]
+    values = {"node_y": [n / 100 + 1000 * (n >= 20) for n in range(40)]}
+    graph = {"edges": path, "node_split": ["train"] * 20 + ["test"] * 20, **values}
+    heedful.train("graph", graph, out=tmp_path, steps=1, **SMALL)
+    assert heedful.load_model(tmp_path).goal.targets[0].centre < 1
+    (listed,) = graphs_in([{"edges": path, "pairs": [[*edge, 1] for edge in path]}])
+    training, held_out = _link_samples(listed, np.random.default_rng(0))
+    assert len(training.edges) == len(held_out.edges) == 2 * len(training.pairs) < 78

@@ -188,3 +188,62 @@ def test_xml_entities_are_refused(tmp_path):
     text = '<!DOCTYPE g [<!ENTITY a "aaaa">]><graphml><graph><node id="&a;"/></graph></graphml>'
     with pytest.raises(HeedfulError, match="entities"):
         graphs_in(saved(tmp_path, "a.graphml", text))
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "smiles"),
+    [
+        ("a.csv", "batch,SMILES string\nC,CCCl\nB,CCO\n", ["CCCl", "CCO"]),
+        ("a.csv", "Compound SMILES\nCCCl\nCCO\n", ["CCCl", "CCO"]),
+        ("a.smi", "CCO\nCCN ethylamine\nCCC propane\n", ["CCO", "CCN", "CCC"]),
+    ],
+)
+def test_the_right_column_and_every_row_are_read(name, text, smiles, tmp_path):
+    assert [graph.smiles for graph in graphs_in(saved(tmp_path, name, text))] == smiles
+
+
+def test_two_columns_of_molecules_must_be_told_apart(tmp_path):
+    with pytest.raises(HeedfulError, match="--column"):
+        graphs_in(saved(tmp_path, "a.csv", "solvent,solute,y\nO,CCO,1\nCO,CC,2\n"))
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "names"),
+    [
+        ("a.edges", "0 1\n1 2 0.5\n2.0 3 0.7\n3 0 1\n", [0, 1, 2, 3]),
+        ("a.csv", ",a,b\n0,7,8\n1,8,9\n", [7, 8, 9]),
+        ("a.csv", "edge_id,to_node,from_node\n0,8,7\n1,9,8\n", [7, 8, 9]),
+        ("a.csv", "person,friend\nann,bob\nbob,#cy\n#cy,ann\n", ["ann", "bob", "#cy"]),
+        ("a.csv", "source,target\nC,N\nN,O\n", ["C", "N", "O"]),
+        ("a.csv", "P53,C1\nC1,P21\n", ["P53", "C1", "P21"]),
+        ("a.mtx", "%%MatrixMarket matrix\n9 9 2\n1 2\n2 3\n", [1, 2, 3]),
+    ],
+)
+def test_an_edge_lists_ends_are_found(name, text, names, tmp_path):
+    assert graphs_in(saved(tmp_path, name, text))[0].names == names
+
+
+def test_an_edge_list_of_several_graphs_has_their_labels(tmp_path):
+    text = "graph,source,target,weight,label\na,1,2,5,x\na,2,3,6,x\nb,1,2,5,y\n"
+    found = graphs_in(saved(tmp_path, "a.csv", text))
+    assert [(g.labels, [*g.edge_features]) for g in found] == [
+        ({"label": k}, ["weight"]) for k in "xy"
+    ]
+
+
+def test_a_table_of_nodes_joins_on_its_ids_and_survives_a_dirty_cell(tmp_path):
+    rows = "".join(f"n{n},{n}.0,{n or '#DIV/0!'},Test\n" for n in range(6))
+    nodes, edges = (
+        saved(tmp_path, "n.csv", "name,paper,f,Split\n" + rows),
+        saved(tmp_path, "a.edges", "0 1\n2 5\n"),
+    )
+    (graph,) = graphs_in(edges, nodes=str(nodes))
+    assert graph.nodes == 6 and np.nansum(graph.node_features["f"]) == 15
+    assert set(splits.of_nodes(graph)) == {"test"}
+    with pytest.raises(HeedfulError, match="none of its columns"):
+        graphs_in(saved(tmp_path, "b.edges", "x y\n"), nodes=str(nodes))
+
+
+def test_pygs_labels_have_one_level_in_all_graphs():
+    data = [Data(edge_index=torch.tensor([[0], [1]]), y=torch.ones(3), num_nodes=n) for n in (3, 4)]
+    assert [len(graph.labels) for graph in graphs_in(data)] == [3, 3]

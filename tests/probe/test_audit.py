@@ -88,6 +88,8 @@ def test_a_design_that_voids_a_certificate_says_so(tmp_path):
     code = next(heedful.audit(tmp_path / "a.py", model="source-completer"))
     assert code.unselectable is None and "bias" in code.notes[0]
     assert len(code.ceilings) == len(code.tokens)
+    turned = next(heedful.audit("the cat", model=FIRST / "generator", space="normed"))
+    assert turned.unselectable is turned.angle is None and turned.ceilings
     assert "no Transformer" in run("audit", "--model", FIRST / "code2vec", input="").stderr
 
 

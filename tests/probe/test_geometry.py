@@ -55,6 +55,15 @@ def test_bad_keys_are_refused(keys):
         heedful.selectability(keys)
 
 
+def test_only_rounding_makes_a_tie():
+    for keys in (
+        np.float32([[1e6, 0], [-1e6, 0], [0, 0.5], [0, -0.5]]),
+        np.int32([[0], [2e6], [2e6 + 1]]),
+    ):
+        assert heedful.selectability(keys)[-1].kind == "selectable"
+    assert heedful.selectability(np.float32([[0], [1], [1 + 1e-7]]))[-1].kind == "tied"
+
+
 def test_no_keys_and_one_key():
     assert (
         heedful.selectability([]) == [] and heedful.selectability([[0, 0]])[0].kind == "selectable"

@@ -48,7 +48,7 @@ def test_constructed_counters_stop_where_their_precision_does(kind):
 
 def test_the_sweep_finds_the_first_mistake_of_each_kind(monkeypatch):
     def accepts(model, counts):
-        return [a < 33 if a == b else (a, b) == (27, 28) for a, b in counts]
+        return [a < 33 if a == b else (a, b) == (28, 27) for a, b in counts]
 
     monkeypatch.setattr(counting, "accepts", accepts)
     assert counting.sweep(None, 2, 100) == {

@@ -20,6 +20,7 @@ from heedful.api.models import (
 from heedful.api.reading import Options, find_inputs, reading, reading_subjects, source_of
 from heedful.files.datasets import read_data
 from heedful.files.errors import HeedfulError, cause_of
+from heedful.report.audits import SPACES
 from heedful.report.records import Head
 
 AUDITED_TOKENS, MAX_AUDITED_TOKENS = 128, 2048
@@ -46,19 +47,21 @@ def audit(
     For a text model, `data` is a string or a `Path`. For others it is what their own command
     takes, and `at` chooses a function by line or address, or a graph by index.
     """
-    from heedful.probe.audit import SPACES, audit_call
+    from heedful.probe.audit import audit_call
     from heedful.probe.capture import first_calls
 
     if space not in SPACES:
         raise HeedfulError(f"the space is one of {', '.join(SPACES)}, not {space!r}")
-    if not 1 <= max_tokens <= MAX_AUDITED_TOKENS:
-        raise HeedfulError(f"max-tokens is from 1 to {MAX_AUDITED_TOKENS:,}, not {max_tokens}")
+    if not 2 <= max_tokens <= MAX_AUDITED_TOKENS:
+        raise HeedfulError(f"max-tokens is from 2 to {MAX_AUDITED_TOKENS:,}, not {max_tokens}")
     if (kind := type_of(model := located(model))) in _NO_HEADS:
         raise HeedfulError(f"a model of type {kind} has no Transformer over its input to audit")
     loaded: Any = load_model(model, device=device)
     if getattr(loaded, "is_int8", False):
         raise HeedfulError("an int8 model cannot be audited; load it in float32")
     if kind in TEXT_TYPES:
+        if at is not None or not isinstance(data, str | os.PathLike):
+            raise HeedfulError("a text model is audited on one string or file, with no --at")
         subject = _text(loaded, data, max_tokens)
     else:
         subject = (_graph if kind == "graph" else _code)(loaded, data, _number(at))
@@ -99,6 +102,8 @@ def _graph(model: Any, data: Any, at: int | None) -> Subject:
         raise HeedfulError(f"there is no graph {at}; there are {len(rows):,}, from 0")
     if isinstance(graph := rows[at].graph, HeedfulError):
         raise HeedfulError(graph.message, rows[at].path)
+    if len(model.members) > 1:
+        logging.getLogger("heedful").warning("warning: only the first network is audited")
     batch = model.batch(model.examples([graph]))
     return Subject(
         lambda: model.members[0](batch), [f"{graph.name(n)} " for n in range(graph.nodes)]

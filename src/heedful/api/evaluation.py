@@ -63,6 +63,8 @@ def evaluate(
     if model is not None and type_of(model := located(model)) == "graph":
         from heedful.api.graph_scores import evaluate_graphs
 
+        if target or precision != "float32":
+            raise HeedfulError("--target and --precision do not apply to a model of graphs")
         yield from evaluate_graphs(paths, model, split, column, nodes, jobs, device)
         return
     if split or nodes:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
@@ -12,7 +13,7 @@ from heedful.api.graph_rows import Row, load_graph_model, read_all, rows_of, wis
 from heedful.api.models import ModelLike
 from heedful.files.errors import HeedfulError
 from heedful.graph import splits
-from heedful.graph.graphs import SPLITS, Graph, split_named
+from heedful.graph.graphs import SPLITS, Graph
 from heedful.graph.links import hide_links
 from heedful.graph.metrics import figures_of
 from heedful.graph.model import GraphModel
@@ -31,11 +32,16 @@ def evaluate_graphs(
     jobs: int | None,
     device: str,
 ) -> Iterator[Metrics | Error]:
+    if split == "random":
+        raise HeedfulError("a random split cannot be made again here; `train` printed its scores")
     loaded = load_graph_model(model, device)
     datasets, errors = read_all(data, wishes_for(loaded, column, nodes, jobs))
     splits.assign([graph for dataset in datasets for graph in dataset.graphs], split)
     rows, rng = list(rows_of(datasets, loaded)), np.random.default_rng(1)
     if loaded.goal.level == "link":
+        if any(isinstance(row.graph, Graph) and row.graph.pairs is None for row in rows):
+            message = "warning: random edges are hidden and asked for; any it trained on flatter it"
+            logging.getLogger("heedful").warning(message)
         rows = [
             row._replace(graph=hide_links(row.graph, rng))
             if isinstance(row.graph, Graph) and row.graph.pairs is None
@@ -66,8 +72,8 @@ def labelled(model: GraphModel, rows: Iterable[Row], errors: list[Error], otherw
     parts: Parts = defaultdict(list)
     for graph, example in zip(graphs, model.examples(graphs, truths), strict=True):
         own = np.full(len(example.truth), graph.split or otherwise, object)
-        if model.goal.level == "node" and "split" in graph.node_features:
-            own = np.array([split_named(one) or "" for one in graph.node_features["split"][:, 0]])
+        if model.goal.level == "node" and (marks := splits.of_nodes(graph)) is not None:
+            own = marks
         for name in set(own.tolist()) - {""}:
             truth = np.where((own == name)[:, None], example.truth, np.nan)
             if not np.isnan(truth).all():

@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 
 MOST_DRAWN, SUGGESTED_LINKS = 50, 100
 ORDERS = ("score", "crossing", "resistance", "curvature")
+_NO_PAIRS = "it lists no pairs, and no two unjoined nodes share a neighbour"
 _CHUNK, _GAZES = 2048, 3
 
 
@@ -49,9 +50,12 @@ def predict_graphs(
     for chunk in chunks_of(rows_of(datasets, loaded), _CHUNK):
         found = _predictions(loaded, [row for row in chunk if isinstance(row.graph, Graph)])
         for row in chunk:
-            yield from (
-                [row.error(row.graph)] if isinstance(row.graph, HeedfulError) else next(found)
-            )
+            if isinstance(row.graph, HeedfulError):
+                yield row.error(row.graph)
+            elif predictions := next(found):
+                yield from predictions
+            else:
+                yield row.error(HeedfulError(_NO_PAIRS))
 
 
 def bottlenecks(
@@ -146,20 +150,21 @@ def _predictions(model: GraphModel, rows: Sequence[Row]) -> Iterator[list[Predic
 
 
 def _said(targets: Sequence[Target], forecasts: Sequence[Forecast], row: int) -> dict[str, Any]:
-    parts: dict[str, dict[str, Any]] = {"value": {}, "uncertainty": {}, "probability": {}}
-    values, doubts, chances = parts.values()
+    names = "value", "uncertainty", "probability", "probability_of"
+    parts: dict[str, dict[str, Any]] = {name: {} for name in names}
+    values, doubts, chances, positives = parts.values()
     for target, (said, spreads) in zip(targets, forecasts, strict=True):
         if not target.classes:
             values[target.name] = _rounded(target.centre + target.scale * said[row], 6)
             doubts[target.name] = _rounded(target.scale * spreads[row])
             continue
-        label = target.classes[said[row].argmax()]
-        values[target.name] = (
-            int(label) if isinstance(label, float) and label.is_integer() else label
-        )
+        values[target.name] = target.label(said[row].argmax())
         doubts[target.name] = _rounded(1 - said[row].max())
         if len(target.classes) == 2:
-            chances[target.name] = _rounded(said[row, 1], 6)
+            chances[target.name], positives[target.name] = (
+                _rounded(said[row, 1], 6),
+                target.label(1),
+            )
     return {
         k: part if len(targets) > 1 else part[targets[0].name] for k, part in parts.items() if part
     }
@@ -208,7 +213,7 @@ def _explanation(model: GraphModel, row: Row, node: int | str | None, drawn: boo
         raise HeedfulError(f"it has no node {node!r}")
     (predictions,) = _predictions(model, [row])
     if not predictions:
-        raise HeedfulError("it has no pair of nodes to predict")
+        raise HeedfulError(_NO_PAIRS)
     at = asked[0] if asked and model.goal.level == "node" else 0
     if model.goal.level == "link":
         ends = [names.index(end) for end in (predictions[0].source, predictions[0].target)]

@@ -5,10 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-_BLANKS = {"", "-", "?", "na", "n/a", "nan", "null", "none", "#n/a", "nd", "n.d."}
-_NUMBER = re.compile(r"[-+]?(?:\d[\d.,]*|[.,]\d+)(?:[eE][-+]?\d{1,3})?", re.ASCII)
+_BLANKS = {"", "na", "n/a", "nan", "null", "#n/a"}
+_BLANKS_AMONG_NUMBERS = _BLANKS | {"-", "?", "none", "nd", "n.d."}
+_NUMBER = re.compile(r"[-+]?(?:\d[\d.,]*|[.,]\d+)(?:[eE][-+]?0?\d{1,2})?", re.ASCII)
 _GROUPING = re.compile(r"(?<=\d)[ '\u00a0\u202f\u2019](?=\d{3}(?!\d))")
-# What only one convention could have written: "1,234" and "1.234" prove nothing.
+# What only one convention could have written. For the point: 1,234.5 or 0.123 or 1234.567 or 1.5 or
+# 1,234,567. But "1,234" and "1.234" prove nothing.
 _PROOFS = {
     mark: re.compile(
         rf"[{other}].*[{mark}{other}]\d*$(?<![{other}]\d{{3}})|^[-+]?(?:0?|\d{{4,}})[{mark}]"
@@ -28,8 +30,9 @@ def values_in(cells: Sequence[str], separator: str) -> list[float | str | None]:
     proven = {m for m, proof in _PROOFS.items() if any(map(proof.search, filter(None, numbers)))}
     if not proven and separator == ";" and any("," in one for one in filter(None, numbers)):
         proven = {","}  # semicolons are what spreadsheets use when the comma is taken
+    blanks = _BLANKS_AMONG_NUMBERS if any(numbers) else _BLANKS
     return [
-        None if cell.lower() in _BLANKS else _read(number, proven, cell) if number else cell
+        None if cell.lower() in blanks else _read(number, proven, cell) if number else cell
         for cell, number in zip(cells, numbers, strict=True)
     ]
 

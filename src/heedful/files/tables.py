@@ -33,6 +33,7 @@ class Table:
     names: list[str]
     rows: list[Row]
     faults: list[Fault] = field(default_factory=list)  # rows with more cells than that
+    faulty_cells: dict[int, list[str]] = field(default_factory=dict)  # their first, by line
     separator: str = ","
 
     @classmethod
@@ -61,10 +62,12 @@ def parse_table(
     is_header: Callable[[list[str], list[list[str]]], bool],
     usual: Collection[str] = (),
     mend: Callable[[list[str], str], list[str]] | None = None,
+    is_data: Callable[[list[str]], bool] = lambda _: False,
 ) -> Table:
     """The header has one of the `usual` names, or `is_header` judges the first row by the rest.
 
-    `mend` may join a row's surplus cells. In a table of one column, an empty line is a row.
+    `mend` may join a row's surplus cells. A short row that `is_data` is no title. In a table of one
+    column, an empty line is a row.
     """
     if declared := _DECLARED.match(text):
         text = "\n" + text[declared.end() :]
@@ -79,14 +82,16 @@ def parse_table(
     if not (rows := [row for row in every if any(row.cells)]):
         raise HeedfulError("it is empty", path)
     named = _named_header(rows, usual)
-    rows = rows[_titles(rows) if named is None else named :]
+    titles = _titles(rows)
+    titles = next((at for at in range(titles) if is_data(rows[at].cells)), titles)
+    rows = rows[titles if named is None else named :]
     width = (
         len(rows[0].cells) if named is not None else max(_usual_width(rows), _used(rows[0].cells))
     )
     if width == 1:
         rows = [row for row in every if rows[0].line <= row.line <= rows[-1].line]
     message = f"more than the table's {width} cells; put quotes around one that has {separator!r}"
-    faults = [(line, message) for line, cells in rows if any(cells[width:])]
+    surplus = {line: cells[:width] for line, cells in rows if any(cells[width:])}
     rows = [Row(n, (cells + [""] * width)[:width]) for n, cells in rows if not any(cells[width:])]
     names = [str(number + 1) for number in range(width)]
     if named is not None or is_header(rows[0].cells, [row.cells for row in rows[1:_SAMPLE_ROWS]]):
@@ -94,7 +99,7 @@ def parse_table(
         rows = [row for row in rows if row.cells != header]  # it recurs where files were joined
         names = [name or number for name, number in zip(header, names, strict=True)]
         names = [f"{n} ({at + 1})" if n in names[:at] else n for at, n in enumerate(names)]
-    return Table(path, names, rows, faults, separator)
+    return Table(path, names, rows, [(n, message) for n in surplus], surplus, separator)
 
 
 def _rows(text: str, separator: str, path: str) -> list[Row]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import math
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -16,6 +17,7 @@ Value = float | str | None
 
 MAX_NODES = 5_000_000
 SPLITS = ("train", "validation", "test")
+SPLIT_COLUMNS = ("split", "set", "subset", "partition")
 _SPLIT_NAMES = {
     **dict.fromkeys(("train", "training"), "train"),
     **dict.fromkeys(("val", "valid", "validation", "dev"), "validation"),
@@ -138,7 +140,9 @@ def value_of(raw: Any) -> Value:
 
 
 def split_named(name: Any) -> str | None:
-    return _SPLIT_NAMES.get(str(name).strip().lower())
+    """One of SPLITS, None for a blank, or else the name as it is."""
+    name = "" if name is None else str(name).strip().lower()
+    return _SPLIT_NAMES.get(name, name) or None
 
 
 def _columns(rows: Sequence[Mapping[str, Any]]) -> Features:
@@ -146,8 +150,16 @@ def _columns(rows: Sequence[Mapping[str, Any]]) -> Features:
     for name in dict.fromkeys(name for row in rows for name in row):
         values = [row.get(name) for row in rows]
         present = [value for value in values if value is not None]
-        if any(isinstance(value, str) for value in present):
-            columns[str(name)] = np.array(["" if one is None else str(one) for one in values])
+        texts = [value for value in present if isinstance(value, str)]
+        if texts and 5 * len(texts) <= len(present):
+            message = "warning: %a is mostly numbers, so %d cells such as %a count as blank"
+            logging.getLogger("heedful").warning(message, name, len(texts), texts[0][:40])
+            columns[str(name)] = _array([None if isinstance(v, str) else v for v in values], name)
+        elif texts:
+            is_split = str(name).lower() in SPLIT_COLUMNS and split_named(texts[0]) in SPLITS
+            columns["split" if is_split else str(name)] = np.array(
+                ["" if one is None else str(one) for one in values]
+            )
         elif present and not isinstance(present[0], Mapping):
             blank = np.full(np.shape(present[0]), np.nan)
             columns[str(name)] = _array([blank if one is None else one for one in values], name)

@@ -27,9 +27,13 @@ def hide_links(graph: Graph, rng: np.random.Generator, whole: Graph | None = Non
     pairs = np.column_stack(
         [np.concatenate([hidden, others]), np.repeat([1.0, 0.0], [len(hidden), len(others)])]
     )
-    kept = ~np.isin(_keys(graph.edges, graph), _keys(hidden, graph))
+    return replace(without_links(graph, hidden), pairs=pairs)
+
+
+def without_links(graph: Graph, links: np.ndarray) -> Graph:  # links: [links, 2]
+    kept = ~np.isin(_keys(graph.edges, graph), _keys(links, graph))
     features = {name: values[kept] for name, values in graph.edge_features.items()}
-    return replace(graph, edges=graph.edges[kept], edge_features=features, pairs=pairs)
+    return replace(graph, edges=graph.edges[kept], edge_features=features)
 
 
 def with_candidates(graph: Graph) -> Graph:

@@ -9,36 +9,48 @@ from collections.abc import Hashable, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from heedful.files.datasets import read_data
 from heedful.files.errors import HeedfulError
-from heedful.graph.graphs import Graph, split_named
+from heedful.graph.graphs import SPLITS, Graph, split_named
 from heedful.graph.readers.chemistry import scaffold_of
 
 HELD_OUT_SHARE = 0.1
+UNLISTED = "unlisted"  # neither trained on nor scored
 
 Rows = Sequence[Graph | HeedfulError]
 
 
 def assign(graphs: Rows, how: str | None) -> None:
-    """Set each graph's `split`: from a file, by scaffold, as given, or to none if `random`."""
+    """Set each graph's `split`: as given, by scaffold, from a file, or to none if `random`."""
     if how in (None, "given"):
-        if how and not any(
-            g.split or "split" in g.node_features for g in graphs if isinstance(g, Graph)
-        ):
-            raise HeedfulError("the data gives no split")
+        _check_given([graph for graph in graphs if isinstance(graph, Graph)], how is not None)
         return
-    parts = (
-        {}
-        if how == "random"
-        else _by_scaffold(graphs)
-        if how == "scaffold"
-        else _listed(how, len(graphs))
-    )
+    parts: dict[int, str] = {}
+    if how != "random":
+        parts = _by_scaffold(graphs) if how == "scaffold" else _listed(how, len(graphs))
     for index, graph in enumerate(graphs):
         if isinstance(graph, Graph):
-            graph.split = parts.get(index)
-            if how == "random":
-                graph.node_features.pop("split", None)
+            graph.split = parts.get(index, None if how == "random" else UNLISTED)
+            graph.node_features.pop("split", None)
+
+
+def of_nodes(graph: Graph) -> np.ndarray | None:
+    """Each node's split, or "" for none."""
+    if (given := graph.node_features.get("split")) is None:
+        return None
+    return np.array([split_named(one) or "" for one in given[:, 0]], "U40")
+
+
+def _check_given(graphs: Sequence[Graph], is_needed: bool) -> None:
+    marks = (mark for mark in map(of_nodes, graphs) if mark is not None)
+    names = {graph.split or "" for graph in graphs}.union(*map(set, marks)) - {""}
+    if is_needed and not names:
+        raise HeedfulError("the data gives no split")
+    if unknown := sorted(names.difference(SPLITS)):
+        message = f"the split {str(unknown[0])!r:.40} is not train, valid or test"
+        raise HeedfulError(f"{message}; rename it, or use --split random")
 
 
 def held_back(keys: Sequence[Hashable], seed: int) -> list[bool]:
@@ -64,6 +76,8 @@ def _by_scaffold(graphs: Rows) -> dict[int, str]:
         parts["train" if trained <= 0.8 * len(graphs) else "validation" if fits else "test"] += (
             group
         )
+    if not parts["train"]:
+        raise HeedfulError("most molecules share one scaffold, or have no ring; use --split random")
     return {index: name for name, rows in parts.items() for index in rows}
 
 
@@ -80,9 +94,9 @@ def _listed(how: str, count: int) -> dict[int, str]:
             lists = lists[int(fold)]
         lists = {**lists, **lists.get("model_selection", [{}])[0]}
         rows = [
-            (row, part)
+            (row, str(part))
             for name, rows in lists.items()
-            if (part := split_named(name))
+            if (part := split_named(name)) in SPLITS
             for row in rows
         ]
     except (ValueError, TypeError, AttributeError, LookupError, RecursionError) as error:

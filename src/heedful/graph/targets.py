@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import math
 import re
 from collections import Counter
@@ -13,13 +14,15 @@ import numpy as np
 
 from heedful.files.errors import HeedfulError
 from heedful.graph.graphs import Graph, Value, value_of
+from heedful.graph.splits import of_nodes as splits_of_nodes
 
 LINKS = "links"
-_USUAL = ("y", "label", "labels", "target", "targets", "class")
+_USUAL = ("y", "label", "labels", "target", "targets")
 _IDENTIFIER = re.compile(
     r"(?i)(.*[_ ])?(id|idx|index|num|no|number|name|identifier|cid|unnamed.*)|1"
 )
 _MOST_GUESSED_CLASSES = 20
+_POSITIVE = re.compile(r"(?i)active|yes|y|true|t|pos|positive|hit|toxic|\+")
 
 
 @dataclass
@@ -33,6 +36,10 @@ class Target:
     @property
     def outputs(self) -> int:
         return len(self.classes) if len(self.classes) > 2 else 1
+
+    def label(self, index: int) -> float | str:
+        label = self.classes[index]
+        return int(label) if isinstance(label, float) and label.is_integer() else label
 
     def encode(self, value: Value) -> float:
         if value is None:
@@ -77,7 +84,9 @@ def find_targets(graphs: Sequence[Graph], asked: Sequence[str]) -> tuple[str, li
             return "graph", found_names
         if found_names := _matching(of_nodes, "y"):
             return "node", found_names
-        if not of_graphs and not of_nodes:
+        of_edges = {name.lower() for graph in graphs for name in graph.edge_features}
+        if not of_graphs and not of_nodes and of_edges.isdisjoint(_USUAL):
+            logging.getLogger("heedful").warning("warning: with no labels, links are predicted")
             return "link", [LINKS]
     is_molecular = graphs[0].smiles is not None
     stems = dict.fromkeys(
@@ -98,38 +107,49 @@ def learn_goal(
     """Classes are taken from all `graphs`, and every statistic from the `training` ones."""
     if level == "link":
         return Goal(level, [Target(LINKS, [0.0, 1.0])])
-    targets = []
+    targets: list[Target] = []
+    every: Sequence[float | str]
+    known: Sequence[float | str]
     for name in names:
-        every, known = (
-            [v for graph in some for v in _values(graph, level, name) if v is not None]
-            for some in (graphs, training)
-        )
+        every = [v for graph in graphs for v in _values(graph, level, name) if v is not None]
+        known = [v for graph in training for v in _trained(graph, level, name) if v is not None]
+        if 2 * sum(isinstance(value, float) for value in every) > len(every):
+            # Stray text among numbers is an error in its own row, and decides nothing.
+            every, known = ([v for v in some if isinstance(v, float)] for some in (every, known))
         if len(set(known)) < 2:
             what = f"only the value {known[0]!r}" if known else "no values"
             raise HeedfulError(f"{name} has {what} to train on")
-        numbers = [value for value in known if not isinstance(value, str)]
         if kind == "classes" or (kind is None and _are_classes(every)):
-            if 2 * len(classes := sorted(set(every), key=lambda v: (isinstance(v, str), v))) > max(
-                4, len(every)
-            ):
-                sample = ", ".join(map(repr, classes[-3:]))
-                raise HeedfulError(f"{name} has neither clear numbers nor classes ({sample:.80})")
+            classes = _classes(name, every)
             targets.append(
                 Target(name, classes, classes.index(Counter(known).most_common(1)[0][0]))
             )
-        elif len(set(numbers)) < 2:
+        elif any(isinstance(value, str) for value in known):
             raise HeedfulError(f"{name} has no numbers to train on")
         else:
-            targets.append(Target(name, (), float(np.mean(numbers)), float(np.std(numbers))))
+            targets.append(
+                Target(name, (), float(np.array(known).mean()), float(np.array(known).std()))
+            )
     return Goal(level, targets)
 
 
-def _are_classes(values: Sequence[Value]) -> bool:
-    distinct, numbers = set(values), [value for value in values if isinstance(value, float)]
-    if 2 * len(numbers) <= len(values) or len(distinct) == 2:
+def _are_classes(values: Sequence[float | str]) -> bool:
+    if len(distinct := set(values)) == 2 or any(isinstance(value, str) for value in distinct):
         return True
     are_few = len(distinct) <= min(_MOST_GUESSED_CLASSES, len(values) / 5)
-    return are_few and len(numbers) == len(values) and all(map(float.is_integer, numbers))
+    return are_few and all(float(value).is_integer() for value in distinct)
+
+
+def _classes(name: str, values: Sequence[float | str]) -> list[float | str]:
+    """Of two words, the second is the one that people look for: "active", or else the rarer."""
+    counts = Counter(values)
+    classes = sorted(counts, key=lambda value: (isinstance(value, str), value))
+    if 2 * len(classes) > max(4, len(values)):
+        sample = ", ".join(map(repr, classes[-3:]))
+        raise HeedfulError(f"{name} has neither clear numbers nor classes ({sample:.80})")
+    if len(classes) == 2 and isinstance(classes[0], str):
+        classes.sort(key=lambda word: (bool(_POSITIVE.fullmatch(str(word))), -counts[word]))
+    return classes
 
 
 def _evident(graphs: Sequence[Graph], names: list[str]) -> list[str]:
@@ -170,3 +190,10 @@ def _values(graph: Graph, level: str, name: str) -> list[Value]:
         return [graph.labels.get(name)]
     column = _node_columns(graph).get(name)
     return [None] * graph.nodes if column is None else list(map(value_of, column.tolist()))
+
+
+def _trained(graph: Graph, level: str, name: str) -> list[Value]:
+    values = _values(graph, level, name)
+    if level != "node" or (marks := splits_of_nodes(graph)) is None:
+        return values
+    return [value for value, mark in zip(values, marks, strict=True) if mark == "train"]

@@ -7,7 +7,6 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -17,69 +16,35 @@ from heedful.probe.ceilings import GAP, angles_to_ones, attention_ceilings
 from heedful.probe.hull import TIED, UNDECIDED, UNSELECTABLE, selectability
 from heedful.report.records import Bounds, Head
 
-SPACES = ("keys", "normed", "raw")
 _SAME = 1e-6  # the model computed in float32, which may round two copies of a token differently
 _BIASED = "a learned bias is added to the scores, so a key inside the hull can still come first"
+_TURNED = "rotary positions move the keys afterwards, so only their own hull tells what can win"
+_RESCALED = "the norm then moves every vector onto the hull, so the head may still select these"
+_NO_NORM = "no LayerNorm or RMSNorm comes just before this head, so raw and normed are the same"
 _UNBOUNDED = "no norm bounds this head's input, so its queries can be any size, and have no ceiling"
 _CLAMPED = "scores are clamped, so the ceiling's bounds would not hold"
-_TURNED = "rotary positions turn the query differently for each key, so it has no one angle"
+_NO_ANGLE = "an angle means something only with projected keys, and no bias or rotary positions"
+
+Finding = tuple[dict[str, Any], list[str]]  # fields of a `Head`, and its notes
 
 
 def audit_call(call: Call, layer: int, tokens: Sequence[str], space: str) -> Iterator[Head]:
     module, asking, asked = call.module, call.asking.normed, call.asked.normed
     if not (asking.isfinite().all() and asked.isfinite().all()):
         raise HeedfulError(f"the model's vectors are not finite at {call.name}")
-    (to_keys, _), (to_queries, query_bias) = map(_affine, (module.key, module.query))
-    keys, queries = (
-        _heads(asked, module.key, module.head_width),
-        _heads(asking, module.query, module.head_width),
-    )
-    shared = (
-        None
-        if space == "keys"
-        else selectability(asked if space == "normed" else call.asked.raw, tolerance=_SAME)
-    )
-    ball = _ball(call, to_queries, query_bias)
+    keys, ball = _heads(asked, module.key, module.head_width), _ball(call)
     if module.rotate is not None:
         keys = module.rotate(keys[None])[0]
         if ball is not None:  # each column turns as the last position's query does
             ball = module.rotate(ball.mT[:, :, None], len(asking) - 1)[:, :, 0].mT
-
-    for head in range(module.heads):
-        group = head // (module.heads // module.key_heads)
-        notes: list[str] = []
-        fields: dict[str, Any] = {}
-        if call.bias is not None and space == "keys":
-            notes.append(_BIASED)
-        else:
-            verdicts = shared or selectability(keys[group], tolerance=_SAME)
-            counts = Counter(verdict.kind for verdict in verdicts)
-            fields |= {"unselectable": counts[UNSELECTABLE], "tied": counts[TIED]}
-            fields["verdicts"] = tuple(verdicts)
-            notes += [f"{counts[UNDECIDED]} keys are too near the hull to call"] * bool(
-                counts[UNDECIDED]
-            )
-        if module.limit or ball is None:
-            notes.append(_CLAMPED if module.limit else _UNBOUNDED)
-        else:
-            found = attention_ceilings(
-                keys[group] / math.sqrt(module.head_width if module.scaled else 1),
-                ball[head, :, 1:],
-                ball[head, :, 0],
-                bias=None if call.bias is None else call.bias[head],
-            )
-            fields["ceilings"] = tuple(map(_outward, found.low, found.high))
-            fields["uniformity"] = _outward(*found.uniformity)
-            notes += ["some bounds are wider than usual"] * bool(
-                (found.high - found.low > GAP).any()
-            )
-        if module.rotate is None:
-            # The query as it meets the normalised vector, before that norm's gain.
-            effective = queries[head] @ to_keys.split(module.head_width)[group]
-            effective = effective * (1 if call.asked.norm is None else call.asked.norm.gain)
-            fields["angle"] = round(float(np.mean(angles_to_ones(effective))), 2)
-        else:
-            notes.append(_TURNED)
+    keys = keys.repeat_interleave(module.heads // module.key_heads, 0)
+    shared = None if space == "keys" else _hull(call, getattr(call.asked, space), space)
+    for head, angle in enumerate(_angles(call)):
+        findings = (
+            shared or _hull(call, keys[head], space),
+            _ceilings(call, head, keys, ball),
+            angle,
+        )
         yield Head(
             kind=call.kind,
             layer=layer,
@@ -87,26 +52,66 @@ def audit_call(call: Call, layer: int, tokens: Sequence[str], space: str) -> Ite
             space=space,
             keys=len(asked),
             tokens=tuple(tokens),
-            notes=tuple(notes),
-            **fields,
+            notes=tuple(note for _, notes in findings for note in notes),
+            **{name: value for fields, _ in findings for name, value in fields.items()},
         )
 
 
+def _hull(call: Call, vectors: Tensor, space: str) -> Finding:
+    if call.bias is not None:
+        return {}, [_BIASED]
+    if space != "keys" and call.module.rotate is not None:
+        return {}, [_TURNED]
+    verdicts, notes = tuple(selectability(vectors, tolerance=_SAME)), []
+    counts = Counter(verdict.kind for verdict in verdicts)
+    if counts[UNDECIDED]:
+        notes.append(f"{counts[UNDECIDED]} keys are too near the hull to call")
+    if space != "keys" and call.asked.norm is None:
+        notes.append(_NO_NORM)
+    elif space == "raw" and call.asked.norm and call.asked.norm.scales:
+        notes.append(_RESCALED)
+    return {"unselectable": counts[UNSELECTABLE], "tied": counts[TIED], "verdicts": verdicts}, notes
+
+
+def _ceilings(call: Call, head: int, keys: Tensor, ball: Tensor | None) -> Finding:
+    if call.module.limit or ball is None:
+        return {}, [_CLAMPED if call.module.limit else _UNBOUNDED]
+    found = attention_ceilings(
+        keys[head] / math.sqrt(call.module.head_width if call.module.scaled else 1),
+        ball[head, :, 1:],
+        ball[head, :, 0],
+        bias=None if call.bias is None else call.bias[head],
+    )
+    bounds = tuple(map(_outward, found.low, found.high))
+    notes = ["some bounds are wider than usual"] if (found.high - found.low > GAP).any() else []
+    return {"ceilings": bounds, "uniformity": _outward(*found.uniformity)}, notes
+
+
+def _angles(call: Call) -> list[Finding]:
+    """Of each head's queries as they meet the projected vectors, before that norm's gain."""
+    module, norm = call.module, call.asked.norm
+    if not (norm and norm.projects) or module.rotate is not None or call.bias is not None:
+        return [({}, [_NO_ANGLE])] * module.heads
+    to_keys = _affine(module.key)[0].unflatten(0, (module.key_heads, -1))
+    to_keys = to_keys.repeat_interleave(module.heads // module.key_heads, 0)
+    effective = _heads(call.asking.normed, module.query, module.head_width) @ to_keys * norm.gain
+    return [({"angle": round(float(angles_to_ones(one).mean()), 2)}, []) for one in effective]
+
+
 def _affine(linear: nn.Linear) -> tuple[Tensor, Tensor]:
-    weight = linear.weight.detach().cpu().double()
-    return weight, weight.new_zeros(
-        len(weight)
-    ) if linear.bias is None else linear.bias.detach().cpu().double()
+    bias = torch.zeros(linear.out_features) if linear.bias is None else linear.bias
+    return linear.weight.detach().cpu().double(), bias.detach().cpu().double()
 
 
 def _heads(x: Tensor, linear: nn.Linear, head_width: int) -> Tensor:  # [heads, length, head_width]
     return nn.functional.linear(x, *_affine(linear)).unflatten(-1, (-1, head_width)).transpose(0, 1)
 
 
-def _ball(call: Call, weight: Tensor, bias: Tensor) -> Tensor | None:
+def _ball(call: Call) -> Tensor | None:
     """[heads, head_width, 1 + width]: the centre of all possible queries, and then their reach."""
     if (norm := call.asking.norm) is None or not norm.scales:
         return None
+    weight, bias = _affine(call.module.query)
     reach = weight * norm.gain * math.sqrt(len(norm.gain))
     reach = reach - reach.mean(1, keepdim=True) if norm.projects else reach
     both = torch.cat([(weight @ norm.bias + bias)[:, None], reach], 1)

@@ -37,12 +37,8 @@ def attention_ceilings(
     """
     keys, reach = as_matrix(keys, "keys")[0], as_matrix(reach, "reach")[0]
     count, width = keys.shape
-    centre, bias = (
-        np.zeros(size)
-        if one is None
-        else as_matrix(one[None] if hasattr(one, "shape") else [one], name)[0][0]
-        for one, size, name in ((centre, width, "centre"), (bias, count, "bias"))
-    )
+    centre = np.zeros(width) if centre is None else _as_vector(centre, "centre")
+    bias = np.zeros(count) if bias is None else _as_vector(bias, "bias")
     if not count or (len(reach), len(centre), len(bias)) != (width, width, count):
         raise HeedfulError(
             "there must be keys, with a reach and centre as wide, and a bias for each"
@@ -61,6 +57,12 @@ def attention_ceilings(
         queries=centre + points[:-1] @ reach.T,
         uniformity=(float(low[-1]), float(high[-1])),
     )
+
+
+def _as_vector(values: Any, name: str) -> np.ndarray:
+    return as_matrix(
+        values[:, None] if hasattr(values, "shape") else [[one] for one in values], name
+    )[0][:, 0]
 
 
 def _maximise(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,7 +14,7 @@ from heedful.files.errors import HeedfulError
 
 MAX_KEYS = 8192
 SELECTABLE, TIED, UNSELECTABLE, UNDECIDED = "selectable", "tied", "unselectable", "undecided"
-_ROUNDS = 12
+_ROUNDS, _SMALLEST_FEATURE = 12, 1e-3
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -28,24 +29,32 @@ class Verdict:
 def selectability(keys: Any, *, tolerance: float | None = None) -> list[Verdict]:
     """A verdict for each row of `keys`, [keys, width].
 
-    Differences below `tolerance`, as a share of the keys' size, count as rounding. By default it
+    Differences below `tolerance`, as a share of a feature's size, count as rounding. By default it
     is 1e-10, or 1e-6 for keys of less than double precision.
     """
     keys, is_double = as_matrix(keys, "keys")
     if not len(keys):
         return []
     tolerance = (1e-10 if is_double else 1e-6) if tolerance is None else tolerance
-    points = keys / max(np.abs(keys).max(), np.finfo(float).tiny)
+    if not 0 < tolerance < 1:
+        raise HeedfulError(f"the tolerance is above 0 and below 1, not {tolerance}")
+    # Rounding is in proportion to each feature's own size.
+    sizes = np.abs(keys).max(0)
+    sizes = np.maximum(sizes, sizes.max() * _SMALLEST_FEATURE + 1e-300)
+    points = keys / sizes
     slack = tolerance * np.linalg.norm(points, axis=1).max()
-    twins = (cdist(points, points) <= slack).argmax(1)  # the first copy of each
-    while (twins != twins[twins]).any():
-        twins = twins[twins]
+    twins = np.full(len(points), -1)  # the first copy of each
+    for at, is_near in enumerate(cdist(points, points) <= slack):
+        if twins[at] < 0:
+            twins[is_near & (twins < 0)] = at
     firsts, copy_of, copies = np.unique(twins, return_inverse=True, return_counts=True)
     queries, mixes = _certificates(points[firsts] - points[firsts].mean(0), slack)
     verdicts = []
     for at, count in enumerate(copies.tolist()):
         if at in queries:
-            verdicts.append(Verdict(kind=TIED if count > 1 else SELECTABLE, query=queries[at]))
+            verdicts.append(
+                Verdict(kind=TIED if count > 1 else SELECTABLE, query=queries[at] / sizes)
+            )
         elif at in mixes:
             weights = {int(firsts[n]): float(mixes[at][n]) for n in mixes[at].nonzero()[0]}
             verdicts.append(Verdict(kind=UNSELECTABLE, weights=weights))
@@ -56,7 +65,7 @@ def selectability(keys: Any, *, tolerance: float | None = None) -> list[Verdict]
 
 def as_matrix(values: Any, name: str) -> tuple[np.ndarray, bool]:
     """In double precision, and whether it came in that."""
-    is_double = getattr(getattr(values, "dtype", None), "itemsize", 8) >= 8
+    is_double = not re.search("float(8|16|32)", str(getattr(values, "dtype", "")))
     try:
         matrix = np.asarray(
             values.detach().cpu().double() if hasattr(values, "detach") else values, float

@@ -87,7 +87,7 @@ def _cell(head: Head, is_shown: bool) -> str:
 def _tokens(head: Head) -> Iterator[str]:
     for at, token in enumerate(head.tokens):
         text = markup(printable(token))
-        if head.verdicts and head.verdicts[at].kind == "unselectable":
+        if head.verdicts and head.verdicts[at].kind == "unselectable" and head.space != "raw":
             text = f"<s>{text}</s>"
         if head.ceilings:
             low, high = head.ceilings[at].low, head.ceilings[at].high

@@ -198,7 +198,8 @@ class Prediction:
     target: int | str | None = None
     value: float | str | Mapping[str, float | str]
     uncertainty: float | Mapping[str, float]  # a standard deviation; for a class, the others' share
-    probability: float | Mapping[str, float] | None = None  # of the second of two classes
+    probability: float | Mapping[str, float] | None = None  # where there are two classes
+    probability_of: float | str | Mapping[str, float | str] | None = None  # which of them
     cells: Mapping[str, str] | None = field(default=None, repr=False)  # the input's row
 
     def to_json(self) -> dict[str, Any]:

@@ -97,6 +97,8 @@ def _ragged(records: Iterable[Record], kind: str) -> Iterator[str]:
             and kind == "prediction"
         ):
             rows.append(_prediction_row(record))
+    if rows and all("heedful_error" in row for row in rows):
+        rows[0] = {**dict.fromkeys([*rows[0], *_COLUMNS[kind][1:]]), **rows[0]}
     columns = sorted(
         dict.fromkeys(name for row in rows for name in row), key="heedful_error".__eq__
     )
@@ -110,7 +112,15 @@ def _prediction_row(record: Prediction | Error) -> dict[str, Any]:
         return row | {"heedful_error": record.message}
     ours = {
         name: vars(record)[name]
-        for name in ("node", "source", "target", "value", "uncertainty", "probability")
+        for name in (
+            "node",
+            "source",
+            "target",
+            "value",
+            "uncertainty",
+            "probability",
+            "probability_of",
+        )
     }
     for name, value in ours.items():
         title = "prediction" if name == "value" else name

@@ -17,12 +17,13 @@ from heedful.api.training.job import Closing, Job, Trained
 from heedful.files.errors import HeedfulError
 from heedful.graph import fitting, splits
 from heedful.graph.features import Schema
-from heedful.graph.graphs import Graph, split_named
-from heedful.graph.links import hide_links
+from heedful.graph.graphs import Graph
+from heedful.graph.links import hide_links, without_links
 from heedful.graph.model import GraphModel
 from heedful.graph.targets import find_targets, learn_goal
 from heedful.graph.task import GraphTask
 
+_HELD_OUT_SHARE = 0.2  # of one graph's nodes or pairs
 _LEAST_GRAPHS, _LINK_SAMPLES, _LINK_SAMPLE_EDGES = 10, 20, 200_000
 
 
@@ -113,7 +114,7 @@ def _model(
 ) -> GraphModel:
     base, training = (
         cast("GraphModel | None", job.base),
-        [g for g in graphs if g.split in (None, "train")],
+        _training(graphs),
     )
     if not training:
         raise HeedfulError("the split leaves no graphs to train on")
@@ -150,47 +151,57 @@ def _model(
 def _with_validation(job: Job, rows: list[Row], level: str) -> list[Row]:
     """Holds back graphs; or, where there are too few, some of their nodes or links."""
     graphs, rng = _graphs(rows), np.random.default_rng(job.seed)
-    marks = [
-        g.node_features["split"] for g in graphs if "split" in g.node_features and level == "node"
-    ]
-    is_given = any(g.split == "validation" for g in graphs) or any(
-        split_named(one) == "validation" for mark in marks for one in np.unique(mark)
-    )
-    free = [graph for graph in graphs if graph.split in (None, "train")]
-    if level == "link" and not is_given and len(free) < _LEAST_GRAPHS:
-        return [
-            row._replace(graph=one)
-            for row, g in zip(rows, graphs, strict=True)
-            for one in _link_samples(g, rng)
-        ]
+    marks = [m for m in map(splits.of_nodes, graphs) if m is not None and level == "node"]
+    is_given = any(g.split == "validation" for g in graphs) or any("validation" in m for m in marks)
+    are_few = not is_given and len(_training(graphs)) < _LEAST_GRAPHS
     if level == "link":
         rows = [
-            row._replace(graph=g if g.pairs is not None else hide_links(g, rng))
-            for row, g in zip(rows, graphs, strict=True)
+            row._replace(graph=one)
+            for row, graph in zip(rows, graphs, strict=True)
+            for one in (_link_samples(graph, rng) if are_few else [_with_pairs(graph, rng)])
         ]
-        free = [graph for graph in _graphs(rows) if graph.split in (None, "train")]
-    if is_given:
+    if is_given or (level == "link" and are_few):
         return rows
-    if level == "node" and (marks or len(free) < _LEAST_GRAPHS):
-        for graph in free:
-            own = graph.node_features.get("split", np.full((graph.nodes, 1), "train")).astype("U10")
-            trained = np.flatnonzero([split_named(one) == "train" for one in own[:, 0]])
-            own[rng.permutation(trained)[: round(0.2 * len(trained) + 0.5)]] = "validation"
-            graph.node_features["split"] = own
-    elif len(set(keys := list(map(_key, free)))) < _LEAST_GRAPHS:
-        raise job.too_little(f"{_LEAST_GRAPHS} different graphs", len(set(keys)))
+    if level == "node" and (marks or are_few):
+        _hold_back_nodes(_training(graphs), rng)
     else:
-        for graph, is_held in zip(free, splits.held_back(keys, job.seed), strict=True):
-            graph.split = "validation" if is_held else "train"
+        _hold_back_graphs(job, _training(_graphs(rows)))
     return rows
+
+
+def _training(graphs: list[Graph]) -> list[Graph]:
+    return [graph for graph in graphs if graph.split in (None, "train")]
+
+
+def _hold_back_graphs(job: Job, graphs: list[Graph]) -> None:
+    if len(set(keys := list(map(_key, graphs)))) < _LEAST_GRAPHS:
+        raise job.too_little(f"{_LEAST_GRAPHS} different graphs", len(set(keys)))
+    for graph, is_held in zip(graphs, splits.held_back(keys, job.seed), strict=True):
+        graph.split = "validation" if is_held else "train"
+
+
+def _hold_back_nodes(graphs: list[Graph], rng: np.random.Generator) -> None:
+    for graph in graphs:
+        marks = splits.of_nodes(graph)
+        marks = np.full(graph.nodes, "train", "U10") if marks is None else marks
+        trained = rng.permutation(np.flatnonzero(marks == "train"))
+        marks[trained[: round(_HELD_OUT_SHARE * len(trained) + 0.5)]] = "validation"
+        graph.node_features["split"] = marks[:, None]
+
+
+def _with_pairs(graph: Graph, rng: np.random.Generator) -> Graph:
+    return graph if graph.pairs is not None else hide_links(graph, rng)
 
 
 def _link_samples(graph: Graph, rng: np.random.Generator) -> list[Graph]:
     """The pairs that validate are never edges of a graph that trains."""
     if graph.split == "test":
-        return [graph if graph.pairs is not None else hide_links(graph, rng)]
+        return [_with_pairs(graph, rng)]
     if graph.pairs is not None:
-        held, rest = np.split(rng.permutation(graph.pairs), [round(0.2 * len(graph.pairs))])
+        held, rest = np.split(
+            rng.permutation(graph.pairs), [round(_HELD_OUT_SHARE * len(graph.pairs))]
+        )
+        graph = without_links(graph, held[held[:, 2] == 1, :2].astype(int))
         return [replace(graph, pairs=rest), replace(graph, pairs=held, split="validation")]
     held_out = replace(hide_links(graph, rng), split="validation")
     count = max(1, min(_LINK_SAMPLES, _LINK_SAMPLE_EDGES // max(1, len(graph.edges))))

@@ -18,7 +18,7 @@ def is_path(data: Any) -> bool:
 
 
 def sources_in(data: Any) -> list[Any]:
-    """Several paths, or else one source: a path, a graph, or a collection of graphs."""
+    """Several paths, or else one source: a path, a graph, or a collection of graphs or SMILES."""
     is_graph = isinstance(data, Mapping) or hasattr(data, "is_directed")
     if (
         is_path(data)
@@ -27,10 +27,15 @@ def sources_in(data: Any) -> list[Any]:
     ):
         return [data if is_path(data) else [data]]
     items = list(data)
+    are_texts = all(isinstance(one, str) and not os.path.lexists(one) for one in items)
+    if are_texts and 2 * sum(map(molecules.is_smiles, items)) > len(items):
+        return [[{"smiles": one} for one in items]]
     return items if items and all(map(is_path, items)) else [items]
 
 
 def read_dataset(source: Any, wishes: Wishes) -> Dataset:
+    if wishes.nodes is not None and (not is_path(source) or Path(source).is_dir()):
+        raise HeedfulError("--nodes goes with the file of an edge list")
     if not is_path(source):
         return objects.read_objects("graphs", source, wishes)
     if Path(path := os.fspath(source)).is_dir():
@@ -38,6 +43,10 @@ def read_dataset(source: Any, wishes: Wishes) -> Dataset:
     text, ending = read_data(path), ending_of(path)
     if not (start := text.lstrip()[:1]):
         raise HeedfulError("it is empty", path)
+    if wishes.nodes is not None:
+        if start in "<{":
+            raise HeedfulError("--nodes goes with the file of an edge list", path)
+        return edge_lists.read_edge_list(path, text, wishes.nodes)
     if start == "<":
         return graphml.read_graphml(path, text)
     if start == "{" or ending in (".jsonl", ".ndjson", ".json"):
@@ -46,4 +55,4 @@ def read_dataset(source: Any, wishes: Wishes) -> Dataset:
         table := molecules.table_in(path, text, wishes.column)
     ):
         return molecules.read_table(*table, wishes)
-    return edge_lists.read_edge_list(path, text, wishes.nodes)
+    return edge_lists.read_edge_list(path, text, None)

@@ -32,9 +32,13 @@ def _read_tu(path: str, folder: Path, name: str) -> Dataset:
         return _numbers(folder / f"{name}_{ending}.txt", rows)
 
     owners = part("graph_indicator").ravel()
-    edges = _needed(part("A"), folder / f"{name}_A.txt").reshape(-1, 2) - 1
-    if edges.dtype.kind == "f" or ((edges < 0) | (edges >= len(owners))).any():
-        raise HeedfulError(f"{name}_A.txt must have node numbers from 1 to {len(owners):,}", path)
+    edges = _needed(part("A"), folder / f"{name}_A.txt") - 1
+    if (
+        edges.dtype.kind == "f"
+        or edges.shape[1] != 2
+        or ((edges < 0) | (edges >= len(owners))).any()
+    ):
+        raise HeedfulError(f"{name}_A.txt must have pairs of nodes from 1 to {len(owners):,}", path)
     ids = np.unique(owners)
     classes, values = part("graph_labels"), part("graph_attributes")
     labels = values if classes is None else classes

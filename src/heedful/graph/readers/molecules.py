@@ -4,20 +4,29 @@ from __future__ import annotations
 
 import json
 import re
+from collections import Counter
 from contextlib import suppress
 
 from heedful.files.datasets import ending_of
 from heedful.files.errors import HeedfulError
 from heedful.files.numbers import is_number, values_in
 from heedful.files.tables import Table, parse_table
-from heedful.graph.graphs import Dataset, Graph, Value, Wishes, flat_labels, split_named
+from heedful.graph.graphs import (
+    SPLIT_COLUMNS,
+    SPLITS,
+    Dataset,
+    Graph,
+    Value,
+    Wishes,
+    flat_labels,
+    split_named,
+)
 from heedful.graph.readers.chemistry import molecules
 
 _SMILES = re.compile(
     r"(?=.*[A-Za-z])(?:\[[^\]\s]+\]|Br|Cl|[BCNOPSFIbcnops*=#$:/\\().%\d-])++(?: \|.*\|)?"
 )
 _NAMES = ("smiles", "canonical_smiles", "isomeric_smiles", "smile")
-_SPLIT_COLUMNS = ("split", "set", "subset", "partition")
 _SAMPLE = 200
 
 
@@ -25,20 +34,32 @@ def table_in(path: str, text: str, column: str | None) -> tuple[Table, int] | No
     """The table and its column of SMILES, if it has one."""
     if ending_of(path) in (".smi", ".smiles"):  # a molecule, a space, and a name or a value
         text = re.sub(r"(?m)^(\S+(?: \|.*\|)?) +", "\\1\t", text)
-    table = parse_table(text, path, _is_header, _NAMES, _mend_extended)
+    table = parse_table(text, path, _is_header, _NAMES, _mend_extended, lambda c: is_smiles(c[0]))
     if (found := table.column(column, _NAMES)) is not None:
         return table, found
     rows = [row.cells for row in table.rows[:_SAMPLE]]
-    counts = [sum(map(_is_smiles, cells)) for cells in zip(*rows, strict=True)]
-    return (table, counts.index(max(counts))) if rows and 2 * max(counts) > len(rows) else None
+    if any(cell.startswith("InChI=") for row in rows for cell in row) and not any(
+        "smiles" in name.lower() for name in table.names
+    ):
+        raise HeedfulError("it has InChI, and molecules are read as SMILES", path)
+    if {"source", "target"} <= {name.lower() for name in table.names}:
+        return None
+    columns = enumerate(zip(*rows, strict=True))
+    candidates = [at for at, name in enumerate(table.names) if "smiles" in name.lower()] or [
+        at for at, cells in columns if 2 * sum(map(is_smiles, cells)) > len(cells)
+    ]
+    if len(candidates) > 1:
+        names = ", ".join(table.names[at] for at in candidates)
+        raise HeedfulError(f"name the column of molecules with --column: one of {names}", path)
+    return (table, candidates[0]) if candidates else None
 
 
 def read_table(table: Table, column: int, wishes: Wishes) -> Dataset:
     graphs = molecules([row.cells[column] for row in table.rows], wishes.descriptors, wishes.jobs)
-    split = table.column(None, _SPLIT_COLUMNS)
+    split = table.column(None, SPLIT_COLUMNS)
     for at, name in enumerate(table.names):
         cells = [row.cells[at] for row in table.rows]
-        if at == split and any(map(split_named, cells)):
+        if at == split and any(split_named(cell) in SPLITS for cell in cells):
             for graph, cell in zip(graphs, cells, strict=True):
                 if isinstance(graph, Graph):
                     graph.split = split_named(cell)
@@ -48,7 +69,7 @@ def read_table(table: Table, column: int, wishes: Wishes) -> Dataset:
                     graph.labels |= _labels(name, value)
 
     rows = [(r.line, one, r.cells) for r, one in zip(table.rows, graphs, strict=True)]
-    rows += [(line, HeedfulError(fault), [""] * len(table.names)) for line, fault in table.faults]
+    rows += [(line, HeedfulError(fault), table.faulty_cells[line]) for line, fault in table.faults]
     rows.sort(key=lambda row: row[0])
     named = [dict(zip(table.names, cells, strict=True)) for _, _, cells in rows]
     return Dataset(table.path, [row[1] for row in rows], [row[0] for row in rows], named)
@@ -62,15 +83,19 @@ def _labels(name: str, value: Value) -> dict[str, Value]:
 
 
 def _is_header(first: list[str], others: list[list[str]]) -> bool:
+    if any("smiles" in cell.lower() for cell in first):
+        return True
     if len(first) == 1:
         return bool(re.fullmatch(r"mol\w*|structures?|compounds?|drugs?", first[0].lower()))
     columns = zip(first, *others[:_SAMPLE], strict=True)
-    of_smiles = (one for one in columns if 2 * sum(map(_is_smiles, one)) > len(one))
-    return not any(_is_smiles(one[0]) for one in of_smiles) and not all(map(is_number, first[1:]))
+    of_smiles = (one for one in columns if 2 * sum(map(is_smiles, one)) > len(one))
+    return not any(is_smiles(one[0]) for one in of_smiles) and not all(map(is_number, first[1:]))
 
 
-def _is_smiles(cell: str) -> bool:
-    return bool(_SMILES.fullmatch(cell))
+def is_smiles(cell: str) -> bool:
+    """By its looks: the right characters, and every ring closed."""
+    rings = Counter(re.findall(r"%\d\d|\d", re.sub(r"\[.*?\]| .*", "", cell)))
+    return bool(_SMILES.fullmatch(cell)) and not any(count % 2 for count in rings.values())
 
 
 def _mend_extended(cells: list[str], separator: str) -> list[str]:

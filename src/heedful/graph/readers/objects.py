@@ -40,8 +40,14 @@ def read_json(path: str, text: str, wishes: Wishes) -> Dataset:
     errors = [(line, HeedfulError(fault)) for line, fault in faults]
     rows: list[tuple[int, Any]] = sorted([*objects, *errors], key=lambda row: row[0])
     dataset = read_objects(path, [item for _, item in rows], wishes)
+    dataset.cells = [_plain_fields(item) for _, item in rows]
     dataset.lines = () if text.lstrip().startswith("[") else [line for line, _ in rows]
     return dataset
+
+
+def _plain_fields(item: Any) -> dict[str, str]:
+    fields = item.items() if isinstance(item, Mapping) else ()
+    return {name: str(value) for name, value in fields if isinstance(value, str | int | float)}
 
 
 def read_objects(path: str, items: Sequence[Any], wishes: Wishes) -> Dataset:
@@ -53,9 +59,12 @@ def read_objects(path: str, items: Sequence[Any], wishes: Wishes) -> Dataset:
     }
     converted = molecules([*smiles.values()], wishes.descriptors, wishes.jobs) if smiles else []
     found: dict[int, Graph | HeedfulError] = dict(zip(smiles, converted, strict=True))
+    # PyG's `y` is of the nodes if it has a row for each, in every graph.
+    rows = [(np.shape(i.y)[:1], i.num_nodes) for i in items if getattr(i, "y", None) is not None]
+    of_nodes = all(shape == (n,) for shape, n in rows) and any(n > 1 for _, n in rows)
     for index, item in enumerate(items):
         try:
-            graph = found[index] if index in found else _graph(item)
+            graph = found[index] if index in found else _graph(item, of_nodes)
             if isinstance(graph, Graph) and index in found:
                 _label(graph, {name: value for name, value in item.items() if name != key})
             found[index] = graph
@@ -66,7 +75,7 @@ def read_objects(path: str, items: Sequence[Any], wishes: Wishes) -> Dataset:
     return Dataset(path, [found[index] for index in range(len(items))])
 
 
-def _graph(item: Any) -> Graph:
+def _graph(item: Any, of_nodes: bool) -> Graph:
     if isinstance(item, HeedfulError):
         raise item
     if isinstance(item, Mapping):
@@ -77,7 +86,7 @@ def _graph(item: Any) -> Graph:
         edges = list(item.edges(data=True))
         return from_attributes(dict(item.nodes(data=True)), edges, item.graph, item.is_directed())
     if hasattr(item, "edge_index"):
-        return _from_fields(_fields_of_data(item))
+        return _from_fields(_fields_of_data(item, of_nodes))
     raise HeedfulError(f"a {type(item).__name__} is not a graph")
 
 
@@ -99,13 +108,13 @@ def _node_link(item: Mapping[str, Any]) -> Graph:
     return from_attributes(nodes, edges, labels, bool(item.get("directed")))
 
 
-def _fields_of_data(data: Any) -> dict[str, Any]:
+def _fields_of_data(data: Any, of_nodes: bool) -> dict[str, Any]:
     fields = {k: v.detach().cpu().numpy() for k, v in data.to_dict().items() if hasattr(v, "numpy")}
     nodes, y = data.num_nodes, fields.get("y")
     kept = {name: fields.get(name) for name in ("x", "edge_attr", "edge_weight")}
     kept |= {"edge_index": fields.get("edge_index", [[], []]), "num_nodes": nodes, "directed": True}
     if y is not None:
-        kept["node_y" if y.ndim and len(y) == nodes > 1 else "y"] = y
+        kept["node_y" if of_nodes else "y"] = y
     if masks := [name for name in _MASKS if name in fields]:
         chosen = [fields[name].reshape(nodes, -1)[:, 0].astype(bool) for name in masks]
         kept["node_split"] = np.select(chosen, [_MASKS[name] for name in masks], "")

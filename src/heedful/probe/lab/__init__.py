@@ -6,6 +6,6 @@ EXPERIMENTS = {
     "grid": (1, 1),
     "majority": (2, 4),
     "unselectable": (2, 3),
-    "depth": (2, 3),
+    "depth": (2, 2),
     "counting": (2, 4),
 }

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from functools import partial
+from statistics import mean
 from typing import Any
 
 import torch
@@ -78,21 +79,24 @@ def accepts(model: Reader, counts: Sequence[Sequence[int]]) -> list[bool]:
 
 @torch.no_grad()
 def sweep(model: Reader, letters: int, most: int) -> dict[str, float | None]:
-    """The first valid word rejected and, up to there, the first near miss accepted."""
+    """The first valid word rejected and, before it, the first near miss accepted.
+
+    In a near miss, one letter's count is off by one.
+    """
     rejected = fooled = None
     for start in range(1, most + 1, _CHUNK):
         sizes = range(start, start + _CHUNK)
         valid = zip(sizes, accepts(model, [[n] * letters for n in sizes]), strict=True)
         rejected = next((n for n, is_accepted in valid if not is_accepted), None)
-        if fooled is None:
-            misses = [
-                [n + off * (at == changed) for at in range(letters)]
-                for n in sizes
-                for changed in range(1, letters)
-                for off in (-1, 1)
-            ]
-            wrong = zip(misses, accepts(model, misses), strict=True)
-            fooled = next((miss[0] for miss, is_accepted in wrong if is_accepted), None)
+        misses = [
+            (n, [n + off * (at == changed) for at in range(letters)])
+            for n in range(start, rejected or sizes.stop)
+            for changed in range(letters)
+            for off in (-1, 1)
+        ]
+        if misses and fooled is None:
+            wrong = zip(misses, accepts(model, [counts for _, counts in misses]), strict=True)
+            fooled = next((n for (n, _), is_accepted in wrong if is_accepted), None)
         if rejected:
             break
     right_to = min(one for one in (rejected, fooled, most + 1) if one) - 1
@@ -112,7 +116,10 @@ def learn(kind: str, letters: int, steps: int, seed: int) -> Reader:
         model,
         lambda: -(model(words[:, :-1]) * wanted).sum(),
         dict,
-        **{"steps": steps, "learning_rate": rate, "validations": 1, "seed": seed},
+        steps=steps,
+        learning_rate=rate,
+        validations=1,
+        seed=seed,
     )
     return model
 
@@ -133,14 +140,19 @@ def _cells(model: Reader, kind: str, letters: int) -> Iterator[Curve]:
 
 
 def run(full: bool, seeds: Sequence[int]) -> Iterator[Metrics | Curve]:
+    most = (25 if full else 10) * TRAINED_TO
     for letters, language in _LANGUAGES.items():
         for kind in (*_RNNS, "transformer"):
             steps = (2000 if full else 500) // (2 if kind == "transformer" else 1)
             models = [learn(kind, letters, steps, seed) for seed in seeds]
-            found = [sweep(model, letters, (25 if full else 10) * TRAINED_TO) for model in models]
-            for seed, figures in zip(seeds, found, strict=True):
+            found = [sweep(model, letters, most) for model in models]
+            for seed, model, figures in zip(seeds, models, found, strict=True):
+                learned = mean(accepts(model, [[n] * letters for n in range(1, TRAINED_TO + 1)]))
                 setting: dict[str, str | int] = {"model": kind, "language": language, "seed": seed}
-                yield Metrics(setting=setting, figures={"trained_to": TRAINED_TO, **figures})
+                yield Metrics(
+                    setting=setting,
+                    figures={"share_learned": float(learned), "tried_to": most, **figures},
+                )
             if kind in ("lstm", "gru"):
                 best = max(range(len(seeds)), key=lambda at: found[at]["right_to"] or 0)
                 yield from _cells(models[best], kind, letters)

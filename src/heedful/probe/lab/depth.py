@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -16,10 +17,10 @@ from heedful.files.errors import HeedfulError
 from heedful.nn.config import TransformerConfig
 from heedful.nn.positions import SinusoidalPositions
 from heedful.nn.stacks import Encoder
-from heedful.probe.lab.practice import History, curve_of, practise, summary
+from heedful.probe.lab.practice import History, curve_of, practise
 from heedful.report.records import Curve, Metrics
 
-_LENGTH, _SYMBOLS, _BATCH = 8, 16, 32
+_LENGTH, _SYMBOLS, _BATCH, _STEPS = 8, 16, 32, 250
 _SHAPE = TransformerConfig(width=32, heads=2, hidden=64, dropout=0.0)
 ARMS: dict[str, dict[str, Any]] = {
     "pre-norm": {"placement": "pre"},
@@ -59,80 +60,79 @@ class _Reverser(nn.Module):
         return torch.stack(states[1:]).flatten(1, 2).double()
 
 
-def _trial(arm: str, layers: int, steps: int, seed: int) -> tuple[dict[str, Any], History]:
+class _Trial(NamedTuple):
+    gradients: list[float]  # by layer, before training
+    sizes: list[float]  # of the activations, likewise
+    history: History  # empty if the loss overflowed
+    drift: float  # how far training moved the last layer's mean, for its size
+
+
+def _trial(arm: str, layers: int, seed: int) -> _Trial:
     torch.manual_seed(seed)
     model, test = _Reverser(arm, layers), torch.randint(_SYMBOLS, (128, _LENGTH))
     model.loss(test).backward()
-    gradients = [
-        float(
-            torch.cat([w.grad.flatten() for w in layer.parameters() if w.grad is not None])
-            .double()
-            .norm()
-        )
-        for layer in model.encoder.layers
-    ]
+    by_layer = (
+        [w.grad for w in one.parameters() if w.grad is not None] for one in model.encoder.layers
+    )
+    gradients = [float(torch.cat([g.flatten() for g in one]).double().norm()) for one in by_layer]
     before, history = model.states(test), []
-
-    def measure() -> dict[str, float]:
-        accuracy = (model(test).argmax(-1) == test.flip(1)).float().mean()
-        return {"accuracy": float(accuracy)}
-
-    try:
+    with suppress(HeedfulError):
         history = practise(
             model,
             lambda: model.loss(torch.randint(_SYMBOLS, (_BATCH, _LENGTH))),
-            measure,
-            **{
-                "steps": steps,
-                "learning_rate": 5e-3,
-                "warm_up": 0.1,
-                "validations": 10,
-                "seed": seed,
-            },
+            lambda: {"accuracy": float((model(test).argmax(-1) == test.flip(1)).float().mean())},
+            steps=_STEPS,
+            learning_rate=5e-3,
+            # Warm-up and clipping are the usual cures for what is being taken away.
+            warm_up=0.0,
+            clip=math.inf,
+            validations=10,
+            seed=seed,
         )
-    except HeedfulError:  # the loss overflowed
-        return {
-            "gradients": gradients,
-            "accuracy": 1 / _SYMBOLS,
-            "drift": math.nan,
-            "sizes": _sizes(before),
-        }, history
-    # How far training moved the last layer's mean activation.
-    drift = (model.train().states(test) - before)[-1].mean(0).square().mean().sqrt()
-    found = {"accuracy": history[-1]["accuracy"], "drift": float(drift)}
-    return found | {"gradients": gradients, "sizes": _sizes(before)}, history
+    after = model.train().states(test)[-1]
+    drift = _size((after - before[-1]).mean(0)) / max(_size(before[-1]), _size(after))
+    return _Trial(gradients, list(map(_size, before)), history, drift)
 
 
-def _sizes(states: Tensor) -> list[float]:
-    return states.square().mean((1, 2)).sqrt().tolist()
+def _size(x: Tensor) -> float:
+    return float(x.square().mean().sqrt())
 
 
 def run(full: bool, seeds: Sequence[int]) -> Iterator[Metrics | Curve]:
-    steps = {2: 200, 6: 200, 24: 200, 48: 200} if full else {2: 200, 16: 120}
-    for layers in steps:
+    depths = (2, 6, 24, 48) if full else (2, 10)
+    for layers in depths:
         for arm in ARMS | (_SHALLOW_ARMS if layers == 2 else {}):
-            trials, runs = zip(*(_trial(arm, layers, steps[layers], s) for s in seeds), strict=True)
-            gradients, sizes = (
-                np.mean([one[k] for one in trials], 0) for k in ("gradients", "sizes")
-            )
-            drift = float(np.mean([one["drift"] for one in trials]))
+            trials = [_trial(arm, layers, seed) for seed in seeds]
+            gradients = np.mean([one.gradients for one in trials], 0)
+            sizes = np.mean([one.sizes for one in trials], 0)
+            runs = [one.history for one in trials if one.history]
+            accuracies = [history[-1]["accuracy"] for history in runs]
             figures = {
-                **summary("accuracy", [one["accuracy"] for one in trials]),
+                "accuracy": float(np.mean(accuracies)) if runs else None,
+                "worst_accuracy": min(accuracies, default=None),
+                "overflowed": len(trials) - len(runs),
                 "first_gradient": float(gradients[0]),
                 "last_gradient": float(gradients[-1]),
                 "last_size": float(sizes[-1]),
-                "drift": drift if math.isfinite(drift) else None,
+                "drift": float(np.mean([one.drift for one in trials if one.history]))
+                if runs
+                else None,
             }
             yield Metrics(setting={"model": arm, "layers": layers}, figures=figures)
-            if layers in (2, max(steps)) and all(runs):
+            if runs and layers in (2, depths[-1]):
                 yield curve_of(runs, "accuracy", plot=f"{layers} layers", series=arm)
-            if layers == max(steps):
-                for name, values in (("gradient", gradients), ("activation", sizes)):
-                    yield Curve(
-                        plot=f"{name} size before training",
-                        series=arm,
-                        x=tuple(range(1, layers + 1)),
-                        y=tuple(values.tolist()),
-                        **{"x_label": "layer", "y_label": name},
-                        is_log=True,
-                    )
+            if layers == depths[-1]:
+                yield _by_layer("gradient", arm, gradients)
+                yield _by_layer("activation", arm, sizes)
+
+
+def _by_layer(name: str, arm: str, values: np.ndarray) -> Curve:
+    return Curve(
+        plot=f"{name} size before training",
+        series=arm,
+        x=tuple(range(1, len(values) + 1)),
+        y=tuple(values.tolist()),
+        x_label="layer",
+        y_label=name,
+        is_log=True,
+    )

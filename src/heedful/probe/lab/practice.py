@@ -38,7 +38,7 @@ def practise(
     measure: Callable[[], Mapping[str, float]],
     **schedule: Any,
 ) -> History:
-    """Train with plain Adam, unless the `schedule` says otherwise."""
+    """Train with Adam, clipping, a short warm-up and a linear decay, unless told otherwise."""
     plain: dict[str, Any] = {
         "batch_tokens": 1,
         "muon": False,

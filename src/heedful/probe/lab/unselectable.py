@@ -71,7 +71,10 @@ def _learn(
         model.network,
         lambda: loss(training[torch.randint(len(training), [_BATCH])]),
         lambda: {"test_loss": float(loss(test[:64]))},
-        **{"steps": steps, "learning_rate": 2e-2, "seed": seed, "validations": 10},
+        steps=steps,
+        learning_rate=2e-2,
+        seed=seed,
+        validations=10,
     )
     return model, history
 
@@ -110,9 +113,9 @@ def run(full: bool, seeds: Sequence[int]) -> Iterator[Metrics | Curve]:
             shares = torch.stack(
                 [_by_layer(model, _windows(ids)[1], space) for model in models]
             ).mean(0)
-            figures = {f"layer_{n}": share for n, share in enumerate(shares.tolist(), 1)}
-            where = "before the norm" if space == "raw" else "after the norm"
-            yield Metrics(
-                setting={"model": name, "percent_unselectable": where}, figures=figures | loss
+            figures = {f"percent_in_layer_{n}": share for n, share in enumerate(shares.tolist(), 1)}
+            where = (
+                "before the norm" if space == "raw" else "after the norm" if scales else "centred"
             )
+            yield Metrics(setting={"model": name, "vectors_audited": where}, figures=figures | loss)
         yield curve_of(runs, "test_loss", plot="a language model of width 8", series=name)
