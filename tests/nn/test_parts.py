@@ -6,6 +6,7 @@ from torch.nn import functional
 
 from heedful.nn.dropout import Dropout, weaken_dropout
 from heedful.nn.int8 import Int8Linear, quantize
+from heedful.nn.linear import linear
 from heedful.nn.loss import projected_cross_entropy
 from heedful.nn.sampling import Sampler
 
@@ -21,6 +22,14 @@ def test_the_chunked_loss_equals_torchs(smoothing):
     )
     found, wanted = ((loss, *torch.autograd.grad(3 * loss, inputs)) for loss in (ours, theirs))
     torch.testing.assert_close(found, wanted)
+
+
+@pytest.mark.parametrize("threads", [1, 2, 6])
+def test_a_row_shared_among_cores_gives_the_same_product(threads, monkeypatch):
+    monkeypatch.setattr(torch, "get_num_threads", lambda: threads)
+    x, bias = torch.randn(1, 1, 512).double(), torch.randn(301).double()
+    for weight in (torch.randn(301, 512).double(), torch.randn(512, 301).double().T):
+        torch.testing.assert_close(linear(x, weight, bias), functional.linear(x, weight, bias))
 
 
 def test_dropout_has_its_rate_at_every_position_and_keeps_the_mean():

@@ -12,6 +12,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from heedful.nn.cache import KeyValues
+from heedful.nn.linear import Linear
 from heedful.nn.positions import RotaryPositions
 
 __all__ = ["Attention", "attend", "attend_fused", "causal_mask", "recorded_attention"]
@@ -87,10 +88,10 @@ class Attention(nn.Module):
         self.heads, self.key_heads, self.limit = heads, key_heads or heads, limit
         self.head_width = head_width or width // heads
         self.scaled = scaled
-        self.query = nn.Linear(width, heads * self.head_width, bias)
-        self.key = nn.Linear(width, self.key_heads * self.head_width, bias)
-        self.value = nn.Linear(width, self.key_heads * self.head_width, bias)
-        self.output = nn.Linear(heads * self.head_width, width, bias)
+        self.query = Linear(width, heads * self.head_width, bias)
+        self.key = Linear(width, self.key_heads * self.head_width, bias)
+        self.value = Linear(width, self.key_heads * self.head_width, bias)
+        self.output = Linear(heads * self.head_width, width, bias)
         self.rotate = RotaryPositions(rotary) if rotary else None
 
     def forward(

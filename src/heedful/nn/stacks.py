@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from heedful.nn.attention import Attention
 from heedful.nn.cache import Cache, KeyValues
 from heedful.nn.config import TransformerConfig
+from heedful.nn.linear import Linear
 from heedful.nn.residual import AddNorm, make_norm
 
 __all__ = ["Decoder", "DecoderLayer", "Encoder", "EncoderLayer", "FeedForward"]
@@ -29,7 +30,7 @@ class FeedForward(nn.Module):
 
     def __init__(self, config: TransformerConfig) -> None:
         super().__init__()
-        linear = partial(nn.Linear, bias=config.feed_forward_bias)
+        linear = partial(Linear, bias=config.feed_forward_bias)
         self.expand = linear(config.width, config.hidden)
         self.gate = linear(config.width, config.hidden) if config.gated else None
         self.activation = ACTIVATIONS[config.activation]()

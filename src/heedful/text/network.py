@@ -13,6 +13,7 @@ from torch.nn import functional
 from heedful.nn.cache import Cache
 from heedful.nn.config import TransformerConfig
 from heedful.nn.dropout import Dropout
+from heedful.nn.linear import Linear, linear
 from heedful.nn.loss import projected_cross_entropy
 from heedful.nn.positions import LearnedPositions, SinusoidalPositions
 from heedful.nn.recurrent import RecurrentEncoder
@@ -62,7 +63,7 @@ class TextNetwork(nn.Module):
 
         self.output: nn.Module | None = None
         if not config.tied:
-            self.output = nn.Linear(width, config.vocabulary, bias=False)
+            self.output = Linear(width, config.vocabulary, bias=False)
         if config.masked_head:
             layer = nn.Linear(width, width), ACTIVATIONS[core.activation](), make_norm(core)
             self.before_words = nn.Sequential(*layer)
@@ -126,5 +127,5 @@ class TextNetwork(nn.Module):
 
     def _project(self, states: Tensor) -> Tensor:
         if self.output is None:
-            return functional.linear(states, self.tokens.weight)
+            return linear(states, self.tokens.weight)
         return self.output(states)
