@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from heedful.graph.model import GraphModel
     from heedful.naming.namer import Namer
     from heedful.probe.ceilings import Ceilings, angles_to_ones, attention_ceilings
-    from heedful.probe.hull import Verdict, selectability
+    from heedful.probe.hull import selectability
     from heedful.report.records import (
         AttentionMap,
         Bottleneck,
@@ -52,6 +52,7 @@ if TYPE_CHECKING:
         Span,
         Suggestion,
         Text,
+        Verdict,
     )
     from heedful.source.completing.completer import Completer
     from heedful.source.describing.describer import Describer
@@ -155,7 +156,7 @@ _HOMES = {
     "graph.model": ("GraphModel",),
     "naming.namer": ("Namer",),
     "probe.ceilings": ("Ceilings", "angles_to_ones", "attention_ceilings"),
-    "probe.hull": ("Verdict", "selectability"),
+    "probe.hull": ("selectability",),
     "source.completing.completer": ("Completer",),
     "source.describing.describer": ("Describer",),
     "source.paths.diffuser": ("DiffuserNamer",),

@@ -187,6 +187,17 @@ def test_the_base_preset_is_the_published_model():
         assert schedule.rate(step, 0.5) == pytest.approx(published)
 
 
+def test_the_base_preset_trains(tmp_path):
+    sides = [[f"{line} {n}" for n, line in enumerate(side)] for side in counting(10)]
+    files = [write(tmp_path / name, side) for name, side in zip("ab", sides, strict=True)]
+    heedful.train("translate", files, out=tmp_path / "m", preset="base", steps=2)
+    log = json_lines((tmp_path / "m/log.jsonl").read_text())
+    assert (
+        log[-1]["averaged"] == 2
+        and max(line["score"] for line in log[1:] if "score" in line) > log[0]["score"]
+    )
+
+
 def test_checkpoints_are_averaged(tmp_path):
     data = write(tmp_path / "reviews.txt", map(" ".join, reviews(60)))
     heedful.train("classify", data, out=tmp_path / "out", steps=18, average=3)

@@ -23,6 +23,11 @@ class Row(NamedTuple):
     line: int | None
     cells: Mapping[str, str] | None
 
+    def usable(self) -> Graph:
+        if isinstance(self.graph, HeedfulError):
+            raise self.graph
+        return self.graph
+
     def error(self, cause: HeedfulError) -> Error:
         return Error(
             path=self.path,

@@ -63,10 +63,8 @@ def labelled(model: GraphModel, rows: Iterable[Row], errors: list[Error], otherw
     graphs, truths = [], []
     for row in rows:
         try:
-            if isinstance(row.graph, HeedfulError):
-                raise row.graph
-            truths.append(model.goal.truth(row.graph))
-            graphs.append(row.graph)
+            truths.append(model.goal.truth(row.usable()))
+            graphs.append(row.usable())
         except HeedfulError as error:
             errors.append(row.error(error))
     parts: Parts = defaultdict(list)

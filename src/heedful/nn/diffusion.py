@@ -61,10 +61,8 @@ class VirtualEdges(nn.Module):
             for _ in range(self.hops):
                 powers.append(group.neighbours(powers[-1], chances))
             stacked = torch.stack(powers).flatten(1)
-            nodes, others = (
-                (joined := stacked.detach().sum(0).nonzero()[:, 0]) // start.size(1),
-                joined % start.size(1),
-            )
+            joined = stacked.detach().sum(0).nonzero()[:, 0]
+            nodes, others = joined // start.size(1), joined % start.size(1)
             walks.append(stacked.gather(1, joined.expand(len(stacked), -1)))
             returns.append(walks[-1][:, others == group.place[nodes]].T)
             places.append(group.slots.rows[nodes] * start.size(1) + others)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -11,19 +10,11 @@ from scipy.optimize import nnls
 from scipy.spatial.distance import cdist
 
 from heedful.files.errors import HeedfulError
+from heedful.report.records import Verdict
 
 MAX_KEYS = 8192
 SELECTABLE, TIED, UNSELECTABLE, UNDECIDED = "selectable", "tied", "unselectable", "undecided"
 _ROUNDS, _SMALLEST_FEATURE = 12, 1e-3
-
-
-@dataclass(frozen=True, kw_only=True, eq=False)
-class Verdict:
-    """A key that would be selectable but for its copies is `tied`. Each certificate is checked."""
-
-    kind: str  # selectable, tied or unselectable; undecided if no certificate passed
-    query: np.ndarray | None = None  # scores this key above every different one
-    weights: dict[int, float] | None = None  # mix other keys into this one, and sum to 1
 
 
 def selectability(keys: Any, *, tolerance: float | None = None) -> list[Verdict]:

@@ -10,8 +10,6 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     import numpy as np
 
-    from heedful.probe.hull import Verdict
-
 SCHEMA = 1
 
 
@@ -268,6 +266,15 @@ class Explanation:
         gazes = {"gazes": list(map(_present, self.gazes))}
         own = _present(self, without=("prediction",))
         return _line("explanation", _present(self.prediction) | own | gazes)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Verdict:
+    """A key that would be selectable but for its copies is `tied`. Each certificate is checked."""
+
+    kind: str  # selectable, tied or unselectable; undecided if no certificate passed
+    query: np.ndarray | None = None  # scores this key above every different one
+    weights: dict[int, float] | None = None  # mix other keys into this one, and sum to 1
 
 
 @dataclass(frozen=True, kw_only=True)

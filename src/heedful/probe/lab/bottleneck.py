@@ -52,11 +52,10 @@ class _Matcher(nn.Module):
         super().__init__()
         self.name = name
         self.key, self.value = (nn.Embedding(2**depth + 1, _WIDTH) for _ in range(2))
-        config = (
-            GraphConfig(width=_WIDTH, layers=depth + 1, messages=name.removesuffix("+FA"))
-            if name != "diffuser"
-            else GraphConfig(width=_WIDTH, layers=1, messages="gin", heads=2, hops=depth)
-        )
+        if name == "diffuser":
+            config = GraphConfig(width=_WIDTH, layers=1, messages="gin", heads=2, hops=depth)
+        else:
+            config = GraphConfig(width=_WIDTH, layers=depth + 1, messages=name.removesuffix("+FA"))
         self.encoder, self.output = GraphEncoder(config), nn.Linear(_WIDTH, 2**depth)
 
     def forward(self, keys: Tensor, values: Tensor) -> Tensor:

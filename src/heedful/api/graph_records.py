@@ -1,0 +1,149 @@
+"""What a graph model says and a graph shows, as the records that users get."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from heedful.api.graph_rows import Row
+from heedful.files.errors import HeedfulError
+from heedful.graph.bottlenecks import curvatures, measure
+from heedful.graph.graphs import Graph
+from heedful.graph.layout import drawing_of
+from heedful.graph.links import with_candidates
+from heedful.report.records import Bottleneck, Edge, Explanation, Gaze, Pair, Prediction
+
+if TYPE_CHECKING:
+    from heedful.graph.model import Forecast, GraphModel
+    from heedful.graph.targets import Target
+
+SUGGESTED_LINKS, _GAZES = 100, 3
+NO_PAIRS = "it lists no pairs, and no two unjoined nodes share a neighbour"
+
+
+def predictions_of(model: GraphModel, rows: Sequence[Row]) -> Iterator[list[Prediction]]:
+    """For each row. Where a graph lists no pairs, a link model suggests the likeliest new links."""
+    given, level = list(map(Row.usable, rows)), model.goal.level
+    graphs = [with_candidates(g) if level == "link" and g.pairs is None else g for g in given]
+    examples = model.examples(graphs)
+    forecasts, start = model.forecast(examples), 0
+    for row, graph, example in zip(rows, graphs, examples, strict=True):
+        order = np.arange(model.rows_of(example))
+        if graph is not row.graph:
+            order = (-forecasts[0].values[start + order, 1]).argsort(kind="stable")[
+                :SUGGESTED_LINKS
+            ]
+        found = []
+        for at in order.tolist():
+            subject: dict[str, Any] = {"node": graph.name(at)} if level == "node" else {}
+            if example.pairs is not None:
+                subject = dict(
+                    zip(("source", "target"), map(graph.name, example.pairs[at]), strict=False)
+                )
+            said = _said(model.goal.targets, forecasts, start + at)
+            found.append(Prediction(index=row.number, cells=row.cells, **subject, **said))
+        start += model.rows_of(example)
+        yield found
+
+
+def _said(targets: Sequence[Target], forecasts: Sequence[Forecast], row: int) -> dict[str, Any]:
+    names = "value", "uncertainty", "probability", "probability_of"
+    parts: dict[str, dict[str, Any]] = {name: {} for name in names}
+    values, doubts, chances, positives = parts.values()
+    for target, (said, spreads) in zip(targets, forecasts, strict=True):
+        if not target.classes:
+            values[target.name] = _rounded(target.centre + target.scale * said[row], 6)
+            doubts[target.name] = _rounded(target.scale * spreads[row])
+            continue
+        values[target.name] = target.label(said[row].argmax())
+        doubts[target.name] = _rounded(1 - said[row].max())
+        if len(target.classes) == 2:
+            chances[target.name], positives[target.name] = (
+                _rounded(said[row, 1], 6),
+                target.label(1),
+            )
+    return {
+        k: part if len(targets) > 1 else part[targets[0].name] for k, part in parts.items() if part
+    }
+
+
+def bottleneck_of(
+    index: int, graph: Graph, top: int, by: str, model: GraphModel | None, drawn: bool
+) -> Bottleneck:
+    edges, resistance, crossing, far = measure(graph, top)
+    figures = {"score": crossing * resistance, "crossing": crossing, "resistance": resistance}
+    badness = figures[by] if by in figures else -np.array(curvatures(graph, edges))
+    worst = np.lexsort((-figures["score"].round(9), -badness.round(9)))[:top]
+    sensitivity = None
+    if model is not None:
+        from heedful.graph import influence
+
+        sensitivity = tuple(map(_rounded, influence.sensitivity(model, graph)))
+    return Bottleneck(
+        index=index,
+        nodes=graph.nodes,
+        edges=tuple(
+            Edge(
+                source=graph.name(edges[at, 0]),
+                target=graph.name(edges[at, 1]),
+                curvature=round(curvature, 4),
+                **{name: _rounded(values[at]) for name, values in figures.items()},
+            )
+            for at, curvature in zip(worst, curvatures(graph, edges[worst]), strict=True)
+        ),
+        pairs=tuple(
+            Pair(source=graph.name(u), target=graph.name(v), resistance=_rounded(r), distance=hops)
+            for r, hops, u, v in far
+        ),
+        sensitivity=sensitivity,
+        drawing=drawing_of(graph) if drawn else None,
+    )
+
+
+def explanation_of(model: GraphModel, row: Row, node: int | str | None, drawn: bool) -> Explanation:
+    from heedful.graph import influence
+
+    graph = row.usable()
+    names = tuple(map(graph.name, range(graph.nodes)))
+    asked = [at for at, name in enumerate(names) if node is not None and str(name) == str(node)]
+    if node is not None and not asked:
+        raise HeedfulError(f"it has no node {node!r}")
+    (predictions,) = predictions_of(model, [row])
+    if not predictions:
+        raise HeedfulError(NO_PAIRS)
+    at = asked[0] if asked and model.goal.level == "node" else 0
+    if model.goal.level == "link":
+        ends = [names.index(end) for end in (predictions[0].source, predictions[0].target)]
+        graph = replace(graph, pairs=np.array([[*ends, np.nan]]))
+    shares, (attention, walks) = (
+        influence.importance(model, graph, at),
+        influence.looks(model, graph),
+    )
+    gazes = [
+        Gaze(
+            node=names[own],
+            attention=_shares(attention[own]),
+            virtual_edges=None if walks is None else _shares(walks[own]),
+        )
+        for own in asked or (-shares).argsort(kind="stable")[:_GAZES]
+        if attention is not None
+    ]
+    return Explanation(
+        index=row.number,
+        prediction=predictions[at],
+        nodes=names,
+        importance=_shares(shares),
+        gazes=tuple(gazes),
+        drawing=drawing_of(graph) if drawn else None,
+    )
+
+
+def _shares(values: np.ndarray) -> tuple[float, ...]:
+    return tuple(values.astype(float).round(4).tolist())
+
+
+def _rounded(value: float, digits: int = 4) -> float:
+    return float(f"{value:.{digits}g}")
