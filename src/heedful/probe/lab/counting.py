@@ -30,6 +30,7 @@ _RNNS: dict[str, Any] = {
 _TRANSFORMER = TransformerConfig(
     width=16, heads=2, hidden=32, encoder_layers=0, decoder_layers=2, dropout=0.0, placement="pre"
 )
+_GATED = ("lstm", "gru")
 _LANGUAGES = {2: "aⁿbⁿ", 3: "aⁿbⁿcⁿ"}
 
 
@@ -111,7 +112,7 @@ def learn(kind: str, letters: int, steps: int, seed: int) -> Reader:
     # After an a, both a and b are right. Otherwise it would learn where the training words stop.
     wanted[words[:, :-1] == 1] = torch.tensor([0, 0.5, 0.5, 0])[: letters + 1]
     wanted *= is_real[..., None] / is_real.sum()
-    rate = 2e-2 if kind in ("lstm", "gru") else 1e-2
+    rate = 8e-2 if kind in _GATED else 1e-2  # a counter is exact only once its gates saturate
     practise(
         model,
         lambda: -(model(words[:, :-1]) * wanted).sum(),
@@ -143,7 +144,9 @@ def run(full: bool, seeds: Sequence[int]) -> Iterator[Metrics | Curve]:
     most = (25 if full else 10) * TRAINED_TO
     for letters, language in _LANGUAGES.items():
         for kind in (*_RNNS, "transformer"):
-            steps = (2000 if full else 500) // (2 if kind == "transformer" else 1)
+            steps = (3500 if kind in _GATED else 2000 if kind in _RNNS else 1000) // (
+                1 if full else 5
+            )
             models = [learn(kind, letters, steps, seed) for seed in seeds]
             found = [sweep(model, letters, most) for model in models]
             for seed, model, figures in zip(seeds, models, found, strict=True):
@@ -153,7 +156,7 @@ def run(full: bool, seeds: Sequence[int]) -> Iterator[Metrics | Curve]:
                     setting=setting,
                     figures={"share_learned": float(learned), "tried_to": most, **figures},
                 )
-            if kind in ("lstm", "gru"):
+            if kind in _GATED:
                 best = max(range(len(seeds)), key=lambda at: found[at]["right_to"] or 0)
                 yield from _cells(models[best], kind, letters)
     for kind in ("lstm", "relu rnn"):
