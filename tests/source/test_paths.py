@@ -43,7 +43,7 @@ def every_path(tree):
 def test_the_paths_are_those_of_the_definition(sample):
     file, _, _ = open_source(sample, (SAMPLES / sample).read_bytes())
     for function, found in zip(file.functions, read(sample, model_type="code2seq"), strict=True):
-        _, labels, ends, paths, tops = found.contexts
+        _, labels, ends, paths, tops, _ = found.contexts
         ours = [
             (*pair, top, [labels[node].rstrip("0123") for node in path if node])
             for pair, top, path in zip(ends.tolist(), tops.tolist(), paths, strict=True)

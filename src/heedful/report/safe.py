@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import html
 import re
+from collections import UserString
 
 # Controls, marks that reorder or break a line, and the surrogates of undecodable file names.
 _UNSAFE = re.compile(
@@ -26,5 +27,9 @@ def cell(value: object) -> object:
     if not isinstance(value, str):
         return value
     text = printable(value)
-    is_formula = text.lstrip().startswith(("=", "+", "-", "@")) and not _NEGATIVE.fullmatch(text)
-    return "'" + text if is_formula else text
+    return "'" + text if text.lstrip().startswith(("=", "+", "-", "@")) else text
+
+
+def kept_cell(text: str) -> object:
+    """A cell of the user's own table, where a negative number must stay a number."""
+    return UserString(text) if _NEGATIVE.fullmatch(text) else text

@@ -21,7 +21,7 @@ from heedful.report.records import (
     Record,
     Text,
 )
-from heedful.report.safe import cell
+from heedful.report.safe import cell, kept_cell
 
 # By the type of record.
 _COLUMNS = {
@@ -107,7 +107,8 @@ def _ragged(records: Iterable[Record], kind: str) -> Iterator[str]:
 
 
 def _prediction_row(record: Prediction | Error) -> dict[str, Any]:
-    row: dict[str, Any] = {**record.cells} if record.cells else {"index": record.index}
+    row: dict[str, Any] = {name: kept_cell(text) for name, text in (record.cells or {}).items()}
+    row = row or {"index": record.index}
     if isinstance(record, Error):
         return row | {"heedful_error": record.message}
     ours = {
