@@ -111,7 +111,7 @@ def run(full: bool, seeds: Sequence[int]) -> Iterator[Metrics | Curve]:
                 "accuracy": float(np.mean(accuracies)) if runs else None,
                 "worst_accuracy": min(accuracies, default=None),
                 "overflowed": len(trials) - len(runs),
-                "first_gradient": float(gradients[0]),
+                "first_gradient": float(gradients[0]) if np.isfinite(gradients[0]) else None,
                 "last_gradient": float(gradients[-1]),
                 "last_size": float(sizes[-1]),
                 "drift": float(np.mean([one.drift for one in trials if one.history]))
