@@ -7,8 +7,8 @@ from __future__ import annotations
 
 import logging
 import os
-from collections.abc import Collection, Iterator
-from typing import Any
+from collections.abc import Callable, Collection, Iterator
+from typing import Any, TypeVar
 
 from heedful.api.graph_records import NO_PAIRS, bottleneck_of, explanation_of, predictions_of
 from heedful.api.graph_rows import Row, load_graph_model, read_all, rows_of, wishes_for
@@ -18,6 +18,8 @@ from heedful.api.stream import chunks_of
 from heedful.files.errors import HeedfulError
 from heedful.graph.graphs import Graph
 from heedful.report.records import Bottleneck, Error, Explanation, Prediction
+
+Found = TypeVar("Found")
 
 MOST_DRAWN, _CHUNK = 50, 2048
 ORDERS = ("score", "crossing", "resistance", "curvature")
@@ -67,11 +69,10 @@ def bottlenecks(
     loaded = None if model is None else load_graph_model(model, device)
     datasets, errors = read_all(data, wishes_for(loaded, column, nodes, jobs))
     yield from errors
-    for row in _chosen(list(rows_of(datasets, loaded)), only, drawings):
-        try:
-            yield bottleneck_of(row.number, row.usable(), top, by, loaded, drawings)
-        except HeedfulError as error:
-            yield row.error(error)
+    rows = _chosen(list(rows_of(datasets, loaded)), only, drawings)
+    yield from _each(
+        rows, lambda row: bottleneck_of(row.number, row.usable(), top, by, loaded, drawings)
+    )
 
 
 def explain_graphs(
@@ -90,9 +91,14 @@ def explain_graphs(
     loaded = load_graph_model(model, device)
     datasets, errors = read_all(data, wishes_for(loaded, column, nodes, jobs))
     yield from errors
-    for row in _chosen(list(rows_of(datasets, loaded)), only, drawings):
+    rows = _chosen(list(rows_of(datasets, loaded)), only, drawings)
+    yield from _each(rows, lambda row: explanation_of(loaded, row, node, drawings))
+
+
+def _each(rows: list[Row], record_of: Callable[[Row], Found]) -> Iterator[Found | Error]:
+    for row in rows:
         try:
-            yield explanation_of(loaded, row, node, drawings)
+            yield record_of(row)
         except HeedfulError as error:
             yield row.error(error)
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import random
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from pathlib import Path
@@ -16,7 +15,6 @@ from heedful.files.errors import HeedfulError
 from heedful.graph.graphs import SPLITS, Graph, split_named
 from heedful.graph.readers.chemistry import scaffold_of
 
-HELD_OUT_SHARE = 0.1
 UNLISTED = "unlisted"  # neither trained on nor scored
 
 Rows = Sequence[Graph | HeedfulError]
@@ -51,15 +49,6 @@ def _check_given(graphs: Sequence[Graph], is_needed: bool) -> None:
     if unknown := sorted(names.difference(SPLITS)):
         message = f"the split {str(unknown[0])!r:.40} is not train, valid or test"
         raise HeedfulError(f"{message}; rename it, or use --split random")
-
-
-def held_back(keys: Sequence[Hashable], seed: int) -> list[bool]:
-    """A random tenth, with all the copies of a graph on one side."""
-    distinct = list(dict.fromkeys(keys))
-    chosen = set(
-        random.Random(seed).sample(distinct, max(1, round(HELD_OUT_SHARE * len(distinct))))
-    )
-    return [key in chosen for key in keys]
 
 
 def _by_scaffold(graphs: Rows) -> dict[int, str]:

@@ -185,15 +185,18 @@ class Run:
         self._keep_if_best()
         last = min(schedule.validations, schedule.steps or schedule.validations)
         if progress.step and progress.validations > last - schedule.average:
-            progress.averaged += 1
-            for name, value in self.task.model.state_dict().items():
-                mean = self.kept.mean.get(name, value) if value.is_floating_point() else None
-                share = 1 / progress.averaged
-                self.kept.mean[name] = (
-                    value.clone() if mean is None else mean.to(value).lerp(value, share)
-                )
+            self._add_to_average()
         progress.validations += 1
         progress.validation_seconds = time.monotonic() - began
+
+    def _add_to_average(self) -> None:
+        self.progress.averaged += 1
+        mean = self.kept.mean
+        for name, value in self.task.model.state_dict().items():
+            if name in mean and value.is_floating_point():
+                mean[name] = mean[name].to(value).lerp(value, 1 / self.progress.averaged)
+            else:
+                mean[name] = value.clone()
 
     def _try_average(self) -> None:
         if self.progress.averaged > 1:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import random
 from collections.abc import Hashable
 from dataclasses import replace
 from typing import cast
@@ -9,12 +10,12 @@ from typing import cast
 import numpy as np
 
 from heedful.api.graph_rows import Row
-from heedful.api.training.job import Job
+from heedful.api.training.job import HELD_OUT_SHARE, Job
 from heedful.graph import splits
 from heedful.graph.graphs import Graph
 from heedful.graph.links import hide_links, without_links
 
-_HELD_OUT_SHARE = 0.2  # of one graph's nodes or pairs
+_SHARE_WITHIN = 0.2  # of one graph's nodes or pairs
 _LEAST_GRAPHS, _LINK_SAMPLES, _LINK_SAMPLE_EDGES = 10, 20, 200_000
 
 
@@ -48,10 +49,13 @@ def for_training(graphs: list[Graph]) -> list[Graph]:
 
 
 def _hold_back_graphs(job: Job, graphs: list[Graph]) -> None:
-    if len(set(keys := list(map(_key, graphs)))) < _LEAST_GRAPHS:
-        raise job.too_little(f"{_LEAST_GRAPHS} different graphs", len(set(keys)))
-    for graph, is_held in zip(graphs, splits.held_back(keys, job.seed), strict=True):
-        graph.split = "validation" if is_held else "train"
+    """A random tenth, with all the copies of a graph on one side."""
+    keys = list(map(_key, graphs))
+    if len(distinct := list(dict.fromkeys(keys))) < _LEAST_GRAPHS:
+        raise job.too_little(f"{_LEAST_GRAPHS} different graphs", len(distinct))
+    chosen = set(random.Random(job.seed).sample(distinct, round(HELD_OUT_SHARE * len(distinct))))
+    for graph, key in zip(graphs, keys, strict=True):
+        graph.split = "validation" if key in chosen else "train"
 
 
 def _hold_back_nodes(graphs: list[Graph], rng: np.random.Generator) -> None:
@@ -59,7 +63,7 @@ def _hold_back_nodes(graphs: list[Graph], rng: np.random.Generator) -> None:
         marks = splits.of_nodes(graph)
         marks = np.full(graph.nodes, "train", "U10") if marks is None else marks
         trained = rng.permutation(np.flatnonzero(marks == "train"))
-        marks[trained[: round(_HELD_OUT_SHARE * len(trained) + 0.5)]] = "validation"
+        marks[trained[: round(_SHARE_WITHIN * len(trained) + 0.5)]] = "validation"
         graph.node_features["split"] = marks[:, None]
 
 
@@ -73,7 +77,7 @@ def _link_samples(graph: Graph, rng: np.random.Generator) -> list[Graph]:
         return [_with_pairs(graph, rng)]
     if graph.pairs is not None:
         held, rest = np.split(
-            rng.permutation(graph.pairs), [round(_HELD_OUT_SHARE * len(graph.pairs))]
+            rng.permutation(graph.pairs), [round(_SHARE_WITHIN * len(graph.pairs))]
         )
         graph = without_links(graph, held[held[:, 2] == 1, :2].astype(int))
         return [replace(graph, pairs=rest), replace(graph, pairs=held, split="validation")]
