@@ -1,0 +1,23 @@
+"""Source files, through decoding, repair and every reader of a syntax tree."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import heedful.source.paths.contexts  # noqa: F401 (the reader imports it too late to instrument)
+from heedful.source.describing.reader import read_subjects
+from heedful.source.reader import read_source
+
+SAMPLES = sorted(Path(__file__).parents[2].glob("tests/samples/*.*"))
+
+
+def seeds() -> list[bytes]:
+    return [bytes([number]) + sample.read_bytes() for number, sample in enumerate(SAMPLES)]
+
+
+def read(data: bytes) -> object:
+    """The first byte chooses the language."""
+    path, content = SAMPLES[sum(data[:1]) % len(SAMPLES)].name, data[1:]
+    read_subjects(path, content, searchable=True)
+    read_source(path, content, scheme=("code2seq", "diffuser")[len(data) % 2], leaves=True)
+    return read_source(path, content, excerpts=True)
