@@ -111,3 +111,31 @@ def test_unquoted_commas_and_odd_labels_make_no_classes(tmp_path):
     assert [line.label for line in lines] == ["1", "0"] and len(errors) == 4
     with pytest.raises(HeedfulError, match="--column"):
         read_labelled(saved(tmp_path, "a.csv", "first,second,label\na b c,d e f,1\ng h,i j,0\n"))
+
+
+def test_one_label_is_not_two_classes_in_silence(tmp_path, caplog):
+    rows = "text,label\na,caf\xe9\nb,cafe\u0301\nc,#REF!\nd,good\ne,Good\n"
+    lines, errors = read_labelled(saved(tmp_path, "a.csv", rows))
+    assert [line.label for line in lines] == ["caf\xe9", "caf\xe9", "good", "Good"]
+    assert [error.line for error in errors] == [4] and "'good' and 'Good'" in caplog.text
+
+
+def test_half_of_a_surrogate_pair_never_reaches_a_tokenizer(tmp_path):
+    cut = saved(tmp_path, "a.jsonl", json.dumps({"text": "\U0001f600 so \ud83d"}))
+    assert read_texts(cut)[0].text == "\U0001f600 so ?"
+    (tmp_path / "a.txt").write_bytes(b"# coding: raw_unicode_escape\n\xe9 \\ud83d\n")
+    assert read_texts(str(tmp_path / "a.txt"))[1].text == "\xe9 \\ud83d"
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "count"),
+    [
+        ("a.txt", "a\n" + "\r" * 500_000 + "b", 2),
+        ("a.tsv", "text\tlabel\n" + 'a"\t"b\n' * 30_000, 30_000),
+        ("a.csv", "text," + ",".join(map(str, range(100_000))) + "\na,b\n", 1),
+    ],
+    ids=["returns", "stray quotes", "columns"],
+)
+def test_long_runs_are_read_in_one_pass(name, text, count, tmp_path):
+    """Each would take minutes if the time grew with the square of the length."""
+    assert len(read_texts(saved(tmp_path, name, text))) == count

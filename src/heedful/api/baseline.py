@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from heedful.files.atomic import replacing
-from heedful.files.errors import HeedfulError
+from heedful.files.errors import HeedfulError, cause_of
 from heedful.report.records import Function
 from heedful.training.folder import check_version, read_text
 
@@ -28,8 +28,10 @@ class Baseline:
             self._known = {
                 tuple(str(entry[field]) for field in _FIELDS) for entry in stored["findings"]
             }
+            if any(b"\0" in os.fsencode(key[0]) for key in self._known):
+                raise ValueError("a path has a NUL")
         except (ValueError, KeyError, TypeError, RecursionError) as error:
-            raise HeedfulError(f"not a baseline file ({error!r})", path) from error
+            raise HeedfulError(f"not a baseline file ({cause_of(error):.200})", path) from error
 
     @classmethod
     def write(

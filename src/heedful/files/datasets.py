@@ -10,7 +10,7 @@ from typing import Any
 from heedful.files.decoding import MEGABYTE, decode, read_bytes, read_stream
 from heedful.files.errors import HeedfulError, cause_of
 
-MAX_DATA_BYTES = 1024 * MEGABYTE
+MAX_DATA_BYTES, MAX_CELLS = 1024 * MEGABYTE, 100_000_000
 
 Fault = tuple[int, str]  # a line, and what is wrong with it
 
@@ -22,6 +22,13 @@ def read_data(path: str) -> str:
         return decode(read_bytes(path, MAX_DATA_BYTES), " ")
     except (OSError, HeedfulError) as error:
         raise HeedfulError(cause_of(error), path) from error
+
+
+def check_cells(rows: int, columns: int, path: str | None = None) -> None:
+    """A small file can name many columns and leave them blank."""
+    if rows * columns > MAX_CELLS:
+        size = f"{rows:,} rows of {columns:,} columns"
+        raise HeedfulError(f"{size} are more than the limit of {MAX_CELLS:,} cells", path)
 
 
 def ending_of(path: str) -> str:

@@ -25,10 +25,11 @@ _MARKS = (
     (codecs.BOM_UTF16_BE, "utf-16"),
     (codecs.BOM_UTF8, "utf-8-sig"),
 )
-_DECLARED = re.compile(rb"\A(?:.*\n)?[ \t]*(?:#|//|/\*).*?coding[:=][ \t]*([-\w.]+)")
+_DECLARED = re.compile(rb"""\A(?:.*\n)?[ \t]*(?:#|//|/\*|<\?xml).*?coding[:=][ \t"']*([-\w.]+)""")
 _NOT_ASCII = re.compile("[^\x00-\x7f]")
 # Not beside a Latin letter, where it is more likely an accented one misread.
 _EAST_ASIAN = re.compile("(?<![a-zA-Z])[\u3000-\u30ff\u4e00-\u9fff]+(?![a-zA-Z])")
+_LINE_END = re.compile(r"\r(?<!\r\r)\r*+\n")  # only from a run's start, so in linear time
 _CONTROLS = re.compile("[\x00-\x08\x0e-\x19\x1c-\x1f]")
 
 
@@ -79,7 +80,7 @@ def decode(content: bytes, lone_return: str = "\n") -> str:
         raise HeedfulError("a binary file, not text")
     if "\r" not in text:
         return text
-    return re.sub("\r+\n", "\n", text).replace("\r", lone_return if "\n" in text else "\n")
+    return _LINE_END.sub("\n", text).replace("\r", lone_return if "\n" in text else "\n")
 
 
 def _as_text(content: bytes) -> str:
@@ -91,10 +92,12 @@ def _as_text(content: bytes) -> str:
     for low, high, encoding in ((even, odd, "utf-16-le"), (odd, even, "utf-16-be")):
         if high.count(0) > max(1, len(high) / 20, 8 * low.count(0)):
             return content.decode(encoding, errors="replace")
-    declared = _DECLARED.match(content[:512])
-    for encoding in ("utf-8", *([declared[1].decode()] if declared else [])):
+    with suppress(UnicodeError):
+        return content.decode()
+    if declared := _DECLARED.match(content[:512]):
         with suppress(UnicodeError, LookupError):
-            return content.decode(encoding)
+            # Some codecs can give half of a surrogate pair, which nothing can write.
+            return content.decode(declared[1].decode()).encode().decode()
     return _best_guess(content)
 
 

@@ -15,7 +15,7 @@ class Patterns:
     def __init__(self, lines: Iterable[str]) -> None:
         self._rules: list[tuple[re.Pattern[str], bool, bool]] = []
         for line in lines:
-            line = re.sub(r"(?<!\\) +$", "", line)
+            line = re.sub(r"(?<![\\ ]) +$|(?<=\\ ) +$", "", line)
             pattern = line.removeprefix("!").removesuffix("/")
             if not pattern or line.startswith("#") or pattern.endswith("\\"):
                 continue

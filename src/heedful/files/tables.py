@@ -11,12 +11,12 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any, NamedTuple
 
-from heedful.files.datasets import MAX_DATA_BYTES, Fault, ending_of
+from heedful.files.datasets import MAX_DATA_BYTES, Fault, check_cells, ending_of
 from heedful.files.errors import HeedfulError
 
 TABLE_ENDINGS = (".csv", ".tsv", ".tab")
 _SEPARATORS, _NO_SEPARATOR = "\t;,|", "\x1f"
-_DECLARED = re.compile(r'\A"?sep=(.)"?[^\w\n]*\n', re.IGNORECASE)
+_DECLARED = re.compile(r'\A"?sep=([^"\n])"?[^\w\n]*\n', re.IGNORECASE)
 _SAMPLE_ROWS, _MOST_TITLES = 1000, 20
 
 
@@ -39,6 +39,7 @@ class Table:
     @classmethod
     def of_objects(cls, path: str, objects: Sequence[tuple[int, Mapping[str, str]]]) -> Table:
         names = list(dict.fromkeys(name for _, fields in objects for name in fields))
+        check_cells(len(objects), len(names), path)
         rows = [Row(line, [fields.get(name, "") for name in names]) for line, fields in objects]
         return cls(path, names, rows)
 
@@ -85,9 +86,10 @@ def parse_table(
     titles = _titles(rows)
     titles = next((at for at in range(titles) if is_data(rows[at].cells)), titles)
     rows = rows[titles if named is None else named :]
-    width = (
-        len(rows[0].cells) if named is not None else max(_usual_width(rows), _used(rows[0].cells))
-    )
+    width = max(_usual_width(rows), _used(rows[0].cells))
+    if named is not None:  # a separator at the end of every line adds no column
+        width = max(_used(row.cells[: len(rows[0].cells)]) for row in rows)
+    check_cells(len(rows), width, path)
     if width == 1:
         rows = [row for row in every if rows[0].line <= row.line <= rows[-1].line]
     message = f"more than the table's {width} cells; put quotes around one that has {separator!r}"
@@ -98,7 +100,10 @@ def parse_table(
         header = rows[0].cells
         rows = [row for row in rows if row.cells != header]  # it recurs where files were joined
         names = [name or number for name, number in zip(header, names, strict=True)]
-        names = [f"{n} ({at + 1})" if n in names[:at] else n for at, n in enumerate(names)]
+        first = {name: at for at, name in reversed(list(enumerate(names)))}
+        names = [
+            name if first[name] == at else f"{name} ({at + 1})" for at, name in enumerate(names)
+        ]
     return Table(path, names, rows, [(n, message) for n in surplus], surplus, separator)
 
 
@@ -106,6 +111,7 @@ def _rows(text: str, separator: str, path: str) -> list[Row]:
     """A stray quote must not swallow the rows after it."""
     csv.field_size_limit(max(csv.field_size_limit(), MAX_DATA_BYTES))
     lines, rows, start = list(io.StringIO(text)), [], 0
+    swallowed = 0  # lines before this were inside a stray quote, and start no search of their own
 
     def reader(some: Iterable[str], strict: bool = False) -> Any:
         return csv.reader(some, delimiter=separator, skipinitialspace=True, strict=strict)
@@ -121,11 +127,12 @@ def _rows(text: str, separator: str, path: str) -> list[Row]:
     while start < len(lines):
         cells, count = [], 1
         if '"' in lines[start]:
-            records = reader(lines[at] for at in range(start, len(lines)))
+            end = start + 1 if start < swallowed else len(lines)
+            records = reader(lines[at] for at in range(start, end))
             cells, count = next(records), records.line_num
         if cells and not is_sound(lines[start : start + count]):
             if separator in ("\t", _NO_SEPARATOR):  # few such files are quoted at all
-                cells, count = [], 1
+                cells, count, swallowed = [], 1, max(swallowed, start + count - 1)
             elif count > 1:
                 raise HeedfulError(
                     f"a quote opens in line {start + 1}, and does not close there", path

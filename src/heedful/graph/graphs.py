@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import logging
 import math
+import unicodedata
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from heedful.files.datasets import check_cells
 from heedful.files.errors import HeedfulError
 
 Features = dict[str, np.ndarray]  # by name, [rows, columns] of integers, floats or strings
@@ -93,11 +95,18 @@ def node_numbers(pairs: Any, nodes: int, what: str) -> np.ndarray:  # [pairs, 2]
     array = _array(pairs, f"the {what}s")
     if not array.size:
         return np.zeros((0, 2), np.int64)
-    if array.ndim != 2 or array.shape[1] != 2 or array.dtype.kind not in "iuf" or (array % 1).any():
+    if array.ndim != 2 or array.shape[1] != 2 or not are_whole(array):
         raise HeedfulError(f"each {what} must be two node numbers")
     if len(wrong := array[(array < 0) | (array >= nodes)]):
         raise HeedfulError(f"one {what} has node {wrong[0]}, but the nodes are 0 to {nodes - 1}")
     return array.astype(np.int64)
+
+
+def are_whole(array: np.ndarray) -> bool:
+    """Also as floats, which is how NumPy and pandas often write them."""
+    if array.dtype.kind == "f":
+        return bool(((abs(array) < 2**53) & (array == np.trunc(array))).all())
+    return array.dtype.kind in "iu"
 
 
 def from_attributes(
@@ -109,14 +118,20 @@ def from_attributes(
     """For the formats in which nodes have names, and anything may have attributes."""
     names = list(dict.fromkeys([*nodes, *(end for edge in edges for end in edge[:2])]))
     number = {name: index for index, name in enumerate(names)}
+    of_edges = _columns([attributes for _, _, attributes in edges])
+    marks = {name: value for name, value in labels.items() if _is_split(name, value)}
+    split = split_named(next(iter(marks.values()), None))
+    if split is None and len(shared := {*map(split_named, of_edges.get("split", ()))}) == 1:
+        split = shared.pop()  # what all its edges say is true of the graph
+        del of_edges["split"]
     return build(
         len(names),
         [(number[source], number[target]) for source, target, _ in edges],
         _columns([nodes.get(name, {}) for name in names]),
-        _columns([attributes for _, _, attributes in edges]),
+        of_edges,
         directed=directed,
-        labels=flat_labels((name, value) for name, value in labels.items() if name != "split"),
-        split=split_named(labels.get("split")),
+        labels=flat_labels((name, value) for name, value in labels.items() if name not in marks),
+        split=split,
         names=[int(name) if isinstance(name, int | np.integer) else str(name) for name in names],
     )
 
@@ -133,7 +148,7 @@ def flat_labels(labels: Iterable[tuple[str, Any]]) -> dict[str, Value]:
 
 def value_of(raw: Any) -> Value:
     if isinstance(raw, str):
-        return raw.strip() or None
+        return unicodedata.normalize("NFC", raw).strip() or None
     if isinstance(raw, int | float | np.number | np.bool_):
         return float(raw) if math.isfinite(raw) else None
     return None
@@ -145,21 +160,34 @@ def split_named(name: Any) -> str | None:
     return _SPLIT_NAMES.get(name, name) or None
 
 
+def of_one_kind(name: Any, values: list[Any]) -> list[Any]:
+    """A column as text, or with its few texts as blanks."""
+    present = [value for value in values if value is not None]
+    if not (texts := [value for value in present if isinstance(value, str)]):
+        return values
+    if 5 * len(texts) <= len(present):
+        message = "warning: %a is mostly numbers, so %d cells such as %a count as blank"
+        logging.getLogger("heedful").warning(message, name, len(texts), texts[0][:40])
+        return [None if isinstance(value, str) else value for value in values]
+    if 2 * len(texts) <= len(present):
+        message = "warning: %a has cells such as %a, so its numbers count as text"
+        logging.getLogger("heedful").warning(message, name, texts[0][:40])
+    return [None if value is None else str(value) for value in values]
+
+
+def _is_split(name: Any, value: Any) -> bool:
+    return name == "split" or (str(name).lower() in SPLIT_COLUMNS and split_named(value) in SPLITS)
+
+
 def _columns(rows: Sequence[Mapping[str, Any]]) -> Features:
-    columns = {}
-    for name in dict.fromkeys(name for row in rows for name in row):
-        values = [row.get(name) for row in rows]
+    columns, names = {}, dict.fromkeys(name for row in rows for name in row)
+    check_cells(len(rows), len(names))
+    for name in names:
+        values = of_one_kind(name, [row.get(name) for row in rows])
         present = [value for value in values if value is not None]
-        texts = [value for value in present if isinstance(value, str)]
-        if texts and 5 * len(texts) <= len(present):
-            message = "warning: %a is mostly numbers, so %d cells such as %a count as blank"
-            logging.getLogger("heedful").warning(message, name, len(texts), texts[0][:40])
-            columns[str(name)] = _array([None if isinstance(v, str) else v for v in values], name)
-        elif texts:
-            is_split = str(name).lower() in SPLIT_COLUMNS and split_named(texts[0]) in SPLITS
-            columns["split" if is_split else str(name)] = np.array(
-                ["" if one is None else str(one) for one in values]
-            )
+        if present and isinstance(present[0], str):
+            texts = np.array([one or "" for one in values])
+            columns["split" if _is_split(name, present[0]) else str(name)] = texts
         elif present and not isinstance(present[0], Mapping):
             blank = np.full(np.shape(present[0]), np.nan)
             columns[str(name)] = _array([blank if one is None else one for one in values], name)

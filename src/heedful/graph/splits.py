@@ -13,7 +13,7 @@ import numpy as np
 from heedful.files.datasets import read_data
 from heedful.files.errors import HeedfulError
 from heedful.graph.graphs import SPLITS, Graph, split_named
-from heedful.graph.readers.chemistry import scaffold_of
+from heedful.graph.readers.chemistry import scaffolds
 
 UNLISTED = "unlisted"  # neither trained on nor scored
 
@@ -42,6 +42,9 @@ def of_nodes(graph: Graph) -> np.ndarray | None:
 
 
 def _check_given(graphs: Sequence[Graph], is_needed: bool) -> None:
+    if any("split" in graph.edge_features for graph in graphs):
+        message = "the split varies among one graph's edges, but only graphs and nodes can have one"
+        raise HeedfulError(f"{message}; remove it, or use --split random")
     marks = (mark for mark in map(of_nodes, graphs) if mark is not None)
     names = {graph.split or "" for graph in graphs}.union(*map(set, marks)) - {""}
     if is_needed and not names:
@@ -53,11 +56,12 @@ def _check_given(graphs: Sequence[Graph], is_needed: bool) -> None:
 
 def _by_scaffold(graphs: Rows) -> dict[int, str]:
     """80, 10 and 10 percent. The rarest scaffolds are tested on, as in the Open Graph Benchmark."""
+    smiles = [graph.smiles if isinstance(graph, Graph) else "" for graph in graphs]
+    if None in smiles:
+        raise HeedfulError("a scaffold split needs molecules with their SMILES")
     groups: dict[Hashable, list[int]] = defaultdict(list)
-    for index, graph in enumerate(graphs):
-        if isinstance(graph, Graph) and graph.smiles is None:
-            raise HeedfulError("a scaffold split needs molecules with their SMILES")
-        groups[scaffold_of(graph.smiles or "") if isinstance(graph, Graph) else index].append(index)
+    for index, scaffold in enumerate(scaffolds([one or "" for one in smiles])):
+        groups[index if isinstance(scaffold, HeedfulError) else scaffold].append(index)
     parts: dict[str, list[int]] = {"train": [], "validation": [], "test": []}
     for group in sorted(groups.values(), key=lambda group: (len(group), group[0]), reverse=True):
         trained = len(parts["train"]) + len(group)
@@ -92,8 +96,8 @@ def _listed(how: str, count: int) -> dict[int, str]:
         raise HeedfulError(
             f"not a JSON object of train, valid and test rows ({error})", path
         ) from error
-    if not rows or not all(isinstance(row, int) and 0 <= row < count for row, _ in rows):
-        raise HeedfulError(f"its rows must be numbers from 0 to {count - 1:,}", path)
+    if not rows or not all(type(row) is int and 0 <= row < count for row, _ in rows):
+        raise HeedfulError(f"its rows must be whole numbers from 0 to {count - 1:,}", path)
     if len(parts := dict(rows)) < len(set(rows)):
         raise HeedfulError("it has a row in two parts", path)
     return parts

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import logging
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from heedful.files.datasets import ending_of, json_objects, lines_of, read_data
 from heedful.files.errors import HeedfulError
-from heedful.files.numbers import is_number
+from heedful.files.numbers import BLANKS, is_number
 from heedful.files.tables import TABLE_ENDINGS, Table, parse_table
 from heedful.report.records import Error
 
@@ -18,7 +19,7 @@ _TEXT_NAMES = ("text", "sentence", "review", "content", "body", "message", "comm
 _LABEL_NAMES = ("label", "labels", "class", "target", "category", "sentiment", "intent", "y")
 _JSON_ENDINGS = (".jsonl", ".ndjson", ".json")
 _SEPARATED = re.compile(r"\t|^\{|^[\w-]+[,;]\S")
-_MISSING = ("", "na", "n/a", "nan", "null", "#n/a")
+_SPREADSHEET_ERROR = re.compile(r"#(DIV/0!|NAME\?|NULL!|NUM!|REF!|VALUE!)")
 _WHOLE_NUMBER = re.compile(r"(-?\d+)[.,]0+")
 
 
@@ -83,8 +84,8 @@ def read_labelled(
 
     found = []
     for line in lines:
-        label = (line.label or "").strip().removeprefix("__label__")
-        if label.lower() in _MISSING or not line.text.strip():
+        label = unicodedata.normalize("NFC", line.label or "").strip().removeprefix("__label__")
+        if label.lower() in BLANKS or _SPREADSHEET_ERROR.fullmatch(label) or not line.text.strip():
             problem = f"there is no {'label' if line.text.strip() else 'text'}"
         elif label.startswith("[") or line.text.startswith("__label__"):
             problem = "a text can have only one label"
@@ -96,7 +97,17 @@ def read_labelled(
         errors.append(
             Error(path=path, line=line.number, message=f"{problem}, so the row is left out")
         )
+    _warn_of_twins(path, found)
     return found, errors
+
+
+def _warn_of_twins(path: str, lines: Sequence[Line]) -> None:
+    spellings: dict[str, str] = {}
+    for label in dict.fromkeys(line.label or "" for line in lines):
+        if (other := spellings.setdefault(label.casefold().rstrip("."), label)) != label:
+            message = "warning: %a: the labels %a and %a count as two classes"
+            logging.getLogger("heedful").warning(message, path, other[:40], label[:40])
+            return
 
 
 def _table(path: str, content: str) -> tuple[Table, list[Error]]:
@@ -110,7 +121,9 @@ def _table(path: str, content: str) -> tuple[Table, list[Error]]:
 
 
 def _flat(fields: dict[str, Any]) -> dict[str, str]:
-    return {name: "" if value is None else str(value) for name, value in fields.items()}
+    """A text that was cut short can end in half of an escaped emoji, which no tokenizer takes."""
+    texts = {name: "" if value is None else str(value) for name, value in fields.items()}
+    return {name: text.encode(errors="replace").decode() for name, text in texts.items()}
 
 
 def _is_header(first: list[str], others: list[list[str]]) -> bool:

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -12,8 +12,11 @@ from heedful.files.errors import HeedfulError, import_extra
 from heedful.files.pool import Pool
 from heedful.graph.graphs import Graph
 
+Found = TypeVar("Found")
+
 MAX_SMILES = 10_000
-_CHUNK, _IN_PROCESS, _SECONDS_A_CHUNK = 200, 5000, 120
+_CHUNK, _IN_PROCESS, _SECONDS_A_MOLECULE, _SECONDS_A_CHUNK = 200, 5000, 20, 120
+_ORDINARY_LENGTH, _ORDINARY_DIGITS = 300, 24  # a ring takes two digits
 _HYBRIDS = {"SP": 0, "SP2": 1, "SP3": 2, "SP3D": 3, "SP3D2": 4}
 _BONDS = {1: 0, 2: 1, 3: 2, 12: 3}  # single, double, triple, aromatic
 _DESCRIPTORS = (
@@ -29,44 +32,79 @@ def rdkit(module: str = "Chem") -> Any:
 def molecules(
     smiles: Sequence[str], descriptors: bool, jobs: int | None
 ) -> list[Graph | HeedfulError]:
-    rdkit()
-    convert = partial(_convert, descriptors=descriptors)
-    if len(smiles) <= _IN_PROCESS or jobs == 1:
-        return convert(smiles)
-    chunks = (smiles[start : start + _CHUNK] for start in range(0, len(smiles), _CHUNK))
-    with Pool(convert, chunks, seconds=lambda _: _SECONDS_A_CHUNK, jobs=jobs) as pool:
-        return [
-            one
-            for chunk, found in pool
-            for one in ([found] * len(chunk) if isinstance(found, HeedfulError) else found)
-        ]
+    return _each(partial(_graph, descriptors=descriptors), smiles, jobs)
 
 
-def scaffold_of(smiles: str) -> str:
+def scaffolds(smiles: Sequence[str]) -> list[str | HeedfulError]:
     """Bemis and Murcko's, with chirality."""
-    with rdkit("rdBase").BlockLogs():
-        scaffolds = rdkit("Chem.Scaffolds.MurckoScaffold")
-        return scaffolds.MurckoScaffoldSmiles(smiles=smiles, includeChirality=True)
+    return _each(_scaffold, smiles, jobs=1)
 
 
 def sketch(smiles: str) -> tuple[np.ndarray, list[str]]:
     """Each atom's place on paper, and its symbol."""
+    (found,) = _each(_sketch, [smiles], jobs=1)
+    if isinstance(found, HeedfulError):
+        raise found
+    return found
+
+
+def _each(
+    function: Callable[[str], Found], smiles: Sequence[str], jobs: int | None
+) -> list[Found | HeedfulError]:
+    """RDKit can hang or crash on an extraordinary molecule, so each goes to a worker by itself."""
+    rdkit()
+    convert = partial(_convert, function)
+    ordinary = {at: one for at, one in enumerate(smiles) if _is_ordinary(one)}
+    chunks = [{at: one} for at, one in enumerate(smiles) if at not in ordinary]
+    found: dict[int, Found | HeedfulError] = {}
+    if len(ordinary) <= _IN_PROCESS or jobs == 1:
+        found = convert(ordinary)
+    else:
+        items = list(ordinary.items())
+        chunks += [dict(items[start : start + _CHUNK]) for start in range(0, len(items), _CHUNK)]
+    if chunks:
+        with Pool(convert, chunks, seconds=_deadline, jobs=jobs) as pool:
+            for chunk, some in pool:
+                found |= dict.fromkeys(chunk, some) if isinstance(some, HeedfulError) else some
+    return [found[at] for at in range(len(smiles))]
+
+
+def _is_ordinary(smiles: str) -> bool:
+    """Short, with few rings, and without the fields of extended SMILES."""
+    is_small = len(smiles) <= _ORDINARY_LENGTH and sum(map(str.isdigit, smiles)) <= _ORDINARY_DIGITS
+    return is_small and "|" not in smiles
+
+
+def _deadline(chunk: dict[int, str]) -> float:
+    return _SECONDS_A_MOLECULE if len(chunk) == 1 else _SECONDS_A_CHUNK
+
+
+def _convert(
+    function: Callable[[str], Found], chunk: dict[int, str]
+) -> dict[int, Found | HeedfulError]:
+    found: dict[int, Found | HeedfulError] = {}
     with rdkit("rdBase").BlockLogs():
-        molecule = _parse(smiles)
+        for at, smiles in chunk.items():
+            try:
+                found[at] = function(smiles)
+            except HeedfulError as error:
+                found[at] = error
+            except (RuntimeError, ValueError) as error:  # one of RDKit's own checks failed
+                cause = " ".join(str(error).split())
+                found[at] = HeedfulError(f"RDKit cannot read {smiles!r:.80} ({cause:.80})")
+    return found
+
+
+def _scaffold(smiles: str) -> str:
+    murcko = rdkit("Chem.Scaffolds.MurckoScaffold")
+    return murcko.MurckoScaffoldSmiles(mol=_parse(smiles), includeChirality=True)
+
+
+def _sketch(smiles: str) -> tuple[np.ndarray, list[str]]:
+    molecule = _parse(smiles)
     rdkit("Chem.rdDepictor").Compute2DCoords(molecule)
     symbols = [atom.GetSymbol() for atom in molecule.GetAtoms()]
     return molecule.GetConformer().GetPositions()[:, :2] * (1, -1), symbols
-
-
-def _convert(smiles: Sequence[str], descriptors: bool) -> list[Graph | HeedfulError]:
-    found: list[Graph | HeedfulError] = []
-    with rdkit("rdBase").BlockLogs():
-        for one in smiles:
-            try:
-                found.append(_graph(one, descriptors))
-            except HeedfulError as error:
-                found.append(error)
-    return found
 
 
 def _parse(smiles: str) -> Any:
@@ -76,11 +114,12 @@ def _parse(smiles: str) -> Any:
         )
     chem, options = rdkit(), rdkit().SmilesParserParams()
     options.parseName = False  # or "CC O" would be ethane
-    # RDKit drops other characters at either end in silence.
-    if smiles.isascii() and (molecule := chem.MolFromSmiles(smiles, options)) is not None:
+    # RDKit drops other characters at either end in silence, and all that follows a NUL.
+    is_plain = smiles.isascii() and smiles.isprintable()
+    if is_plain and (molecule := chem.MolFromSmiles(smiles, options)) is not None:
         return molecule
     options.sanitize = False
-    raw = chem.MolFromSmiles(smiles, options) if smiles.isascii() else None
+    raw = chem.MolFromSmiles(smiles, options) if is_plain else None
     problems = [] if raw is None else chem.DetectChemistryProblems(raw)
     cause = f": {problems[0].Message()}" if problems else ""
     raise HeedfulError(f"{smiles!r:.80} is not valid SMILES{cause}")

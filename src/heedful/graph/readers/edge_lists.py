@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+import logging
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Hashable
-from typing import Any
+from typing import Any, NamedTuple
 
 from heedful.files.datasets import ending_of, lines_of, read_data
 from heedful.files.errors import HeedfulError
 from heedful.files.numbers import is_number, values_in
 from heedful.files.tables import TABLE_ENDINGS, Table, parse_table
-from heedful.graph.graphs import Dataset, from_attributes
+from heedful.graph.graphs import Dataset, from_attributes, of_one_kind
 
 ENDINGS = (".edges", ".edgelist", ".el")
 _SOURCES, _TARGETS = ("source", "src", "from"), ("target", "dst", "to")
@@ -20,19 +22,31 @@ _WHOLE = re.compile(r"(0|-?[1-9][0-9]{0,17})(?:\.0)?")
 _COMMENT = re.compile(r"\s*[#%]([\s#%]|$|[^,;\t]*$)")
 
 
+class _Entry(NamedTuple):
+    line: int
+    graph: str
+    names: list[Hashable]  # of its nodes
+    attributes: dict[str, Any]
+
+
 def read_edge_list(path: str, text: str, nodes_path: str | None) -> Dataset:
     table = _table(path, text)
     graph = table.column(None, _GRAPHS)
+    entries = _entries(table, graph, _ends(table, graph))
+    labels = _take_labels(entries)
+    _settle_kinds(entries)
     nodes: dict[str, dict[Hashable, dict[str, Any]]] = defaultdict(dict)
     edges: dict[str, list[tuple[Hashable, Hashable, dict[str, Any]]]] = defaultdict(list)
-    for key, names, attributes in _entries(table, graph, _ends(table, graph)):
+    for _, key, names, attributes in entries:
         for name in names:
             nodes[key].setdefault(name, {})
         if len(names) == 2:
             edges[key].append((names[0], names[1], attributes))
+    if halves := [one for one in entries if len(one.names) == 1 and any(one.attributes.values())]:
+        message = "warning: %a: line %d has only one node, %a, so it is no edge"
+        logging.getLogger("heedful").warning(message, path, halves[0].line, *halves[0].names)
     if nodes_path is not None:
         _add_nodes(nodes, nodes_path, graph is not None)
-    labels = _take_labels(edges)
     return Dataset(
         path, [from_attributes(nodes[key], edges[key], labels[key], False) for key in nodes]
     )
@@ -79,7 +93,7 @@ def _ends(table: Table, graph: int | None) -> list[int]:
         [at for one in side for at, own in enumerate(words) if one in own]
         for side in (_SOURCES, _TARGETS)
     ]
-    if all(named):
+    if all(named) and named[0][0] != named[1][0]:
         return [found[0] for found in named]
     free = [at for at in range(len(words)) if at != graph]
     is_unnamed = table.names[0] == "1" and table.names[1:2] != ["2"]
@@ -92,7 +106,14 @@ def _ends(table: Table, graph: int | None) -> list[int]:
 
 def _add_nodes(nodes: dict[str, dict[Hashable, dict[str, Any]]], path: str, by_graph: bool) -> None:
     """The table's column of ids is the one that has most of the edge list's nodes."""
-    table, known = parse_table(read_data(path), path, lambda *_: True), set().union(*nodes.values())
+    known = set().union(*nodes.values())
+
+    def is_header(first: list[str], others: list[list[str]]) -> bool:
+        """Unless it begins with a node that has no other row."""
+        node = _name(first[0])
+        return node not in known or any(_name(row[0]) == node for row in others)
+
+    table = parse_table(read_data(path), path, is_header, ("id",))
     if by_graph != ((owner := table.column(None, _GRAPHS)) is not None):
         raise HeedfulError("both it and the edge list need a graph column, or neither", path)
     shared = {
@@ -100,29 +121,45 @@ def _add_nodes(nodes: dict[str, dict[Hashable, dict[str, Any]]], path: str, by_g
         for at, name in enumerate(table.names)
         if at != owner
     }
-    if 2 * max(shared.values(), default=0) < min(len(known), len(table.rows)):
+    if 2 * max(shared.values(), default=0) < max(2, min(len(known), len(table.rows))):
         raise HeedfulError("none of its columns has the edge list's nodes", path)
-    for key, names, attributes in _entries(table, owner, [max(shared, key=shared.__getitem__)]):
-        nodes[key] |= dict.fromkeys(names, attributes)
+    listed: dict[tuple[str, Hashable], _Entry] = {}
+    _settle_kinds(entries := _entries(table, owner, [max(shared, key=shared.__getitem__)]))
+    for entry in entries:
+        (name,) = entry.names
+        if (first := listed.setdefault((entry.graph, name), entry)).attributes != entry.attributes:
+            raise HeedfulError(
+                f"lines {first.line} and {entry.line} are both of {name!r:.40}", path
+            )
+        nodes[entry.graph][name] = entry.attributes
 
 
-def _take_labels(
-    edges: dict[str, list[tuple[Any, Any, dict[str, Any]]]],
-) -> dict[str, dict[str, Any]]:
+def _take_labels(entries: list[_Entry]) -> dict[str, dict[str, Any]]:
     """Among several graphs, a column that never varies within one is about the graph."""
     labels: dict[str, dict[str, Any]] = defaultdict(dict)
-    rows = {key: [attributes for _, _, attributes in some] for key, some in edges.items()}
-    for name in list(next(iter(rows.values()))[0]) if len(rows) > 1 else ():
+    rows: dict[str, list[dict[str, Any]]] = defaultdict(list)
+    linked = {entry.graph for entry in entries if len(entry.names) == 2}
+    for entry in entries:
+        if len(entry.names) == 2 or entry.graph not in linked:
+            rows[entry.graph].append(entry.attributes)
+    for name in list(entries[0].attributes) if len(rows) > 1 else ():
         if all(one[name] == some[0][name] for some in rows.values() for one in some):
             for key, some in rows.items():
-                labels[key][name] = [one.pop(name) for one in some][0]  # noqa: RUF015 (pops all)
+                labels[key][name] = some[0][name]
+            for entry in entries:
+                del entry.attributes[name]
     return labels
 
 
-def _entries(
-    table: Table, graph: int | None, ends: list[int]
-) -> list[tuple[str, list[Hashable], dict[str, Any]]]:
-    """Each row's graph, nodes and other cells."""
+def _settle_kinds(entries: list[_Entry]) -> None:
+    """Over the whole table, or a column could be text in one graph and numbers in the next."""
+    for name in entries[0].attributes:
+        values = of_one_kind(name, [entry.attributes[name] for entry in entries])
+        for entry, value in zip(entries, values, strict=True):
+            entry.attributes[name] = value
+
+
+def _entries(table: Table, graph: int | None, ends: list[int]) -> list[_Entry]:
     if table.faults:
         raise HeedfulError("line {} has {}".format(*table.faults[0]), table.path)
     others: dict[str, list[Any]] = {}
@@ -131,16 +168,25 @@ def _entries(
             cells = [row.cells[at] for row in table.rows]
             both = zip(cells, values_in(cells, table.separator), strict=True)
             others[name] = [int(c) if _WHOLE.fullmatch(c) and "." not in c else v for c, v in both]
-    return [
-        (
+    entries = [
+        _Entry(
+            line,
             "" if graph is None else cells[graph],
             names,
             {name: values[index] for name, values in others.items()},
         )
-        for index, (_, cells) in enumerate(table.rows)
+        for index, (line, cells) in enumerate(table.rows)
         if (names := [_name(cells[at]) for at in ends if cells[at]])
     ]
+    if not entries:
+        raise HeedfulError("it has no nodes", table.path)
+    lacking = [entry.line for entry in entries if not entry.graph]
+    if 0 < len(lacking) < len(entries):  # as where a spreadsheet had merged cells
+        raise HeedfulError(f"line {lacking[0]} does not say which graph it is of", table.path)
+    return entries
 
 
 def _name(cell: str) -> Hashable:
-    return int(whole[1]) if (whole := _WHOLE.fullmatch(cell)) else cell
+    return (
+        int(whole[1]) if (whole := _WHOLE.fullmatch(cell)) else unicodedata.normalize("NFC", cell)
+    )

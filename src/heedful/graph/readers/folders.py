@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import csv
 import io
 import re
 from collections.abc import Callable
@@ -14,7 +15,7 @@ from heedful.files.datasets import lines_of, read_data
 from heedful.files.errors import HeedfulError
 from heedful.files.numbers import values_in
 from heedful.files.tables import parse_table
-from heedful.graph.graphs import SPLITS, Dataset, Graph, build, flat_labels
+from heedful.graph.graphs import MAX_NODES, SPLITS, Dataset, Graph, are_whole, build, flat_labels
 
 
 def read_folder(path: str) -> Dataset:
@@ -31,20 +32,18 @@ def _read_tu(path: str, folder: Path, name: str) -> Dataset:
     def part(ending: str, rows: int | None = None) -> Any:
         return _numbers(folder / f"{name}_{ending}.txt", rows)
 
-    owners = part("graph_indicator").ravel()
-    edges = _needed(part("A"), folder / f"{name}_A.txt") - 1
-    if (
-        edges.dtype.kind == "f"
-        or edges.shape[1] != 2
-        or ((edges < 0) | (edges >= len(owners))).any()
-    ):
+    owners = _whole_numbers(folder / f"{name}_graph_indicator.txt").ravel()
+    if not len(owners):
+        raise HeedfulError(f"{name}_graph_indicator.txt is empty", path)
+    edges = _whole_numbers(folder / f"{name}_A.txt") - 1
+    if edges.shape[1] != 2 or ((edges < 0) | (edges >= len(owners))).any():
         raise HeedfulError(f"{name}_A.txt must have pairs of nodes from 1 to {len(owners):,}", path)
     ids = np.unique(owners)
     classes, values = part("graph_labels"), part("graph_attributes")
     labels = values if classes is None else classes
     if labels is not None:
         labels = labels.T if len(labels) == 1 < len(ids) else labels  # all on one line
-        if len(labels) == ids.max(initial=0):  # a missing id is a graph without nodes
+        if ids[0] > 0 and len(labels) == ids[-1]:  # a missing id is a graph without nodes
             ids = np.arange(1, len(labels) + 1)
         elif len(labels) != len(ids):
             raise HeedfulError(f"it has {len(ids):,} graphs, but {len(labels):,} labels", path)
@@ -79,29 +78,32 @@ def _read_ogb(path: str, raw: Path) -> Dataset:
     def part(name: str, rows: int | None = None) -> Any:
         return _numbers(raw / f"{name}.csv", rows)
 
-    sizes = part("num-node-list").ravel()
-    counts = _needed(part("num-edge-list", len(sizes)), raw / "num-edge-list.csv").ravel()
-    if any(one.dtype.kind == "f" or (one < 0).any() for one in (sizes, counts)):
-        raise HeedfulError("the numbers of nodes and edges must be whole", path)
+    sizes = _whole_numbers(raw / "num-node-list.csv").ravel()
+    counts = _whole_numbers(raw / "num-edge-list.csv", len(sizes)).ravel()
+    if not 0 < len(sizes) == len(counts):
+        raise HeedfulError("num-node-list.csv and num-edge-list.csv need one number a graph", path)
+    if sizes.max() > MAX_NODES:
+        raise HeedfulError(f"a graph has more than {MAX_NODES:,} nodes", path)
     node_at, edge_at = (np.concatenate([[0], one.cumsum()]) for one in (sizes, counts))
-    edges = _needed(part("edge", edge_at[-1]), raw / "edge.csv")
+    edges = _whole_numbers(raw / "edge.csv", edge_at[-1])
     of_nodes = {"x": part("node-feat", node_at[-1]), "y": part("node-label", node_at[-1])}
     of_edges = {"edge_attr": part("edge-feat", edge_at[-1])}
     labels, has_classes = _ogb_labels(raw / "graph-label.csv", len(sizes))
     splits = _ogb_splits(raw.parent / "split", len(sizes) if labels else node_at[-1])
-    if not labels and splits.any():
-        of_nodes["split"] = np.array(["", *SPLITS])[splits]
     smiles = _ogb_smiles(raw.parent / "mapping" / "mol.csv", len(sizes))
 
     def graph(index: int) -> Graph:
         nodes, inside = (slice(*at[index : index + 2]) for at in (node_at, edge_at))
+        features = _picked(of_nodes, nodes)
+        if splits and not labels:
+            features["split"] = [splits.get(node, "") for node in range(nodes.start, nodes.stop)]
         return build(
             int(sizes[index]),
             edges[inside],
-            _picked(of_nodes, nodes),
+            features,
             _picked(of_edges, inside),
             labels=flat_labels([("y", labels[index])]) if labels else {},
-            split=(None, *SPLITS)[splits[index]] if labels else None,
+            split=splits.get(index) if labels else None,
             smiles=smiles[index] if smiles else None,
         )
 
@@ -112,20 +114,27 @@ def _ogb_labels(file: Path, graphs: int) -> tuple[list[list[Any]], bool]:
     if (found := _found(file)) is None:
         return [], False
     lines = lines_of(text := read_data(found))
+    if not any(line.strip(" \t,;") for line in lines[graphs:]):  # earlier blanks are missing labels
+        del lines[graphs:]
     if len(lines) != graphs:
         raise HeedfulError(f"it has {len(lines):,} rows, where {graphs:,} are needed", found)
-    return [values_in(line.replace('"', "").split(","), ",") for line in lines], "." not in text
+    separator = next((one for one in "\t;" if one in text), ",")
+    try:
+        rows = [next(csv.reader([line], delimiter=separator)) or [""] for line in lines]
+    except csv.Error as error:
+        raise HeedfulError(f"not rows of labels ({error})", found) from error
+    has_fractions = "." in text or any("," in cell for row in rows for cell in row)
+    return [values_in(row, separator) for row in rows], not has_fractions
 
 
-def _ogb_splits(folder: Path, count: int) -> np.ndarray:
-    """0 for none, or 1 more than the place in SPLITS."""
-    splits = np.zeros(count, int)
+def _ogb_splits(folder: Path, count: int) -> dict[int, str]:
+    splits: dict[int, str] = {}
     for scheme in sorted(folder.glob("*/"))[:1]:
-        for number, name in enumerate(("train", "valid", "test"), 1):
-            if (rows := _numbers(scheme / f"{name}.csv")) is not None:
-                if rows.dtype.kind == "f" or ((rows < 0) | (rows >= count)).any():
+        for name, part in zip(("train", "valid", "test"), SPLITS, strict=True):
+            if _found(file := scheme / f"{name}.csv"):
+                if ((rows := _whole_numbers(file)) >= count).any():
                     raise HeedfulError(f"{name}.csv must have numbers below {count:,}", scheme)
-                splits[rows] = number
+                splits |= dict.fromkeys(rows.ravel().tolist(), part)
     return splits
 
 
@@ -162,20 +171,29 @@ def _found(file: Path) -> str | None:
     return next((str(one) for one in (file, Path(f"{file}.gz")) if one.is_file()), None)
 
 
-def _needed(numbers: np.ndarray | None, file: Path) -> np.ndarray:
-    if numbers is None:
+def _whole_numbers(file: Path, rows: int | None = None) -> np.ndarray:
+    if (numbers := _numbers(file, rows)) is None:
         raise HeedfulError("no such file", file)
-    return numbers
+    if not are_whole(numbers) or (numbers < 0).any():
+        raise HeedfulError("its numbers must be whole, and not negative", file)
+    return numbers.astype(np.int64, copy=False)
 
 
 def _numbers(file: Path, rows: int | None = None) -> np.ndarray | None:  # [rows, columns]
     if (found := _found(file)) is None:
         return None
-    text = read_data(found).replace(",", " ")
+    text = read_data(found)
+    if "#" in text:  # NumPy's comments, but not a spreadsheet's #N/A
+        text = re.sub(r"(?m)^#(?![A-Z]).*", "", text)
+    # Semicolons are what spreadsheets use when the comma is taken.
+    text = text.replace(",", "." if ";" in text else " ").replace(";", " ")
+    text = text.replace('"', " ").replace("\u2212", "-")
     kind = float if re.search(r"[.a-zA-Z]", text) else np.int64
     try:
         table = (
-            np.loadtxt(io.StringIO(text), kind, ndmin=2) if text.strip() else np.zeros((0, 2), kind)
+            np.loadtxt(io.StringIO(text), kind, comments=None, ndmin=2)
+            if text.strip()
+            else np.zeros((0, 2), kind)
         )
     except ValueError as error:
         raise HeedfulError(

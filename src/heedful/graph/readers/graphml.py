@@ -7,6 +7,7 @@ from typing import Any
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
+from heedful.files.datasets import check_cells
 from heedful.files.errors import HeedfulError
 from heedful.graph.graphs import Dataset, Graph, from_attributes
 
@@ -15,17 +16,23 @@ _READERS: dict[str, Any] = {
     **dict.fromkeys(("float", "double"), float),
     "boolean": lambda text: text.lower() in ("true", "1"),
 }
+# Each of these is copied wherever it applies, so that a small file can fill the memory.
+_MULTIPLYING = re.compile(
+    r"""<!ENTITY|<!ATTLIST|xmlns[^\s=]{0,1000}+\s*+=\s*+("[^"]{1000}|'[^']{1000})"""
+)
 
 
 def read_graphml(path: str, text: str) -> Dataset:
-    if "<!ENTITY" in text:
-        raise HeedfulError("it defines XML entities, which GraphML has no use for", path)
+    if _MULTIPLYING.search(text):
+        what = "XML entities, default attributes or a very long namespace"
+        raise HeedfulError(f"it defines {what}, which GraphML has no use for", path)
     try:
         # The text is decoded already, whatever encoding it declares.
         root = ElementTree.fromstring(re.sub(r"\A\s*<\?xml.*?\?>", "", text, flags=re.DOTALL))
     except ElementTree.ParseError as error:
         raise HeedfulError(f"not valid XML ({error})", path) from error
-    keys = {key.get("id"): key for key in root.findall("{*}key") if not key.get("yfiles.type")}
+    check_cells(len(root.findall("{*}graph/*")), len(root.findall("{*}key/{*}default")), path)
+    keys = _Keys(root)
     graphs: list[Graph | HeedfulError] = []
     for element in root.findall("{*}graph"):
         try:
@@ -37,33 +44,49 @@ def read_graphml(path: str, text: str) -> Dataset:
     return Dataset(path, graphs)
 
 
-def _graph(graph: Element, keys: dict[str | None, Element]) -> Graph:
+def _graph(graph: Element, keys: _Keys) -> Graph:
     if graph.findall("{*}hyperedge") or graph.findall("{*}node/{*}graph"):
         raise HeedfulError("hyperedges and nested graphs are not supported")
-    nodes: dict[Any, Any] = {n.get("id"): _data(n, "node", keys) for n in graph.findall("{*}node")}
+    nodes: dict[Any, Any] = {n.get("id"): keys.data_of(n, "node") for n in graph.findall("{*}node")}
     edges: list[Any] = []
     for edge in graph.findall("{*}edge"):
-        ends, data = (edge.get("source"), edge.get("target")), _data(edge, "edge", keys)
+        ends, data = (edge.get("source"), edge.get("target")), keys.data_of(edge, "edge")
         if None in ends or None in nodes:
             raise HeedfulError("a node has no id, or an edge no source or target")
         edges.append((*ends, data))
         if edge.get("directed") == "false":
             edges.append((*ends[::-1], data))
     directed = graph.get("edgedefault") == "directed"
-    return from_attributes(nodes, edges, _data(graph, "graph", keys), directed)
+    return from_attributes(nodes, edges, keys.data_of(graph, "graph"), directed)
 
 
-def _data(element: Element, kind: str, keys: dict[str | None, Element]) -> dict[str, Any]:
-    given = {data.get("key"): data.text for data in element.findall("{*}data")}
-    found = {}
-    for identifier, key in keys.items():
-        default = key.findtext("{*}default") if key.get("for", "all") in (kind, "all") else None
-        if text := (given.get(identifier) or default or "").strip():
-            name, kind_of_value = key.get("attr.name", identifier or ""), key.get("attr.type", "")
-            try:
-                found[name] = _READERS.get(kind_of_value, str)(text)
-            except ValueError as error:
-                raise HeedfulError(
-                    f"{name} is {text!r:.40}, which is no {kind_of_value}"
-                ) from error
-    return found
+class _Keys:
+    """The attributes that a file declares."""
+
+    def __init__(self, root: Element) -> None:
+        self._declared = {
+            k.get("id"): k for k in root.findall("{*}key") if not k.get("yfiles.type")
+        }
+        self._defaults = {
+            kind: {
+                identifier: default
+                for identifier, key in self._declared.items()
+                if key.get("for", "all") in (kind, "all")
+                and (default := key.findtext("{*}default"))
+            }
+            for kind in ("graph", "node", "edge")
+        }
+
+    def data_of(self, element: Element, kind: str) -> dict[str, Any]:
+        given = {data.get("key"): data.text for data in element.findall("{*}data") if data.text}
+        found = {}
+        for identifier, text in (self._defaults[kind] | given).items():
+            if (key := self._declared.get(identifier)) is not None and (text := text.strip()):
+                name, type_name = key.get("attr.name", identifier or ""), key.get("attr.type", "")
+                try:
+                    found[name] = _READERS.get(type_name, str)(text)
+                except ValueError as error:
+                    raise HeedfulError(
+                        f"{name} is {text!r:.40}, which is no {type_name}"
+                    ) from error
+        return found

@@ -21,7 +21,7 @@ from heedful.graph.graphs import (
     flat_labels,
     split_named,
 )
-from heedful.graph.readers.chemistry import molecules
+from heedful.graph.readers.chemistry import MAX_SMILES, molecules
 
 _SMILES = re.compile(
     r"(?=.*[A-Za-z])(?:\[[^\]\s]+\]|Br|Cl|[BCNOPSFIbcnops*=#$:/\\().%\d-])++(?: \|.*\|)?"
@@ -94,15 +94,18 @@ def _is_header(first: list[str], others: list[list[str]]) -> bool:
 
 def is_smiles(cell: str) -> bool:
     """By its looks: the right characters, and every ring closed."""
+    if not _SMILES.fullmatch(cell):
+        return False
     rings = Counter(re.findall(r"%\d\d|\d", re.sub(r"\[.*?\]| .*", "", cell)))
-    return bool(_SMILES.fullmatch(cell)) and not any(count % 2 for count in rings.values())
+    return not any(count % 2 for count in rings.values())
 
 
 def _mend_extended(cells: list[str], separator: str) -> list[str]:
     """Extended SMILES ends in `|a,b|`, which people often leave without quotes."""
     mended: list[str] = []
     for cell in cells:
-        if mended and " |" in mended[-1] and mended[-1].count("|") % 2:
+        last = mended[-1] if mended else ""
+        if len(last) <= MAX_SMILES and " |" in last and last.count("|") % 2:
             mended[-1] += separator + cell
         else:
             mended.append(cell)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
@@ -11,6 +12,7 @@ import numpy as np
 
 from heedful.files.datasets import json_objects
 from heedful.files.errors import HeedfulError, cause_of
+from heedful.files.numbers import is_number, values_in
 from heedful.graph.graphs import (
     Dataset,
     Graph,
@@ -40,9 +42,24 @@ def read_json(path: str, text: str, wishes: Wishes) -> Dataset:
     errors = [(line, HeedfulError(fault)) for line, fault in faults]
     rows: list[tuple[int, Any]] = sorted([*objects, *errors], key=lambda row: row[0])
     dataset = read_objects(path, [item for _, item in rows], wishes)
+    _unquote_fractions([graph for graph in dataset.graphs if isinstance(graph, Graph)])
     dataset.cells = [_plain_fields(item) for _, item in rows]
     dataset.lines = () if text.lstrip().startswith("[") else [line for line, _ in rows]
     return dataset
+
+
+def _unquote_fractions(graphs: Sequence[Graph]) -> None:
+    """JSON that was made from a table has "1.5" for 1.5. But "1" may well be a class's name."""
+    quoted: dict[str, list[Graph]] = defaultdict(list)
+    for graph in graphs:
+        for name, value in graph.labels.items():
+            if isinstance(value, str) and is_number(value):
+                quoted[name].append(graph)
+    for name, some in quoted.items():
+        values = values_in([str(graph.labels[name]) for graph in some], ",")
+        if any(isinstance(value, float) and not value.is_integer() for value in values):
+            for graph, value in zip(some, values, strict=True):
+                graph.labels[name] = value
 
 
 def _plain_fields(item: Any) -> dict[str, str]:
@@ -144,6 +161,8 @@ def _from_fields(fields: Mapping[str, Any]) -> Graph:
         names, nodes = nodes, len(nodes)
     elif any(isinstance(end, str) for edge in edges[:1] for end in edge):
         names = list(dict.fromkeys(end for edge in edges for end in edge))
+        if (x is not None or node_y is not None) and all(str(one).isdecimal() for one in names):
+            names = list(map(str, range(len(node_y if x is None else x))))  # rows, in quotes
     number = {name: index for index, name in enumerate(names or ())}
     if names is not None:
         edges, nodes = [[number[end] for end in edge] for edge in edges], len(names)
