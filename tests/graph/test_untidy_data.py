@@ -123,6 +123,7 @@ def test_a_folders_numbers_as_numpy_and_spreadsheets_save_them(edges, features, 
     ("text", "values"),
     [
         ("1\n\n\n \n", [[1], [None]]),
+        ("1\n\n0\n", [[1], [0]]),
         ("1;0,5\n0;2\n", [[1, 0.5], [0, 2]]),
         ('"0,5"\n2\n', [[0.5], [2]]),
     ],

@@ -114,7 +114,10 @@ def _ogb_labels(file: Path, graphs: int) -> tuple[list[list[Any]], bool]:
     if (found := _found(file)) is None:
         return [], False
     lines = lines_of(text := read_data(found))
-    if not any(line.strip(" \t,;") for line in lines[graphs:]):  # earlier blanks are missing labels
+    filled = [at for at, line in enumerate(lines) if line.strip(" \t,;")]
+    if len(filled) == graphs:
+        lines = [lines[at] for at in filled]
+    elif max(filled, default=0) < graphs:  # the blank lines before that are missing labels
         del lines[graphs:]
     if len(lines) != graphs:
         raise HeedfulError(f"it has {len(lines):,} rows, where {graphs:,} are needed", found)
