@@ -41,13 +41,13 @@ class Page(HTMLParser):
 
 @pytest.mark.parametrize("hostile", ["</script><img src=x>", "<!--", "\"' onload='x", "&lt;</pre>"])
 def test_hostile_text_shows_literally_and_adds_no_markup(hostile):
-    shown, harmless = Page(records(hostile)), Page(records("plain"))
+    shown, harmless = Page(records(hostile)), Page(records("benign"))
     assert shown.elements == harmless.elements
-    assert shown.text.count(hostile) == harmless.text.count("plain")
+    assert shown.text.count(hostile) == harmless.text.count("benign")
 
 
 def test_the_page_shades_attended_words_and_needs_nothing_else():
-    html = "".join(page(records("plain")))
+    html = "".join(page(records("benign")))
     assert 'get_<mark class="s5" title="50%">size</mark>(' in html
     assert not any(sign in html for sign in ("<script", "src=", "href=", "url(", "@import"))
 

@@ -7,7 +7,7 @@ import random
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from heedful.report.parts import figure
+from heedful.report.parts import card, figure, legend
 from heedful.report.records import Head
 from heedful.report.safe import markup, printable
 
@@ -16,11 +16,11 @@ SPACES = {
     "normed": "the vectors before the key projection, after the norm",
     "raw": "the vectors before the key projection, before the norm",
 }
-_LEGEND = """<p class="legend">A token's <b>ceiling</b> is the most attention that any query from
-the last position could give it. The map shows each head's share of tokens whose ceiling is under a
-half; choose a head to see them. <mark class="s5">The stronger</mark> <mark class="s2">the
-shade</mark>, the higher the ceiling. <s>Struck out</s> tokens are <b>unselectable</b>: among
-{space}, they lie inside the hull of the others.</p>\n"""
+_LEGEND = legend("""A token's <b>ceiling</b> is the most attention that any query from the last
+position could give it. The map shows each head's share of tokens whose ceiling is under a half;
+choose a head to see them. <mark class="s5">The stronger</mark> <mark class="s2">the shade</mark>,
+the higher the ceiling. <s>Struck out</s> tokens are <b>unselectable</b>: among {space}, they lie
+inside the hull of the others.""")
 
 
 def capped_share(head: Head) -> float | None:
@@ -58,12 +58,12 @@ def page(heads: Sequence[Head]) -> Iterator[str]:
             cells += [f"<span>layer {one.layer}</span>"] * (one.head == 0) + [
                 _cell(one, one is shown)
             ]
-        yield (
-            f'<article class="heard"><h3>{kind} attention</h3><div class="audit">'
-            f'<div class="heads" style="--heads:{count + 1}">'
-            f"{''.join(cells)}</div></div></article>\n"
+        size = f"--heads:{count + 1};--rows:{len(some) // count + 1}"
+        yield card(
+            f"<h3>{kind.capitalize()} attention</h3>"
+            f'<div class="heads audit" style="{size}">{"".join(cells)}</div>'
         )
-    yield f'<article class="graph"><h3>What LayerNorm does</h3>{_layer_norm()}</article>\n'
+    yield card(f"<h3>What LayerNorm does</h3>{_layer_norm()}", "graph")
 
 
 def _cell(head: Head, is_shown: bool) -> str:
@@ -76,7 +76,7 @@ def _cell(head: Head, is_shown: bool) -> str:
         facts.append(f"queries {head.angle:.0f}° from the ones vector")
     if head.uniformity is not None:
         facts.append(f"can be {head.uniformity.low:.0%} uniform")
-    notes = "".join(f"<p>Note: {note}.</p>" for note in head.notes)
+    notes = "".join(f"<p>Note: {markup(note)}.</p>" for note in head.notes)
     return (
         f'<label><input type="radio" name="{head.kind}"{" checked" * is_shown}>'
         f'<b style="background:rgb(var(--glow) / {0.9 * (share or 0):.2f})">{label}</b></label>'

@@ -6,15 +6,19 @@ import math
 from collections.abc import Sequence
 
 from heedful.report import graph_text
-from heedful.report.parts import figure, table
+from heedful.report.parts import card, figure, legend, table
 from heedful.report.records import Bottleneck, Drawing, Explanation
 from heedful.report.safe import markup
 
 LEGENDS = {
-    "bottleneck": '<p class="legend">The thicker a red edge, the more must pass through it with no '
-    "other way round. Sensitivity is how much a node's last state follows another's input.</p>\n",
-    "explanation": '<p class="legend">The stronger a node\'s colour, the larger its share. A ring '
-    "marks the node that is looking, and blue arcs are its strongest virtual edges.</p>\n",
+    "bottleneck": legend(
+        "The thicker a red edge, the more must pass through it with no other way round. "
+        "Sensitivity is how much a node's last state follows another's input."
+    ),
+    "explanation": legend(
+        "The stronger a node's colour, the larger its share. A ring marks the node that is "
+        "looking, and blue arcs are its strongest virtual edges."
+    ),
 }
 _ARCS, _DECADES = 12, 6
 
@@ -24,14 +28,14 @@ def article(record: Bottleneck | Explanation) -> str:
         title, parts = f"graph {record.index}: {record.nodes:,} nodes", _bottleneck(record)
     else:
         title, parts = "graph {}: {}".format(*graph_text.cells(record.prediction)), _looks(record)
-    return f'<article class="graph"><h3>{markup(title)}</h3>{"".join(parts)}</article>\n'
+    return card(f"<h3>{markup(title)}</h3>{''.join(parts)}", "graph")
 
 
 def _bottleneck(record: Bottleneck) -> list[str]:
     parts = []
     if drawing := record.drawing:
-        places, most = dict(zip(drawing.names, drawing.places, strict=True)), 1e-9
-        most = max([most, *(edge.score for edge in record.edges)])
+        places = dict(zip(drawing.names, drawing.places, strict=True))
+        most = max([1e-9, *(edge.score for edge in record.edges)])
         marks = "".join(
             f'<path class="worst" stroke-width="{0.08 + 0.3 * edge.score / most:.2f}" '
             f'd="M{_xy(places[edge.source])}L{_xy(places[edge.target])}"/>'
@@ -48,13 +52,11 @@ def _bottleneck(record: Bottleneck) -> list[str]:
         ]
         for one in record.edges
     ]
-    parts.append(
-        table([["edge", "score", "crossing", "resistance", "curvature"], *rows], "figures")
-    )
+    parts.append(table(["edge", "score", "crossing", "resistance", "curvature"], rows, "figures"))
     far = [
         [markup(f"{p.source}, {p.target}"), f"{p.resistance:.2f}", p.distance] for p in record.pairs
     ]
-    parts.append(table([["pair", "resistance", "distance"], *far], "figures"))
+    parts.append(table(["pair", "resistance", "distance"], far, "figures"))
     if record.sensitivity:
         parts.append(figure(_bars(record.sensitivity), "sensitivity by distance, on a log scale"))
     return parts

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
+from heedful.report.parts import card, legend, listing
 from heedful.report.records import Candidate, Completion, Node
 from heedful.report.safe import markup
 
-LEGEND = """<p class="legend">A candidate's tree grows from the top, one node a row, and the
-product of the rows is its probability. A node was <span class="chosen">chosen</span>, or was
+LEGEND = legend("""A candidate's tree grows from the top, one node a row, and the product of the
+rows is its probability. A node was <span class="chosen">chosen</span>, or was
 <span class="grammar">the only one that the grammar allows</span>. A token was found
 <span class="context">in the context</span>, or only <span class="vocabulary">in the
-vocabulary</span>.</p>
-"""
+vocabulary</span>.""")
 _HOLE = "__HOLE__"
 
 
@@ -19,9 +19,7 @@ def completion(record: Completion) -> str:
     facts += f" · written as <code>{markup(record.code)}</code>" if record.code else ""
     facts += f" · {record.bits} bits" if record.bits is not None else ""
     candidates = "".join(_candidate(one, not n) for n, one in enumerate(record.candidates))
-    return (
-        f'<article class="growth"><div><p>{facts}</p>{candidates}</div>{_code(record)}</article>\n'
-    )
+    return card(f"<div><p>{facts}</p>{candidates}</div>{_code(record)}", "split growth")
 
 
 def _candidate(candidate: Candidate, is_first: bool) -> str:
@@ -52,5 +50,4 @@ def _code(record: Completion) -> str:
         f'{markup(before)}<mark class="s4">{markup(record.code or _HOLE)}</mark>{markup(after)}'
     )
     numbers = (str(excerpt.line + offset) for offset in range(len(lines)))
-    margin, body = "\n".join(numbers), "\n".join(shown)
-    return f'<div class="code"><pre class="numbers">{margin}</pre><pre>\n{body}</pre></div>'
+    return listing(numbers, "\n".join(shown))

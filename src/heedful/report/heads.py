@@ -7,15 +7,16 @@ import struct
 import zlib
 from typing import TYPE_CHECKING
 
+from heedful.report.parts import card, legend
 from heedful.report.records import AttentionMap, Label, Text
 from heedful.report.safe import markup, printable
 
 if TYPE_CHECKING:
     import numpy as np
 
-LEGEND = (
-    '<p class="legend">Choose a head to enlarge it. Each row is one token\'s attention over the '
-    "columns, and sums to 1; the stronger the colour, the larger the weight.</p>\n"
+LEGEND = legend(
+    "Choose a head to enlarge it. Each row is one token's attention over the columns, and sums to "
+    "1; the stronger the colour, the larger the weight."
 )
 _KINDS = {
     "self": "Self-attention: each token reads the whole text",
@@ -28,13 +29,15 @@ _COLOUR, _LEVELS = bytes((224, 108, 0)), 32
 def article(record: Text | Label, number: int) -> str:
     if isinstance(record, Label):
         ranked = [(record.label, record.confidence), *record.others] if record.label else []
-        result = "\n" + " · ".join(f"{label} {share:.2f}" for label, share in ranked)
+        result = "\n" + " · ".join(
+            f"<bdi>{markup(label)}</bdi> {share:.2f}" for label, share in ranked
+        )
     else:
-        result = record.text if record.line is None else "\n" + record.text
+        result = ("" if record.line is None else "\n") + markup(record.text)
     cut = f"<p>{record.cut:,} tokens did not fit in the model's context.</p>" if record.cut else ""
     maps = "".join(_maps(one, f"{one.kind}{number}") for one in record.attention)
-    sentence = f'<p class="sentence"><span>{markup(record.source)}</span>{markup(result)}</p>'
-    return f'<article class="heard">{sentence}{cut}{maps}</article>\n'
+    sentence = f'<p class="sentence"><span>{markup(record.source)}</span>{result}</p>'
+    return card(sentence + cut + maps)
 
 
 def _maps(attention: AttentionMap, group: str) -> str:
