@@ -1,0 +1,8 @@
+- id: heedful-names
+  name: heedful name --check
+  description: Find functions whose names mislead.
+  entry: heedful name --check --quiet
+  language: python
+  files: (?i)\.(java|cs|pyw?|[cm]?js|jsx|[cm]?ts|tsx|go|rs|[ch]|cc|hh|[ch]pp|[ch]xx|[ch]\+\+|ipp|inl|tcc)$
+  # One process loads the model once, and parses on every core.
+  require_serial: true
