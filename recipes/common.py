@@ -4,13 +4,21 @@ from __future__ import annotations
 
 import argparse
 import csv
+import gc
 import subprocess
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 
+from torch import nn
+
 from heedful.api.models import BUNDLED
+from heedful.cli.progress import progress_bar
 from heedful.naming.metrics import Tally
+from heedful.training.checkpoint import Progress
+from heedful.training.loop import Run, Schedule
+from heedful.training.task import Task
 
 
 def parse_options(description: str | None, model: str, minutes: float) -> argparse.Namespace:
@@ -32,6 +40,27 @@ def run(*command: str | Path, cwd: Path | None = None) -> str:
     if result.returncode:
         sys.exit(f"{' '.join(map(str, command))[:200]} failed:\n{result.stderr[-2000:]}")
     return result.stdout
+
+
+@contextmanager
+def lasting_objects() -> Iterator[None]:
+    """The garbage collector would walk a growing corpus again and again, and later in training."""
+    gc.disable()
+    try:
+        yield
+        gc.freeze()
+    finally:
+        gc.enable()
+
+
+def train(task: Task, schedule: Schedule, folder: Path) -> Progress:
+    """Goes on from the checkpoint in `folder`, if there is one."""
+    with progress_bar(quiet=False) as watch:
+        return Run(task, schedule, folder, resume=True).train(watch)
+
+
+def millions_of_parameters(network: nn.Module) -> float:
+    return sum(parameter.numel() for parameter in network.parameters()) / 1e6
 
 
 def score_rows(tallies: Mapping[str, Tally]) -> str:

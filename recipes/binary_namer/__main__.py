@@ -5,7 +5,6 @@ Downloads and training resume from WORK if they were interrupted.
 
 from __future__ import annotations
 
-import gc
 import random
 import sys
 import time
@@ -20,11 +19,10 @@ from heedful.binary.memory import Memory
 from heedful.binary.namer import BinaryNamer
 from heedful.binary.program import Program
 from heedful.binary.verdicts import is_scored
-from heedful.cli.train import progress_bar
 from heedful.naming.task import NamingTask
-from heedful.training.loop import Run, Schedule
+from heedful.training.loop import Schedule
 from recipes.binary_namer import card, stock, transfer
-from recipes.common import parse_options
+from recipes.common import lasting_objects, parse_options, train
 
 SEED = 0
 MINUTES = 3
@@ -69,31 +67,29 @@ def main() -> None:
     def say(stage: str) -> None:
         print(f"{time.monotonic() - began:4.0f} s  {stage}", file=sys.stderr)
 
-    gc.disable()  # it would walk the growing stock again and again
-    packages = stock.packages()
-    lessons = read_lessons(options.work / "stock", packages)
-    say(f"read {sum(len(lesson.program.routines) for lesson in lessons):,} functions")
-    remembered = {package.package for package in packages if package.remembered == "yes"}
-    memory = Memory.empty().extended(
-        (one.source, one.program) for one in lessons if one.source in remembered
-    )
-    say(f"remembered {len(memory.entries):,}")
-    largest = list({lesson.source: lesson for lesson in reversed(lessons)}.values())
-    recogniser = fitting.calibrated(memory, largest, SEED)
-    say("calibrated recognition")
+    with lasting_objects():
+        packages = stock.packages()
+        lessons = read_lessons(options.work / "stock", packages)
+        say(f"read {sum(len(lesson.program.routines) for lesson in lessons):,} functions")
+        remembered = {package.package for package in packages if package.remembered == "yes"}
+        memory = Memory.empty().extended(
+            (one.source, one.program) for one in lessons if one.source in remembered
+        )
+        say(f"remembered {len(memory.entries):,}")
+        largest = list({lesson.source: lesson for lesson in reversed(lessons)}.values())
+        recogniser = fitting.calibrated(memory, largest, SEED)
+        say("calibrated recognition")
 
-    training, held_out = defaultdict(list), []
-    for lesson in lessons:
-        study = fitting.study_unseen(recogniser, lesson, lessons)
-        training[lesson.project] += fitting.examples(study, lesson.training)
-        held_out += [(study, lesson)] if lesson.validation else []
-    validation = [
-        e for study, lesson in held_out for e in fitting.examples(study, lesson.validation)
-    ]
-    say(f"gathered {sum(map(len, training.values())):,} examples")
+        training, held_out = defaultdict(list), []
+        for lesson in lessons:
+            study = fitting.study_unseen(recogniser, lesson, lessons)
+            training[lesson.project] += fitting.examples(study, lesson.training)
+            held_out += [(study, lesson)] if lesson.validation else []
+        validation = [
+            e for study, lesson in held_out for e in fitting.examples(study, lesson.validation)
+        ]
+        say(f"gathered {sum(map(len, training.values())):,} examples")
     preparing = time.monotonic() - began
-    gc.freeze()
-    gc.enable()
 
     decoder = transfer.starting_decoder(SEED)
     task = NamingTask(
@@ -106,8 +102,7 @@ def main() -> None:
     schedule = Schedule(
         minutes=options.minutes, accumulate=2, learning_rate=1.5e-3, validations=4, seed=SEED
     )
-    with progress_bar(quiet=False) as watch:
-        progress = Run(task, schedule, options.work / "run", resume=True).train(watch)
+    progress = train(task, schedule, options.work / "run")
 
     decoder.network.half().float()  # calibrate the weights as they will be stored
     decoder.calibrate(validation)

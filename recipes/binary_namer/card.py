@@ -9,7 +9,7 @@ from heedful.binary.fitting import Lesson, outcomes
 from heedful.binary.namer import BinaryNamer, Study
 from heedful.naming.metrics import Tally
 from recipes.binary_namer.stock import packages
-from recipes.common import score_rows
+from recipes.common import millions_of_parameters, score_rows
 
 _CARD = """\
 # binary-namer
@@ -66,7 +66,7 @@ def write(
     remembered = Counter(entry.source for entry in namer.recogniser.memory.entries)
     return _CARD.format(
         entries=remembered.total(),
-        parameters=sum(parameter.numel() for parameter in namer.network.parameters()) / 1e6,
+        parameters=millions_of_parameters(namer.network),
         minutes=minutes,
         cpu_minutes=2 * minutes,
         functions=learned.total(),

@@ -5,15 +5,13 @@ It shares WORK and its stock with the source namer's recipe. The same command re
 
 from __future__ import annotations
 
-import gc
 from itertools import chain
 
 from heedful.api.models import COMPLETER
-from heedful.cli.train import progress_bar
 from heedful.source.completing.fitting import BATCH_TOKENS, new_completer
 from heedful.source.completing.task import CompletingTask
-from heedful.training.loop import Run, Schedule
-from recipes.common import parse_options
+from heedful.training.loop import Schedule
+from recipes.common import lasting_objects, parse_options, train
 from recipes.source_completer import card, corpus
 from recipes.source_namer import stock
 
@@ -24,8 +22,8 @@ MINUTES = 30
 def main() -> None:
     options = parse_options(__doc__, COMPLETER, MINUTES)
     stock.fetch(options.work / "stock")
-    files = corpus.read(options.work / "stock")
-    gc.freeze()
+    with lasting_objects():
+        files = corpus.read(options.work / "stock")
     training, held_out = (
         [found for package, found in files.items() if package.split == split]
         for split in ("train", "validation")
@@ -40,8 +38,7 @@ def main() -> None:
         validations=4,
         seed=SEED,
     )
-    with progress_bar(quiet=False) as watch:
-        progress = Run(task, schedule, options.work / "completing", resume=True).train(watch)
+    progress = train(task, schedule, options.work / "completing")
     completer.card = card.write(task, files, progress)
     completer.save_pretrained(options.out, half=True)
 

@@ -9,6 +9,7 @@ import torch
 from heedful.source.completing.outline import Outline
 from heedful.source.completing.task import CompletingTask
 from heedful.training.checkpoint import Progress
+from recipes.common import millions_of_parameters
 from recipes.source_namer.card import package_rows
 from recipes.source_namer.stock import Package
 
@@ -53,7 +54,7 @@ def write(
 ) -> str:
     return _CARD.format(
         shape=task.model.config,
-        parameters=sum(parameter.numel() for parameter in task.model.parameters()) / 1e6,
+        parameters=millions_of_parameters(task.model),
         cpu_minutes=torch.get_num_threads() * progress.seconds / 60,
         steps=progress.step,
         scenes=progress.examples,

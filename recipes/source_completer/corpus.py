@@ -7,12 +7,11 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from heedful.api.reading import find_inputs, source_of
+from heedful.api.reading import source_of
 from heedful.source.completing.documents import Document
 from heedful.source.completing.outline import Outline
 from heedful.source.completing.targets import targets_of
-from heedful.source.reader import TEST_FILES, TEST_FOLDERS
-from recipes.source_namer.corpus import is_ordinary
+from recipes.source_namer.corpus import is_ordinary, shuffled_inputs
 from recipes.source_namer.stock import Package, packages
 
 # Expressions to learn from. The packages of a language give equal parts, as far as they can.
@@ -41,8 +40,7 @@ def read(stock: Path) -> dict[Package, list[Outline]]:
 
 
 def _outlines(folder: Path, package: Package) -> Iterator[Outline]:
-    inputs = list(find_inputs([str(folder)], TEST_FOLDERS + TEST_FILES))
-    random.Random(package.package).shuffle(inputs)
+    inputs = shuffled_inputs(folder, random.Random(package.package))
     for item in filter(is_ordinary, inputs):
         if len(content := source_of(item)) <= LARGEST_FILE:
             document = Document.open(item.path, content)

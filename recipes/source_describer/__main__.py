@@ -6,12 +6,8 @@ Each stage keeps what it has finished in WORK, so the same command resumes an in
 
 from __future__ import annotations
 
-import gc
-
 from heedful.api.models import DESCRIBER
-from heedful.cli.train import progress_bar
-from heedful.training.loop import Run
-from recipes.common import parse_options
+from recipes.common import lasting_objects, parse_options, train
 from recipes.source_describer import card, corpus, training
 from recipes.source_namer import stock
 
@@ -22,15 +18,11 @@ def main() -> None:
     options = parse_options(__doc__, DESCRIBER, MINUTES)
     stock.fetch(options.work / "stock")
     corpus.extract(options.work / "stock", options.work / "documented")
-    gc.disable()  # it would walk the growing corpus again and again
-    functions = corpus.load(options.work / "documented")
-    gc.freeze()
-    gc.enable()
+    with lasting_objects():
+        functions = corpus.load(options.work / "documented")
 
     task = training.new_task(functions)
-    run = Run(task, training.schedule(options.minutes), options.work / "describing", resume=True)
-    with progress_bar(quiet=False) as watch:
-        progress = run.train(watch)
+    progress = train(task, training.schedule(options.minutes), options.work / "describing")
 
     describer = task.describer
     describer.network.half().float()  # as the weights will be stored

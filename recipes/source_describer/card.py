@@ -9,6 +9,7 @@ import torch
 from heedful.source.describing.scores import SentenceTally
 from heedful.source.describing.task import DescribingTask
 from heedful.training.checkpoint import Progress
+from recipes.common import millions_of_parameters
 from recipes.source_describer.training import Corpus
 from recipes.source_namer.card import package_rows
 
@@ -72,7 +73,7 @@ def write(task: DescribingTask, corpus: Corpus, progress: Progress) -> str:
                 tally.add(words, one.summary)
     return _CARD.format(
         shape=describer.network.config,
-        parameters=sum(parameter.numel() for parameter in describer.network.parameters()) / 1e6,
+        parameters=millions_of_parameters(describer.network),
         names=len(describer.names),
         cpu_minutes=torch.get_num_threads() * progress.seconds / 60,
         steps=progress.step,

@@ -8,12 +8,11 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-from heedful.api.reading import find_inputs, reading_subjects
+from heedful.api.reading import reading_subjects
 from heedful.naming.clues import Clues
 from heedful.naming.words import split_words
 from heedful.source.describing.task import Documented
-from heedful.source.reader import TEST_FILES, TEST_FOLDERS
-from recipes.source_namer.corpus import interned, is_ordinary, rows, write_rows
+from recipes.source_namer.corpus import interned, is_ordinary, rows, shuffled_inputs, write_rows
 from recipes.source_namer.stock import Package, packages
 
 # Variety matters more than size. The exceptions hold many libraries in a scarce language.
@@ -42,8 +41,7 @@ def load(corpus: Path) -> dict[Package, list[Documented]]:
 
 
 def _sample(folder: Path, package: Package) -> Iterator[list]:
-    inputs = list(find_inputs([str(folder)], TEST_FOLDERS + TEST_FILES))
-    random.Random(package.package).shuffle(inputs)
+    inputs = shuffled_inputs(folder, random.Random(package.package))
     cap, uses = SUMMARIES_A_PACKAGE[package.package], Counter()
     read = documented = 0
     with reading_subjects(filter(is_ordinary, inputs)) as files:

@@ -5,16 +5,14 @@ Each stage keeps what it has finished in WORK, so the same command resumes an in
 
 from __future__ import annotations
 
-import gc
 import random
 
 from heedful.api.models import SOURCE_NAMER
-from heedful.cli.train import progress_bar
 from heedful.naming.fitting import new_namer
 from heedful.naming.task import NamingTask
 from heedful.nn.config import TransformerConfig
-from heedful.training.loop import Run, Schedule
-from recipes.common import parse_options
+from heedful.training.loop import Schedule
+from recipes.common import lasting_objects, parse_options, train
 from recipes.source_namer import card, corpus, stock
 
 SEED = 0
@@ -30,10 +28,8 @@ def main() -> None:
     options = parse_options(__doc__, SOURCE_NAMER, MINUTES)
     stock.fetch(options.work / "stock")
     corpus.extract(options.work / "stock", options.work / "corpus")
-    gc.disable()  # it would walk the growing corpus again and again
-    examples = corpus.load(options.work / "corpus")
-    gc.freeze()
-    gc.enable()
+    with lasting_objects():
+        examples = corpus.load(options.work / "corpus")
 
     training = [found for package, found in examples.items() if package.split == "train"]
     held_out = [found for package, found in examples.items() if package.split == "validation"]
@@ -49,8 +45,7 @@ def main() -> None:
     schedule = Schedule(
         minutes=options.minutes, accumulate=4, learning_rate=4e-3, checkpoint_seconds=120, seed=SEED
     )
-    with progress_bar(quiet=False) as watch:
-        progress = Run(task, schedule, options.work / "run", resume=True).train(watch)
+    progress = train(task, schedule, options.work / "run")
 
     namer.network.half().float()  # calibrate the weights as they will be stored
     namer.calibrate([example for found in held_out for example in found[:TO_CALIBRATE]])

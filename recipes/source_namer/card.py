@@ -8,7 +8,7 @@ from heedful.naming.clues import Example
 from heedful.naming.metrics import Tally
 from heedful.naming.namer import Namer
 from heedful.training.checkpoint import Progress
-from recipes.common import score_rows
+from recipes.common import millions_of_parameters, score_rows
 from recipes.source_namer.stock import Package
 
 _SCORED = 800  # functions of each validation package
@@ -66,7 +66,7 @@ def write(namer: Namer, examples: Mapping[Package, Sequence[Example]], progress:
     functions = sum(len(found) for package, found in examples.items() if package.split == "train")
     return _CARD.format(
         shape=namer.network.config,
-        parameters=sum(parameter.numel() for parameter in namer.network.parameters()) / 1e6,
+        parameters=millions_of_parameters(namer.network),
         minutes=progress.seconds / 60,
         cpu_minutes=2 * progress.seconds / 60,
         steps=progress.step,

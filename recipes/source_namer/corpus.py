@@ -69,8 +69,7 @@ def interned(words: list[str]) -> tuple[str, ...]:
 
 def _sample(folder: Path, package: Package) -> Iterator[list]:
     rng = random.Random(package.package)
-    inputs = list(find_inputs([str(folder)], TEST_FOLDERS + TEST_FILES))
-    rng.shuffle(inputs)
+    inputs = shuffled_inputs(folder, rng)
     split = int(len(inputs) * BODY_ONLY_SHARE) if package.split == "train" else 0
     cap, seen = FUNCTIONS_A_PACKAGE[package.package], set()
     for context, part, limit in (
@@ -89,6 +88,13 @@ def _sample(folder: Path, package: Package) -> Iterator[list]:
                         words, *packed, taken = function.clues
                         encoded = [b64encode(part).decode() for part in packed]
                         yield [function.digest.hex(), function.name, words, *encoded, taken]
+
+
+def shuffled_inputs(folder: Path, rng: random.Random) -> list[Input]:
+    """Without the tests."""
+    inputs = list(find_inputs([str(folder)], TEST_FOLDERS + TEST_FILES))
+    rng.shuffle(inputs)
+    return inputs
 
 
 def is_ordinary(item: Input) -> bool:
