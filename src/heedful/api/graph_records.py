@@ -33,16 +33,14 @@ def predictions_of(model: GraphModel, rows: Sequence[Row]) -> Iterator[list[Pred
     for row, graph, example in zip(rows, graphs, examples, strict=True):
         order = np.arange(model.rows_of(example))
         if graph is not row.graph:
-            order = (-forecasts[0].values[start + order, 1]).argsort(kind="stable")[
-                :SUGGESTED_LINKS
-            ]
+            chances = forecasts[0].values[start + order, 1]
+            order = (-chances).argsort(kind="stable")[:SUGGESTED_LINKS]
         found = []
         for at in order.tolist():
             subject: dict[str, Any] = {"node": graph.name(at)} if level == "node" else {}
             if example.pairs is not None:
-                subject = dict(
-                    zip(("source", "target"), map(graph.name, example.pairs[at]), strict=False)
-                )
+                source, target = map(graph.name, example.pairs[at, :2])
+                subject = {"source": source, "target": target}
             said = _said(model.goal.targets, forecasts, start + at)
             found.append(Prediction(index=row.number, cells=row.cells, **subject, **said))
         start += model.rows_of(example)
@@ -61,10 +59,8 @@ def _said(targets: Sequence[Target], forecasts: Sequence[Forecast], row: int) ->
         values[target.name] = target.label(said[row].argmax())
         doubts[target.name] = _rounded(1 - said[row].max())
         if len(target.classes) == 2:
-            chances[target.name], positives[target.name] = (
-                _rounded(said[row, 1], 6),
-                target.label(1),
-            )
+            chances[target.name] = _rounded(said[row, 1], 6)
+            positives[target.name] = target.label(1)
     return {
         k: part if len(targets) > 1 else part[targets[0].name] for k, part in parts.items() if part
     }
@@ -118,10 +114,9 @@ def explanation_of(model: GraphModel, row: Row, node: int | str | None, drawn: b
     if model.goal.level == "link":
         ends = [names.index(end) for end in (predictions[0].source, predictions[0].target)]
         graph = replace(graph, pairs=np.array([[*ends, np.nan]]))
-    shares, (attention, walks) = (
-        influence.importance(model, graph, at),
-        influence.looks(model, graph),
-    )
+    batch = model.batch_of(graph)
+    shares = influence.importance(model, batch, at)
+    attention, walks = influence.looks(model, batch)
     gazes = [
         Gaze(
             node=names[own],

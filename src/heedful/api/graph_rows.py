@@ -72,8 +72,6 @@ def rows_of(datasets: list[Dataset], model: GraphModel | None = None) -> Iterato
     for number, (dataset, at) in enumerate(places):
         graph = dataset.graphs[at]
         refusal = model.refusal(graph) if model and isinstance(graph, Graph) else None
-        line, cells = (
-            dataset.lines[at] if dataset.lines else None,
-            dataset.cells[at] if dataset.cells else None,
-        )
+        line = dataset.lines[at] if dataset.lines else None
+        cells = dataset.cells[at] if dataset.cells else None
         yield Row(refusal or graph, dataset.path, number, line, cells)

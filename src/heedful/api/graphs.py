@@ -14,8 +14,8 @@ from heedful.api.graph_records import NO_PAIRS, bottleneck_of, explanation_of, p
 from heedful.api.graph_rows import Row, load_graph_model, read_all, rows_of, wishes_for
 from heedful.api.limits import MAX_MATCHES, check_top
 from heedful.api.models import ModelLike
-from heedful.api.stream import chunks_of
 from heedful.files.errors import HeedfulError
+from heedful.files.pool import chunks_of
 from heedful.graph.graphs import Graph
 from heedful.report.records import Bottleneck, Error, Explanation, Prediction
 

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, TypeAlias, cast
 
 from heedful.api.limits import check_top
 from heedful.api.models import CLASSIFIER_TYPES, ModelLike, load_model, located, of_type
-from heedful.api.stream import chunks_of
 from heedful.files.errors import HeedfulError
+from heedful.files.pool import chunks_of
 from heedful.report.records import AttentionMap, Error, Label, Text
 from heedful.text.corpus import Line, read_lines, read_texts
 
@@ -207,4 +207,7 @@ class _Mapper:
             return ()
         if max(len(ids), len(said or ())) > MAPPED_TOKENS:
             _log.warning("warning: attention is shown for a text's first %d tokens", MAPPED_TOKENS)
-        return self._model.attention(ids, said, MAPPED_TOKENS)
+
+        from heedful.probe.maps import attention_maps
+
+        return attention_maps(self._model, ids, said, MAPPED_TOKENS)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from contextlib import ExitStack
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -10,8 +11,10 @@ from scipy.sparse import csgraph
 
 from heedful.graph.graphs import Graph
 from heedful.graph.model import GraphModel
+from heedful.graph.network import Batch
 from heedful.graph.structure import adjacency
 from heedful.nn.attention import recorded_attention
+from heedful.nn.diffusion import Pairs
 
 _PROBES, _STEPS, _OUTPUTS = 16, 6, 3
 
@@ -26,7 +29,7 @@ def sensitivity(model: GraphModel, graph: Graph) -> list[float]:
 
     Each of some nodes v gives an unbiased estimate of the square, through one random direction.
     """
-    network, batch = model.members[0].eval(), model.batch(model.examples([graph]))
+    network, batch = model.members[0].eval(), model.batch_of(graph)
     x = network.embed(batch.x).detach().requires_grad_()
     states, random = network.encoder(x, batch.edges), torch.Generator().manual_seed(0)
     probes = torch.randperm(graph.nodes, generator=random).repeat(_PROBES)[:_PROBES].tolist()
@@ -41,14 +44,14 @@ def sensitivity(model: GraphModel, graph: Graph) -> list[float]:
     return np.sqrt(np.bincount(hops, np.array(squares)[reached]) / np.bincount(hops)).tolist()
 
 
-def importance(model: GraphModel, graph: Graph, row: int) -> np.ndarray:  # [nodes]
+def importance(model: GraphModel, batch: Batch, row: int) -> np.ndarray:  # [nodes]
     """Each node's share in one row's outputs: integrated gradients, from the graph's mean node."""
-    batch, total = model.batch(model.examples([graph])), 0
+    total = 0
     for network in model.members:
         x = network.eval().embed(batch.x).detach()
         change = x - x.mean(0)
         strongest = network(batch)[0][row].abs().argsort(descending=True)[:_OUTPUTS]
-        parts = x.new_zeros(len(strongest), graph.nodes)
+        parts = x.new_zeros(len(strongest), len(x))
         for step in range(_STEPS):
             point = (x - change * (step + 0.5) / _STEPS).requires_grad_()
             for part, output in zip(parts, network(batch, point)[0][row, strongest], strict=True):
@@ -59,14 +62,19 @@ def importance(model: GraphModel, graph: Graph, row: int) -> np.ndarray:  # [nod
 
 
 @torch.no_grad()
-def looks(model: GraphModel, graph: Graph) -> Looks:
-    network, batch = model.members[0].eval(), model.batch(model.examples([graph]))
-    x, walks = network.embed(batch.x), None
-    with recorded_attention() as record:
-        network.encoder(x, batch.edges)
-    if network.encoder.virtual is not None:
-        pairs = network.encoder.virtual(x, batch.edges)[1]
-        (dense,) = pairs.dense(pairs.walks[1:].mean(0, True), x.new_zeros(1, 1), batch.edges.groups)
-        walks = dense[0, 0].cpu().numpy()
-    attention: Any = torch.cat([*record.values()]).mean((0, 1)).cpu().numpy() if record else None
-    return Looks(attention, walks)
+def looks(model: GraphModel, batch: Batch) -> Looks:
+    network = model.members[0].eval()
+    made: list[Pairs] = []
+    with recorded_attention() as record, ExitStack() as hooks:
+        if (virtual := network.encoder.virtual) is not None:
+            hooks.enter_context(virtual.register_forward_hook(lambda *a: made.append(a[-1][1])))
+        network.encoder(network.embed(batch.x), batch.edges)
+    return Looks(
+        torch.cat([*record.values()]).mean((0, 1)).cpu().numpy() if record else None,
+        _mean_walks(made[0], batch) if made else None,
+    )
+
+
+def _mean_walks(pairs: Pairs, batch: Batch) -> np.ndarray:
+    near, far = pairs.walks[1:].mean(0, True), pairs.walks.new_zeros(1, 1)
+    return pairs.dense(near, far, batch.edges.groups)[0][0, 0].cpu().numpy()

@@ -84,6 +84,9 @@ class GraphModel(StoredModel):
     def batch(self, examples: Sequence[Example]) -> Batch:
         return Batch.of(examples, len(self.schema.fragments), self.device)
 
+    def batch_of(self, graph: Graph) -> Batch:
+        return self.batch(self.examples([graph]))
+
     def loss(self, examples: Sequence[Example], bend: float) -> tuple[Tensor, int]:
         """Numbers get an absolute error, which is squared below `bend` standard deviations."""
         batch = self.batch(sorted(examples, key=lambda one: one.nodes))

@@ -1,10 +1,10 @@
-"""What the text models share: a network, a tokenizer, and a record of their attention."""
+"""What the text models share: a network and a tokenizer."""
 
 from __future__ import annotations
 
 import logging
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any, Self
@@ -14,9 +14,7 @@ import torch
 from torch import Tensor, nn
 
 from heedful.files.errors import HeedfulError
-from heedful.nn.attention import Attention, recorded_attention
 from heedful.nn.int8 import Int8Linear, quantize
-from heedful.report.records import AttentionMap
 from heedful.text.network import TextConfig, TextNetwork
 from heedful.text.tokenizer import Encoded, Tokenizer
 from heedful.training import folder
@@ -117,40 +115,6 @@ class TextModel(StoredModel):
         if memory is not None and not core.decoder_layers:
             return memory
         return network.decode(self.padded([said or ids])[0], memory)
-
-    @torch.inference_mode()
-    def attention(
-        self, ids: Sequence[int], said: Sequence[int] | None, most: int
-    ) -> tuple[AttentionMap, ...]:
-        """Of the whole text, though only what passes among its first `most` tokens is kept."""
-        with recorded_attention() as record:
-            self.read(ids, said)
-        source, target = (tuple(self.tokenizer.spell(one[:most])) for one in (ids, said or ids))
-        axes = {"self": (source, source), "masked": (target, target), "cross": (target, source)}
-        return tuple(
-            AttentionMap(
-                kind=kind,
-                queries=axes[kind][0],
-                keys=axes[kind][1],
-                weights=torch.cat([record[layer][..., :most, :most] for layer in layers])
-                .cpu()
-                .numpy(),
-            )
-            for kind, layers in self._attentions()
-        )
-
-    def _attentions(self) -> Iterator[tuple[str, list[Attention]]]:
-        endings = {"self": ("encoder.", ".attention"), "masked": ("decoder.", ".attention")}
-        for kind, (stack, ending) in (endings | {"cross": ("", ".cross_attention")}).items():
-            layers = [
-                module
-                for name, module in self.network.named_modules()
-                if isinstance(module, Attention)
-                and name.startswith(stack)
-                and name.endswith(ending)
-            ]
-            if layers:
-                yield kind, layers
 
 
 class BareEncoder(TextModel):
