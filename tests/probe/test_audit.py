@@ -1,8 +1,11 @@
+import io
+
 import pytest
 import torch
 
 import heedful
 from heedful.nn.attention import recorded_attention
+from heedful.probe.maps import attention_maps
 from tests.binary.conftest import build  # noqa: F401 (a fixture)
 from tests.conftest import SAMPLES, json_lines, run
 from tests.formats.test_formats import FIRST
@@ -15,7 +18,7 @@ def test_ceilings_hold_and_are_reached_in_the_real_module(checkpoint, tmp_path):
     tiny(tmp_path, *checkpoint)
     model = heedful.load_model(tmp_path)
     heads = list(heedful.audit(RHYME.strip(), model=model))
-    (maps,) = model.attention(ids := model.tokenizer.encode([RHYME.strip()])[0], None, 128)
+    (maps,) = attention_maps(model, ids := model.tokenizer.encode([RHYME.strip()])[0], None, 128)
     assert [(one.layer, one.head) for one in heads] == [(n // 4, n % 4) for n in range(8)]
     for one in heads:
         low, high = torch.tensor([(c.low, c.high) for c in one.ceilings]).T
@@ -79,6 +82,13 @@ def test_executables_and_descriptions_are_audited(build):  # noqa: F811
     ):
         head = next(heedful.audit(data, model=model))
         assert len(head.tokens) == len(head.ceilings) > 3
+
+
+def test_code_is_audited_from_standard_input(monkeypatch, namer):
+    file = SAMPLES / "list.c"
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(file.read_bytes())))
+    piped = next(heedful.audit("-", model=namer, stdin_filename="list.c"))
+    assert piped.to_json() == next(heedful.audit(file, model=namer)).to_json()
 
 
 def test_a_design_that_voids_a_certificate_says_so(tmp_path):

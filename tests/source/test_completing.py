@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 import heedful
+from heedful.source.completing import parsing
 from heedful.source.completing.documents import Document
 from heedful.source.completing.targets import targets_of
 from tests.conftest import SAMPLE_FILES, SAMPLES, json_lines, run
@@ -80,14 +81,16 @@ def test_fills_a_hole_with_names_that_no_vocabulary_has(fill, name, text, expect
 
 
 @pytest.mark.parametrize("name", SAMPLE_FILES)
-def test_every_candidate_parses_in_place(fill, name):
+def test_every_candidate_parses_in_place(tmp_path, completer, name):
     document = Document.open(name, source := (SAMPLES / name).read_bytes())
-    tree = document.outline()
+    tree, sides = document.outline(), {}
     for node in targets_of(tree).compound[::6][:4]:
-        before, after = source[: tree.starts[node]], source[tree.stops[node] :]
-        (found,) = fill(name, before + b"__HOLE__" + after)
+        file = tmp_path / f"{node}{name}"
+        sides[file] = source[: tree.starts[node]], source[tree.stops[node] :]
+        file.write_bytes(b"__HOLE__".join(sides[file]))
+    for file, found in zip(sides, heedful.complete(sides, model=completer), strict=True):
         for code in codes(found):
-            text = before + code.encode() + after
+            text = code.encode().join(sides[file])
             assert Document.open(name, text).errors <= document.errors
             if name.endswith(".py"):
                 ast.parse(text)
@@ -174,6 +177,27 @@ def test_bad_requests_get_one_clear_line(tmp_path, name, text, options, message)
 
 def test_deep_nesting_is_no_problem(fill):
     assert codes(fill("a.py", "x = " + "[" * 3000 + "__HOLE__" + "]" * 3000)[0])
+
+
+def test_a_candidate_that_stalls_the_parser_is_stopped(monkeypatch):
+    document = Document.open("a.js", b"x = __HOLE__;")
+    (hole,) = document.holes()
+    with monkeypatch.context() as patch, pytest.raises(heedful.HeedfulError, match="was stopped"):
+        patch.setattr(parsing, "SECONDS_A_PARSE", 0.01)
+        document.placed(hole, "/* " * 40_000)  # each is read to the end of the file
+    assert document.placed(hole, "a + b")
+
+
+def test_ctrl_c_inside_the_parser_is_still_ctrl_c(monkeypatch):
+    class Interrupted(bytes):
+        def __getitem__(self, part):
+            if part.start:
+                raise KeyboardInterrupt
+            return super().__getitem__(slice(1000))
+
+    monkeypatch.setattr(parsing, "memoryview", Interrupted, raising=False)
+    with pytest.raises(KeyboardInterrupt):
+        Document.open("a.py", b"x = 1\n" * 1000)
 
 
 def test_the_command_has_every_format_and_finishes_past_a_bad_file(project):

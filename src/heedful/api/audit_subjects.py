@@ -7,11 +7,10 @@ import os
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
+from heedful.api.documents import document_of, trying
 from heedful.api.graph_rows import read_all, rows_of, wishes_for
-from heedful.api.models import (
-    COMPLETER_TYPES,
-)
-from heedful.api.reading import Input, Options, find_inputs, reading, reading_subjects, source_of
+from heedful.api.models import COMPLETER_TYPES
+from heedful.api.reading import Input, Options, find_inputs, reading, reading_subjects
 from heedful.binary.namer import BinaryNamer, Study
 from heedful.binary.program import Program
 from heedful.files.datasets import read_data
@@ -19,7 +18,6 @@ from heedful.files.errors import HeedfulError, cause_of
 from heedful.graph.model import GraphModel
 from heedful.naming.clues import Clues
 from heedful.source.completing.completer import Completer
-from heedful.source.completing.documents import Document
 from heedful.source.completing.filling import fill
 from heedful.text.decoding import Decoding
 from heedful.text.model import TextModel
@@ -60,14 +58,14 @@ def graph(model: GraphModel, data: Any, at: int | None) -> Subject:
         raise HeedfulError(chosen.message, rows[at].path)
     if len(model.members) > 1:
         logging.getLogger("heedful").warning("warning: only the first network is audited")
-    batch = model.batch(model.examples([chosen]))
+    batch = model.batch_of(chosen)
     return Subject(
         lambda: model.members[0](batch), [f"{chosen.name(n)} " for n in range(chosen.nodes)]
     )
 
 
-def code(model: Any, data: Any, at: int | None) -> Subject:
-    if len(inputs := list(find_inputs(data))) != 1:
+def code(model: Any, data: Any, at: int | None, stdin_filename: str | None) -> Subject:
+    if len(inputs := list(find_inputs(data, (), stdin_filename))) != 1:
         raise HeedfulError("an audit reads one file")
     kind, path = model.model_type, inputs[0].path
     try:
@@ -116,10 +114,9 @@ def _routine(model: BinaryNamer, program: Program, at: int | None) -> Subject:
 
 
 def _hole(model: Completer, item: Input, at: int | None) -> Subject:
-    document = Document.open(item.path, source_of(item))
-    holes = [
-        one for one in document.holes() if document.source.count(b"\n", 0, one[0]) + 1 >= (at or 0)
-    ]
+    with trying([item]) as tried:
+        document = document_of(next(tried))
+    holes = [one for one in document.holes() if document.place_of(one[0])[0] >= (at or 0)]
     if not holes:
         raise HeedfulError("a completer is audited at a __HOLE__, and there is none")
     scene = fill(model, document, holes[0], top=1)[1]

@@ -8,13 +8,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from heedful.api import audit_subjects as subjects
-from heedful.api.models import (
-    TEXT_TYPES,
-    ModelLike,
-    load_model,
-    located,
-    type_of,
-)
+from heedful.api.models import TEXT_TYPES, ModelLike, load_model, located, type_of
 from heedful.files.errors import HeedfulError
 from heedful.probe.audit import audit_call
 from heedful.probe.capture import first_calls
@@ -32,6 +26,7 @@ def audit(
     space: str = "keys",
     at: str | int | None = None,
     max_tokens: int = AUDITED_TOKENS,
+    stdin_filename: str | None = None,
     device: str = "auto",
 ) -> Iterator[Head]:
     """A `Head` for every layer and head, as seen from the last position.
@@ -52,8 +47,10 @@ def audit(
         if at is not None or not isinstance(data, str | os.PathLike):
             raise HeedfulError("a text model is audited on one string or file, with no --at")
         subject = subjects.text(loaded, data, max_tokens)
+    elif kind == "graph":
+        subject = subjects.graph(loaded, data, _number(at))
     else:
-        subject = (subjects.graph if kind == "graph" else subjects.code)(loaded, data, _number(at))
+        subject = subjects.code(loaded, data, _number(at), stdin_filename)
     calls = first_calls(loaded.network, subject.run)
     # A namer's decoder says a word at a time, and is not audited.
     if not (calls := [call for call in calls if kind in TEXT_TYPES or "encoder." in call.name]):

@@ -7,10 +7,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from heedful.api.documents import document_of, trying
 from heedful.api.limits import check_top
 from heedful.api.models import ModelLike, load_completer
-from heedful.api.reading import Paths, arguments_of, find_inputs, source_of
-from heedful.files.errors import HeedfulError, cause_of
+from heedful.api.reading import Paths, arguments_of, find_inputs
+from heedful.files.errors import HeedfulError
 from heedful.report.records import Candidate, Completion, Error, Excerpt, Node
 from heedful.source.completing.actions import END, KIND, STYLES, Mode, replay
 from heedful.source.completing.documents import Document, Span
@@ -43,22 +44,23 @@ def complete(
     has the code around the hole, and each candidate has its nodes.
     """
     check_top(top)
-    completer, named = load_completer(model, device), arguments_of(paths)
+    named, count = arguments_of(paths), 0
     inputs = list(find_inputs(named, exclude, stdin_filename, programs=False))
     if at and len(inputs) != 1:
         raise HeedfulError("a line and a column need exactly one file")
-    count = 0
-    for item in inputs:
-        is_in_folder = item.path not in (*named, stdin_filename) and not at
-        try:
-            document = Document.open(item.path, source_of(item))
-            spans = [document.span_at(*at)] if at else _holes(document, is_in_folder)
-        except (OSError, ValueError, HeedfulError) as error:
-            yield Error(path=item.path, message=cause_of(error))
-            count += 1
-            continue
-        yield from (_filled(completer, item.path, document, s, top, excerpts) for s in spans)
-        count += len(spans)
+    with trying(inputs) as tried:
+        completer = load_completer(model, device)
+        for item in tried:
+            is_in_folder = item.path not in (*named, stdin_filename)
+            try:
+                document = document_of(item)
+                spans = [document.span_at(*at)] if at else _holes(document, is_in_folder)
+            except HeedfulError as error:
+                yield Error(path=item.path, message=error.message)
+                count += 1
+                continue
+            yield from (_filled(completer, item.path, document, s, top, excerpts) for s in spans)
+            count += len(spans)
     if not count:
         raise HeedfulError(f"no file in these paths has a {HOLE}")
 
@@ -75,17 +77,18 @@ def surprises(
 ) -> Iterator[Completion | Error]:
     """Each file's `top` least likely expressions, least first, with what the model expected."""
     check_top(top)
-    completer = load_completer(model, device)
-    for item in find_inputs(paths, exclude, stdin_filename, programs=False):
-        try:
-            document = Document.open(item.path, source_of(item))
-            found = _least_likely(completer, document, top)
-        except (OSError, ValueError, HeedfulError) as error:
-            yield Error(path=item.path, message=cause_of(error))
-            continue
-        for span, bits in found:
-            record = _filled(completer, item.path, document, span, _EXPECTED, excerpts)
-            yield replace(record, bits=round(bits, 1)) if isinstance(record, Completion) else record
+    with trying(find_inputs(paths, exclude, stdin_filename, programs=False)) as tried:
+        completer = load_completer(model, device)
+        for item in tried:
+            try:
+                document = document_of(item)
+                found = _least_likely(completer, document, top)
+            except HeedfulError as error:
+                yield Error(path=item.path, message=error.message)
+                continue
+            for span, bits in found:
+                one = _filled(completer, item.path, document, span, _EXPECTED, excerpts)
+                yield replace(one, bits=round(bits, 1)) if isinstance(one, Completion) else one
 
 
 def _holes(document: Document, may_have_none: bool) -> list[Span]:
@@ -122,8 +125,9 @@ def _filled(
     from heedful.source.completing.filling import fill
 
     (start, stop), (line, column) = span, document.place_of(span[0])
-    code, (holed, hole) = document.source[start:stop].decode(), document.with_hole(span)
+    code = document.source[start:stop].decode()
     try:
+        holed, hole = document.with_hole(span)
         fillings, scene = fill(completer, holed, hole, top)
         if not fillings:
             raise HeedfulError("nothing that the model can write parses here")

@@ -10,7 +10,8 @@ from pathlib import PurePath
 from statistics import mean
 from typing import TYPE_CHECKING, NamedTuple
 
-from heedful.api.reading import Input, reading_with, source_of
+from heedful.api.documents import document_of
+from heedful.api.reading import Input, reading_with
 from heedful.files.errors import HeedfulError
 from heedful.report.records import Error, Metrics
 from heedful.source.completing.actions import actions_of, skeleton
@@ -33,15 +34,15 @@ class Hole(NamedTuple):
 
     def document(self) -> tuple[Document, Span]:
         """As a user would bring it: the expression is gone from the text."""
-        return Document.open(self.item.path, source_of(self.item)).with_hole(self.span)
+        return document_of(self.item).with_hole(self.span)
 
 
 def outline_in(item: Input) -> Outline:
-    return Document.open(item.path, source_of(item)).outline()
+    return document_of(item).outline()
 
 
 def holes_in(item: Input) -> list[Hole]:
-    document = Document.open(item.path, source_of(item))
+    document = document_of(item)
     if TEST_WORD.search(os.fsencode(PurePath(item.path).name)):
         return []
     tree = document.outline()

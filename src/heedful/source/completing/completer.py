@@ -6,7 +6,6 @@ import math
 from collections.abc import Sequence
 from dataclasses import asdict
 from functools import cached_property
-from itertools import chain
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -74,9 +73,8 @@ class Completer(StoredModel):
         nodes, texts = reading.answer([lesson.questions for lesson in lessons])
         asked = [(lesson.scene, q.draft) for lesson in lessons for q in lesson.questions]
         is_node = torch.tensor([d.mode == Mode.NODE for _, d in asked], device=self.device)
-        answers = torch.tensor([*chain(*(one.answers for one in lessons))], device=self.device)[
-            :, None
-        ]
+        wanted = [answer for lesson in lessons for answer in lesson.answers]
+        answers = torch.tensor(wanted, device=self.device)[:, None]
         nodes = self.constrained(nodes, [pair for pair in asked if pair[1].mode == Mode.NODE])
         of_texts = texts.gather(1, answers[~is_node])[:, 0]
         of_texts = torch.where(of_texts.isneginf(), texts[:, special.UNKNOWN], of_texts)

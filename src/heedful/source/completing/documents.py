@@ -8,15 +8,12 @@ from functools import cached_property
 
 from tree_sitter import Node, Tree
 
-from heedful.files.decoding import MEGABYTE, decode
 from heedful.files.errors import HeedfulError
 from heedful.source.completing.outline import Outline, outline_of
+from heedful.source.completing.parsing import MAX_BYTES, parse_in_time, source_in
 from heedful.source.completing.syntax import HOLE, HOLE_CALLED, fits, is_expression
-from heedful.source.languages import Language, language_of, parser_for, plain_name
-from heedful.source.parsing import header_language
-from heedful.source.reader import UNKNOWN_ENDING
+from heedful.source.languages import Language
 
-MAX_BYTES = 2 * MEGABYTE
 _BYTES_AROUND = 40_000  # of a hole; the rest of a file is not read
 _STATEMENT_HOLE = re.compile(rb"((?:[;{}):]|\belse|\n)\s?[ \t]*)%b(?=\s*;)" % HOLE.encode())
 
@@ -24,18 +21,13 @@ Span = tuple[int, int]  # in bytes
 
 
 class Document:
-    def __init__(self, source: bytes, language: Language, tree: Tree | None = None) -> None:
+    def __init__(self, source: bytes, language: Language, edited: Tree | None = None) -> None:
         self.source, self.language = source, language
-        self.tree = tree or parser_for(language).parse(source)
+        self.tree = parse_in_time(source, language, edited)
 
     @classmethod
     def open(cls, path: str, content: bytes) -> Document:
-        if (language := language_of(path)) is None:
-            raise HeedfulError(UNKNOWN_ENDING)
-        if len(source := decode(content).encode(errors="replace")) > MAX_BYTES:
-            raise HeedfulError(f"larger than completion's limit of {MAX_BYTES // MEGABYTE} MB")
-        is_header = plain_name(path).suffix.lower() == ".h"
-        return cls(source, header_language(source) if is_header else language)
+        return cls(*source_in(path, content))
 
     def outline(self, around: int | None = None) -> Outline:
         low, high = (0, MAX_BYTES) if around is None else (around, around)
@@ -55,7 +47,7 @@ class Document:
         source, tree = self.source[:start] + new + self.source[stop:], self.tree.copy()
         ends = _point(self.source, stop), _point(source, start + len(new))
         tree.edit(start, stop, start + len(new), _point(source, start), *ends)
-        return Document(source, self.language, parser_for(self.language).parse(source, tree))
+        return Document(source, self.language, tree)
 
     def with_hole(self, span: Span) -> tuple[Document, Span]:
         """A name stands in for the code or, where only a call can, as in a C# statement, a call."""
@@ -110,10 +102,8 @@ class Document:
         while pending:
             node = pending.pop()
             inner = [child for child in node.children if child.has_error] if node.has_error else []
-            count, pending = (
-                count + (node.is_error or (node.has_error and not inner)),
-                pending + inner,
-            )
+            count += node.is_error or (node.has_error and not inner)
+            pending += inner
         return count
 
     def _expressions_around(self, at: int) -> list[Span]:

@@ -1,6 +1,6 @@
 """What a completer sees: the leaves near some holes, and the rest of the file's tokens.
 
-Nothing here may depend on what a hole hides. `tests/source/test_completing.py` checks that.
+Nothing here may depend on what a hole hides. `tests/source/test_growing.py` checks that.
 """
 
 from __future__ import annotations

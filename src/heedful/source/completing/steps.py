@@ -59,10 +59,8 @@ def lesson_of(scene: Scene, is_flat: bool) -> Lesson:
         first = len(lesson.questions)
         for draft, action, _ in replay(actions, first_draft(is_flat)):
             if draft.mode == Mode.NODE:
-                answer, allowed = (
-                    grammar.symbol_ids.get(action, 0),
-                    grammar.allowed(outline.language, draft),
-                )
+                answer = grammar.symbol_ids.get(action, 0)
+                allowed = grammar.allowed(outline.language, draft)
                 if answer not in allowed:
                     lesson = lesson._replace(is_whole=False)
                     break

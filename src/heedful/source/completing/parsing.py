@@ -1,0 +1,48 @@
+"""A file to complete, as bytes and as a tree. No NumPy, so that a worker starts fast."""
+
+from __future__ import annotations
+
+from time import monotonic
+from typing import Any
+
+from tree_sitter import Parser, Tree
+
+from heedful.files.decoding import MEGABYTE, decode
+from heedful.files.errors import HeedfulError
+from heedful.source.languages import Language, language_of, parser_for, plain_name
+from heedful.source.parsing import header_language
+from heedful.source.reader import UNKNOWN_ENDING
+
+MAX_BYTES, SECONDS_A_PARSE = 2 * MEGABYTE, 15
+
+
+def source_in(path: str, content: bytes) -> tuple[bytes, Language]:
+    """In UTF-8, however it was saved."""
+    if (language := language_of(path)) is None:
+        raise HeedfulError(UNKNOWN_ENDING)
+    if len(source := decode(content).encode(errors="replace")) > MAX_BYTES:
+        raise HeedfulError(f"larger than completion's limit of {MAX_BYTES // MEGABYTE} MB")
+    is_header = plain_name(path).suffix.lower() == ".h"
+    return source, header_language(source) if is_header else language
+
+
+def parse_in_time(source: bytes, language: Language, edited: Tree | None = None) -> Tree:
+    """Candidates are too many to send to a worker, so the parser itself is told when to stop."""
+    # A parser of its own: a stopped one would go on later, and callbacks let other threads in.
+    parser, view = Parser(parser_for(language).language), memoryview(source)
+    deadline = monotonic() + SECONDS_A_PARSE
+    reuse: dict[str, Any] = {"old_tree": edited} if edited else {}  # None is refused
+    try:
+        return parser.parse(
+            lambda offset, _: view[offset:],  # with plain bytes, progress is never reported
+            progress_callback=lambda *_: monotonic() > deadline,
+            **reuse,
+        )
+    except ValueError as error:
+        message = f"parsing took more than {SECONDS_A_PARSE} seconds, so it was stopped"
+        raise HeedfulError(message) from error
+    except SystemError as error:  # how Ctrl-C comes back from the reading callback
+        first: BaseException = error
+        while first.__cause__:
+            first = first.__cause__
+        raise first from None
