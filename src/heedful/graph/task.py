@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import chain
+from zlib import crc32
 
 from torch import Tensor
 
@@ -27,8 +29,10 @@ class GraphTask:
 
     @property
     def fingerprint(self) -> str:
-        data = (part for one in self.training for part in (one.nodes, one.truth.tobytes()))
-        return fingerprint_of([self.owner.settings()[0], *data])
+        examples = (*self.training, *self.held_out)
+        arrays = (part for one in examples for part in (*one.graph, one.truth, one.pairs))
+        sums = (crc32(array.tobytes()) for array in arrays if array is not None)
+        return fingerprint_of(chain([self.owner.settings(), len(self.training)], sums))
 
     def loss(self, examples: Sequence[int]) -> tuple[Tensor, int]:
         return self.owner.loss([self.training[index] for index in examples], self.bend)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import random
 from collections.abc import Sequence
 from typing import NamedTuple
+from zlib import crc32
 
 import numpy as np
 import torch
@@ -53,19 +54,14 @@ class CompletingTask:
         self.validation = [
             self._lesson(file, [node], completer.design.reach) for file, node in chosen
         ]
-        texts = (" ".join(outline.strings) for outline in training)
-        self.fingerprint = fingerprint_of([completer.model_type, self.model.config, *texts])
+        files = (_digest(outline) for outline in (*training, *validation))
+        shape = completer.model_type, completer.settings(), len(training)
+        self.fingerprint = fingerprint_of([*shape, *files])
 
     def loss(self, examples: Sequence[int]) -> tuple[Tensor, int]:
-        rng, (before, after, elsewhere) = (
-            random.Random(int(torch.randint(1 << 62, ()))),
-            self.completer.design.reach,
-        )
-        reach = (
-            Reach(before // 2, after // 2, elsewhere)
-            if self._holes > 1
-            else Reach(before, after, elsewhere)
-        )
+        rng, reach = random.Random(int(torch.randint(1 << 62, ()))), self.completer.design.reach
+        if self._holes > 1:
+            reach = reach._replace(before=reach.before // 2, after=reach.after // 2)
         places = map(self.places.__getitem__, examples)
         lessons = [self._lesson(file, self._draw(file, node, rng), reach) for file, node in places]
         return self._loss(lessons)
@@ -116,3 +112,9 @@ class CompletingTask:
         ]
         scene = Scene(file.read, holes, self.completer.grammar, reach)
         return lesson_of(scene, self.completer.design.is_flat)
+
+
+def _digest(tree: Outline) -> int:
+    """Of the code, whatever its layout."""
+    nodes = np.stack([tree.parents, tree.kinds, tree.edges, tree.closings, tree.texts])
+    return crc32(nodes.tobytes() + ascii([tree.labels, tree.strings]).encode())

@@ -48,10 +48,8 @@ class DescribingTask:
         self.describer, self.model, self.objectives = describer, describer.network, objectives
         self.training, self.validation = _groups(training), _groups(validation)
         self.lengths = list(map(_cost, self.training))
-        texts = (" ".join(one.summary + one.clues.words) for one in chain(*self.training))
-        self.fingerprint = fingerprint_of(
-            chain([self.model.config, describer.vocabulary.words], texts)
-        )
+        shape = self.model.config, describer.vocabulary.words, len(self.training)
+        self.fingerprint = fingerprint_of(chain(shape, *self.training, *self.validation))
 
     def loss(self, examples: Sequence[int]) -> tuple[Tensor, int]:
         functions = [one for index in examples for one in self.training[index]]
