@@ -6,11 +6,13 @@ import pytest
 
 from heedful import HeedfulError
 from heedful.api.reading import Input, Options, reading
-from heedful.binary.headers import read_headers, with_section_table
+from heedful.binary import elf
+from heedful.binary.headers import SYMTAB, read_headers, with_section_table
 from heedful.binary.labels import STARTUP, label, labels
 from heedful.binary.program import Program, call_text
 from heedful.binary.reader import read_program
-from tests.binary.conftest import tool
+from heedful.binary.symbols import Symbol, with_symbols
+from tests.binary.conftest import nm, tool
 
 NO_TABLES = "--strip-all -R .eh_frame -R .eh_frame_hdr"
 STYLES = [
@@ -175,6 +177,33 @@ def test_segments_suffice_when_section_headers_are_damaged(build, damage):
     assert calls(found["zone_length"]) == ['getenv("TZ")', "strlen(RET)"]
 
 
+def test_the_linkers_own_relocations_change_nothing(build):
+    built = build("-g -no-pie -fno-pie -Wl,--emit-relocs")
+    whole, bare = (elf.load(file.read_bytes()) for file in (built.original, built.stripped))
+    assert (whole.pointers, whole.imports) == (bare.pointers, bare.imports)
+
+
+def test_an_inactive_section_may_hold_anything(build):
+    content = build().original.read_bytes()
+    spare = next(i for i, s in enumerate(read_headers(content).sections) if s.flags == 0x30)
+    content = patched(content, section_field(content, spare, 4), "<IQQQQ", 0, *[1 << 60] * 4)
+    assert read_program(content).symbols[build().functions["dispatch"]] == "dispatch"
+
+
+@pytest.mark.parametrize(
+    ("offset", "layout", "value"),
+    [(32, "<Q", 0), (32, "<Q", 24 * 9 + 5), (40, "<I", 0), (40, "<I", 1), (8, "<Q", 0x800)],
+    ids=["empty", "cut in an entry", "no names", "names of another type", "compressed"],
+)
+def test_names_are_written_beside_an_unusable_symbol_table(build, offset, layout, value, tmp_path):
+    content, address = build().original.read_bytes(), build().functions["main"] + 1
+    table = next(i for i, s in enumerate(read_headers(content).sections) if s.kind == SYMTAB)
+    content = patched(content, section_field(content, table, offset), layout, value)
+    content = patched(content, section_field(content, table, 44), "<I", 1)  # its local symbols
+    (tmp_path / "named").write_bytes(with_symbols(content, [Symbol("found", address, 1)]))
+    assert nm(tmp_path / "named")["found"] == address
+
+
 def packed(content):
     code = max((s for s in read_headers(content).segments if s.flags & 1), key=lambda s: s.size)
     noise = random.Random(0).randbytes(code.size)
@@ -192,6 +221,7 @@ def packed(content):
         (lambda c: patched(c, 4, "B", 1), "32-bit"),
         (lambda c: patched(c, 16, "<H", 4), "core dump"),
         (packed, "packed"),
+        (lambda c: patched(c, 64 + 16, "<Q", (1 << 64) - 8), "past the last address"),
     ],
 )
 def test_what_cannot_be_read_is_named(build, damage, message):

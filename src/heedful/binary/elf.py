@@ -20,6 +20,7 @@ _UNWIND_HEADER, _PROTECTED = 0x6474E550, 0x6474E552
 _Relocation, _Tag, _Symbol = lief.ELF.Relocation.TYPE, lief.ELF.DynamicEntry.TAG, lief.ELF.Symbol
 _FUNCTIONS = (_Symbol.TYPE.FUNC, _Symbol.TYPE.GNU_IFUNC)
 _TO_ADDRESSES = (_Relocation.X86_64_RELATIVE, _Relocation.X86_64_IRELATIVE)
+_FOR_THE_LOADER = (lief.ELF.Relocation.PURPOSE.DYNAMIC, lief.ELF.Relocation.PURPOSE.PLTGOT)
 _LOADER_SLOTS = (
     _Relocation.X86_64_GLOB_DAT,
     _Relocation.X86_64_JUMP_SLOT,
@@ -72,7 +73,10 @@ def load(content: bytes) -> Image:
 
 def symbol_table(content: bytes) -> dict[int, list[str]]:
     """The function names that stripping would remove, by address."""
-    return _functions(_parse(content).symtab_symbols) if read_headers(content).sections else {}
+    if not read_headers(content).sections:
+        return {}
+    elf = _parse(content)  # it must outlive the loop: LIEF's iterators may not keep it alive
+    return _functions(elf.symtab_symbols)
 
 
 def demangled(name: str) -> str:
@@ -178,6 +182,8 @@ def _relocate(elf: lief.ELF.Binary, image: Image) -> None:
             image.pointers[slot] = relocation.addend or int.from_bytes(
                 image.read(slot, 8), "little"
             )
+        elif relocation.purpose not in _FOR_THE_LOADER:
+            continue  # `--emit-relocs` keeps the linker's own, which the loader never sees
         elif kind in _TO_SYMBOLS and (symbol := relocation.symbol):
             if symbol.shndx and kind != _Relocation.X86_64_COPY:
                 image.pointers[slot] = symbol.value + relocation.addend  # one of its own exports

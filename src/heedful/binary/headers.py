@@ -15,6 +15,7 @@ ELF_MAGIC = b"\x7fELF"
 EXECUTABLE, SHARED = 2, 3
 LOAD = 1
 SYMTAB, STRTAB, NOBITS = 2, 3, 8
+ALLOCATED, _COMPRESSED = 0x2, 0x800
 MAX_SEGMENTS, MAX_SECTIONS = 256, 16_384
 
 _OTHER_FORMATS = {
@@ -98,6 +99,8 @@ def read_headers(content: bytes) -> Headers:
     end = max((s.offset + s.size for s in segments if s.kind == LOAD and s.size), default=0)
     if end > len(content):
         raise HeedfulError(f"truncated: it has {len(content):,} bytes, but loads {end:,}")
+    if any(s.kind == LOAD and (s.address + max(s.size, s.memory_size)) >> 64 for s in segments):
+        raise HeedfulError("damaged: a segment ends past the last address")
     return Headers(kind, segments, _sections(content, table, *section_fields), section_fields[2])
 
 
@@ -106,9 +109,18 @@ def _sections(content: bytes, start: int, size: int, count: int, names: int) -> 
     if not fits or not names < count <= MAX_SECTIONS:
         return []
     sections = [Section(*SECTION.unpack_from(content, start + size * i)) for i in range(count)]
+    sections = [s if s.kind else Section() for s in sections]  # an inactive one may hold anything
     sound = all(s.kind == NOBITS or s.offset + s.size <= len(content) for s in sections)
     linked = all(s.link < count and (s.link != i or not i) for i, s in enumerate(sections))
-    return sections if sound and linked and sections[names].kind == STRTAB else []
+    return sections if sound and linked and _has_plain_tables(sections, names) else []
+
+
+def _has_plain_tables(sections: list[Section], names: int) -> bool:
+    """Whether the symbols and all names are stored so that they can be read and added to."""
+    symbols = [section for section in sections if section.kind == SYMTAB]
+    strings = [sections[names], *(sections[table.link] for table in symbols)]
+    is_compressed = any(table.flags & _COMPRESSED for table in symbols + strings)
+    return not is_compressed and all(table.kind == STRTAB for table in strings)
 
 
 def with_section_table(content: bytes, sections: list[Section], names_index: int) -> bytes:
@@ -128,7 +140,7 @@ def stripped(content: bytes) -> bytes:
     for index, section in enumerate(sections):
         if section.kind == SYMTAB:
             for wiped in {index, section.link} - {names_index}:
-                start, size = sections[wiped].offset, sections[wiped].size
-                result[start : start + size] = bytes(size)
-                sections[wiped] = Section()
+                if not (table := sections[wiped]).flags & ALLOCATED:
+                    result[table.offset : table.offset + table.size] = bytes(table.size)
+                    sections[wiped] = Section()
     return with_section_table(bytes(result), sections, names_index if sections else 0)

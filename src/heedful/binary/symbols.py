@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from heedful.binary.headers import (
+    ALLOCATED,
     LOAD,
     STRTAB,
     SYMTAB,
@@ -18,7 +19,7 @@ from heedful.binary.headers import (
 
 _SYMBOL = struct.Struct("<IBBHQQ")
 _GLOBAL_FUNCTION = 0x12
-_PROGBITS, _ALLOCATED, _CODE = 1, 0x2, 0x6
+_PROGBITS, _CODE = 1, 0x6
 _ABSOLUTE = 0xFFF1
 
 
@@ -45,11 +46,12 @@ def with_symbols(content: bytes, symbols: Iterable[Symbol]) -> bytes:
         sections.append(Section(_append(section_names, ".strtab"), STRTAB, alignment=1))
     else:
         table = data_of(table_index)
+        table = table[: len(table) - len(table) % _SYMBOL.size] or bytearray(_SYMBOL.size)
         shares_names = sections[table_index].link == names_index
         strings = section_names if shares_names else data_of(sections[table_index].link)
 
-    whole = table[: len(table) - len(table) % _SYMBOL.size]
-    present = {entry[4] for entry in _SYMBOL.iter_unpack(whole) if entry[1] & 0xF in (2, 10)}
+    entries = _SYMBOL.iter_unpack(table)
+    present = {at for _, kind, _, home, at, _ in entries if kind & 0xF in (2, 10) and home}
     for symbol in symbols:
         if symbol.address not in present:
             home = next((i for i, s in enumerate(sections) if _holds(s, symbol.address)), _ABSOLUTE)
@@ -75,7 +77,7 @@ def _sections_of(content: bytes, headers: Headers) -> tuple[list[Section], int, 
     for kind, flags, offset, address, _, size, _, _ in headers.segments:
         if kind == LOAD and size:
             title = ".text" if flags & 1 else ".data" if flags & 2 else ".rodata"
-            access = _CODE if flags & 1 else _ALLOCATED | bool(flags & 2)
+            access = _CODE if flags & 1 else ALLOCATED | bool(flags & 2)
             name = _append(names, title)
             sections.append(Section(name, _PROGBITS, access, address, offset, size, alignment=1))
     sections.append(Section(_append(names, ".shstrtab"), STRTAB, alignment=1))
@@ -87,6 +89,8 @@ def _holds(section: Section, address: int) -> bool:
 
 
 def _append(strings: bytearray, text: str) -> int:
+    if not strings.endswith(b"\0"):  # a table may be empty, but offset 0 means no name
+        strings.append(0)
     offset = len(strings)
     strings += text.encode() + b"\0"
     return offset
