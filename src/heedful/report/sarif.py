@@ -16,12 +16,21 @@ from heedful.report.text import finding_message
 _MISLEADING = {
     "id": "misleading-name",
     "shortDescription": {"text": "The name is very unlikely for this code, and another fits."},
+    "fullDescription": {
+        "text": "A model read the function without its name. It finds that name very unlikely, "
+        "and is confident of another."
+    },
     "help": {"text": "Rename the function, or put the comment `heedful: ignore` above it."},
     "defaultConfiguration": {"level": "warning"},
 }
 _SUGGESTED = {
     "id": "suggested-name",
     "shortDescription": {"text": "The name that the model would give this function."},
+    "fullDescription": {
+        "text": "A model read the function without its name. This is its first suggestion, with "
+        "its confidence from 0 to 1."
+    },
+    "help": {"text": "Nothing needs to change. `--check` reports only the names that mislead."},
     "defaultConfiguration": {"level": "note"},
 }
 
@@ -56,20 +65,28 @@ def sarif(records: Iterable[Record], *, findings: bool = False) -> Iterator[str]
 def _span(function: Function) -> dict[str, Any]:
     if function.column is None:
         return {"address": {"absoluteAddress": function.address, "length": function.size}}
-    end = function.column + len(function.name or "")
-    return {
-        "region": {"startLine": function.line, "startColumn": function.column, "endColumn": end}
-    }
+    start = {"startLine": function.line, "startColumn": function.column}
+    end = {"endLine": function.line, "endColumn": function.column + len(function.name or "")}
+    return {"region": start | end}
 
 
 def _entry(
     level: str, message: str, path: str, span: dict[str, Any] | None = None
 ) -> dict[str, Any]:
-    file = Path(path)
-    uri = file.as_uri() if file.is_absolute() else quote(os.fsencode(file.as_posix()))
-    place = {"artifactLocation": {"uri": uri}, **(span or {})}
+    place = {"artifactLocation": {"uri": _uri(Path(path))}, **(span or {})}
     return {
         "level": level,
-        "message": {"text": message},
+        "message": {"text": _literal(message)},
         "locations": [{"physicalLocation": place}],
     }
+
+
+def _uri(file: Path) -> str:
+    if not file.is_absolute():
+        return quote(os.fsencode(file.as_posix()))
+    return (file.resolve() if ".." in file.parts else file).as_uri()
+
+
+def _literal(text: str) -> str:
+    """A viewer takes `{0}` for a placeholder and `[a](b)` for a link, even in plain text."""
+    return text.replace("{", "{{").replace("}", "}}").replace("](", "] (")
