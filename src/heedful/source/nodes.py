@@ -10,7 +10,7 @@ _AROUND_A_DOCSTRING = ("concatenated_string", "parenthesized_expression", "binar
 
 
 def last_child(node: Node) -> Node | None:
-    return node.child(node.child_count - 1)
+    return node.child(node.child_count - 1) if node.child_count else None
 
 
 def last_block(node: Node) -> Node | None:
@@ -32,7 +32,13 @@ def _function_declarator(node: Node | None) -> Node | None:
 
 def _only_child(node: Node) -> Node | None:
     wraps = node.type in _ONLY_CHILD or node.type == "attributed_declarator"
-    return node.named_child(0) if wraps and node.named_child_count else None
+    return _first_part(node) if wraps else None
+
+
+def _first_part(node: Node) -> Node | None:
+    """A comment can stand anywhere, and counts as a named child."""
+    parts = map(node.named_child, range(node.named_child_count))
+    return next((part for part in parts if part and not part.type.endswith("comment")), None)
 
 
 def innermost_name(node: Node | None) -> Node | None:
@@ -63,7 +69,7 @@ def statements_of(body: Node) -> list[Node]:
 
 def is_docstring(statement: Node) -> bool:
     """Also in parts, in brackets, or formatted with `%`."""
-    node = statement.named_child(0) if statement.type == "expression_statement" else None
+    node = _first_part(statement) if statement.type == "expression_statement" else None
     while node and node.type in _AROUND_A_DOCSTRING:
-        node = node.named_child(0)
+        node = _first_part(node)
     return node is not None and node.type == "string"
