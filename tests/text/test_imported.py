@@ -9,7 +9,7 @@ from signal import SIGINT, raise_signal
 import pytest
 import torch
 import transformers
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file, save_file, save_model
 
 import heedful
 from heedful.api.models import located
@@ -54,6 +54,10 @@ def tiny(folder, name="GPT2LMHeadModel", fields=GPT2, **saving):
     model.save_pretrained(folder, **saving)
     tokenizer.inner.save(str(folder / "tokenizer.json"))
     return model
+
+
+def rewrite(file, **change):
+    file.write_text(json.dumps(json.loads(file.read_text()) | change))
 
 
 @torch.no_grad()
@@ -102,15 +106,91 @@ def test_greedy_text_equals_transformers_from_shards(name, fields, tmp_path):
         ({"n_layer": 1}, "h.1."),
         ({"n_layer": 3}, "h.2."),
         ({"n_head": 5}, "5 heads"),
+        ({"n_head": 4.0}, "n_head"),
+        ({"layer_norm_epsilon": "small"}, "layer_norm_epsilon"),
+        ({"tie_word_embeddings": "false"}, "tie_word_embeddings"),
     ],
 )
 def test_what_is_not_understood_is_named(change, named, tmp_path):
     tiny(tmp_path)
-    config = tmp_path / "config.json"
-    config.write_text(json.dumps(json.loads(config.read_text()) | change))
+    rewrite(tmp_path / "config.json", **change)
     result = run("generate", "the", "--model", tmp_path)
     assert result.exit_code == 2
     assert named in result.stderr and str(tmp_path) in result.stderr
+
+
+@pytest.mark.parametrize(("name", "fields"), [CHECKPOINTS[i] for i in (0, 4, 6, 9, 11)])
+def test_every_key_written_out_and_a_tied_matrix_stored_once(name, fields, tmp_path):
+    theirs = tiny(tmp_path, name, fields)
+    theirs.config.to_json_file(tmp_path / "config.json", use_diff=False)
+    save_model(theirs, tmp_path / "model.safetensors")  # it keeps the name that sorts first
+    assert_same_logits(heedful.load_model(tmp_path), theirs, [RHYME])
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"rope_scaling": {"type": "linear", "factor": 2.0}},  # and rope_parameters is ignored
+        {"rope_parameters": None, "rope_scaling": None, "rope_theta": 50},
+        {"rope_parameters": {k: v for k, v in LLAMA3.items() if not k.startswith("original")}},
+    ],
+)
+def test_rotary_options_are_settled_as_transformers_does(change, tmp_path):
+    tiny(tmp_path, *CHECKPOINTS[5])
+    rewrite(tmp_path / "config.json", **change)
+    theirs = transformers.LlamaForCausalLM.from_pretrained(tmp_path)
+    assert_same_logits(heedful.load_model(tmp_path), theirs, [RHYME])
+
+
+@pytest.mark.parametrize(
+    ("change", "named"),
+    [
+        ({"head_dim": 10**9}, "head_dim"),
+        ({"max_position_embeddings": 0}, "two tokens|too short"),
+        ({"rope_parameters": {"rope_type": "linear"}}, "factor"),
+        ({"rope_parameters": {"rope_theta": 0}}, "rope_theta"),
+    ],
+)
+def test_a_llama_that_could_not_run_is_refused(change, named, tmp_path):
+    tiny(tmp_path, *CHECKPOINTS[2])
+    rewrite(tmp_path / "config.json", **change)
+    with pytest.raises(heedful.HeedfulError, match=named):
+        heedful.load_model(tmp_path)
+
+
+def test_robertas_vocabulary_may_be_left_to_its_default(tmp_path):
+    tiny(tmp_path, "RobertaForMaskedLM", ROBERTA)
+    config = transformers.RobertaConfig(**ROBERTA | {"hidden_size": 4})
+    transformers.RobertaForMaskedLM(config).save_pretrained(tmp_path)
+    rewrite(tmp_path / "config.json", vocab_size=None)
+    assert heedful.load_model(tmp_path).network.config.vocabulary == config.vocab_size
+
+
+def test_marks_come_from_the_generation_config_if_the_model_has_them(tmp_path, caplog):
+    tiny(tmp_path)
+    rewrite(tmp_path / "config.json", no_repeat_ngram_size=3)
+    rewrite(tmp_path / "generation_config.json", bos_token_id=5, eos_token_id=[3, 50256, 4])
+    marks = heedful.load_model(tmp_path).tokenizer.marks
+    assert (marks.start, marks.ends) == (5, [3, 4]) and "no_repeat_ngram_size" in caplog.text
+    rewrite(tmp_path / "generation_config.json", bos_token_id=50256)
+    with pytest.raises(heedful.HeedfulError, match="needs a prompt"):
+        heedful.generate("", model=tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda fields: fields["post_processor"]["special_tokens"].clear(), "cannot be read"),
+        (lambda fields: fields["model"]["vocab"].update({"~": 10**6}), "more tokens"),
+    ],
+    ids=["a panic in the library", "a gap in the ids"],
+)
+def test_a_tokenizer_that_would_fail_later_is_refused(damage, message, tmp_path):
+    tiny(tmp_path, "BertForMaskedLM", BERT)
+    damage(fields := json.loads((tmp_path / "tokenizer.json").read_text()))
+    rewrite(tmp_path / "tokenizer.json", **fields)
+    with pytest.raises(heedful.HeedfulError, match=message):
+        heedful.load_model(tmp_path)
 
 
 def test_an_unknown_kind_of_rotary_positions_is_named(tmp_path):

@@ -4,11 +4,15 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from typing import Any, NamedTuple
 
 import tokenizers
 from tokenizers import decoders, models, normalizers, pre_tokenizers, processors, trainers
+
+from heedful.files.errors import HeedfulError
+from heedful.training.declared import check_declared
 
 START, END, MASK = "<s>", "</s>", "[MASK]"
 _BYTES = 256
@@ -28,6 +32,18 @@ class Marks:
 class Encoded(NamedTuple):
     ids: list[int]
     cut: int  # tokens left out
+
+
+@contextmanager
+def as_a_tokenizer() -> Iterator[None]:
+    """The library raises a bare Exception, or a panic from Rust, which is not even that."""
+    try:
+        yield
+    except BaseException as error:
+        is_failure = isinstance(error, Exception) or type(error).__name__ == "PanicException"
+        if isinstance(error, HeedfulError) or not is_failure:
+            raise
+        raise HeedfulError(f"its tokenizer cannot be read ({error})") from error
 
 
 class Tokenizer:
@@ -67,11 +83,30 @@ class Tokenizer:
 
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> Tokenizer:
-        try:
+        with as_a_tokenizer():
             inner = tokenizers.Tokenizer.from_str(json.dumps(fields["tokenizer"]))
-        except Exception as error:  # the library raises nothing narrower
-            raise ValueError(str(error)) from error
         return cls(inner, Marks(**fields["marks"]))
+
+    def fitted(self, rows: int, model_type: str) -> Tokenizer:
+        """Checked against a model whose embedding has `rows`, and without the marks that it lacks.
+
+        A model with a small vocabulary often keeps its family's usual marks, which it never says.
+        """
+        check_declared(self.marks)
+        start, mask = (
+            mark if mark is not None and 0 <= mark < rows else None
+            for mark in (self.marks.start, self.marks.mask)
+        )
+        ends = [end for end in self.marks.ends if 0 <= end < rows]
+        with as_a_tokenizer():  # the library checks its parts only when it uses them
+            self.decode(tried := self.encode(["a \u2603 \U00013000"])[0])
+        if max((*self.inner.get_vocab().values(), *tried), default=0) >= rows:
+            raise HeedfulError("its tokenizer has more tokens than its embedding")
+        if model_type == "masked-words" and mask is None:
+            raise HeedfulError("its tokenizer has no mask token")
+        if model_type == "translator" and not ends:
+            raise HeedfulError("its tokenizer has no end token")
+        return Tokenizer(self.inner, Marks(start, ends, mask, self.marks.literal))
 
     def to_json(self) -> dict[str, Any]:
         return {"marks": asdict(self.marks), "tokenizer": json.loads(self.inner.to_str())}

@@ -16,6 +16,7 @@ from heedful.text.network import TextConfig
 _PROJECTIONS = ("attention.query", "attention.key", "attention.value", "attention.output")
 _NORMS = ("around_attention.norm", "around_feed_forward.norm")
 _LAYER = (*_PROJECTIONS, *_NORMS, "feed_forward.expand", "feed_forward.contract")
+_WIDEST_HEAD = 4096  # its frequencies are computed before any weight can contradict it
 
 
 def gpt2(options: Options, weights: Weights, kind: str) -> TextConfig:
@@ -32,6 +33,8 @@ def gpt2(options: Options, weights: Weights, kind: str) -> TextConfig:
         placement="pre",
         epsilon=options.get("layer_norm_epsilon", 1e-5),
     )
+    tied = options.get("tie_word_embeddings", True)
+    weights.share("wte", "lm_head", tied)
     weights.take("tokens", "wte")
     weights.ours["positions.table"] = weights.pop("wpe.weight")
     weights.take("decoder.norm", "ln_f")
@@ -51,14 +54,17 @@ def gpt2(options: Options, weights: Weights, kind: str) -> TextConfig:
         context=options.get("n_positions", 1024),
         positions="learned",
         scaled=False,
-        tied=weights.output("lm_head", options.get("tie_word_embeddings", True)),
+        tied=weights.output("lm_head", tied),
     )
 
 
 def llama(options: Options, weights: Weights, kind: str) -> TextConfig:
     options.require(rope_interleaved=False, partial_rotary_factor=1, sliding_window=None)
     width, heads = options.get("hidden_size", 4096), options.get("num_attention_heads", 32)
-    head_width = options.get("head_dim", width // heads)
+    head_width = options.get("head_dim", width // max(1, heads))
+    if head_width % 2 or not 0 < head_width <= _WIDEST_HEAD:
+        raise unsupported("head_dim", head_width)
+    context = options.get("max_position_embeddings", 2048)
     core = TransformerConfig(
         width=width,
         heads=heads,
@@ -73,10 +79,12 @@ def llama(options: Options, weights: Weights, kind: str) -> TextConfig:
         attention_bias=options.get("attention_bias", False),
         feed_forward_bias=options.get("mlp_bias", False),
         gated=True,
-        key_heads=options.get("num_key_value_heads"),
+        key_heads=options.get("num_key_value_heads", heads),
         head_width=head_width,
-        rotary=_llama_frequencies(options, head_width),
+        rotary=_llama_frequencies(options, head_width, context),
     )
+    tied = options.get("tie_word_embeddings", False)
+    weights.share("embed_tokens", "lm_head", tied)
     weights.take("tokens", "embed_tokens")
     weights.take("decoder.norm", "norm")
     names = (
@@ -91,29 +99,32 @@ def llama(options: Options, weights: Weights, kind: str) -> TextConfig:
     return TextConfig(
         core=core,
         vocabulary=options.get("vocab_size", 32000),
-        context=options.get("max_position_embeddings", 2048),
+        context=context,
         positions="none",
         scaled=False,
-        tied=weights.output("lm_head", options.get("tie_word_embeddings", False)),
+        tied=weights.output("lm_head", tied),
     )
 
 
-def _llama_frequencies(options: Options, head_width: int) -> tuple[float, ...]:
-    rope = Options({**options.get("rope_parameters", {}), **options.get("rope_scaling", {})})
+def _llama_frequencies(options: Options, head_width: int, context: int) -> tuple[float, ...]:
+    newer, older = options.get("rope_parameters", {}), options.get("rope_scaling", {})
+    rope = Options(older or newer)  # as transformers does: the two are never merged
     rope.require(partial_rotary_factor=1)
-    plain = rotary_frequencies(head_width, rope.get("rope_theta", options.get("rope_theta", 1e4)))
+    base = rope.positive("rope_theta", options.positive("rope_theta", 1e4))
+    plain = rotary_frequencies(head_width, base)
     kind = rope.get("rope_type", rope.get("type", "default"))
     if kind == "default":
         kept = [1.0] * len(plain)
     elif kind == "linear":
         kept = [0.0] * len(plain)
     elif kind == "llama3":  # fast waves are kept, slow ones stretched, and the others mixed
-        low, high = rope.get("low_freq_factor"), rope.get("high_freq_factor")
-        turns = (rope.get("original_max_position_embeddings") * f / math.tau for f in plain)
+        low, high = rope.positive("low_freq_factor"), rope.positive("high_freq_factor")
+        trained = rope.positive("original_max_position_embeddings", context)
+        turns = (trained * f / math.tau for f in plain)
         kept = [min(1, max(0, (count - low) / (high - low))) for count in turns]
     else:
         raise unsupported("rope_type", kind)
-    factor = rope.get("factor", 1.0)
+    factor = rope.positive("factor", 1 if kind == "default" else None)
     rope.refuse_the_rest()
     return tuple(f * (share + (1 - share) / factor) for f, share in zip(plain, kept, strict=True))
 
@@ -128,7 +139,10 @@ def bert(options: Options, weights: Weights, kind: str) -> TextConfig:
 
 
 def roberta(options: Options, weights: Weights, kind: str) -> TextConfig:
+    tied = options.get("tie_word_embeddings", True)
+    weights.share("embeddings.word_embeddings", "lm_head.decoder", tied)
     config = _bert_body(options, weights, first_position=options.get("pad_token_id", 1) + 1)
+    config = replace(config, vocabulary=options.get("vocab_size", 50265))
     weights.discard("pooler.dense")
     if kind == "classifier":
         head = ("classifier.dense", "classifier.out_proj")

@@ -29,12 +29,10 @@ def import_checkpoint(folder: Path, wanted: str) -> tuple[TextNetwork, Tokenizer
         config = FAMILIES[fields["model_type"]](options, weights, kind)
         options.refuse_the_rest()
         weights.refuse_the_rest()
+        if config.context < 2:
+            raise HeedfulError("it has positions for fewer than two tokens")
         with torch.device("meta"):
             network = TextNetwork(config)
         network.load_state_dict(weights.ours, assign=True)
-        tokenizer = import_tokenizer(folder, fields)
-        if len(tokenizer) > config.vocabulary:
-            raise HeedfulError("its tokenizer has more tokens than its embedding")
-        if kind == "masked-words" and tokenizer.marks.mask is None:
-            raise HeedfulError("its tokenizer has no mask token")
+        tokenizer = import_tokenizer(folder, fields).fitted(config.vocabulary, kind)
     return network.eval(), tokenizer

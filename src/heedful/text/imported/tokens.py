@@ -10,16 +10,10 @@ import tokenizers
 from tokenizers import normalizers, pre_tokenizers
 
 from heedful.files.errors import HeedfulError
-from heedful.text.tokenizer import Marks, Tokenizer
+from heedful.text.imported.options import DECODING_ADVICE
+from heedful.text.tokenizer import Marks, Tokenizer, as_a_tokenizer
 from heedful.training.folder import read_json, read_text
 
-# With the values that leave greedy text alone.
-_DECODING_ADVICE = {
-    "repetition_penalty": 1,
-    **dict.fromkeys(("no_repeat_ngram_size", "min_length", "min_new_tokens"), 0),
-    **dict.fromkeys(("bad_words_ids", "suppress_tokens", "begin_suppress_tokens")),
-    **dict.fromkeys(("forced_bos_token_id", "forced_eos_token_id", "sequence_bias")),
-}
 _BERT_SETTINGS = {
     "do_lower_case": "lowercase",
     "strip_accents": "strip_accents",
@@ -32,24 +26,20 @@ def import_tokenizer(folder: Path, fields: dict[str, Any]) -> Tokenizer:
         read_json(path) if (path := folder / f"{name}_config.json").is_file() else {}
         for name in ("tokenizer", "generation")
     )
-    try:
+    with as_a_tokenizer():
         if (folder / "tokenizer.json").is_file():
             inner = tokenizers.Tokenizer.from_str(read_text(folder / "tokenizer.json"))
         else:
             inner = _older_tokenizer(folder, fields["model_type"])
         _apply(settings, inner, fields["model_type"])
-    except HeedfulError:
-        raise
-    except Exception as error:  # the library raises nothing narrower
-        raise HeedfulError(f"its tokenizer cannot be read ({error})") from error
-    for name, plain in _DECODING_ADVICE.items():
+    for name, plain in DECODING_ADVICE.items():
         if (value := (fields | generation).get(name)) and value != plain:
             message = "warning: the checkpoint suggests %s = %a, which is not applied"
             logging.getLogger("heedful").warning(message, name, value)
-    ends = generation.get("eos_token_id", fields.get("eos_token_id"))
+    start, ends = map((fields | generation).get, ("bos_token_id", "eos_token_id"))
     ends = [] if ends is None else ends if isinstance(ends, list) else [ends]
     masks = (mask for mask in map(inner.token_to_id, ("[MASK]", "<mask>")) if mask is not None)
-    return Tokenizer(inner, Marks(fields.get("bos_token_id"), ends, next(masks, None)))
+    return Tokenizer(inner, Marks(start, ends, next(masks, None)))
 
 
 def _apply(settings: dict[str, Any], inner: tokenizers.Tokenizer, family: str) -> None:

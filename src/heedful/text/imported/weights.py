@@ -43,6 +43,11 @@ class Weights:
         if f"{theirs}.bias" in self:
             self.ours[f"{ours}.bias"] = self.pop(f"{theirs}.bias")
 
+    def share(self, embedding: str, output: str, tied: bool) -> None:
+        """safetensors keeps a tied matrix under one name, which may be the output's."""
+        if tied and f"{output}.weight" in self:
+            self._theirs.setdefault(f"{embedding}.weight", self._theirs[f"{output}.weight"])
+
     def discard(self, *names: str) -> None:
         for name in names:
             for ending in ("", ".weight", ".bias"):
