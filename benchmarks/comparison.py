@@ -25,6 +25,7 @@ from heedful.api.training.job import Job
 from heedful.cli.tuning import tune_process
 from heedful.naming.metrics import Tally
 from heedful.source.reader import SourceFunction, digest_of, open_source, read_source
+from heedful.source.specimens import Specimen
 from heedful.training.devices import choose_device
 
 # Each system's model type, and whether it reads the context.
@@ -91,7 +92,7 @@ def trained(data: Path, system: str, minutes: float) -> Callable[[list[SourceFun
 
 def _experiment(data: Path, system: str, minutes: float) -> heedful.Namer:
     """The usual training, on clues that the product does not make."""
-    files = [read(system, item) for item in inputs_of(data / "train")]
+    files = [list(map(Specimen.of, read(system, item))) for item in inputs_of(data / "train")]
     new_namer = training.new_namer
     with (
         tempfile.TemporaryDirectory() as out,

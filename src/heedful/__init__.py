@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from heedful.api.lab import lab
     from heedful.api.models import load_model
     from heedful.api.naming import check, name
+    from heedful.api.preparing import prepare
     from heedful.api.symbols import write_symbols
     from heedful.api.text import classify, generate, translate
     from heedful.api.training import train
@@ -125,6 +126,7 @@ __all__ = [
     "name",
     "name_vectors",
     "predict_graphs",
+    "prepare",
     "search",
     "selectability",
     "similar",
@@ -146,6 +148,7 @@ _HOMES = {
     "api.lab": ("lab",),
     "api.models": ("load_model",),
     "api.naming": ("check", "name"),
+    "api.preparing": ("prepare",),
     "api.symbols": ("write_symbols",),
     "api.text": ("classify", "generate", "translate"),
     "api.training": ("train",),

@@ -10,7 +10,8 @@ from heedful import HeedfulError
 from heedful.api.reading import find_inputs
 from heedful.files.atomic import replacing, write_files
 from heedful.files.discovery import RealPaths
-from heedful.files.pool import WORKER_MEMORY, Pool
+from heedful.files.pool import Pool
+from heedful.files.sandbox import WORKER_MEMORY
 from tests.files.moods import act
 
 

@@ -13,7 +13,8 @@ from heedful import HeedfulError
 from heedful.training import checkpoint, loop
 from heedful.training.batching import shuffled_batches
 from heedful.training.folder import CHECKPOINT, LOG
-from heedful.training.loop import Run, Schedule, accumulate_gradients
+from heedful.training.gradients import Gradients
+from heedful.training.loop import Run, Schedule
 from heedful.training.optimizer import Muon
 from tests.training import toy
 
@@ -32,7 +33,7 @@ def test_resuming_after_ctrl_c_in_a_new_process_is_exact(tmp_path):
 def test_accumulation_equals_one_large_batch():
     task = toy.Toy(dropout=0.0)
     by_length = sorted(range(40), key=task.lengths.__getitem__)
-    mean = accumulate_gradients(task, [by_length[:3], by_length[3:39], by_length[39:]])
+    mean = Gradients(task).accumulate([by_length[:3], by_length[3:39], by_length[39:]])
     accumulated = [parameter.grad.clone() for parameter in task.model.parameters()]
     task.model.zero_grad()
     loss, count = task.loss(by_length)

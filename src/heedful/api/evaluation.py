@@ -20,7 +20,7 @@ from heedful.api.models import (
 )
 from heedful.api.presenting import is_confident
 from heedful.api.reading import Options, Paths, arguments_of, find_inputs, reading
-from heedful.api.stream import NamedFunction, NamedRoutine, predictions
+from heedful.api.stream import NamedFunction, NamedRoutine, in_chunks, predictions
 from heedful.binary.program import LANGUAGE
 from heedful.binary.verdicts import is_scored, true_words
 from heedful.files.errors import HeedfulError
@@ -94,7 +94,10 @@ def evaluate(
     inputs = find_inputs([a for a in arguments if not dialect_of(a)], exclude, stdin_filename)
     with reading(inputs, Options(context, labelled=True, model_type=models.type), jobs) as files:
         others = (_extracted_cases(path, models) for path in extracted)
-        yield from score(chain(_cases(predictions(files, models)), *others))
+        models.warm_up()
+        named = (file for chunk in in_chunks(files) for file in predictions(chunk, models))
+        found = (one for file in named for one in ([file] if isinstance(file, Error) else file))
+        yield from score(chain(_cases(found), *others))
 
 
 def _extracted_cases(path: str, models: Models) -> Iterator[Case | Error]:

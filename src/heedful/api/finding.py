@@ -28,6 +28,7 @@ def search(
     exclude: Iterable[str] = (),
     stdin_filename: str | None = None,
     jobs: int | None = None,
+    scheduler: str | None = None,
     device: str = "auto",
 ) -> list[Match | Error]:
     """An `Error` for each unreadable file, then what `query` describes, best first."""
@@ -36,7 +37,7 @@ def search(
         raise HeedfulError(f"the query is longer than the limit of {MAX_QUERY:,} characters")
     if not (terms := query_terms(query)):
         raise HeedfulError("the query is empty: give it some words, such as 'retry with backoff'")
-    indexer = Indexer(model, jobs, device)
+    indexer = Indexer(model, jobs, device, scheduler)
     found = indexer.index(paths, exclude, stdin_filename)
     return _matches(found, query_scores(found.index, indexer.lexicon, query), top, terms)
 
@@ -51,11 +52,12 @@ def similar(
     exclude: Iterable[str] = (),
     stdin_filename: str | None = None,
     jobs: int | None = None,
+    scheduler: str | None = None,
     device: str = "auto",
 ) -> list[Match | Error]:
     """Like `search`, for the functions most like the innermost one around `line` of `file`."""
     check_top(top, MAX_MATCHES)
-    indexer = Indexer(model, jobs, device)
+    indexer = Indexer(model, jobs, device, scheduler)
     if os.path.isdir(file):  # noqa: PTH112 (Path("") would be a folder)
         raise HeedfulError("is a folder, not a file", file)
     found = indexer.index(paths, exclude, stdin_filename)

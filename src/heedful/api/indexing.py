@@ -8,10 +8,10 @@ import time
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, NamedTuple
 
-from heedful.api.models import ModelLike, load_describer, load_lexicon
+from heedful.api.models import ModelLike, load_describer, load_lexicon, portable
 from heedful.api.reading import (
     Input,
     Paths,
@@ -22,12 +22,14 @@ from heedful.api.reading import (
 )
 from heedful.api.stream import in_chunks
 from heedful.files.errors import HeedfulError, cause_of
+from heedful.files.executor import executor_for
 from heedful.report.records import Error
 from heedful.source.finding.index import Index
 from heedful.source.finding.store import Entry, index_path, load_index, save_index
 
 if TYPE_CHECKING:
     from heedful.source.describing.describer import Describer
+    from heedful.source.describing.reader import Subject
 
 # A file system may give two writes this close the same time.
 _SAME_TIME_NS = 2 * 10**9
@@ -54,14 +56,12 @@ class _File(NamedTuple):
 class Indexer:
     """It loads torch only if a file has changed."""
 
-    def __init__(self, model: ModelLike | None, jobs: int | None, device: str) -> None:
-        self._model, self._jobs, self._device = model, jobs, device
+    def __init__(
+        self, model: ModelLike | None, jobs: int | None, device: str, scheduler: str | None = None
+    ) -> None:
+        self._embed, self._jobs, self._scheduler = _Embedder(model, device), jobs, scheduler
         self.lexicon = load_lexicon(model)
         self._empty = Index.of([], [], self.lexicon.width)
-
-    @cached_property
-    def _describer(self) -> Describer:
-        return load_describer(self._model, self._device)
 
     def index(
         self, paths: Paths, exclude: Iterable[str], stdin_filename: str | None, keep: bool = True
@@ -100,15 +100,39 @@ class Indexer:
         return Indexed(index, entries, [files[real].item.path for real in entries], errors)
 
     def _read(self, items: Sequence[Input]) -> Iterator[Index | Error]:
-        with reading_subjects(items, self._jobs, searchable=True) as files:
-            for chunk in in_chunks(files):
-                clues = [s.clues for _, found in chunk if isinstance(found, list) for s in found]
-                features = iter(self._describer.features(clues) if clues else ())
-                for path, found in chunk:
-                    if isinstance(found, HeedfulError):
-                        yield Error(path=path, message=found.message)
-                    else:
-                        yield Index.of(found, [next(features) for _ in found], self.lexicon.width)
+        if not items:
+            return
+        with (
+            executor_for(self._jobs, self._scheduler) as executor,
+            reading_subjects(items, executor, searchable=True) as files,
+        ):
+            embed = self._embed
+            if executor.is_remote:
+                embed = _Embedder(portable(embed.model), embed.device)
+            for chunk in executor.run(partial(embed, self.lexicon.width), in_chunks(files)):
+                yield from chunk
+
+
+@dataclass
+class _Embedder:
+    model: ModelLike | None
+    device: str
+
+    @cached_property
+    def _describer(self) -> Describer:
+        return load_describer(self.model, self.device)
+
+    def __call__(
+        self, width: int, files: list[tuple[str, list[Subject] | HeedfulError]]
+    ) -> list[Index | Error]:
+        clues = [s.clues for _, found in files if isinstance(found, list) for s in found]
+        features = iter(self._describer.features(clues) if clues else ())
+        return [
+            Error(path=path, message=found.message)
+            if isinstance(found, HeedfulError)
+            else Index.of(found, [next(features) for _ in found], width)
+            for path, found in files
+        ]
 
 
 def _examine(item: Input, known: Entry | None) -> _File:

@@ -13,9 +13,10 @@ from typing import TYPE_CHECKING, Any, TypeAlias, cast
 
 from heedful.api.reading import PATH_MODELS, Content
 from heedful.files.errors import HeedfulError
+from heedful.files.release import digest_of_files
 from heedful.text.imported.architectures import is_checkpoint, type_of_checkpoint
 from heedful.text.imported.hub import download, hub_id
-from heedful.training.folder import CONFIG, VOCABULARY, loading, read_config, read_json
+from heedful.training.folder import CONFIG, VOCABULARY, WEIGHTS, loading, read_config, read_json
 
 if TYPE_CHECKING:
     from heedful.binary.namer import BinaryNamer
@@ -116,6 +117,21 @@ def load_lexicon(model: ModelLike | None) -> Lexicon:
         return cast("Describer", model).lexicon()
     with loading(_folder_of(model), framework="numpy") as (_, weights, texts):
         return Lexicon(json.loads(texts[VOCABULARY]), weights)
+
+
+def portable(model: ModelLike | None) -> ModelLike | None:
+    """In a form that can be sent to a machine which does not have its folder."""
+    if isinstance(model, str | os.PathLike) and _folder_of(model).parent != BUNDLED:
+        return load_model(model, device="cpu")
+    return model
+
+
+def digest_of_model(model: str | os.PathLike[str]) -> str:
+    try:
+        return digest_of_files(_folder_of(model) / name for name in (CONFIG, VOCABULARY, WEIGHTS))
+    except OSError:
+        load_model(model, device="cpu")  # it says better what is wrong
+        raise
 
 
 def of_type(model: ModelLike, *kinds: str) -> ModelLike:

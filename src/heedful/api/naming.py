@@ -2,16 +2,34 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+import os
+from collections.abc import Generator, Iterable, Iterator
+from functools import partial
+from typing import NamedTuple
 
 from heedful.api.baseline import Baseline
 from heedful.api.limits import check_top
-from heedful.api.models import ModelLike, Models
+from heedful.api.models import ModelLike, Models, digest_of_model, portable
 from heedful.api.presenting import binary_record, source_record
-from heedful.api.reading import Options, Paths, find_inputs, reading
-from heedful.api.stream import NamedFunction, NamedRoutine, predictions
+from heedful.api.reading import Input, Options, Paths, Reading, find_inputs, reading
+from heedful.api.remembering import Named, remembered
+from heedful.api.stream import NamedFunction, NamedRoutine, in_chunks, predictions
+from heedful.files.cache import Cache
 from heedful.files.errors import HeedfulError
+from heedful.files.executor import executor_for
+from heedful.files.release import release_digest
 from heedful.report.records import Error, Function
+
+
+class _Request(NamedTuple):
+    """With the model, all that a file's records depend on."""
+
+    top: int
+    context: bool
+    threshold: float | None
+    excerpts: bool
+    device: str
+    only_misleading: bool
 
 
 def name(
@@ -25,21 +43,20 @@ def name(
     exclude: Iterable[str] = (),
     stdin_filename: str | None = None,
     jobs: int | None = None,
+    scheduler: str | None = None,
     device: str = "auto",
+    cache: bool = True,
 ) -> Iterator[Function | Error]:
     """Suggest names for every function of the source files and executables under `paths`.
 
     Without `context`, only a source function's signature and body are read. `threshold` replaces
     the confidence from which the model calls a suggestion `confident`. With `excerpts`, each record
     carries its code or call sites, and the attention on them. A file that cannot be read gives an
-    `Error` record.
+    `Error` record. With `cache`, unchanged files are not named again, unless `model` is an object.
     """
-    _check_limits(top, threshold)
-    models = Models(model, device)
-    options = Options(context, excerpts, model_type=models.type, evidence=True)
-    with reading(find_inputs(paths, exclude, stdin_filename), options, jobs) as files:
-        for found in predictions(files, models, top=top, evidence=True):
-            yield _record(found, top, threshold, excerpts)
+    request = _Request(top, context, threshold, excerpts, device, only_misleading=False)
+    inputs = find_inputs(paths, exclude, stdin_filename)
+    yield from _records(inputs, request, model, jobs, scheduler, cache)
 
 
 def check(
@@ -54,44 +71,73 @@ def check(
     exclude: Iterable[str] = (),
     stdin_filename: str | None = None,
     jobs: int | None = None,
+    scheduler: str | None = None,
     device: str = "auto",
+    cache: bool = True,
 ) -> Iterator[Function | Error]:
     """Like `name`, but only the source functions whose names mislead, with up to four suggestions.
 
     Those with a `heedful: ignore` comment, and those in `baseline`, are left out.
     """
-    _check_limits(top, threshold)
-    models = Models(model, device)
+    request = _Request(top, context, threshold, excerpts, device, only_misleading=True)
     inputs = find_inputs(paths, exclude, stdin_filename)
-    options = Options(context, excerpts, model_type=models.type, evidence=True)
-    with reading(inputs, options, jobs) as files:
-        # The beam keeps its usual width, so that `top` cannot change what is found.
-        for found in predictions(files, models, evidence=True, misfit=True):
-            if isinstance(found, NamedFunction):
-                if (limit := models.source.calibration.misleading_from) is None:
-                    raise HeedfulError("this model was trained on too few functions to judge names")
-                if found.prediction.misfit < limit or found.function.is_ignored:
-                    continue
-            record = _record(found, top, threshold, excerpts)
-            if isinstance(record, Error) or baseline is None or record not in baseline:
-                yield record
+    for record in _records(inputs, request, model, jobs, scheduler, cache):
+        if isinstance(record, Error) or baseline is None or record not in baseline:
+            yield record
 
 
-def _check_limits(top: int, threshold: float | None) -> None:
-    check_top(top)
-    if threshold is not None and not 0 <= threshold <= 1:
-        raise HeedfulError(f"the threshold is from 0 to 1, not {threshold}")
+def _records(
+    inputs: Iterable[Input],
+    request: _Request,
+    model: ModelLike | None,
+    jobs: int | None,
+    scheduler: str | None,
+    cache: bool,
+) -> Iterator[Function | Error]:
+    check_top(request.top)
+    if request.threshold is not None and not 0 <= request.threshold <= 1:
+        raise HeedfulError(f"the threshold is from 0 to 1, not {request.threshold}")
+    models = Models(model, request.device)
+    options = Options(request.context, request.excerpts, model_type=models.type, evidence=True)
+
+    def name_files(items: Iterable[Input]) -> Generator[Named, None, None]:
+        with executor_for(jobs, scheduler) as executor, reading(items, options, executor) as files:
+            used = Models(portable(model), request.device) if executor.is_remote else models
+            if not executor.is_remote:
+                models.warm_up()
+            for chunk in executor.run(partial(_name_chunk, used, request), in_chunks(files)):
+                yield from chunk
+
+    if cache and (model is None or isinstance(model, str | os.PathLike)):
+        settings = [release_digest(), model and digest_of_model(model), request]
+        named = remembered(inputs, name_files, Cache("names", settings))
+    else:
+        named = name_files(inputs)
+    for file in named:
+        yield from [file] if isinstance(file, Error) else file
 
 
-def _record(
-    found: NamedFunction | NamedRoutine | Error, top: int, threshold: float | None, excerpts: bool
-) -> Function | Error:
-    if isinstance(found, Error):
-        return found
-    if threshold is not None:
-        found = found._replace(threshold=threshold)
-    return (
-        source_record(found, top)
-        if isinstance(found, NamedFunction)
-        else binary_record(found, excerpts)
-    )
+def _name_chunk(models: Models, request: _Request, files: list[Reading]) -> list[Named]:
+    # To check, the beam keeps its usual width, so that `top` cannot change what is found.
+    is_check, top = request.only_misleading, 1 if request.only_misleading else request.top
+    return [
+        file
+        if isinstance(file, Error)
+        else [_record(one, request) for one in file if not is_check or _misleads(one, models)]
+        for file in predictions(files, models, top=top, evidence=True, misfit=is_check)
+    ]
+
+
+def _misleads(found: NamedFunction | NamedRoutine, models: Models) -> bool:
+    if (limit := models.source.calibration.misleading_from) is None:
+        raise HeedfulError("this model was trained on too few functions to judge names")
+    assert isinstance(found, NamedFunction)
+    return found.prediction.misfit >= limit and not found.function.is_ignored
+
+
+def _record(found: NamedFunction | NamedRoutine, request: _Request) -> Function:
+    if request.threshold is not None:
+        found = found._replace(threshold=request.threshold)
+    if isinstance(found, NamedFunction):
+        return source_record(found, request.top)
+    return binary_record(found, request.excerpts)

@@ -15,8 +15,8 @@ from heedful.binary.headers import ELF_MAGIC, is_program, other_format
 from heedful.binary.program import Program
 from heedful.files.decoding import MEGABYTE, read_bytes, read_start, read_stream
 from heedful.files.discovery import RealPaths, discover
-from heedful.files.errors import HeedfulError
-from heedful.files.pool import Pool
+from heedful.files.errors import HeedfulError, cause_of
+from heedful.files.executor import Executor, Local
 from heedful.source.languages import DIALECTS, dialect_of, language_of, plain_name
 from heedful.source.reader import (
     MAX_SOURCE_BYTES,
@@ -31,6 +31,7 @@ if TYPE_CHECKING:
 
 Found = TypeVar("Found")
 Paths: TypeAlias = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
+Workers: TypeAlias = Executor | int | None  # a number is that of local processes
 Content: TypeAlias = list[SourceFunction] | Program
 Reading: TypeAlias = tuple[str, Content | HeedfulError]
 
@@ -82,24 +83,27 @@ def by_real_path(
 
 @contextmanager
 def reading_with(
-    read: Callable[[Input], Found], inputs: Iterable[Input], jobs: int | None = None
+    read: Callable[[Input], Found], inputs: Iterable[Input], workers: Workers = None
 ) -> Iterator[Iterator[tuple[str, Found | HeedfulError]]]:
     """Start the workers. Gives each input's path, in order, with its content or its error."""
-    with Pool(read, inputs, seconds=_deadline, jobs=jobs) as pool:
-        yield ((item.path, result) for item, result in pool)
+    executor = Local(workers) if workers is None or isinstance(workers, int) else workers
+    if executor.is_remote:
+        inputs = map(with_content, inputs)
+    with executor.read(read, inputs, _deadline) as results:
+        yield ((item.path, result) for item, result in results)
 
 
 def reading(
-    inputs: Iterable[Input], options: Options, jobs: int | None = None
+    inputs: Iterable[Input], options: Options, workers: Workers = None
 ) -> AbstractContextManager[Iterator[Reading]]:
-    return reading_with(partial(read_input, options=options), inputs, jobs)
+    return reading_with(partial(read_input, options=options), inputs, workers)
 
 
 def reading_subjects(
-    inputs: Iterable[Input], jobs: int | None = None, **options: bool
+    inputs: Iterable[Input], workers: Workers = None, **options: bool
 ) -> AbstractContextManager[Iterator[tuple[str, list[Subject] | HeedfulError]]]:
     """For the describer. The options are those of `read_subjects`."""
-    return reading_with(partial(_read_subjects, options=options), inputs, jobs)
+    return reading_with(partial(_read_subjects, options=options), inputs, workers)
 
 
 def source_of(item: Input) -> bytes:
@@ -119,21 +123,36 @@ def _read_subjects(item: Input, options: dict[str, bool]) -> list[Subject]:
     return read_subjects(item.path, source_of(item), **options)
 
 
-def read_input(item: Input, options: Options) -> Content:
+def with_content(item: Input) -> Input:
+    """With all that a reader would take from the disk, or with the reason why it could not."""
+    try:
+        return item._replace(content=_content_of(item))
+    except (OSError, ValueError, HeedfulError) as error:
+        return item._replace(content=HeedfulError(cause_of(error)))
+
+
+def _content_of(item: Input) -> bytes:
     path, content = item
     if isinstance(content, HeedfulError):
         raise content
     if language_of(path):
-        scheme = options.model_type if options.model_type in PATH_MODELS else None
-        return read_source(
-            path, source_of(item), options.context, options.excerpts, scheme, options.evidence
-        )
+        return source_of(item)
     if dialect_of(path):
         raise HeedfulError("holds extracted paths, which only `train` and `evaluate` read")
     if content is None:
         content = read_start(path, 64)
         if content.startswith(ELF_MAGIC) or plain_name(path).name != Path(path).name:
             content = read_bytes(path, MAX_PROGRAM_BYTES)
+    return content
+
+
+def read_input(item: Input, options: Options) -> Content:
+    path, content = item.path, _content_of(item)
+    if language_of(path):
+        scheme = options.model_type if options.model_type in PATH_MODELS else None
+        return read_source(
+            path, content, options.context, options.excerpts, scheme, options.evidence
+        )
     if not content.startswith(ELF_MAGIC):
         what = other_format(content)
         raise HeedfulError(f"not supported: {what}" if what else NOT_SOURCE)

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
-from itertools import islice
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from heedful.api.models import Models
@@ -36,17 +35,13 @@ class NamedRoutine(NamedTuple):
     threshold: float | None
 
 
-def chunks_of(items: Iterable[Found], size: int) -> Iterator[list[Found]]:
-    rest = iter(items)
-    return iter(lambda: list(islice(rest, size)), [])
-
-
 def in_chunks(files: Iterable[tuple[str, Found]]) -> Iterator[list[tuple[str, Found]]]:
     """Whole files, in order, with enough functions for some batches."""
     chunk, size = [], 0
     for path, found in files:
         chunk.append((path, found))
-        if (size := size + 1 + (len(found) if isinstance(found, list) else 0)) >= _CHUNK:
+        size += 1 + (len(found) if isinstance(found, list) else _CHUNK * isinstance(found, Program))
+        if size >= _CHUNK:
             yield chunk
             chunk, size = [], 0
     if chunk:
@@ -54,39 +49,28 @@ def in_chunks(files: Iterable[tuple[str, Found]]) -> Iterator[list[tuple[str, Fo
 
 
 def predictions(
-    files: Iterable[Reading],
+    files: Sequence[Reading],
     models: Models,
     *,
     top: int = 1,
     evidence: bool = False,
     misfit: bool = False,
-) -> Iterator[NamedFunction | NamedRoutine | Error]:
-    waiting: list[tuple[str, SourceFunction]] = []
-
-    def name_waiting() -> Iterator[NamedFunction]:
-        if waiting:
-            clues = [function.contexts or function.clues for _, function in waiting]
-            names = [function.example.name for _, function in waiting] if misfit else None
-            found = models.source.predict(clues, names, top=top, attention=evidence)
-            for (path, function), prediction in zip(waiting, found, strict=True):
-                yield NamedFunction(path, function, prediction, models.source.threshold)
-            waiting.clear()
-
-    models.warm_up()
+) -> Iterator[list[NamedFunction] | list[NamedRoutine] | Error]:
+    """For each file of a chunk. Their source functions share batches."""
+    files = [(path, models.accepted(content)) for path, content in files]
+    functions = [f for _, content in files if isinstance(content, list) for f in content]
+    clues = [function.contexts or function.clues for function in functions]
+    names = [function.example.name for function in functions] if misfit else None
+    found = iter(models.source.predict(clues, names, top=top, attention=evidence) if clues else ())
     for path, content in files:
-        if isinstance(content := models.accepted(content), list):
-            for function in content:
-                waiting.append((path, function))
-                if len(waiting) == _CHUNK:
-                    yield from name_waiting()
-            continue
-        yield from name_waiting()
-        if isinstance(content, HeedfulError):
+        if isinstance(content, list):
+            yield [NamedFunction(path, f, next(found), models.source.threshold) for f in content]
+        elif isinstance(content, HeedfulError):
             yield Error(path=path, message=content.message)
         elif misfit:
             yield Error(path=path, message="only the names in source code can be checked")
         else:
-            verdicts = models.binary.name(content, top, evidence)
-            for routine, verdict in zip(content.routines, verdicts, strict=True):
-                yield NamedRoutine(path, content, routine, verdict, models.binary.threshold)
-    yield from name_waiting()
+            verdicts = zip(
+                content.routines, models.binary.name(content, top, evidence), strict=True
+            )
+            yield [NamedRoutine(path, content, *both, models.binary.threshold) for both in verdicts]

@@ -19,6 +19,7 @@ from heedful.cli.graph import graph
 from heedful.cli.lab import lab
 from heedful.cli.name import name
 from heedful.cli.output import BAD_INPUT, INTERRUPTED, complain
+from heedful.cli.prepare import prepare
 from heedful.cli.search import search
 from heedful.cli.similar import similar
 from heedful.cli.train import train
@@ -62,6 +63,7 @@ class _Commands(click.Group):
         graph,
         audit,
         lab,
+        prepare,
         train,
         evaluate,
     ],

@@ -46,6 +46,10 @@ from heedful.cli.output import (
 @options.stdin_filename
 @options.context
 @options.reading
+@options.scheduler
+@click.option(
+    "--cache/--no-cache", default=True, help="Keep results, and name only the files that changed."
+)
 @options.output("text", "jsonl", "csv", "html", "sarif")
 def name(
     paths: tuple[str, ...],

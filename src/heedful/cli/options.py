@@ -53,6 +53,9 @@ jobs = click.option(
 device = click.option(
     "--device", type=click.Choice(["auto", "cpu", "cuda"]), default="auto", show_default=True
 )
+scheduler = click.option(
+    "--scheduler", metavar="ADDRESS", help="Work on this Dask cluster, on a trusted network."
+)
 reading = together(exclude, jobs, device)
 needed_model = click.option(
     "--model", metavar="M", required=True, help="A model folder, or a Hugging Face id."

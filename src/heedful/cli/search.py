@@ -18,6 +18,7 @@ from heedful.cli.output import finish
 @options.model("source-describer")
 @options.stdin_filename
 @options.reading
+@options.scheduler
 @options.output("text", "jsonl", "csv", "html")
 def search(
     query: str,

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+import logging
 import sys
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +13,7 @@ import click
 import heedful
 from heedful.cli import options
 from heedful.cli.output import BAD_INPUT, emit, inform, refuse_overwriting
+from heedful.cli.progress import progress_bar
 
 _TASKS = ("name", "describe", "complete", "translate", "generate", "classify", "graph")
 
@@ -79,6 +80,18 @@ _TASKS = ("name", "describe", "complete", "translate", "generate", "classify", "
 @click.option("--layers", metavar="N", type=click.IntRange(1, 100), help="Of a graph model.")
 @click.option("--width", metavar="N", type=click.IntRange(4, 4096), help="Of a graph model.")
 @click.option("--hops", metavar="K", type=click.IntRange(1, 64), help="Of the diffuser's walks.")
+@click.option(
+    "--accumulate",
+    metavar="N",
+    type=click.IntRange(1, 4096),
+    help="Batches to an update, over all of torchrun's processes.  [default: one for each]",
+)
+@click.option(
+    "--precision",
+    type=click.Choice(["auto", "float32", "bfloat16"]),
+    default="auto",
+    help="Of the products.  [default: bfloat16 on a GPU that has it]",
+)
 @options.context
 @options.reading
 @options.output("text", "jsonl", "csv", "html")
@@ -95,7 +108,7 @@ def train(
 
     \b
     TASK       DATA
-    name       source code, executables that have their symbols, or .c2s or .c2v files
+    name       source code, a prepared folder, executables with symbols, or .c2s or .c2v files
     describe   source code with doc comments
     complete   source code
     translate  a source file and a target file, paired line by line
@@ -104,6 +117,12 @@ def train(
     graph      a table of SMILES, a TU or OGB folder, JSON lines, an edge list, or GraphML
     """
     from heedful.training.folder import CHECKPOINT
+    from heedful.training.launch import is_follower
+
+    if is_follower():  # the first process speaks for all
+        logging.getLogger("heedful").setLevel(logging.ERROR)
+        heedful.train(task, data, out=out, **settings)
+        return
 
     def records() -> Iterator[heedful.Metrics | heedful.Error]:
         """Lazy, so that a bad --output is found before the training and not after it."""
@@ -120,24 +139,3 @@ def train(
         raise
     inform(f"saved the model in {out}", quiet)
     sys.exit(BAD_INPUT if totals.errors else 0)
-
-
-@contextmanager
-def progress_bar(quiet: bool) -> Iterator[Callable[[float, Mapping[str, float]], None]]:
-    """A bar on a terminal; elsewhere, a line for each tenth of the run."""
-    from rich.console import Console
-    from rich.progress import Progress
-
-    console, tenths = Console(stderr=True), 0
-    with Progress(console=console, transient=True, disable=quiet or not console.is_terminal) as bar:
-        line = bar.add_task("reading", total=None)
-
-        def watch(done: float, figures: Mapping[str, float]) -> None:
-            nonlocal tenths
-            status = f"step {figures['step']:,}, loss {figures['loss']:.2f}"
-            bar.update(line, total=1, completed=done, description=status)
-            if not console.is_terminal and int(10 * done) > tenths:
-                tenths = int(10 * done)
-                inform(f"{min(done, 1):4.0%}  {status}", quiet)
-
-        yield watch

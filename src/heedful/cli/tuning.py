@@ -4,14 +4,19 @@ from __future__ import annotations
 
 import gc
 import platform
+import signal
+from contextlib import suppress
 
 _TRIM_THRESHOLD, _TOP_PAD, _MMAP_THRESHOLD = -1, -2, -3  # from glibc's malloc.h
 
 
 def tune_process() -> None:
-    from heedful.files.pool import YOUNG_OBJECTS
+    from heedful.files.sandbox import YOUNG_OBJECTS
 
     gc.set_threshold(YOUNG_OBJECTS)  # or each collection walks all of torch's objects
+    with suppress(ValueError):  # outside the main thread
+        # Job schedulers and torchrun ask this way, and a run should stop as tidily as on Ctrl-C.
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
     if platform.libc_ver()[0] == "glibc":
         import ctypes
 

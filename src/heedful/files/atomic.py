@@ -4,53 +4,78 @@ from __future__ import annotations
 
 import os
 import shutil
-import uuid
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
 from heedful.files.errors import HeedfulError, cause_of
 
+# Inside a folder: its next files, while they are being written and once all are on disk.
+_WRITING, _WRITTEN = ".writing", ".written"
+
 
 @contextmanager
-def replacing(path: str | Path, mode: int | None = None) -> Iterator[BinaryIO]:
+def replacing(
+    path: str | Path, mode: int | None = None, durable: bool = True
+) -> Iterator[BinaryIO]:
     """A file that takes the place of `path` if the block ends without an exception."""
-    if Path(path).is_dir():
-        raise HeedfulError("cannot write: it is a folder", path)
-    try:
+    with _blamed(path):
+        if Path(path).is_dir():
+            raise HeedfulError("cannot write: it is a folder", path)
         is_stream = str(path).startswith(("/dev/std", "/dev/fd/"))  # perhaps redirected to a file
         if is_stream or (Path(path).exists() and not Path(path).is_file()):
             with Path(path).open("ab") as device:
                 yield device
             return
-        target = Path(path).resolve()
-        aside = _beside(target)
+        target = Path(os.path.realpath(path))
+        aside = target.with_name(f".{target.name[:50]}.{os.urandom(4).hex()}.part")
+        if mode is None and target.exists():
+            mode = target.stat().st_mode & 0o7777
         try:
-            with aside.open("xb") as file:
+            with _created(aside, 0o666 if mode is None else 0o600) as file:
                 yield file
-                _sync(file)
+                if durable:
+                    _sync(file)
             if mode is not None:
                 aside.chmod(mode)
-            elif target.exists():
-                shutil.copymode(target, aside)
             aside.replace(target)
         finally:
             aside.unlink(missing_ok=True)
-    except BrokenPipeError:
-        raise
-    except OSError as error:
-        raise HeedfulError(f"cannot write: {cause_of(error)}", path) from error
 
 
 def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
-    """Put `files` in `folder`. All are on disk before any is renamed, the first of them last."""
+    """Put all of `files` in `folder`, or none. Their readers must call `finish_writing` first."""
     make_folder(folder)
-    with ExitStack() as renames:
+    finish_writing(folder)
+    aside = folder / _WRITING
+    shutil.rmtree(aside, ignore_errors=True)
+    try:
         for name, content in files.items():
-            file = renames.enter_context(replacing(folder / name))
-            file.write(content)
-            _sync(file)
+            with _blamed(folder / name):
+                if (folder / name).is_dir():
+                    raise HeedfulError("cannot write: it is a folder", folder / name)
+                aside.mkdir(exist_ok=True)
+                with (aside / name).open("xb") as file:
+                    file.write(content)
+                    _sync(file)
+                if (folder / name).exists():
+                    shutil.copymode(folder / name, aside / name)
+        with _blamed(folder):
+            aside.replace(folder / _WRITTEN)
+    finally:
+        shutil.rmtree(aside, ignore_errors=True)
+    finish_writing(folder)
+
+
+def finish_writing(folder: Path) -> None:
+    """Move in what `write_files` has left, if it was killed among its renames."""
+    if os.path.isdir(written := folder / _WRITTEN) and not written.is_symlink():  # noqa: PTH112
+        with _blamed(folder), suppress(FileNotFoundError):  # another process may be doing the same
+            while file := next(written.iterdir(), None):
+                with suppress(FileNotFoundError):
+                    file.replace(folder / file.name)
+            written.rmdir()
 
 
 def make_folder(folder: Path) -> None:
@@ -60,8 +85,32 @@ def make_folder(folder: Path) -> None:
         raise HeedfulError(f"cannot make this folder: {cause_of(error)}", folder) from error
 
 
-def _beside(path: Path) -> Path:
-    return path.with_name(f".{path.name[:100]}.{uuid.uuid4().hex[:8]}.part")
+@contextmanager
+def _blamed(path: str | Path) -> Iterator[None]:
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise HeedfulError(f"cannot write: {cause_of(error)}", path) from error
+
+
+@contextmanager
+def _created(path: Path, mode: int) -> Iterator[BinaryIO]:
+    """On Linux it gets its name only at the end, so that a killed run leaves nothing behind."""
+    unnamed = None
+    with suppress(AttributeError, OSError):
+        if Path("/proc/self/fd").is_dir():
+            unnamed = os.open(path.parent, os.O_TMPFILE | os.O_WRONLY, mode)
+    if unnamed is None:
+        with open(path, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+            yield file
+        return
+    with os.fdopen(unnamed, "wb") as file:
+        yield file
+        file.flush()
+        # Only with a descriptor does Python use the call that follows this link.
+        os.link(f"/proc/self/fd/{unnamed}", path, src_dir_fd=unnamed)
 
 
 def _sync(file: BinaryIO) -> None:

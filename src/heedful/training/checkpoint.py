@@ -27,7 +27,8 @@ class Progress:
     fingerprint: str  # of the data and the settings that a resumed run must share
     step: int = 0
     epoch: int = 0
-    batch: int = 0  # within the epoch
+    window: int = 0  # within the epoch, if the examples are streamed
+    batch: int = 0  # within the window
     examples: int = 0
     seconds: float = 0.0
     validations: int = 0

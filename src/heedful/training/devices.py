@@ -27,6 +27,15 @@ def choose_device(name: str) -> torch.device:
     return torch.device("cpu")
 
 
+def uses_bfloat16(precision: str, device: torch.device) -> bool:
+    """To train. Most processors only emulate it, and so do GPUs from before 2020."""
+    if precision not in ("auto", "float32", "bfloat16"):
+        raise HeedfulError(f"the precision is auto, float32 or bfloat16, not {precision!r}")
+    if precision == "auto":
+        return device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
+    return precision == "bfloat16"
+
+
 def infer(run: Callable[[list[int]], list[Result]], batches: Sequence[list[int]]) -> list[Result]:
     """The result for each index, in order, from running the batches without gradients.
 
@@ -35,8 +44,15 @@ def infer(run: Callable[[list[int]], list[Result]], batches: Sequence[list[int]]
     """
     cores = torch.get_num_threads()
     at_once = min(cores, _MOST_AT_ONCE)
+    gpu = torch.cuda.current_device() if torch.cuda.is_initialized() else None
+
+    def start_thread() -> None:
+        torch.set_num_threads(cores // at_once)
+        if gpu is not None:  # each thread has its own, and under torchrun it is not the first
+            torch.cuda.set_device(gpu)
+
     try:
-        with ThreadPoolExecutor(at_once, "", torch.set_num_threads, (cores // at_once,)) as threads:
+        with ThreadPoolExecutor(at_once, initializer=start_thread) as threads:
             results = list(threads.map(torch.inference_mode()(run), batches))
     finally:
         torch.set_num_threads(cores)

@@ -8,7 +8,7 @@ import math
 import signal
 import threading
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,14 +16,17 @@ from pathlib import Path
 import torch
 from torch import nn
 
-from heedful.files.atomic import write_files
+from heedful.files.atomic import make_folder, replacing
 from heedful.files.errors import HeedfulError
 from heedful.nn.dropout import weaken_dropout
 from heedful.training.batching import shuffled_batches
 from heedful.training.checkpoint import Kept, Progress, load_checkpoint, save_checkpoint
 from heedful.training.folder import CHECKPOINT, LOG
+from heedful.training.gradients import Gradients
 from heedful.training.optimizer import make_optimizers
+from heedful.training.streaming import StreamedTask, size_of
 from heedful.training.task import Task
+from heedful.training.team import Team
 
 _log = logging.getLogger("heedful")
 
@@ -39,7 +42,8 @@ class Schedule:
     steps: int | None = None
     epochs: float | None = None
     batch_tokens: int = 2048
-    accumulate: int = 1  # batches to an update
+    accumulate: int = 1  # batches to an update, over all processes
+    bfloat16: bool = False  # for the products; weights and validation stay in float32
     learning_rate: float = 3e-3
     warm_up: float = 0.02  # share of the run; the rate then falls linearly to zero
     warm_up_steps: int | None = None  # instead: rise for so long, then fall as 1/√step
@@ -67,28 +71,19 @@ class Schedule:
         return self.learning_rate * warmed * (1 - done)
 
 
-def accumulate_gradients(task: Task, batches: Sequence[Sequence[int]]) -> float:
-    """Leave the gradient of the mean loss over all the batches' targets, and return that loss."""
-    task.model.zero_grad()
-    total, targets = 0.0, 0
-    for batch in batches:
-        loss, count = task.loss(batch)
-        loss.backward()
-        total, targets = total + loss.item(), targets + count
-    # One division for the whole update: a mean of means would favour the small batches.
-    for parameter in task.model.parameters():
-        if parameter.grad is not None:
-            parameter.grad /= max(targets, 1)
-    return total / max(targets, 1)
-
-
 class Run:
     """Training of one task, with its checkpoint and log in `folder` if there is one."""
 
     def __init__(
-        self, task: Task, schedule: Schedule, folder: Path | None, resume: bool = False
+        self,
+        task: Task,
+        schedule: Schedule,
+        folder: Path | None,
+        resume: bool = False,
+        team: Team = Team(),  # noqa: B008 (immutable)
     ) -> None:
-        self.task, self.schedule, self.folder = task, schedule, folder
+        self.task, self.schedule, self.team = task, schedule, team
+        self.folder = folder if team.is_leader else None
         self.optimizers = make_optimizers(
             task.model,
             schedule.learning_rate,
@@ -104,6 +99,11 @@ class Run:
             self.kept, self.progress = load_checkpoint(
                 path, task.model, self.optimizers, fingerprint
             )
+        if not team.agrees_on(f"{fingerprint}/{schedule.accumulate}/{self.progress.step}"):
+            raise HeedfulError(
+                "the processes differ in their data, their flags or their checkpoint"
+            )
+        self.gradients = Gradients(task, team, schedule.bfloat16)
 
     def train(self, watch: Watcher | None = None) -> Progress:
         """Spend the budget, and leave the best weights in the model.
@@ -116,7 +116,7 @@ class Run:
             if not self.kept.best:
                 self._validate()  # so that training which only does harm is undone
             updates = self._updates()
-            while (done := self._share_done()) < 1 and not interrupted.is_set():
+            while (done := self._agreed_share(interrupted)) < 1:
                 if done * schedule.validations >= progress.validations:
                     self._validate()
                 figures = self._update(next(updates), done)
@@ -132,8 +132,19 @@ class Run:
             self._save()
         if self.folder and not progress.best_step:
             _log.warning("warning: training never beat the starting weights, so those are kept")
-        self.task.model.load_state_dict(self.kept.best)
+        if self.team.is_leader:
+            self.task.model.load_state_dict(self.kept.best)
+        self.team.follow_leader(list(self.task.model.state_dict().values()))
         return progress
+
+    def _agreed_share(self, interrupted: threading.Event) -> float:
+        """By the leader's clock. If one process is interrupted, all are, and nothing is left."""
+        done, stopping = self.team.total(
+            self._share_done() * self.team.is_leader, interrupted.is_set()
+        )
+        if stopping:
+            interrupted.set()
+        return 1.0 if stopping else done
 
     def _share_done(self) -> float:
         progress, schedule = self.progress, self.schedule
@@ -144,27 +155,29 @@ class Run:
         if schedule.steps:
             shares.append(progress.step / schedule.steps)
         if schedule.epochs:
-            shares.append(progress.examples / len(self.task.lengths) / schedule.epochs)
+            shares.append(progress.examples / size_of(self.task) / schedule.epochs)
         return max(shares)
 
     def _updates(self) -> Iterator[list[list[int]]]:
-        progress, schedule = self.progress, self.schedule
+        progress, schedule, task = self.progress, self.schedule, self.task
         while True:
-            batches = shuffled_batches(
-                self.task.lengths, schedule.batch_tokens, schedule.seed, progress.epoch
-            )
+            if isinstance(task, StreamedTask):
+                task.turn_to(progress.epoch, progress.window)
+            windows = task.windows if isinstance(task, StreamedTask) else 1
+            turn = progress.epoch * windows + progress.window
+            batches = shuffled_batches(task.lengths, schedule.batch_tokens, schedule.seed, turn)
             while group := batches[progress.batch : progress.batch + schedule.accumulate]:
                 progress.batch += len(group)
                 yield group
-            progress.epoch, progress.batch = progress.epoch + 1, 0
+            (progress.epoch, progress.window), progress.batch = divmod(turn + 1, windows), 0
 
     def _update(self, batches: list[list[int]], done: float) -> dict[str, float]:
         progress, schedule, model = self.progress, self.schedule, self.task.model
         model.train()
         if schedule.dropout_ramp:
-            epochs = progress.examples / len(self.task.lengths)
+            epochs = progress.examples / size_of(self.task)
             weaken_dropout(model, min(1.0, epochs / schedule.dropout_ramp))
-        loss = accumulate_gradients(self.task, batches)
+        loss = self.gradients.accumulate(batches)
         if not math.isfinite(loss):
             raise HeedfulError(f"the loss became {loss} at step {progress.step + 1}")
         nn.utils.clip_grad_norm_(model.parameters(), schedule.clip)
@@ -181,6 +194,8 @@ class Run:
         return figures
 
     def _validate(self) -> None:
+        if not self.team.is_leader:
+            return
         progress, schedule, began = self.progress, self.schedule, time.monotonic()
         self._keep_if_best()
         last = min(schedule.validations, schedule.steps or schedule.validations)
@@ -199,7 +214,7 @@ class Run:
                 mean[name] = value.clone()
 
     def _try_average(self) -> None:
-        if self.progress.averaged > 1:
+        if self.progress.averaged > 1 and self.team.is_leader:
             self.task.model.load_state_dict(self.kept.mean)
             self._keep_if_best(averaged=self.progress.averaged)
 
@@ -217,7 +232,9 @@ class Run:
         if self.folder is None:
             return
         log = "".join(json.dumps(line) + "\n" for line in self.progress.log)
-        write_files(self.folder, {LOG: log.encode()})
+        make_folder(self.folder)
+        with replacing(self.folder / LOG) as file:
+            file.write(log.encode())
         path = self.folder / CHECKPOINT
         save_checkpoint(path, self.task.model, self.optimizers, self.kept, self.progress)
 
@@ -230,14 +247,16 @@ def _deferred_interrupt() -> Iterator[threading.Event]:
         yield interrupted
         return
 
-    def note(*_: object) -> None:
+    def note(number: int, _: object) -> None:
         interrupted.set()
-        signal.signal(signal.SIGINT, signal.default_int_handler)
+        signal.signal(number, signal.default_int_handler)
 
-    previous = signal.signal(signal.SIGINT, note)
+    is_alike = signal.getsignal(signal.SIGTERM) is signal.default_int_handler  # as in the command
+    previous = {n: signal.signal(n, note) for n in (signal.SIGINT, signal.SIGTERM)[: 1 + is_alike]}
     try:
         yield interrupted
     finally:
-        signal.signal(signal.SIGINT, previous)
+        for number, handler in previous.items():
+            signal.signal(number, handler)
     if interrupted.is_set():
         raise KeyboardInterrupt

@@ -6,6 +6,8 @@ import copy
 import os
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import ExitStack
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -20,24 +22,20 @@ from heedful.api.models import (
 )
 from heedful.api.reading import (
     PATH_MODELS,
-    Content,
-    Options,
     Paths,
     arguments_of,
-    find_inputs,
-    reading,
-    reading_subjects,
 )
 from heedful.api.training.choices import Choices, targets_in
-from heedful.binary.program import Program
+from heedful.api.training.code import Code, train_on_code
+from heedful.files.atomic import finish_writing
 from heedful.files.errors import HeedfulError
 from heedful.report.records import Error, Metrics
 from heedful.report.text import text as rendered
-from heedful.source.languages import DIALECTS, dialect_of
+from heedful.source.languages import dialect_of
 from heedful.training.folder import CHECKPOINT, CONFIG, LOG, read_config
 
 if TYPE_CHECKING:
-    from heedful.api.training.job import Job, Trained
+    from heedful.api.training.job import Job
 
 # Each task, with its model types.
 TASKS = {
@@ -98,6 +96,8 @@ def train(
     layers: int | None = None,
     width: int | None = None,
     hops: int | None = None,
+    accumulate: int | None = None,
+    precision: str = "auto",
     exclude: Iterable[str] = (),
     jobs: int | None = None,
     device: str = "auto",
@@ -106,7 +106,8 @@ def train(
     """Train a model into the folder `out`, holding back up to a tenth of the data to validate on.
 
     Returns an `Error` for each unreadable file, then the model's `Metrics` on what was held back.
-    `watch` is told the share of the run that is done, and the latest figures.
+    `watch` is told the share of the run that is done, and the latest figures. Under `torchrun`,
+    every process must make the same call, and the first one writes the folder.
     """
     began, out = time.monotonic(), Path(out)
     if task not in TASKS:
@@ -136,49 +137,37 @@ def train(
         of_type(start_from, "graph")
     model_type = _model_type(TASKS[task], model_type, None if task == "graph" else start_from)
 
-    def begin() -> Job:
-        """Slow, so it is called once the workers are reading."""
-        from heedful.api.training.job import Job
-        from heedful.training.devices import choose_device
+    if accumulate is not None and accumulate < 1:
+        raise HeedfulError(f"an update needs at least one batch, not {accumulate}")
+    arguments = [] if task == "graph" else arguments_of(data)
 
+    @cache
+    def begin() -> Job:
+        """Slow, so it is first called once the workers are reading."""
+        from heedful.api.training.job import Job
+        from heedful.training.devices import choose_device, uses_bfloat16
+        from heedful.training.team import join
+
+        team = join(chosen := choose_device(device))
         base = None if start_from is None else load_model(start_from, device=device)
         if getattr(base, "is_int8", False):
             raise HeedfulError("an int8 model cannot be trained; load it in float32")
         base = copy.deepcopy(base) if base is start_from else base
-        return Job(out, minutes, steps, seed, resume, choose_device(device), began, watch, base)
+        sharing = (team, accumulate, uses_bfloat16(precision, chosen))
+        return Job(out, minutes, steps, seed, resume, chosen, began, watch, base, *sharing)
 
-    arguments = [] if task == "graph" else arguments_of(data)
     if task == "graph":
         from heedful.api.training.graphs import train_on_graphs
 
-        trained = train_on_graphs(job := begin(), data, model_type, choices, jobs)
+        trained = train_on_graphs(begin(), data, model_type, choices, jobs)
     elif task in _TEXT_TASKS:
         from heedful.api.training.text import train_on_text
 
-        trained = train_on_text(job := begin(), arguments, model_type or TASKS[task][0], choices)
-    elif task == "describe":
-        with reading_subjects(find_inputs(arguments, exclude, programs=False), jobs) as subjects:
-            from heedful.api.training.describing import train_describer
-
-            job = begin()
-            files = [found for _, found in job.readable(subjects)]
-        trained = train_describer(job, files)
-    elif task == "complete":
-        from heedful.api.training.completing import train_completer
-
-        inputs = list(find_inputs(arguments, exclude, programs=False))
-        trained = train_completer(job := begin(), inputs, model_type or "completer", jobs)
-    elif any(map(dialect_of, arguments)):
-        from heedful.api.training.paths import train_on_extracted
-
-        model_type = _extracted_type(arguments, model_type)
-        trained = train_on_extracted(job := begin(), arguments, model_type)
+        trained = train_on_text(begin(), arguments, model_type or TASKS[task][0], choices)
     else:
-        options = Options(context, labelled=True, model_type=model_type)
-        with reading(find_inputs(arguments, exclude), options, jobs) as stream:
-            job = begin()
-            contents = job.readable(stream)
-        trained = _train_namer(job, contents, model_type)
+        corpus = Code(arguments, exclude, context, jobs)
+        trained = train_on_code(begin, task, corpus, model_type)
+    job = begin()
 
     model, metrics = trained.model, list(trained.scores)
     model.card = _CARD.format(
@@ -192,28 +181,10 @@ def train(
         else task + " predict" * (task == "graph"),
         figures="".join(rendered(metrics)),
     )
-    model.save_pretrained(out)
-    (out / CHECKPOINT).unlink()
+    if job.team.is_leader:
+        model.save_pretrained(out)
+        (out / CHECKPOINT).unlink()
     return [*job.errors, *metrics]
-
-
-def _train_namer(job: Job, files: list[tuple[str, Content]], model_type: str | None) -> Trained:
-    from heedful.api.training import binary, paths, source
-
-    programs = [(path, content) for path, content in files if isinstance(content, Program)]
-    sources = [content for _, content in files if isinstance(content, list)]
-    model_type = model_type or ("binary-namer" if programs else "namer")
-    is_for_source = model_type in ("namer", *PATH_MODELS)
-    if programs if is_for_source else sources:
-        what = "executables" if is_for_source else "source files"
-        raise HeedfulError(f"a model of type {model_type} cannot learn from {what}")
-    if model_type == "namer":
-        return source.train_namer(job, sources)
-    if model_type in PATH_MODELS:
-        return paths.train_on_source(job, sources, model_type)
-    if model_type == "binary-namer":
-        return binary.train_namer(job, programs)
-    return binary.train_nero(job, programs, model_type)
 
 
 def _model_type(
@@ -231,17 +202,9 @@ def _model_type(
     return found
 
 
-def _extracted_type(paths: Sequence[str], asked: str | None) -> str:
-    dialect = next(filter(None, map(dialect_of, paths)))
-    if other := next((path for path in paths if dialect_of(path) != dialect), None):
-        raise HeedfulError(f"cannot be learned together with {dialect} files", other)
-    if asked not in (None, DIALECTS[dialect]):
-        raise HeedfulError(f"{dialect} files train a {DIALECTS[dialect]} model, not {asked}")
-    return DIALECTS[dialect]
-
-
 def _check_output(out: Path, resume: bool) -> None:
     """Never write over someone's files, or over a run that could still be finished."""
+    finish_writing(out)
     if (out / CHECKPOINT).exists():
         if not resume:
             message = f"holds an unfinished run: add --resume, or delete its {CHECKPOINT}"

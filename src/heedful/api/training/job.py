@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import random
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -17,7 +18,9 @@ from heedful.files.errors import HeedfulError
 from heedful.naming.fitting import schedule_for, within_budget
 from heedful.report.records import Error, Metrics
 from heedful.training.loop import Run, Schedule, Watcher
+from heedful.training.streaming import size_of
 from heedful.training.task import Task
+from heedful.training.team import Team
 
 Item = TypeVar("Item")
 
@@ -50,6 +53,9 @@ class Job:
     began: float
     watch: Watcher | None
     base: Model | None
+    team: Team = field(default_factory=Team)
+    accumulate: int | None = None
+    bfloat16: bool = False
     errors: list[Error] = field(default_factory=list)
 
     def readable(self, files: Iterable[tuple[str, Item | HeedfulError]]) -> list[tuple[str, Item]]:
@@ -96,7 +102,7 @@ class Job:
     ) -> None:
         """`changes` replace fields of the usual schedule, and `epochs` a new model's limit."""
         schedule = schedule_for(
-            len(task.lengths), self.base is not None, self.minutes, self.steps, self.seed
+            size_of(task), self.base is not None, self.minutes, self.steps, self.seed
         )
         if epochs and self.base is None and not self.steps:
             changes["epochs"] = epochs
@@ -119,7 +125,11 @@ class Job:
         task.model.to(self.device)
         make_folder(self.out)
         schedule = within_budget(schedule, self.began, time_sample, closing.most)
-        Run(task, schedule, self.out, self.resume).train(self.watch)
+        # Unless told, the batches of an update are rounded up to give every process as many.
+        each = math.ceil(schedule.accumulate / self.team.size)
+        accumulate = self.accumulate or each * self.team.size
+        schedule = replace(schedule, accumulate=accumulate, bfloat16=self.bfloat16)
+        Run(task, schedule, self.out, self.resume, self.team).train(self.watch)
 
     def while_time_lasts(self, items: Iterable[Item], least: int) -> Iterator[Item]:
         for count, item in enumerate(items):

@@ -7,12 +7,12 @@ from bisect import bisect_right
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from itertools import accumulate, chain
-from typing import Any
 
 import torch
 
 from heedful.api.evaluation import Case, score
 from heedful.api.training.job import Job, Trained
+from heedful.api.training.prepared import Prepared
 from heedful.api.training.source import distinct_functions, source_cases
 from heedful.files.errors import HeedfulError
 from heedful.report.records import Error
@@ -22,7 +22,9 @@ from heedful.source.paths.diffuser import DiffuserNamer
 from heedful.source.paths.extracted import open_extracted
 from heedful.source.paths.namers import Code2Seq, Code2Vec, PathNamer
 from heedful.source.paths.task import PathTask
-from heedful.source.reader import SourceFunction
+from heedful.source.specimens import Specimen
+from heedful.training.streaming import size_of
+from heedful.training.task import Task
 
 # The papers' batches of 512 and 1,024 methods would leave a CPU too few updates.
 _MODELS: dict[str, tuple[type[PathNamer], int, float]] = {
@@ -34,18 +36,26 @@ _VOCABULARY_SAMPLE, _TO_VALIDATE = 100_000, 500
 _STRETCH = 100  # lines of an extracted file that are held back together
 
 
-def train_on_source(job: Job, files: Sequence[list[SourceFunction]], model_type: str) -> Trained:
-    training, held_out = job.split(distinct_functions(files))
-    examples = [function.path_example for function in chain(*training)]
-    validation = [function.path_example for function in held_out]
-    sizes = [len(example.contexts.ends) for example in examples]
-    namer = _train(job, model_type, None, examples.__getitem__, sizes, validation)
-    predictions = namer.predict([example.contexts for example in validation])
-    return Trained(
-        namer,
-        f"{len(examples):,} functions",
-        score(source_cases(held_out, predictions, namer.threshold)),
+def train_on_source(
+    job: Job, files: Sequence[list[Specimen]], model_type: str, prepared: Prepared | None = None
+) -> Trained:
+    """With a `prepared` corpus, the files are only its sample."""
+    parts, held_out = job.split(distinct_functions(files))
+    training, validation = list(chain(*parts)), [function.path_example for function in held_out]
+    namer, chosen = _begin(
+        job, model_type, None, lambda i: training[i].path_example, len(training), validation
     )
+
+    def task_of(some: list[Specimen]) -> PathTask:
+        examples = [function.path_example for function in some]
+        sizes = [len(example.contexts.ends) for example in examples]
+        return PathTask(namer, examples.__getitem__, sizes, chosen)
+
+    task = prepared.streamed(task_of, held_out) if prepared else task_of(training)
+    _train(job, namer, task, validation)
+    predictions = namer.predict([example.contexts for example in validation])
+    cases = source_cases(held_out, predictions, namer.threshold)
+    return Trained(namer, f"{size_of(task):,} functions", score(cases))
 
 
 def train_on_extracted(job: Job, paths: Sequence[str], model_type: str) -> Trained:
@@ -71,41 +81,48 @@ def train_on_extracted(job: Job, paths: Sequence[str], model_type: str) -> Train
         order, sizes = sorted(chain(*stretches)), list(chain(*(file.sizes for file in files)))
         validation, dialect = list(map(example_at, held_out)), dialect_of(paths[0])
         sizes = [sizes[index] for index in order]
-        namer = _train(job, model_type, dialect, lambda i: example_at(order[i]), sizes, validation)
+
+        def training_at(index: int) -> PathExample:
+            return example_at(order[index])
+
+        namer, chosen = _begin(job, model_type, dialect, training_at, len(order), validation)
+        _train(job, namer, PathTask(namer, training_at, sizes, chosen), validation)
     contexts, names = zip(*validation, strict=True)
     outcomes = (p.outcome(name) for p, name in zip(namer.predict(contexts), names, strict=True))
     cases = [Case(str(dialect)[1:], outcome, namer.threshold) for outcome in outcomes]
     return Trained(namer, f"{len(order):,} functions", score(cases))
 
 
-def _train(
+def _begin(
     job: Job,
     model_type: str,
     dialect: str | None,
     example_at: Callable[[int], PathExample],
-    sizes: Sequence[int],
-    validation: Sequence[PathExample],
-) -> PathNamer:
-    kind, tokens, rate = _MODELS[model_type]
+    count: int,
+    held_out: Sequence[PathExample],
+) -> tuple[PathNamer, list[PathExample]]:
+    """The model, and the examples that will choose its weights."""
     rng = random.Random(job.seed)
-    changes: dict[str, Any]
-    if isinstance(job.base, PathNamer):
-        if job.base.dialect != dialect:
-            learned = job.base.dialect or "source"
+    if isinstance(namer := job.base, PathNamer):
+        if namer.dialect != dialect:
+            learned = namer.dialect or "source"
             raise HeedfulError(f"the model to start from learned from {learned} files")
-        namer, changes = job.base, {"learning_rate": rate / 4, "adam_boost": 1.0}
     else:
-        sample = sorted(rng.sample(range(len(sizes)), min(len(sizes), _VOCABULARY_SAMPLE)))
+        sample = sorted(rng.sample(range(count), min(count, _VOCABULARY_SAMPLE)))
         torch.manual_seed(job.seed)
-        namer, changes = kind.learn(list(map(example_at, sample)), dialect), {"learning_rate": rate}
-    chosen = rng.sample(validation, min(len(validation), _TO_VALIDATE))
+        namer = _MODELS[model_type][0].learn(list(map(example_at, sample)), dialect)
+    return namer, rng.sample(held_out, min(len(held_out), _TO_VALIDATE))
+
+
+def _train(job: Job, namer: PathNamer, task: Task, held_out: Sequence[PathExample]) -> None:
+    _, tokens, rate = _MODELS[namer.model_type]
     job.run(
-        PathTask(namer, example_at, sizes, chosen),
+        task,
         namer.predict,
-        [example.contexts for example in validation],
-        batch_tokens=min(tokens, max(256, len(sizes))),
+        [example.contexts for example in held_out],
+        batch_tokens=min(tokens, max(256, size_of(task))),
         validations=3,
-        **changes,
+        learning_rate=rate if job.base is None else rate / 4,
+        adam_boost=1.0,
     )
-    namer.calibrate(validation)
-    return namer
+    namer.calibrate(held_out)

@@ -9,11 +9,14 @@ from typing import Protocol, TypeVar
 
 from heedful.api.evaluation import Case, score
 from heedful.api.training.job import Job, Trained
+from heedful.api.training.prepared import Prepared
 from heedful.naming.fitting import new_namer, with_words_of
 from heedful.naming.model import Prediction
 from heedful.naming.namer import Namer
 from heedful.naming.task import NamingTask
-from heedful.source.reader import SourceFunction
+from heedful.naming.words import split_words
+from heedful.source.specimens import Specimen
+from heedful.training.streaming import size_of
 
 _log = logging.getLogger("heedful")
 
@@ -26,18 +29,24 @@ class _Digested(Protocol):
 Item = TypeVar("Item", bound=_Digested)
 
 
-def train_namer(job: Job, files: Sequence[list[SourceFunction]]) -> Trained:
+def train_namer(
+    job: Job, files: Sequence[list[Specimen]], prepared: Prepared | None = None
+) -> Trained:
+    """With a `prepared` corpus, the files are only its sample."""
     training, held_out = job.split(distinct_functions(files))
     examples = [[function.example for function in file] for file in training]
-    validation, clues = [f.example for f in held_out], [f.clues for f in held_out]
-
-    pooled = list(chain(*examples))
+    validation = [function.example for function in held_out]
+    clues = [example.clues for example in validation]
     namer = (
-        with_words_of(pooled, job.base)
+        with_words_of(list(chain(*examples)), job.base)
         if isinstance(job.base, Namer)
         else new_namer(examples, job.seed)
     )
-    task = NamingTask(namer.network, namer.vocabulary, pooled, validation)
+
+    def task_of(some: list[Specimen]) -> NamingTask:
+        return NamingTask(namer.network, namer.vocabulary, [f.example for f in some], validation)
+
+    task = prepared.streamed(task_of, held_out) if prepared else task_of(list(chain(*training)))
     job.run(task, namer.predict, clues)
     namer.calibrate(validation)
     if namer.calibration.misleading_from is None:
@@ -46,7 +55,7 @@ def train_namer(job: Job, files: Sequence[list[SourceFunction]]) -> Trained:
             "and cannot --check; --from source-namer avoids that"
         )
     cases = source_cases(held_out, namer.predict(clues), namer.threshold)
-    return Trained(namer, f"{len(task.lengths):,} functions", score(cases))
+    return Trained(namer, f"{size_of(task):,} functions", score(cases))
 
 
 def distinct_functions(files: Sequence[list[Item]]) -> list[list[Item]]:
@@ -61,9 +70,9 @@ def distinct_functions(files: Sequence[list[Item]]) -> list[list[Item]]:
 
 
 def source_cases(
-    functions: Sequence[SourceFunction], predictions: Sequence[Prediction], threshold: float | None
+    functions: Sequence[Specimen], predictions: Sequence[Prediction], threshold: float | None
 ) -> list[Case]:
     return [
-        Case(f.language, prediction.outcome(f.example.name), threshold, f.is_accessor)
+        Case(f.language, prediction.outcome(split_words(f.name)), threshold, f.is_accessor)
         for f, prediction in zip(functions, predictions, strict=True)
     ]

@@ -16,6 +16,7 @@ import safetensors.numpy
 from safetensors import SafetensorError, safe_open
 
 from heedful.files.atomic import make_folder, replacing
+from heedful.files.cache import cache_folder
 from heedful.files.errors import HeedfulError
 from heedful.source.finding.index import Index
 from heedful.training.folder import check_version
@@ -36,9 +37,8 @@ class Entry(NamedTuple):
 
 
 def index_path(key: object) -> Path:
-    home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111
-    folder = Path(os.environ.get("HEEDFUL_CACHE") or Path(home, "heedful"))
-    return folder / f"index-{hashlib.sha256(json.dumps(key).encode()).hexdigest()[:20]}.safetensors"
+    digest = hashlib.sha256(json.dumps(key).encode()).hexdigest()
+    return cache_folder() / f"index-{digest[:20]}.safetensors"
 
 
 def load_index(path: Path) -> tuple[Index, dict[str, Entry]] | None:

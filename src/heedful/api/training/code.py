@@ -1,0 +1,112 @@
+"""Tell which kind of code there is to learn from, read it, and call that kind's training."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from heedful.api.reading import (
+    PATH_MODELS,
+    Content,
+    Options,
+    find_inputs,
+    reading,
+    reading_subjects,
+)
+from heedful.binary.program import Program
+from heedful.files.errors import HeedfulError
+from heedful.source.languages import DIALECTS, dialect_of
+from heedful.training.shards import is_prepared
+
+if TYPE_CHECKING:
+    from heedful.api.training.job import Job, Trained
+    from heedful.api.training.prepared import Prepared
+    from heedful.source.specimens import Specimen
+
+
+class Code(NamedTuple):
+    paths: list[str]
+    exclude: Iterable[str]
+    context: bool
+    jobs: int | None
+
+
+def train_on_code(
+    begin: Callable[[], Job], task: str, code: Code, model_type: str | None
+) -> Trained:
+    """`begin` imports torch, so it is called once the parsers are at work."""
+    paths, exclude, context, jobs = code
+    if folder := next(filter(is_prepared, paths), None):
+        if task != "name" or len(paths) > 1 or exclude:
+            message = "is a prepared corpus, which `train name` takes alone and whole"
+            raise HeedfulError(message, folder)
+        return _train_on_prepared(begin(), Path(folder), model_type, context)
+    if task == "describe":
+        with reading_subjects(find_inputs(paths, exclude, programs=False), jobs) as subjects:
+            from heedful.api.training.describing import train_describer
+
+            files = [found for _, found in begin().readable(subjects)]
+        return train_describer(begin(), files)
+    if task == "complete":
+        from heedful.api.training.completing import train_completer
+
+        inputs = list(find_inputs(paths, exclude, programs=False))
+        return train_completer(begin(), inputs, model_type or "completer", jobs)
+    if any(map(dialect_of, paths)):
+        from heedful.api.training.paths import train_on_extracted
+
+        model_type = _extracted_type(paths, model_type)
+        return train_on_extracted(begin(), paths, model_type)
+    options = Options(context, labelled=True, model_type=model_type)
+    with reading(find_inputs(paths, exclude), options, jobs) as stream:
+        contents = begin().readable(stream)
+    return _train_namer(begin(), contents, model_type)
+
+
+def _train_on_prepared(job: Job, folder: Path, model_type: str | None, context: bool) -> Trained:
+    from heedful.api.training.prepared import Prepared
+
+    manifest = (prepared := Prepared(folder, job.seed)).manifest
+    if model_type not in (None, manifest.model_type):
+        raise HeedfulError(f"was prepared for {manifest.model_type}, not {model_type}", folder)
+    if manifest.context and not context:
+        raise HeedfulError("was prepared with context; give --no-context to `prepare`", folder)
+    return _train_on_source(job, prepared.sample(), manifest.model_type, prepared)
+
+
+def _train_namer(job: Job, files: list[tuple[str, Content]], model_type: str | None) -> Trained:
+    from heedful.api.training import binary
+    from heedful.source.specimens import Specimen
+
+    programs = [(path, content) for path, content in files if isinstance(content, Program)]
+    sources = [list(map(Specimen.of, found)) for _, found in files if isinstance(found, list)]
+    model_type = model_type or ("binary-namer" if programs else "namer")
+    is_for_source = model_type in ("namer", *PATH_MODELS)
+    if programs if is_for_source else sources:
+        what = "executables" if is_for_source else "source files"
+        raise HeedfulError(f"a model of type {model_type} cannot learn from {what}")
+    if is_for_source:
+        return _train_on_source(job, sources, model_type)
+    if model_type == "binary-namer":
+        return binary.train_namer(job, programs)
+    return binary.train_nero(job, programs, model_type)
+
+
+def _train_on_source(
+    job: Job, files: list[list[Specimen]], model_type: str, prepared: Prepared | None = None
+) -> Trained:
+    from heedful.api.training import paths, source
+
+    if model_type == "namer":
+        return source.train_namer(job, files, prepared)
+    return paths.train_on_source(job, files, model_type, prepared)
+
+
+def _extracted_type(paths: Sequence[str], asked: str | None) -> str:
+    dialect = next(filter(None, map(dialect_of, paths)))
+    if other := next((path for path in paths if dialect_of(path) != dialect), None):
+        raise HeedfulError(f"cannot be learned together with {dialect} files", other)
+    if asked not in (None, DIALECTS[dialect]):
+        raise HeedfulError(f"{dialect} files train a {DIALECTS[dialect]} model, not {asked}")
+    return DIALECTS[dialect]

@@ -1,0 +1,71 @@
+"""Results kept between runs. A cache that is damaged or cannot be written costs only time."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import logging
+import os
+import time
+import zlib
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from heedful.files.atomic import make_folder, replacing
+from heedful.files.errors import HeedfulError
+
+UNUSED_DAYS = 30
+
+_log = logging.getLogger("heedful")
+
+
+def cache_folder() -> Path:
+    home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111
+    return Path(os.environ.get("HEEDFUL_CACHE") or Path(home, "heedful"))
+
+
+class Cache:
+    """JSON values in a file each, so that runs can share them without locks.
+
+    `settings` is whatever a value depends on besides the parts of its key.
+    """
+
+    def __init__(self, name: str, settings: object) -> None:
+        self._folder, self._settings = cache_folder() / name, json.dumps(settings).encode()
+        self._swept: set[Path] = set()
+        self._is_writable = True
+
+    def place(self, *parts: bytes) -> Path:
+        key = hashlib.sha256(b"\0".join([self._settings, *parts])).hexdigest()
+        return self._folder / key[:2] / key[2:40]
+
+    def get(self, place: Path) -> Any:
+        """None if it is missing or damaged."""
+        with suppress(OSError):
+            os.utime(place)
+        with suppress(OSError, zlib.error, ValueError):
+            return json.loads(zlib.decompress(place.read_bytes()))
+
+    def put(self, place: Path, value: object) -> None:
+        if not self._is_writable:
+            return
+        try:
+            if place.parent not in self._swept:
+                self._sweep(place.parent)
+            # Private, as it holds the names in private code. Its checksum stands in for a sync.
+            with replacing(place, mode=0o600, durable=False) as file:
+                file.write(zlib.compress(json.dumps(value).encode(), 1))
+        except HeedfulError as error:
+            self._is_writable = False
+            _log.warning("warning: results are not kept for the next run: %a", str(error))
+
+    def _sweep(self, folder: Path) -> None:
+        """Where a run writes, it also deletes what has not been used for long."""
+        self._swept.add(folder)
+        make_folder(folder)
+        oldest = time.time() - UNUSED_DAYS * 24 * 3600
+        with suppress(OSError):  # another run may be sweeping too
+            for file in folder.iterdir():
+                if file.stat().st_mtime < oldest:
+                    file.unlink()

@@ -1,0 +1,81 @@
+"""A function as training needs it, and as a row of a prepared corpus."""
+
+from __future__ import annotations
+
+from sys import intern
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from heedful.naming.clues import MAX_WORDS, TAG_BITS, TRAIT_BITS, Clues, Example
+from heedful.naming.words import Words, split_words
+from heedful.source.paths.contexts import MAX_CONTEXTS, Contexts, PathExample
+from heedful.source.reader import SourceFunction
+
+
+class Specimen(NamedTuple):
+    digest: bytes
+    name: str
+    language: str
+    is_accessor: bool
+    seen: Clues | Contexts  # all that the model reads
+
+    @classmethod
+    def of(cls, one: SourceFunction) -> Specimen:
+        return cls(one.digest, one.name, one.language, one.is_accessor, one.contexts or one.clues)
+
+    @property
+    def example(self) -> Example:
+        assert isinstance(self.seen, Clues)
+        return Example(self.seen, split_words(self.name))
+
+    @property
+    def path_example(self) -> PathExample:
+        assert isinstance(self.seen, Contexts)
+        return PathExample(self.seen, split_words(self.name))
+
+    def to_row(self) -> list[Any]:
+        """For JSON."""
+        seen = self.seen
+        if isinstance(seen, Clues):
+            parts = [seen.words, seen.taken, *(one.hex() for one in seen[1:4])]
+        else:
+            arrays = (seen.ends, seen.paths, seen.tops, seen.parents)
+            packed = (a.astype("<i2").tobytes().hex() for a in arrays if a is not None)
+            parts = [seen.tokens, seen.labels, *packed]
+        return [self.digest.hex(), self.name, self.language, self.is_accessor, *parts]
+
+    @classmethod
+    def from_row(cls, row: list[Any], has_paths: bool) -> Specimen:
+        """Raises TypeError or ValueError if a model could not read it."""
+        digest, name, language, is_accessor, first, second, *packed = row
+        seen = (_contexts if has_paths else _clues)(first, second, *map(bytes.fromhex, packed))
+        return cls(bytes.fromhex(digest), intern(name), intern(language), bool(is_accessor), seen)
+
+
+def _clues(words: Any, taken: Any, tags: bytes, links: bytes, traits: bytes) -> Clues:
+    count = len(words)
+    if count > MAX_WORDS or (8 * len(tags), 8 * len(traits)) != (count * TAG_BITS, TRAIT_BITS):
+        raise ValueError("a function's tags do not fit its words")
+    if len(links) % 3 or (
+        links and (max(links[::3] + links[1::3]) >= count or max(links[2::3]) > 15)
+    ):
+        raise ValueError("a function's links do not fit its words")
+    return Clues(_words(words), tags, links, traits, tuple(map(_words, taken)))
+
+
+def _contexts(tokens: Any, labels: Any, *packed: bytes) -> Contexts:
+    ends, paths, tops, *parents = (np.frombuffer(part, "<i2") for part in packed)
+    count = len(tops)
+    ends, paths = ends.view("<u2").reshape(count, 2), paths.view("<u2").reshape(count, -1)
+    if count > MAX_CONTEXTS or ends.max() >= len(tokens) or paths.max() >= len(labels):
+        raise ValueError("a function's paths do not fit its tokens")
+    tree = parents[0].astype(int).reshape(count) if parents else None
+    return Contexts(
+        tuple(map(_words, tokens)), _words(labels), ends, paths, tops.astype(np.uint8), tree
+    )
+
+
+def _words(words: Any) -> Words:
+    """Interned, since a window of functions has the same few words again and again."""
+    return tuple(map(intern, words))

@@ -1,0 +1,65 @@
+"""The gradient of one update, over all its batches and processes."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import nullcontext
+
+import torch
+from torch import Tensor, nn
+
+from heedful.training.task import Task
+from heedful.training.team import Team, unshared
+
+
+class Gradients:
+    def __init__(self, task: Task, team: Team = Team(), bfloat16: bool = False) -> None:  # noqa: B008
+        self._model, self._team = task.model, team
+        self._loss = team.parallel(_Loss(task, bfloat16))
+
+    def accumulate(self, batches: Sequence[Sequence[int]]) -> float:
+        """Leave the gradient of the mean loss over all the batches' targets; return that loss."""
+        team = self._team
+        self._model.zero_grad()
+        # With a seed for each batch, dropout does not depend on which process takes it.
+        is_one = len(batches) == team.size == 1
+        *seeds, after = (
+            [None] * 2 if is_one else torch.randint(1 << 62, [len(batches) + 1]).tolist()
+        )
+        mine = list(zip(batches, seeds, strict=True))[team.rank :: team.size]
+        total, targets = 0.0, 0
+        for turn, (batch, seed) in enumerate(mine, start=1):
+            _reseed(seed)
+            with unshared(self._loss) if turn < len(mine) else nullcontext():
+                loss, count = self._loss(batch)
+                loss.backward()
+            total, targets = total + loss.item(), targets + count
+        if not mine:  # an epoch's last update may be short, but DDP waits for every process
+            _reseed(seeds[0])
+            (0 * self._loss(batches[0])[0]).backward()
+        _reseed(after)
+
+        # One division for the whole update: a mean of means would favour the small batches.
+        total, all_targets = team.total(total, targets)
+        for parameter in self._model.parameters():
+            if parameter.grad is not None:
+                parameter.grad /= max(all_targets, 1) / team.size  # DDP left the processes' mean
+        return total / max(all_targets, 1)
+
+
+class _Loss(nn.Module):
+    """DDP needs all that a task does with its model to be one `forward`."""
+
+    def __init__(self, task: Task, bfloat16: bool) -> None:
+        super().__init__()
+        self.task, self.model, self.is_mixed = task, task.model, bfloat16
+        self.device_type = next(task.model.parameters()).device.type
+
+    def forward(self, batch: Sequence[int]) -> tuple[Tensor, int]:
+        with torch.autocast(self.device_type, torch.bfloat16) if self.is_mixed else nullcontext():
+            return self.task.loss(batch)
+
+
+def _reseed(seed: int | None) -> None:
+    if seed is not None:
+        torch.manual_seed(seed)
