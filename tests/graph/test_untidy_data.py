@@ -208,3 +208,15 @@ def test_blank_cells_count_towards_the_limit(tmp_path, monkeypatch):
         graphs_in(saved(tmp_path, "a.csv", "smiles,a,b\nC\nCC\nCCC\n"))
     (graph,) = graphs_in([{"nodes": [{"a": 1}, {"b": 1}, {"c": 1}]}])
     assert "limit of 8 cells" in graph.message
+
+
+def test_a_number_too_large_to_square_counts_as_infinite(tmp_path):
+    (molecule,) = graphs_in(saved(tmp_path, "a.csv", f"smiles,y\nC,[{10**400}]\n"))
+    (graph,) = graphs_in([{"edges": [[0, 1]], "x": [-1e308, 1], "y": 1e308}])
+    assert molecule.labels == graph.labels == {"y": None}
+    assert graph.node_features["x"].tolist() == [[-np.inf], [1]]
+
+
+def test_a_feature_without_columns_is_none():
+    (graph,) = graphs_in([{"edges": [[0, 1]], "node_split": [[], []]}])
+    assert splits.of_nodes(graph) is None

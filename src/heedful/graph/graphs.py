@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import logging
-import math
 import unicodedata
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -18,6 +17,7 @@ Features = dict[str, np.ndarray]  # by name, [rows, columns] of integers, floats
 Value = float | str | None
 
 MAX_NODES = 5_000_000
+_LARGEST = 1e100  # beyond it a number counts as infinite, since its square could be
 SPLITS = ("train", "validation", "test")
 SPLIT_COLUMNS = ("split", "set", "subset", "partition")
 _SPLIT_NAMES = {
@@ -149,8 +149,10 @@ def flat_labels(labels: Iterable[tuple[str, Any]]) -> dict[str, Value]:
 def value_of(raw: Any) -> Value:
     if isinstance(raw, str):
         return unicodedata.normalize("NFC", raw).strip() or None
-    if isinstance(raw, int | float | np.number | np.bool_):
-        return float(raw) if math.isfinite(raw) else None
+    if isinstance(raw, np.number | np.bool_):
+        raw = float(raw)
+    if isinstance(raw, int | float):
+        return float(raw) if abs(raw) <= _LARGEST else None
     return None
 
 
@@ -201,7 +203,10 @@ def _features(given: Mapping[str, Any] | None, rows: int, what: str) -> Features
             if (array := _array(values, name)).shape[:1] != (rows,):
                 count = len(array) if array.ndim else 1
                 raise HeedfulError(f"{name} has {count:,} rows for {rows:,} {what}s")
-            found[name] = array.reshape(rows, -1)
+            if array.dtype == np.float64:
+                array = np.where(abs(array) > _LARGEST, np.copysign(np.inf, array), array)
+            if array.size:
+                found[name] = array.reshape(rows, -1)
     return found
 
 
