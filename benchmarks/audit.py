@@ -18,6 +18,7 @@ import heedful
 from benchmarks.projects import print_row
 from heedful.files.datasets import read_data
 from heedful.probe.capture import first_calls
+from heedful.probe.maps import attention_maps
 from tests.probe.oracle import by_linear_programmes, cloud
 
 _TOKENS, _KEYS_A_PROGRAMME = 128, 2
@@ -62,7 +63,7 @@ def speed(path: str) -> None:
     low, high = np.array([[(c.low, c.high) for c in one.ceilings] for one in audited]).transpose(
         2, 0, 1
     )
-    seen = model.attention(ids, None, _TOKENS)[0].weights[:, :, -1].reshape(high.shape)
+    seen = attention_maps(model, ids, None, _TOKENS)[0].weights[:, :, -1].reshape(high.shape)
     print_row("Unselectable keys", sum(one.unselectable for one in audited))
     print_row("Widest bounds", f"{(high - low).max():.4f}")
     print_row("Weights above their ceiling", f"{(seen > high).sum()} of {seen.size:,}")

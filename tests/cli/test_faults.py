@@ -227,3 +227,34 @@ def test_a_file_that_crashes_the_parser_leaves_the_rest_to_finish(command):
     Path("indented.py").write_text(indents + " " * 511 + "y = 'a' + __HOLE__\n")
     result = run(*arguments(command, "indented.py"), "a.py", "--format", "jsonl")
     assert [line["path"] for line in json_lines(result.stdout)] == ["indented.py", "a.py"]
+
+
+def test_a_closed_standard_error_does_not_cost_the_training_run(monkeypatch):
+    write_data()
+    reader, writer = os.pipe()
+    os.close(reader)
+    with os.fdopen(writer, "w") as pipe, monkeypatch.context() as patch:
+        patch.setattr(sys, "stderr", pipe)
+        with pytest.raises(SystemExit, match=r"^0$"):
+            main(["train", "classify", "lines.txt", "--out", "model", "--steps", "2"])
+    assert Path("model/config.json").exists()
+
+
+def test_a_closed_pipe_under_an_export_is_quiet():
+    reader, writer = os.pipe()
+    os.close(reader)
+    result = run("vectors", "--names", "--output", f"/dev/fd/{writer}")
+    os.close(writer)
+    assert (result.exit_code, result.stderr) == (0, "")
+
+
+def test_usage_errors_are_escaped_and_paths_keep_their_spelling():
+    assert r"\x1b" in run(*arguments("classify"), "\x1b[31m", color=True).stderr
+    assert "./gone.txt: no such" in run(*arguments("classify", "./gone.txt")).stderr
+
+
+def test_unreadable_inputs_are_told_before_training(caplog):
+    write_data()
+    with pytest.raises(ZeroDivisionError):  # at the first update
+        heedful.train("name", ["code", "gone.py"], out="model", watch=lambda *_: 1 / 0)
+    assert "gone.py: no such file" in caplog.text

@@ -8,11 +8,12 @@ import pytest
 
 import heedful
 from heedful.api.models import load_lexicon
+from heedful.api.training.prepared import Prepared
 from heedful.source.finding.ranking import query_scores
 from heedful.source.finding.store import load_index
 from heedful.training.loop import Run
 from tests.binary.conftest import build  # noqa: F401 (a fixture)
-from tests.conftest import SAMPLES
+from tests.conftest import SAMPLES, names
 from tests.training import toy
 
 FIRST = Path(__file__).parent / "1"
@@ -21,8 +22,8 @@ LATER = ["translator", "generator", "classifier", "lstm", "masked-words", "graph
 
 def test_a_namer_still_says_what_it_said():
     best = [f.suggestions[0] for f in heedful.name(SAMPLES, model=FIRST / "namer", top=1)]
-    names, confidences = zip(*json.loads((FIRST / "expected.json").read_text()), strict=True)
-    assert tuple(one.name for one in best) == names
+    said, confidences = zip(*json.loads((FIRST / "expected.json").read_text()), strict=True)
+    assert tuple(one.name for one in best) == said
     assert [one.confidence for one in best] == pytest.approx(confidences, abs=0.002)
 
 
@@ -87,3 +88,11 @@ def test_a_baseline_still_knows_its_findings():
     baseline = heedful.Baseline(FIRST / "baseline.json")
     known = [f.name for f in heedful.name(SAMPLES, model=FIRST / "namer") if f in baseline]
     assert known == ["formatPrice", "getOwner"]
+
+
+@pytest.mark.parametrize("kind", ["namer", "diffuser"])
+def test_a_prepared_corpus_still_trains_and_holds_its_functions(kind, tmp_path):
+    (*_, scores) = heedful.train("name", FIRST / f"prepared-{kind}", out=tmp_path, steps=1)
+    files = Prepared(FIRST / f"prepared-{kind}", 0).sample()
+    assert scores.figures["functions"] and heedful.load_model(tmp_path).model_type == kind
+    assert [one.name for one in files[0]] == names("store.go") and len(files) == 3

@@ -25,7 +25,7 @@ from heedful.api.reading import (
     source_of,
 )
 from heedful.files.atomic import make_folder
-from heedful.files.errors import HeedfulError
+from heedful.files.errors import HeedfulError, first_causes
 from heedful.files.executor import executor_for
 from heedful.report.records import Error, Metrics
 from heedful.source.specimens import Specimen
@@ -162,8 +162,7 @@ class _Writer:
     def finish(self, manifest: Manifest) -> None:
         if not self.functions:
             (self._folder / shards.MANIFEST).unlink()
-            causes = "".join(f"; {error}" for error in self.errors[:3])
-            raise HeedfulError(f"there are no functions in these paths{causes}")
+            raise HeedfulError(f"there are no functions in these paths{first_causes(self.errors)}")
         if self.notes.files > self._files_written:
             self._write()
         shards.write_manifest(self._folder, replace(manifest, shards=self.shards))

@@ -25,7 +25,8 @@ from heedful.api.models import (
 from heedful.api.reading import Options, Paths, find_inputs, reading
 from heedful.api.stream import in_chunks
 from heedful.files.atomic import replacing
-from heedful.files.errors import HeedfulError
+from heedful.files.errors import HeedfulError, first_causes
+from heedful.files.executor import executor_for
 from heedful.naming.vocabulary import SPECIAL
 from heedful.report.records import Error, Match
 from heedful.source.finding.lexicon import unit
@@ -95,6 +96,7 @@ def code_vectors(
     exclude: Iterable[str] = (),
     stdin_filename: str | None = None,
     jobs: int | None = None,
+    scheduler: str | None = None,
     device: str = "auto",
 ) -> Vectors:
     """Of every function under `paths`, from a describer or from a code2vec model."""
@@ -102,7 +104,10 @@ def code_vectors(
     if model is not None and type_of(model) == "code2vec":
         models, rows, errors = Models(model, device), [], []
         inputs = find_inputs(paths, exclude, stdin_filename, programs=False)
-        with reading(inputs, Options(model_type=models.type), jobs) as files:
+        with (
+            executor_for(jobs, scheduler) as executor,
+            reading(inputs, Options(model_type=models.type), executor) as files,
+        ):
             for chunk in in_chunks(files):
                 contexts = []
                 for path, content in chunk:
@@ -114,13 +119,12 @@ def code_vectors(
                 rows += cast("Code2Vec", models.source).code_vectors(contexts)
         array = np.array(rows)
     else:
-        found = Indexer(model, jobs, device).index(paths, exclude, stdin_filename)
+        found = Indexer(model, jobs, device, scheduler).index(paths, exclude, stdin_filename)
         index, array, errors = found.index, found.index.vectors, found.errors
         for row, path in enumerate(found.paths_of(range(index.size))):
             labels.append(f"{path}:{index.lines[row, 0]}:{index.label(row)[2]}")
     if not labels:
-        causes = "".join(f"; {error.path}: {error.message}" for error in errors[:3])
-        raise HeedfulError(f"there are no functions in these paths{causes}")
+        raise HeedfulError(f"there are no functions in these paths{first_causes(errors)}")
     return Vectors(labels, unit(array), errors)
 
 

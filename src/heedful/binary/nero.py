@@ -27,7 +27,6 @@ from heedful.naming.batch import MAX_NAME_WORDS
 from heedful.naming.confidence import (
     Calibration,
 )
-from heedful.naming.metrics import Tally
 from heedful.naming.model import NamingModel
 from heedful.naming.recurrent import Speaker
 from heedful.naming.vocabulary import PAD, UNKNOWN, Vocabulary
@@ -176,8 +175,4 @@ class NeroTask:
         return self.nero.read(sequences).loss(names)
 
     def validate(self) -> dict[str, float]:
-        """By F1, since the loss on new functions rises long before the names stop improving."""
-        tally, (sequences, names) = Tally(), zip(*self.validation, strict=True)
-        for prediction, name in zip(self.nero.predict(sequences), names, strict=True):
-            tally.add(prediction.outcome(name).suggested, name)
-        return {"validation_f1": tally.f1, "score": tally.f1}
+        return self.nero.validation_figures(self.validation)

@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from torch.nn.utils import rnn
 
 from heedful.naming.vocabulary import PAD
+from heedful.nn.precision import unrounded
 from heedful.nn.recurrent import LuongDecoder
 
 CALLEE_WORDS, ARGUMENT_TOKENS = 5, 10
@@ -49,7 +50,8 @@ class NeroNetwork(LuongDecoder):
         sites = self.site(self.dropout(torch.cat([callee, arguments], -1))).relu()
         # Padding is dropped before the lookup, not after.
         order = rnn.pack_padded_sequence(batch.paths, batch.lengths, True, enforce_sorted=False)
-        encoded, _ = self.path(rnn.PackedSequence(sites[order.data], *order[1:]))
+        with unrounded(sites):
+            encoded, _ = self.path(rnn.PackedSequence(sites.float()[order.data], *order[1:]))
         padded, _ = rnn.pad_packed_sequence(encoded, batch_first=True)
         calls = padded[_visible(batch.lengths.tolist(), padded.device)].split(batch.calls)
         return rnn.pad_sequence(list(calls), batch_first=True), _visible(batch.calls, padded.device)

@@ -27,6 +27,7 @@ from heedful.cli.translate import translate
 from heedful.cli.tuning import tune_process
 from heedful.cli.vectors import vectors
 from heedful.files.errors import HeedfulError
+from heedful.report.safe import printable
 
 
 class _Commands(click.Group):
@@ -40,6 +41,12 @@ class _Commands(click.Group):
             complain(str(error))
         except KeyboardInterrupt:
             ctx.exit(INTERRUPTED)
+        except BrokenPipeError:  # the reader has all that it wants
+            ctx.exit(0)
+        except click.UsageError as error:
+            if (message := printable(said := error.format_message(), keep="\n")) != said:
+                raise click.UsageError(message, error.ctx) from error
+            raise
         except (click.ClickException, click.exceptions.Exit, click.Abort):
             raise
         except Exception:  # Python would exit with 1, which here means findings

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from pathlib import Path
 from typing import Any
 
 import click
@@ -26,6 +25,7 @@ from heedful.cli.output import finish
 @click.option(
     "--max-tokens", metavar="N", type=int, default=128, show_default=True, help="Of text."
 )
+@options.stdin_filename
 @options.device
 @options.output("text", "jsonl", "csv", "html")
 def audit(file: str, form: str | None, output: str | None, quiet: bool, **settings: Any) -> None:
@@ -33,4 +33,6 @@ def audit(file: str, form: str | None, output: str | None, quiet: bool, **settin
 
     FILE is text, source code, an executable or graphs, as the model needs.
     """
-    finish(lambda: heedful.audit(Path(file), **settings), [file], form, output, quiet, "head")
+    finish(
+        lambda: heedful.audit(options.File(file), **settings), [file], form, output, quiet, "head"
+    )

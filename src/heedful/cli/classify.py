@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from pathlib import Path
 from typing import Any
 
 import click
@@ -27,4 +26,11 @@ def classify(file: str, form: str | None, output: str | None, quiet: bool, **set
     the attention of every layer and head.
     """
     settings["attention"] = format_for(form, output) == "html"
-    finish(lambda: heedful.classify(Path(file), **settings), [file], form, output, quiet, "label")
+    finish(
+        lambda: heedful.classify(options.File(file), **settings),
+        [file],
+        form,
+        output,
+        quiet,
+        "label",
+    )

@@ -3,11 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 import click
 
 Command = Callable[..., Any]
+
+
+@dataclass(frozen=True)
+class File:
+    """For functions that take a string as text. A `Path` would not keep the `./` that was typed."""
+
+    typed: str
+
+    def __fspath__(self) -> str:
+        return self.typed
 
 
 def together(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:

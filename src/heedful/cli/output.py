@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path, PurePath
-from typing import TYPE_CHECKING, NoReturn
+from typing import TYPE_CHECKING, NoReturn, TextIO
 
 import click
 
@@ -22,12 +22,20 @@ _ENDINGS = {".jsonl": "jsonl", ".csv": "csv", ".html": "html", ".htm": "html", "
 
 
 def complain(message: str) -> None:
-    click.echo(f"error: {printable(message)}", err=True)
+    inform(f"error: {message}", quiet=False)
 
 
 def inform(message: str, quiet: bool) -> None:
     if not quiet:
-        click.echo(printable(message), err=True)
+        try:
+            click.echo(printable(message), err=True)
+        except OSError:  # nobody is reading, and that is no reason to lose the work
+            discard(sys.stderr)
+
+
+def discard(stream: TextIO) -> None:
+    """Or Python would try to flush it again on exit, and fail."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def counted(number: int, noun: str) -> str:
@@ -120,8 +128,7 @@ def print_pieces(pieces: Iterable[str]) -> bool:
                 sys.stdout.buffer.flush()
         sys.stdout.buffer.flush()
     except OSError as error:
-        # Otherwise Python would try again on exit, and print that failure.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        discard(sys.stdout)
         if isinstance(error, BrokenPipeError):
             return False
         raise HeedfulError(cause_of(error), error.filename or "standard output") from error

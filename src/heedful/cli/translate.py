@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from pathlib import Path
 from typing import Any
 
 import click
@@ -25,4 +24,11 @@ def translate(
     The HTML page shows the attention of every layer and head.
     """
     settings["attention"] = format_for(form, output) == "html"
-    finish(lambda: heedful.translate(Path(file), **settings), [file], form, output, quiet, "text")
+    finish(
+        lambda: heedful.translate(options.File(file), **settings),
+        [file],
+        form,
+        output,
+        quiet,
+        "text",
+    )

@@ -18,6 +18,7 @@ from heedful.cli.output import BAD_INPUT, complain, counted, inform, refuse_over
 @options.model("source-describer")
 @options.stdin_filename
 @options.reading
+@options.scheduler
 @click.option(
     "--output",
     metavar="FILE",

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import importlib
 import os
+from collections.abc import Sequence
 from typing import Any
 
 
@@ -28,6 +29,11 @@ def cause_of(error: BaseException) -> str:
     if isinstance(error, MemoryError):
         return "ran out of memory"
     return f"{type(error).__name__}: {error}"
+
+
+def first_causes(errors: Sequence[object]) -> str:
+    """To end a message that says that there is nothing to work on."""
+    return "".join(f"; {error}" for error in errors[:3])
 
 
 def import_extra(module: str, extra: str, what: str) -> Any:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -15,6 +16,10 @@ class Outcome(NamedTuple):
     suggested: Words
     true: Words
     confidence: float
+
+
+def grams(words: Sequence[str], size: int) -> Counter[Words]:
+    return Counter(zip(*(words[offset:] for offset in range(size)), strict=False))
 
 
 def shared_words(suggested: Words, true: Words) -> int:

@@ -11,7 +11,7 @@ from torch import Tensor
 
 from heedful.naming import confidence
 from heedful.naming.confidence import Calibration, Candidate, describe, misfit
-from heedful.naming.metrics import Outcome
+from heedful.naming.metrics import Outcome, Tally
 from heedful.naming.words import Words, distinct
 from heedful.training.batching import sorted_batches
 from heedful.training.devices import infer
@@ -84,6 +84,13 @@ class NamingModel(StoredModel, Generic[Input]):
             return self._predict([functions[index] for index in batch], given, top, attention)
 
         return infer(run, sorted_batches(list(map(self.cost, functions)), _BATCH_TOKENS))
+
+    def validation_figures(self, held_out: Sequence[tuple[Input, Words]]) -> dict[str, float]:
+        """By F1, since the loss on new functions rises long before the names stop improving."""
+        tally, (functions, names) = Tally(), zip(*held_out, strict=True)
+        for prediction, name in zip(self.predict(functions), names, strict=True):
+            tally.add(prediction.outcome(name).suggested, name)
+        return {"validation_f1": tally.f1, "score": tally.f1}
 
     def calibrate(self, held_out: Sequence[tuple[Input, Words]]) -> None:
         """Fit the confidence and choose the thresholds, if there are enough functions to."""

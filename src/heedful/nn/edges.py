@@ -37,6 +37,8 @@ class Sparse:
 
     def __call__(self, x: Tensor, weights: Tensor | None = None) -> Tensor:
         """[columns, width] to [rows, width]. `weights` stand in place of the ones."""
+        if torch.is_autocast_enabled(x.device.type):  # long sums need all their digits
+            x, weights = x.float(), None if weights is None else weights.float()
         return _Product.apply(self, x, weights)
 
     def multiply(self, x: Tensor, weights: Tensor | None) -> Tensor:

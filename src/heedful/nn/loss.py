@@ -19,6 +19,7 @@ def projected_cross_entropy(
     smoothing: float = 0.0,
 ) -> Tensor:
     """Equal to `cross_entropy(states @ weight.T, targets, reduction="sum")`, with smoothing."""
+    states = states.to(weight.dtype)
     wanted = weight.index_select(0, targets)
     if smoothing:  # the mean logit is the logit of the mean row
         wanted = wanted.lerp(weight.mean(0), smoothing)
@@ -35,7 +36,8 @@ class _LogPartition(torch.autograd.Function):
         of_weight = torch.zeros_like(weight) if with_gradients and weight.requires_grad else None
         rows = max(128, _LOGITS_AT_ONCE // len(weight)) if states.is_cpu else 4096
         for chunk, gradient in zip(states.split(rows), of_states.split(rows), strict=True):
-            logits = chunk @ weight.T  # [rows, vocabulary]
+            # Autocast may round the products, but not the sums.
+            logits = (chunk @ weight.T).to(weight.dtype)  # [rows, vocabulary]
             peaks = logits.amax(1, keepdim=True)
             # The floor avoids denormal numbers, which are slow.
             powers = logits.sub_(peaks).clamp_(min=-60).exp_()

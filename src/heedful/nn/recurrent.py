@@ -12,6 +12,7 @@ from torch import Tensor, nn
 from heedful.nn.attention import attend
 from heedful.nn.config import TransformerConfig
 from heedful.nn.dropout import Dropout
+from heedful.nn.precision import unrounded
 
 
 def final_states(
@@ -103,6 +104,7 @@ class RecurrentEncoder(nn.Module):
         mirror = ((lengths - 1 - steps) % x.size(1)).expand(x.shape[:2])[..., None]
         layers = list(self.layers)
         for forwards, backwards in zip(layers[::2], layers[1::2], strict=True):
-            behind = backwards(x.take_along_dim(mirror, 1))[0].take_along_dim(mirror, 1)
-            x = self.dropout(torch.cat([forwards(x)[0], behind], -1))
+            with unrounded(x):  # the fused kernels have no bfloat16, or take float16 for it
+                behind = backwards(x.take_along_dim(mirror, 1))[0].take_along_dim(mirror, 1)
+                x = self.dropout(torch.cat([forwards(x)[0], behind], -1))
         return x

@@ -7,22 +7,20 @@ from collections import Counter
 from collections.abc import Sequence
 from statistics import mean
 
+from heedful.naming.metrics import grams
+
 
 def corpus_bleu(said: Sequence[str], references: Sequence[str]) -> float:
     """BLEU-4 in percent, over words split at spaces, without smoothing."""
     pairs = [(one.split(), other.split()) for one, other in zip(said, references, strict=True)]
     precisions = []
     for size in range(1, 5):
-        counts = [(_grams(one, size), _grams(other, size)) for one, other in pairs]
+        counts = [(grams(one, size), grams(other, size)) for one, other in pairs]
         if not (matched := sum((one & other).total() for one, other in counts)):
             return 0.0
         precisions.append(matched / sum(one.total() for one, _ in counts))
     length, wanted = (sum(map(len, side)) for side in zip(*pairs, strict=True))
     return 100 * math.exp(min(0, 1 - wanted / length) + mean(map(math.log, precisions)))
-
-
-def _grams(words: list[str], size: int) -> Counter[tuple[str, ...]]:
-    return Counter(zip(*(words[offset:] for offset in range(size)), strict=False))
 
 
 def label_figures(said: Sequence[str], truth: Sequence[str]) -> dict[str, float | None]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import zlib
 from collections.abc import Sequence
 from contextlib import nullcontext
 
@@ -17,27 +18,24 @@ class Gradients:
         self._model, self._team = task.model, team
         self._loss = team.parallel(_Loss(task, bfloat16))
 
-    def accumulate(self, batches: Sequence[Sequence[int]]) -> float:
-        """Leave the gradient of the mean loss over all the batches' targets; return that loss."""
+    def accumulate(self, batches: Sequence[Sequence[int]], seed: str | None = None) -> float:
+        """Leave the gradient of the mean loss over all the batches' targets; return that loss.
+
+        With a `seed`, a batch's dropout does not depend on which process takes it.
+        """
         team = self._team
         self._model.zero_grad()
-        # With a seed for each batch, dropout does not depend on which process takes it.
-        is_one = len(batches) == team.size == 1
-        *seeds, after = (
-            [None] * 2 if is_one else torch.randint(1 << 62, [len(batches) + 1]).tolist()
-        )
-        mine = list(zip(batches, seeds, strict=True))[team.rank :: team.size]
+        mine = range(team.rank, len(batches), team.size)
         total, targets = 0.0, 0
-        for turn, (batch, seed) in enumerate(mine, start=1):
-            _reseed(seed)
-            with unshared(self._loss) if turn < len(mine) else nullcontext():
-                loss, count = self._loss(batch)
+        for number in mine:
+            if seed is not None:
+                torch.manual_seed(zlib.crc32(f"{seed}/{number}".encode()))
+            with nullcontext() if number == mine[-1] else unshared(self._loss):
+                loss, count = self._loss(batches[number])
                 loss.backward()
             total, targets = total + loss.item(), targets + count
         if not mine:  # an epoch's last update may be short, but DDP waits for every process
-            _reseed(seeds[0])
             (0 * self._loss(batches[0])[0]).backward()
-        _reseed(after)
 
         # One division for the whole update: a mean of means would favour the small batches.
         total, all_targets = team.total(total, targets)
@@ -58,8 +56,3 @@ class _Loss(nn.Module):
     def forward(self, batch: Sequence[int]) -> tuple[Tensor, int]:
         with torch.autocast(self.device_type, torch.bfloat16) if self.is_mixed else nullcontext():
             return self.task.loss(batch)
-
-
-def _reseed(seed: int | None) -> None:
-    if seed is not None:
-        torch.manual_seed(seed)

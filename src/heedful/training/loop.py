@@ -177,7 +177,8 @@ class Run:
         if schedule.dropout_ramp:
             epochs = progress.examples / size_of(self.task)
             weaken_dropout(model, min(1.0, epochs / schedule.dropout_ramp))
-        loss = self.gradients.accumulate(batches)
+        seed = f"{schedule.seed}/{progress.step}" if schedule.accumulate > 1 else None
+        loss = self.gradients.accumulate(batches, seed)
         if not math.isfinite(loss):
             raise HeedfulError(f"the loss became {loss} at step {progress.step + 1}")
         nn.utils.clip_grad_norm_(model.parameters(), schedule.clip)

@@ -20,7 +20,7 @@ from heedful.binary.program import LANGUAGE, Program
 from heedful.binary.recognition import Recogniser
 from heedful.naming.fitting import new_namer
 from heedful.naming.task import NamingTask
-from heedful.naming.vocabulary import Vocabulary
+from heedful.naming.vocabulary import SPECIAL, Vocabulary
 from heedful.naming.words import split_words
 
 # The paper's 1e-4 suits days of training, not minutes. Nero has no memory but its weights, so it
@@ -88,6 +88,8 @@ def train_nero(job: Job, programs: Sequence[tuple[str, Program]], variant: str) 
     validation = [example for example in validation if example not in learned] or validation
     torch.manual_seed(job.seed)
     nero = base or Nero(config, Vocabulary.learn(training, size=10_000, sayable=2000))
+    if nero.vocabulary.sayable == len(SPECIAL):  # it cannot copy, so it could say nothing
+        raise job.too_little("a word that several names share", 0)
     task = NeroTask(nero, list(chain(*training)), validation)
     sequences = [example.sequences for example in validation]
     job.run(task, nero.predict, sequences, epochs=_NERO_EPOCHS, **_NERO_SCHEDULE)

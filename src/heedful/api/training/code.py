@@ -42,6 +42,8 @@ def train_on_code(
             message = "is a prepared corpus, which `train name` takes alone and whole"
             raise HeedfulError(message, folder)
         return _train_on_prepared(begin(), Path(folder), model_type, context)
+    if "-" in paths:
+        raise HeedfulError("training reads code from files, not from standard input")
     if task == "describe":
         with reading_subjects(find_inputs(paths, exclude, programs=False), jobs) as subjects:
             from heedful.api.training.describing import train_describer

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import math
 import random
 import time
@@ -14,7 +15,7 @@ import torch
 
 from heedful.api.models import Model
 from heedful.files.atomic import make_folder
-from heedful.files.errors import HeedfulError
+from heedful.files.errors import HeedfulError, first_causes
 from heedful.naming.fitting import schedule_for, within_budget
 from heedful.report.records import Error, Metrics
 from heedful.training.loop import Run, Schedule, Watcher
@@ -69,8 +70,9 @@ class Job:
         return found
 
     def too_little(self, needed: str, found: int) -> HeedfulError:
-        causes = "".join(f"; {error.path}: {error.message}" for error in self.errors[:3])
-        return HeedfulError(f"training needs {needed}, but found {found}{causes}")
+        return HeedfulError(
+            f"training needs {needed}, but found {found}{first_causes(self.errors)}"
+        )
 
     def split(
         self, files: Sequence[list[Item]], what: str = "functions"
@@ -122,6 +124,9 @@ class Job:
             predict(held_out[: closing.sample])
             return closing.sample / max(closing.sample, len(held_out)) / closing.passes
 
+        if self.errors:  # now, while the run can still be stopped and the data mended
+            message = "warning: training goes on without %d of the inputs, such as %a"
+            logging.getLogger("heedful").warning(message, len(self.errors), str(self.errors[0]))
         task.model.to(self.device)
         make_folder(self.out)
         schedule = within_budget(schedule, self.began, time_sample, closing.most)

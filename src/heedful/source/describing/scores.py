@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from heedful.naming.metrics import Tally
+from heedful.naming.metrics import Tally, grams
 from heedful.naming.words import Words, distinct
 from heedful.source.finding.terms import STOP_WORDS
 
@@ -25,17 +25,13 @@ def sentence_bleu(said: Words, references: Sequence[Words]) -> float:
     for size in range(1, 5):
         allowed: Counter[Words] = Counter()
         for reference in references:
-            allowed |= _grams(reference, size)
-        grams, smoothing = _grams(said, size), size > 1
-        if not (hits := (grams & allowed).total() + smoothing):
+            allowed |= grams(reference, size)
+        mine, smoothing = grams(said, size), size > 1
+        if not (hits := (mine & allowed).total() + smoothing):
             return 0.0
-        log_precision += math.log(hits / (grams.total() + smoothing)) / 4
+        log_precision += math.log(hits / (mine.total() + smoothing)) / 4
     brevity = min(0.0, 1 - (min(map(len, references)) + 1) / (len(said) + 1))
     return math.exp(log_precision + brevity)
-
-
-def _grams(words: Words, size: int) -> Counter[Words]:
-    return Counter(words[start : start + size] for start in range(len(words) - size + 1))
 
 
 @dataclass

@@ -6,7 +6,6 @@ from collections.abc import Callable, Sequence
 
 from torch import Tensor
 
-from heedful.naming.metrics import Tally
 from heedful.source.paths.contexts import PathExample
 from heedful.source.paths.namers import PathNamer, cost_of
 from heedful.training.task import fingerprint_of
@@ -32,8 +31,4 @@ class PathTask:
         return self.namer.read(contexts).loss(names)
 
     def validate(self) -> dict[str, float]:
-        """By F1, as their authors choose."""
-        tally, (contexts, names) = Tally(), zip(*self.validation, strict=True)
-        for prediction, name in zip(self.namer.predict(contexts), names, strict=True):
-            tally.add(prediction.outcome(name).suggested, name)
-        return {"validation_f1": tally.f1, "score": tally.f1}
+        return self.namer.validation_figures(self.validation)

@@ -1,0 +1,62 @@
+"""A writer is killed outright before each system call that it makes, in turn."""
+
+import itertools
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from heedful.files.atomic import finish_writing
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs unnamed files")
+
+WRITER = """
+import itertools, os, pathlib, sys
+from heedful.files.atomic import replacing, write_files
+
+calls = itertools.count()
+def fatal(call):
+    def wrapped(*arguments, **options):
+        if next(calls) == int(sys.argv[1]):
+            os.kill(os.getpid(), int(sys.argv[2]))
+        return call(*arguments, **options)
+    return wrapped
+for name in ("fsync", "replace", "rmdir", "mkdir", "link"):
+    setattr(os, name, fatal(getattr(os, name)))
+"""
+
+
+def outcomes(folder, code, how):
+    """What the folder holds after each killed attempt, and last after one that ends."""
+    for call in itertools.count():
+        for name in "abc":
+            Path(folder, name).write_text("old")
+        command = [sys.executable, "-c", WRITER + code, str(call), str(int(how))]
+        status = subprocess.run(command, cwd=folder, capture_output=True).returncode
+        assert status in (0, -how)
+        finish_writing(folder)  # as every reader of a folder does
+        yield {file.name: file.is_file() and file.read_text() for file in folder.iterdir()}
+        if not status:
+            return
+
+
+@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT])
+def test_a_folder_is_all_old_or_all_new(tmp_path, how):
+    code = "write_files(pathlib.Path(), dict.fromkeys('abc', b'new'))"
+    found = list(outcomes(tmp_path, code, how))
+    assert {tuple(files[name] for name in "abc") for files in found} == {("old",) * 3, ("new",) * 3}
+    assert len(found) > 9 and sorted(found[-1]) == ["a", "b", "c"]
+
+
+def test_a_file_killed_while_it_is_written_leaves_nothing(tmp_path):
+    try:
+        os.close(os.open(tmp_path, os.O_TMPFILE | os.O_WRONLY))
+    except OSError:
+        pytest.skip("this file system has no unnamed files")
+    code = "with replacing('a') as file: file.write(b'new')"
+    writing, _, renaming, done = outcomes(tmp_path, code, signal.SIGKILL)
+    assert writing == dict.fromkeys("abc", "old")
+    assert (renaming["a"], done["a"]) == ("old", "new")
