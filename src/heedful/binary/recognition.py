@@ -32,6 +32,8 @@ class Match(NamedTuple):
 
 class Recogniser:
     def __init__(self, memory: Memory, weights: Sequence[float] = DEFAULT_WEIGHTS) -> None:
+        if len(weights) != len(DEFAULT_WEIGHTS) or not all(map(math.isfinite, weights)):
+            raise ValueError(f"recognition takes {len(DEFAULT_WEIGHTS)} finite weights")
         self.memory, self.weights = memory, tuple(weights)
 
     def recognise(self, program: Program, hidden: Collection[str] = ()) -> list[list[Match]]:

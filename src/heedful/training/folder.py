@@ -5,11 +5,11 @@ from __future__ import annotations
 import importlib
 import json
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from heedful.files.atomic import write_files
+from heedful.files.atomic import finish_writing, write_files
 from heedful.files.decoding import MEGABYTE, decode, read_bytes
 from heedful.files.errors import HeedfulError, cause_of
 
@@ -33,7 +33,6 @@ def save(folder: Path, stored: Stored) -> None:
 
     config = {"format_version": FORMAT_VERSION, **stored.config}
     weights = {name: value.cpu().contiguous() for name, value in stored.weights.items()}
-    # The config comes first, so it is renamed last: a new folder that has one is complete.
     files = {
         CONFIG: (json.dumps(config, indent=2) + "\n").encode(),
         WEIGHTS: safetensors.torch.save(weights),
@@ -48,8 +47,15 @@ def loading(folder: Path, framework: str = "torch") -> Iterator[Stored]:
     config, weights = read_config(folder), read_weights(folder, framework)
     names = (VOCABULARY, CARD) if (folder / CARD).exists() else (VOCABULARY,)
     texts = {name: read_text(folder / name) for name in names}
-    with as_a_model(folder):
-        yield Stored(config, weights, texts)
+    with as_a_model(folder), ExitStack() as stack:
+        if framework == "torch":
+            from heedful.training.allowance import Allowance
+
+            stack.enter_context(Allowance(weights.values()))
+        try:
+            yield Stored(config, weights, texts)
+        except json.JSONDecodeError as error:
+            raise HeedfulError(f"not valid JSON ({error})", folder / VOCABULARY) from error
 
 
 @contextmanager
@@ -66,16 +72,18 @@ def as_a_model(folder: Path) -> Iterator[None]:
         RuntimeError,
         ArithmeticError,
         AttributeError,
+        OSError,
     ) as error:
         cause = " ".join(cause_of(error).split())[:200]
         raise HeedfulError(f"its files do not make up a model ({cause})", folder) from error
 
 
 def read_config(folder: Path) -> dict[str, Any]:
+    finish_writing(folder)
     path = folder / CONFIG
     if not path.exists():
         raise HeedfulError(f"not a model folder: it has no {CONFIG}", folder)
-    if not isinstance((config := read_json(path)).get("format_version"), int):
+    if type((config := read_json(path)).get("format_version")) is not int:
         raise HeedfulError("not a heedful model: there is no format_version", path)
     check_version(config["format_version"], FORMAT_VERSION, path)
     return config
@@ -86,7 +94,9 @@ def read_json(path: Path) -> dict[str, Any]:
         fields = json.loads(read_text(path))
     except (ValueError, RecursionError) as error:
         raise HeedfulError(f"not valid JSON ({error})", path) from error
-    return fields if isinstance(fields, dict) else {}
+    if not isinstance(fields, dict):
+        raise HeedfulError("not a JSON object", path)
+    return fields
 
 
 def read_weights(folder: Path, framework: str = "torch", file: str = WEIGHTS) -> dict[str, Any]:
@@ -96,9 +106,15 @@ def read_weights(folder: Path, framework: str = "torch", file: str = WEIGHTS) ->
     if not path.is_file():
         raise HeedfulError(f"there is no {file}, and pickled weights are never loaded", folder)
     try:
-        return importlib.import_module(f"safetensors.{framework}").load_file(path)
-    except (OSError, safetensors.SafetensorError) as error:
+        weights = importlib.import_module(f"safetensors.{framework}").load_file(path)
+    # The last two are for a type that the framework lacks, such as bfloat16 in NumPy.
+    except (OSError, safetensors.SafetensorError, TypeError, AttributeError) as error:
         raise HeedfulError(f"not a readable safetensors file ({error})", path) from error
+    for name, weight in weights.items() if framework == "torch" else ():
+        is_float = weight.is_floating_point() and weight.itemsize > 1
+        if is_float and weight.numel() and weight.max().isnan():
+            raise HeedfulError(f"the weight {name} holds NaN, so it can give no answers", path)
+    return weights
 
 
 def read_text(path: Path) -> str:

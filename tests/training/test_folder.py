@@ -1,0 +1,107 @@
+"""A damaged model folder is refused when it is loaded, by name and before it takes memory."""
+
+import json
+import math
+import shutil
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Literal
+
+import pytest
+import torch
+from safetensors.torch import load, save
+
+import heedful
+from heedful.api.models import load_lexicon
+from heedful.training.declared import check_declared
+
+STORED = Path(__file__).parents[1] / "formats/1"
+
+
+def changed(tmp_path, model, file, keys, value):
+    folder = shutil.copytree(STORED / model, tmp_path / model)
+    parent = fields = json.loads((folder / file).read_text())
+    *way, last = (int(key) if key.isdigit() else key for key in keys.split("."))
+    for key in way:
+        parent = parent[key]
+    parent[last] = value
+    (folder / file).write_text(json.dumps(fields))
+    return folder
+
+
+def with_weights(tmp_path, model, change):
+    file = shutil.copytree(STORED / model, tmp_path / model) / "model.safetensors"
+    file.write_bytes(save({name: change(one) for name, one in load(file.read_bytes()).items()}))
+    return file.parent
+
+
+@pytest.mark.parametrize(
+    ("model", "keys", "value", "message"),
+    [
+        ("namer", "transformer.hidden", 10**12, "larger model"),
+        ("namer", "transformer.encoder_layers", 10**4, "larger model"),
+        ("generator", "network.vocabulary", 10**12, "larger model"),
+        ("graph", "members", 10**3, "larger model"),
+        ("namer", "format_version", True, "format_version"),
+        ("binary-namer", "recognition", [1.0], "recognition"),
+        ("binary-namer", "recognition.0", math.nan, "recognition"),
+    ],
+)
+def test_a_config_that_cannot_work_is_refused(model, keys, value, message, tmp_path):
+    with pytest.raises(heedful.HeedfulError, match=message) as caught:
+        heedful.load_model(changed(tmp_path, model, "config.json", keys, value))
+    assert caught.value.path.startswith(str(tmp_path))
+
+
+def test_a_vocabulary_that_is_not_json_is_named(tmp_path):
+    folder = shutil.copytree(STORED / "namer", tmp_path / "namer")
+    (folder / "vocabulary.json").write_text('["a",]')
+    with pytest.raises(heedful.HeedfulError, match=r"vocabulary\.json: not valid JSON"):
+        heedful.load_model(folder)
+
+
+def test_the_allowance_ends_with_the_loading():
+    heedful.load_model(STORED / "namer")
+    assert torch.empty(1 << 24).numel() == 1 << 24
+
+
+def test_weights_with_nan_are_refused(tmp_path):
+    with pytest.raises(heedful.HeedfulError, match=r"model\.safetensors: the weight .* NaN"):
+        heedful.load_model(with_weights(tmp_path, "translator", lambda one: one * math.nan))
+
+
+def test_bfloat16_loads_in_torch_and_is_named_where_numpy_reads(tmp_path):
+    folder = with_weights(
+        tmp_path, "describer", lambda one: one.bfloat16() if one.is_floating_point() else one
+    )
+    assert heedful.load_model(folder).model_type == "describer"
+    with pytest.raises(heedful.HeedfulError, match="bfloat16"):
+        load_lexicon(folder)
+
+
+@dataclass
+class Inner:
+    pairs: list[tuple[int, float]]
+
+
+@dataclass
+class Outer:
+    inner: dict[str, Inner]
+    size: int | None = None
+    kind: Literal["a", "b"] = "a"
+    words: tuple[str, ...] = ()
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        *({"size": size} for size in (2.0, True, "2", 10**30)),
+        *({"inner": {"x": Inner([pair])}} for pair in ([1], [1, "2"], [1, math.inf])),
+        *({"kind": "c"}, {"words": "ab"}, {"words": ["a", 1]}, {"inner": []}),
+    ],
+)
+def test_fields_are_held_to_their_annotations(change):
+    sound = Outer({"x": Inner([[1, 2], [1, 0.5]])}, words=["a"])  # as JSON gives them
+    check_declared(sound)
+    with pytest.raises(ValueError, match="cannot be"):
+        check_declared(replace(sound, **change))
