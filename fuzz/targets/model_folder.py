@@ -1,0 +1,57 @@
+"""Our own model folders, of every type: loaded, and then asked one small question."""
+
+from __future__ import annotations
+
+import importlib
+from functools import cache
+from pathlib import Path
+
+import heedful
+from fuzz.folders import NO_EDITS, answers_of_damaged, text_answers
+from fuzz.targets import elf
+from heedful.api.models import BINARY_TYPES, MODEL_TYPES, TEXT_TYPES, load_lexicon
+from heedful.binary.reader import read_program
+from heedful.source.describing.reader import read_subjects
+from heedful.source.reader import read_source
+
+TESTS = Path(__file__).parents[2] / "tests"
+FOLDERS = sorted(config.parent for config in TESTS.glob("formats/*/*/config.json"))
+CODE = b"package a\n\nfunc countKeys(keys []string) int {\n\treturn len(keys)\n}\n"
+
+for _loader in MODEL_TYPES.values():  # or they would be imported too late to instrument
+    importlib.import_module(_loader.partition(":")[0])
+
+
+def seeds() -> list[bytes]:
+    return [bytes([number]) + NO_EDITS for number in range(len(FOLDERS))]
+
+
+def read(data: bytes) -> object:
+    """The first byte chooses the folder."""
+    files = FOLDERS[sum(data[:1]) % len(FOLDERS)].iterdir()
+    kept = {file.name: file.read_bytes() for file in files if file.suffix != ".md"}
+    return answers_of_damaged(kept, data[1:], _answers)
+
+
+def _answers(folder: Path) -> object:
+    model = heedful.load_model(folder, device="cpu")
+    if (kind := model.model_type) in TEXT_TYPES:
+        return text_answers(model)
+    if kind in BINARY_TYPES:
+        return list(model.name(_program()))
+    if kind == "graph":
+        return list(heedful.predict_graphs({"smiles": "CC(N)O"}, model=model))
+    if kind == "describer":
+        load_lexicon(folder)
+        return model.describe([subject.clues for subject in read_subjects("a.go", CODE)])
+    if kind in ("completer", "slm"):
+        (file := folder / "a.go").write_bytes(CODE.replace(b"len(keys)", b"__HOLE__"))
+        return list(heedful.complete(file, model=model, top=1))
+    (function,) = read_source("a.go", CODE, scheme=None if kind == "namer" else kind)
+    return model.predict([function.contexts or function.clues])
+
+
+@cache
+def _program() -> object:
+    program = read_program(elf.programs()[1], paths=True)
+    return program._replace(routines=program.routines[:2], main=None)
