@@ -1,4 +1,4 @@
-"""Time and memory beside smda (`pip install smda`): `python -m benchmarks.binary_speed FILE`."""
+"""Time and memory beside smda: `python -m benchmarks.binary_speed FILE`."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import gc
 import sys
 from pathlib import Path
 
-from benchmarks.speed import compare
+from benchmarks.processes import in_turns, print_rates
 
 
 def run_one(what: str, path: str) -> None:
@@ -28,10 +28,9 @@ if __name__ == "__main__" and len(sys.argv) == 3:
     run_one(*sys.argv[1:])
 elif __name__ == "__main__":
     file = sys.argv[1]
-    compare(
-        {
-            "smda's disassembly": ["benchmarks.binary_speed", "--smda", file],
-            "analysis, with slices": ["benchmarks.binary_speed", "--analysis", file],
-            "heedful name": ["heedful", "name", file, "--format", "jsonl", "--quiet"],
-        }
-    )
+    commands = {
+        "smda's disassembly": ["-m", "benchmarks.binary_speed", "--smda", file],
+        "analysis, with slices": ["-m", "benchmarks.binary_speed", "--analysis", file],
+        "heedful name": ["-m", "heedful", "name", file, "--format", "jsonl", "--quiet"],
+    }
+    print_rates(in_turns(commands, repeats=3), same_input=True)

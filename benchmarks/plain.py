@@ -15,7 +15,7 @@ import torch
 from torch import Tensor, nn
 
 import heedful
-from heedful.api.reading import Options, find_inputs, read_input
+from heedful.api.reading import Input, Options, find_inputs, read_input
 from heedful.naming.batch import MAX_NAME_WORDS, make_batch, words_of
 from heedful.naming.vocabulary import END, MASKED, START, UNKNOWN
 from heedful.source.reader import SourceFunction
@@ -80,6 +80,13 @@ def greedy(namer: heedful.Namer, functions: list[SourceFunction]) -> Iterator[tu
         yield words_of(row[: [*row, END].index(END)], one, namer.vocabulary)
 
 
+def functions_of(item: Input) -> list[SourceFunction]:
+    try:
+        return read_input(item, Options())
+    except heedful.HeedfulError:
+        return []
+
+
 @torch.inference_mode()
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
@@ -87,9 +94,7 @@ def main() -> None:
     parser.add_argument("--sort", action="store_true", help="batch functions of like length")
     options = parser.parse_args()
     namer = plain_namer()
-    functions = (
-        function for item in find_inputs(options.paths) for function in read_input(item, Options())
-    )
+    functions = (function for item in find_inputs(options.paths) for function in functions_of(item))
     while chunk := list(islice(functions, 8 * BATCH)):
         if options.sort:
             chunk.sort(key=lambda function: len(function.clues.words))

@@ -8,18 +8,14 @@ from __future__ import annotations
 import random
 
 from heedful.api.models import SOURCE_NAMER
-from heedful.naming.fitting import new_namer
+from heedful.naming.fitting import BASE, BASE_ACCUMULATE, new_namer
 from heedful.naming.task import NamingTask
-from heedful.nn.config import TransformerConfig
 from heedful.training.loop import Schedule
 from recipes.common import lasting_objects, parse_options, train
 from recipes.source_namer import card, corpus, stock
 
 SEED = 0
 MINUTES = 45
-SHAPE = TransformerConfig(
-    width=192, heads=4, hidden=384, encoder_layers=3, decoder_layers=1, dropout=0.0, placement="pre"
-)
 # Of each validation package: a few functions to choose the weights, and more to calibrate.
 TO_VALIDATE, TO_CALIBRATE = 150, 800
 
@@ -35,7 +31,7 @@ def main() -> None:
     held_out = [found for package, found in examples.items() if package.split == "validation"]
     for found in held_out:
         random.Random(SEED).shuffle(found)
-    namer = new_namer(training, SEED, SHAPE)
+    namer = new_namer(training, SEED, BASE)
     task = NamingTask(
         namer.network,
         namer.vocabulary,
@@ -43,7 +39,11 @@ def main() -> None:
         [example for found in held_out for example in found[:TO_VALIDATE]],
     )
     schedule = Schedule(
-        minutes=options.minutes, accumulate=4, learning_rate=4e-3, checkpoint_seconds=120, seed=SEED
+        minutes=options.minutes,
+        accumulate=BASE_ACCUMULATE,
+        learning_rate=4e-3,
+        checkpoint_seconds=120,
+        seed=SEED,
     )
     progress = train(task, schedule, options.work / "run")
 

@@ -170,11 +170,15 @@ _HOMES = {
 }
 
 
-def __getattr__(attribute: str) -> object:
-    if attribute not in __all__:
-        raise AttributeError(f"module 'heedful' has no attribute {attribute!r}")
-    home = next((home for home, names in _HOMES.items() if attribute in names), "report.records")
-    return getattr(importlib.import_module(f"heedful.{home}"), attribute)
+if not TYPE_CHECKING:  # or a type checker would accept any name
+
+    def __getattr__(attribute: str) -> object:
+        if attribute not in __all__:
+            raise AttributeError(f"module 'heedful' has no attribute {attribute!r}")
+        home = next(
+            (home for home, names in _HOMES.items() if attribute in names), "report.records"
+        )
+        return getattr(importlib.import_module(f"heedful.{home}"), attribute)
 
 
 def __dir__() -> list[str]:

@@ -142,3 +142,11 @@ def test_a_wrong_newer_or_damaged_corpus_is_refused():
     assert refusal().startswith(f"{shard}: not a readable")
     Path("out", shards.MANIFEST).write_text(json.dumps({"format_version": 2}))
     assert "version 2 is newer" in refusal()
+
+
+def test_the_base_preset_has_the_bundled_namers_sizes(namer):
+    heedful.prepare("code", out="out", jobs=1)
+    heedful.train("name", "out", out="model", steps=1, preset="base")
+    assert heedful.load_model("model").network.config == namer.network.config
+    with pytest.raises(HeedfulError, match="code2vec has no --preset"):
+        heedful.train("name", "code", out="other", model_type="code2vec", preset="base")

@@ -7,11 +7,7 @@ import sysconfig
 
 import pytest
 
-from heedful.cli import main
-from heedful.cli.completion import complete_places
 from tests.conftest import run
-
-complete_places(main)
 
 
 def offered(line, shell="bash"):
@@ -60,13 +56,13 @@ def test_other_shells_get_the_same(shell):
 def test_bash_completes_without_importing_torch():
     script = """
         eval "$(_HEEDFUL_COMPLETE=bash_source heedful)"
-        COMP_WORDS=(heedful name --format s) COMP_CWORD=3
+        COMP_WORDS=(heedful name --model b) COMP_CWORD=3
         _heedful_completion heedful
         echo "${COMPREPLY[@]}"
     """
     path = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
     variables = os.environ | {"PATH": path, "PYTHONPROFILEIMPORTTIME": "1"}
     result = subprocess.run(["bash", "-c", script], env=variables, capture_output=True, text=True)
-    assert result.stdout == "sarif\n"
+    assert result.stdout == "binary-namer\n"
     imported = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
     assert "click" in imported and not imported & {"torch", "numpy"}

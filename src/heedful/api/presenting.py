@@ -27,7 +27,8 @@ def source_record(found: NamedFunction, top: int) -> Function:
     path, function, prediction, threshold = found
     candidates, confidences = zip(*prediction.ranked[:top], strict=True)
     if function.contexts is None:
-        evidence = word_evidence(function.clues, function.origins, prediction.attention)
+        is_excerpt = function.excerpt is not None
+        evidence = word_evidence(function.clues, function.origins, prediction.attention, is_excerpt)
     else:
         evidence = _path_evidence(function.contexts, function.leaves, prediction.attention)
     return Function(
@@ -49,7 +50,10 @@ def source_record(found: NamedFunction, top: int) -> Function:
     )
 
 
-def word_evidence(clues: Clues, origins: Origins, weights: list[float]) -> tuple[Evidence, ...]:
+def word_evidence(
+    clues: Clues, origins: Origins, weights: list[float], everything: bool = True
+) -> tuple[Evidence, ...]:
+    read = [index for index in _heaviest(weights) if clues.words[index] != MASK]
     return tuple(
         Evidence(
             text=clues.words[index],
@@ -57,8 +61,7 @@ def word_evidence(clues: Clues, origins: Origins, weights: list[float]) -> tuple
             source=place_of(origins.roles[index]),
             line=origins.lines[index] or None,
         )
-        for index in _heaviest(weights)
-        if clues.words[index] != MASK
+        for index in (read if everything else read[:_WORDS_SHOWN])
     )
 
 

@@ -12,6 +12,7 @@ from heedful.cli.analogy import analogy
 from heedful.cli.audit import audit
 from heedful.cli.classify import classify
 from heedful.cli.complete import complete
+from heedful.cli.completion import complete_places
 from heedful.cli.describe import describe
 from heedful.cli.evaluate import evaluate
 from heedful.cli.generate import generate
@@ -82,3 +83,6 @@ def main() -> None:
 
     Exit status: 0 done; 1 --check has findings; 2 bad usage, or some input could not be read.
     """
+
+
+complete_places(main)

@@ -13,7 +13,9 @@ from heedful.cli.output import finish
 
 @click.command()
 @click.argument("file", metavar="[FILE]", default="-")
-@options.needed_model
+@click.option(
+    "--model", metavar="M", required=True, help="A folder, a bundled model or a Hugging Face id."
+)
 @click.option(
     "--space",
     type=click.Choice(["keys", "normed", "raw"]),

@@ -48,7 +48,9 @@ _TASKS = ("name", "describe", "complete", "translate", "generate", "classify", "
 @options.seed
 @click.option("--resume", is_flag=True, help="Go on from the checkpoint in DIR.")
 @click.option(
-    "--preset", type=click.Choice(["small", "base"]), help="To translate: base is the 2017 model."
+    "--preset",
+    type=click.Choice(["small", "base"]),
+    help="base is the 2017 model to translate, and the bundled namer's size to name.",
 )
 @click.option("--characters", is_flag=True, help="For text: a token a byte, and no BPE.")
 @click.option(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import gc
 import platform
 import signal
@@ -14,6 +15,7 @@ def tune_process() -> None:
     from heedful.files.sandbox import YOUNG_OBJECTS
 
     gc.set_threshold(YOUNG_OBJECTS)  # or each collection walks all of torch's objects
+    atexit.register(gc.freeze)  # likewise at exit
     with suppress(ValueError):  # outside the main thread
         # Job schedulers and torchrun ask this way, and a run should stop as tidily as on Ctrl-C.
         signal.signal(signal.SIGTERM, signal.default_int_handler)

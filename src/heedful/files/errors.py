@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import importlib
 import os
+import shlex
+import sys
 from collections.abc import Sequence
 from typing import Any
 
@@ -40,4 +42,6 @@ def import_extra(module: str, extra: str, what: str) -> Any:
     try:
         return importlib.import_module(module)
     except ImportError as error:
-        raise HeedfulError(f"{what} needs an extra: pip install 'heedful[{extra}]'") from error
+        # This Python's pip finds the package installed, where another's would look on PyPI.
+        command = f"{shlex.quote(sys.executable)} -m pip install 'heedful[{extra}]'"
+        raise HeedfulError(f"{what} needs an extra: {command}") from error

@@ -20,6 +20,8 @@ from heedful.training.loop import Schedule
 SMALL = TransformerConfig(
     width=128, heads=4, hidden=256, encoder_layers=3, decoder_layers=1, placement="pre"
 )
+# The bundled namer's sizes, and its batches to an update.
+BASE, BASE_ACCUMULATE = replace(SMALL, width=192, hidden=384, dropout=0.0), 4
 _NEW_WORDS = 3000
 
 

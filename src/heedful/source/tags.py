@@ -6,6 +6,7 @@ Stored models depend on these positions: add at the end of a list, and never reo
 from __future__ import annotations
 
 from enum import IntEnum, auto
+from functools import cache
 
 from heedful.naming.clues import Bits, role_shift
 
@@ -171,6 +172,7 @@ _PLACES = {
 }
 
 
+@cache
 def place_of(role: int) -> str:
     """Where a reader should look for a word in this role."""
     return next((place for place, roles in _PLACES.items() if role in roles), "body")

@@ -49,7 +49,7 @@ TASKS = {
 _TEXT_TASKS = ("translate", "generate", "classify")
 # The options that only some tasks have. The other `Choices` are for graphs.
 _TASKS_OF = {
-    "preset": ("translate",),
+    "preset": ("translate", "name"),
     "characters": _TEXT_TASKS,
     "average": _TEXT_TASKS,
     **dict.fromkeys(("column", "target"), ("classify", "graph")),
@@ -129,6 +129,12 @@ def train(
     for option, value in choices._asdict().items():
         if value and task not in _TASKS_OF.get(option, ("graph",)):
             raise HeedfulError(f"--{option.replace('_', '-')} does not apply to the task {task}")
+    if preset not in (None, "small", "base"):
+        raise HeedfulError(f"the preset is small or base, not {preset!r}")
+    if start_from is not None and (preset or characters):
+        raise HeedfulError(
+            "--from keeps a model's sizes and tokens: drop --preset and --characters"
+        )
     _check_output(out, resume)
     if start_from is not None and task in _TEXT_TASKS:
         start_from = located(start_from)
@@ -164,7 +170,7 @@ def train(
 
         trained = train_on_text(begin(), arguments, model_type or TASKS[task][0], choices)
     else:
-        corpus = Code(arguments, exclude, context, jobs)
+        corpus = Code(arguments, exclude, context, jobs, preset)
         trained = train_on_code(begin, task, corpus, model_type)
     job = begin()
 

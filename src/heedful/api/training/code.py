@@ -30,18 +30,19 @@ class Code(NamedTuple):
     exclude: Iterable[str]
     context: bool
     jobs: int | None
+    preset: str | None
 
 
 def train_on_code(
     begin: Callable[[], Job], task: str, code: Code, model_type: str | None
 ) -> Trained:
     """`begin` imports torch, so it is called once the parsers are at work."""
-    paths, exclude, context, jobs = code
+    paths, exclude, context, jobs, preset = code
     if folder := next(filter(is_prepared, paths), None):
         if task != "name" or len(paths) > 1 or exclude:
             message = "is a prepared corpus, which `train name` takes alone and whole"
             raise HeedfulError(message, folder)
-        return _train_on_prepared(begin(), Path(folder), model_type, context)
+        return _train_on_prepared(begin(), Path(folder), model_type, code)
     if "-" in paths:
         raise HeedfulError("training reads code from files, not from standard input")
     if task == "describe":
@@ -58,26 +59,28 @@ def train_on_code(
     if any(map(dialect_of, paths)):
         from heedful.api.training.paths import train_on_extracted
 
-        model_type = _extracted_type(paths, model_type)
+        _refuse_preset(preset, model_type := _extracted_type(paths, model_type))
         return train_on_extracted(begin(), paths, model_type)
     options = Options(context, labelled=True, model_type=model_type)
     with reading(find_inputs(paths, exclude), options, jobs) as stream:
         contents = begin().readable(stream)
-    return _train_namer(begin(), contents, model_type)
+    return _train_namer(begin(), contents, model_type, preset)
 
 
-def _train_on_prepared(job: Job, folder: Path, model_type: str | None, context: bool) -> Trained:
+def _train_on_prepared(job: Job, folder: Path, model_type: str | None, code: Code) -> Trained:
     from heedful.api.training.prepared import Prepared
 
     manifest = (prepared := Prepared(folder, job.seed)).manifest
     if model_type not in (None, manifest.model_type):
         raise HeedfulError(f"was prepared for {manifest.model_type}, not {model_type}", folder)
-    if manifest.context and not context:
+    if manifest.context and not code.context:
         raise HeedfulError("was prepared with context; give --no-context to `prepare`", folder)
-    return _train_on_source(job, prepared.sample(), manifest.model_type, prepared)
+    return _train_on_source(job, prepared.sample(), manifest.model_type, code.preset, prepared)
 
 
-def _train_namer(job: Job, files: list[tuple[str, Content]], model_type: str | None) -> Trained:
+def _train_namer(
+    job: Job, files: list[tuple[str, Content]], model_type: str | None, preset: str | None
+) -> Trained:
     from heedful.api.training import binary
     from heedful.source.specimens import Specimen
 
@@ -89,19 +92,25 @@ def _train_namer(job: Job, files: list[tuple[str, Content]], model_type: str | N
         what = "executables" if is_for_source else "source files"
         raise HeedfulError(f"a model of type {model_type} cannot learn from {what}")
     if is_for_source:
-        return _train_on_source(job, sources, model_type)
+        return _train_on_source(job, sources, model_type, preset)
+    _refuse_preset(preset, model_type)
     if model_type == "binary-namer":
         return binary.train_namer(job, programs)
     return binary.train_nero(job, programs, model_type)
 
 
 def _train_on_source(
-    job: Job, files: list[list[Specimen]], model_type: str, prepared: Prepared | None = None
+    job: Job,
+    files: list[list[Specimen]],
+    model_type: str,
+    preset: str | None,
+    prepared: Prepared | None = None,
 ) -> Trained:
     from heedful.api.training import paths, source
 
     if model_type == "namer":
-        return source.train_namer(job, files, prepared)
+        return source.train_namer(job, files, prepared, is_base=preset == "base")
+    _refuse_preset(preset, model_type)
     return paths.train_on_source(job, files, model_type, prepared)
 
 
@@ -112,3 +121,8 @@ def _extracted_type(paths: Sequence[str], asked: str | None) -> str:
     if asked not in (None, DIALECTS[dialect]):
         raise HeedfulError(f"{dialect} files train a {DIALECTS[dialect]} model, not {asked}")
     return DIALECTS[dialect]
+
+
+def _refuse_preset(preset: str | None, model_type: str) -> None:
+    if preset:
+        raise HeedfulError(f"a model of type {model_type} has no --preset")

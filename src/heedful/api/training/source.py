@@ -10,7 +10,7 @@ from typing import Protocol, TypeVar
 from heedful.api.evaluation import Case, score
 from heedful.api.training.job import Job, Trained
 from heedful.api.training.prepared import Prepared
-from heedful.naming.fitting import new_namer, with_words_of
+from heedful.naming.fitting import BASE, BASE_ACCUMULATE, SMALL, new_namer, with_words_of
 from heedful.naming.model import Prediction
 from heedful.naming.namer import Namer
 from heedful.naming.task import NamingTask
@@ -30,7 +30,10 @@ Item = TypeVar("Item", bound=_Digested)
 
 
 def train_namer(
-    job: Job, files: Sequence[list[Specimen]], prepared: Prepared | None = None
+    job: Job,
+    files: Sequence[list[Specimen]],
+    prepared: Prepared | None = None,
+    is_base: bool = False,
 ) -> Trained:
     """With a `prepared` corpus, the files are only its sample."""
     training, held_out = job.split(distinct_functions(files))
@@ -40,14 +43,14 @@ def train_namer(
     namer = (
         with_words_of(list(chain(*examples)), job.base)
         if isinstance(job.base, Namer)
-        else new_namer(examples, job.seed)
+        else new_namer(examples, job.seed, BASE if is_base else SMALL)
     )
 
     def task_of(some: list[Specimen]) -> NamingTask:
         return NamingTask(namer.network, namer.vocabulary, [f.example for f in some], validation)
 
     task = prepared.streamed(task_of, held_out) if prepared else task_of(list(chain(*training)))
-    job.run(task, namer.predict, clues)
+    job.run(task, namer.predict, clues, accumulate=BASE_ACCUMULATE if is_base else 1)
     namer.calibrate(validation)
     if namer.calibration.misleading_from is None:
         _log.warning(

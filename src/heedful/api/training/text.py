@@ -36,12 +36,6 @@ _log = logging.getLogger("heedful")
 
 
 def train_on_text(job: Job, paths: Sequence[str], model_type: str, choices: Choices) -> Trained:
-    if job.base is not None and (choices.preset or choices.characters):
-        raise HeedfulError(
-            "--from keeps a model's sizes and tokens: drop --preset and --characters"
-        )
-    if choices.preset not in (None, "small", "base"):
-        raise HeedfulError(f"the preset is small or base, not {choices.preset!r}")
     trainer = _Trainer(job, model_type, choices)
     if model_type == "translator":
         return trainer.translator(paths)
