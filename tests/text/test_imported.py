@@ -193,6 +193,18 @@ def test_a_tokenizer_that_would_fail_later_is_refused(damage, message, tmp_path)
         heedful.load_model(tmp_path)
 
 
+def test_the_older_tokenizer_files_are_read_and_checked(tmp_path):
+    tiny(tmp_path)
+    heedful.load_model(tmp_path).tokenizer.inner.model.save(str(tmp_path))
+    (tmp_path / "tokenizer.json").unlink()
+    text, theirs = f"Zoë: {RHYME}", transformers.AutoTokenizer.from_pretrained(tmp_path)
+    assert (ids := ids_of(tmp_path, text)) == theirs(text).input_ids
+    assert heedful.load_model(tmp_path).tokenizer.decode(ids) == text
+    rewrite(tmp_path / "vocab.json", **{"~": 10**9})
+    with pytest.raises(heedful.HeedfulError, match="more tokens"):
+        heedful.load_model(tmp_path)
+
+
 def test_an_unknown_kind_of_rotary_positions_is_named(tmp_path):
     rope = {"rope_type": "dynamic", "factor": 2.0, "rope_theta": 100.0}
     tiny(tmp_path, "LlamaForCausalLM", BERT | {"rope_parameters": rope})

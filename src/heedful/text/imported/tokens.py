@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import tokenizers
-from tokenizers import normalizers, pre_tokenizers
+from tokenizers import decoders, models, normalizers, pre_tokenizers
 
 from heedful.files.errors import HeedfulError
 from heedful.text.imported.options import DECODING_ADVICE
@@ -65,8 +65,10 @@ def _older_tokenizer(folder: Path, family: str) -> tokenizers.Tokenizer:
         )
     if family not in ("gpt2", "roberta") or not words.is_file():
         raise HeedfulError("it has no tokenizer.json")
-    built_pairs = tokenizers.ByteLevelBPETokenizer(str(words), str(merges))
-    inner = tokenizers.Tokenizer.from_str(built_pairs.to_str())
+    # Not by way of `to_str`, which takes memory for every id below the highest.
+    inner = tokenizers.Tokenizer(models.BPE.from_file(str(words), str(merges)))
+    inner.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
+    inner.decoder = decoders.ByteLevel()
     if family == "gpt2":
         inner.add_special_tokens(["<|endoftext|>"])
     else:
