@@ -43,6 +43,13 @@ def with_weights(tmp_path, model, change):
         ("generator", "network.vocabulary", 10**12, "larger model"),
         ("graph", "members", 10**3, "larger model"),
         ("namer", "format_version", True, "format_version"),
+        ("namer", "transformer.epsilon", -1.0, "epsilon"),
+        ("namer", "transformer.dropout", False, "dropout"),
+        ("generator", "network.context", 0, "context"),
+        ("generator", "network.context", 8.5, "context"),
+        ("translator", "network.core.rotary", [1.0], "rotary"),
+        ("graph", "goal.targets.0.scale", "8", "scale"),
+        ("graph", "goal.targets.0.classes", ["x"], "one class"),
         ("binary-namer", "recognition", [1.0], "recognition"),
         ("binary-namer", "recognition.0", math.nan, "recognition"),
     ],
@@ -51,6 +58,26 @@ def test_a_config_that_cannot_work_is_refused(model, keys, value, message, tmp_p
     with pytest.raises(heedful.HeedfulError, match=message) as caught:
         heedful.load_model(changed(tmp_path, model, "config.json", keys, value))
     assert caught.value.path.startswith(str(tmp_path))
+
+
+@pytest.mark.parametrize(
+    ("model", "keys", "value", "message"),
+    [
+        ("generator", "marks.ends", -1, "ends"),
+        ("translator", "marks.ends", [], "no end token"),
+        ("graph", "descriptors.numbers.0.0", 10**4, "coding"),
+        ("graph", "descriptors.numbers.0", [0, 1.0], "numbers"),
+    ],
+)
+def test_a_vocabulary_that_cannot_work_is_refused(model, keys, value, message, tmp_path):
+    with pytest.raises(heedful.HeedfulError, match=message):
+        heedful.load_model(changed(tmp_path, model, "vocabulary.json", keys, value))
+
+
+def test_a_translator_that_overflows_says_so(tmp_path):
+    folder = changed(tmp_path, "translator", "config.json", "network.core.rotary.0", 1e300)
+    with pytest.raises(heedful.HeedfulError, match="overflow"):
+        list(heedful.translate("one two", model=folder))
 
 
 def test_a_vocabulary_that_is_not_json_is_named(tmp_path):

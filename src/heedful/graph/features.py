@@ -34,8 +34,14 @@ class Coding:
     """For one named feature: which columns are categories, and how to scale the others."""
 
     columns: int
-    categories: list[tuple[int, list[Any]]]  # a column, and its values
+    categories: list[tuple[int, list[bool | float | str]]]  # a column, and its values
     numbers: list[tuple[int, float, float]]  # a column, its mean and its spread
+
+    def __post_init__(self) -> None:
+        used = [at for at, *_ in (*self.categories, *self.numbers)]
+        is_filled = all(kept for _, kept in self.categories)
+        if not is_filled or not all(0 <= at < self.columns for at in used):
+            raise ValueError(f"a feature of {self.columns} columns cannot have this coding")
 
     @classmethod
     def learn(cls, values: np.ndarray) -> Coding:

@@ -33,6 +33,10 @@ class Target:
     scale: float = 1.0
     trust: float = 1.0  # on the predicted error, so that it fits the held-out graphs
 
+    def __post_init__(self) -> None:
+        if len(self.classes) == 1:
+            raise ValueError(f"{self.name} has only one class")
+
     @property
     def outputs(self) -> int:
         return len(self.classes) if len(self.classes) > 2 else 1

@@ -41,4 +41,8 @@ class TransformerConfig:
             raise ValueError(f"placement is 'post' or 'pre', not {self.placement!r}")
         if self.activation not in (known := ("relu", "gelu", "gelu_tanh", "silu")):
             raise ValueError(f"activation is one of {', '.join(known)}, not {self.activation!r}")
+        if self.rotary and 2 * len(self.rotary) != (self.head_width or self.width // self.heads):
+            raise ValueError("rotary needs one frequency for each pair of a head's features")
+        if self.epsilon is not None and self.epsilon < 0:
+            raise ValueError(f"epsilon cannot be {self.epsilon}")
         object.__setattr__(self, "rotary", tuple(self.rotary))  # JSON gives a list

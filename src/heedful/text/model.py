@@ -57,7 +57,10 @@ class TextModel(StoredModel):
     def from_settings(cls, config: dict[str, Any], vocabulary: Any) -> Self:
         with torch.device("meta"):  # drawing first weights would take seconds
             network = TextNetwork(TextConfig.from_json(config["network"]))
-        return cls(network.to_empty(device="cpu"), Tokenizer.from_json(vocabulary))
+        tokenizer = Tokenizer.from_json(vocabulary).fitted(
+            network.config.vocabulary, cls.model_type
+        )
+        return cls(network.to_empty(device="cpu"), tokenizer)
 
     def settings(self) -> tuple[dict[str, Any], Any]:
         return {"network": asdict(self.network.config)}, self.tokenizer.to_json()

@@ -35,6 +35,10 @@ class TextConfig:
     pooling: Literal["mean", "tanh", "relu"] = "mean"  # or the first token, through such a layer
     recurrent: bool = False  # an LSTM in place of the encoder
 
+    def __post_init__(self) -> None:
+        if self.context < 1:
+            raise ValueError(f"context cannot be {self.context}")
+
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> TextConfig:
         fields = {**fields, "core": TransformerConfig(**fields["core"])}

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
+from heedful.files.errors import HeedfulError
 from heedful.nn.sampling import Sampler
 from heedful.nn.search import beam_search
 from heedful.text.decoding import Decoding, Steps
@@ -46,6 +47,8 @@ class Translator(TextModel):
                 beams=beams,
                 length_penalty=decoding.length_penalty if beams > 1 else 0.0,
             )
+            if not all(found):
+                raise HeedfulError("this model's numbers overflow, so it can give no answers")
             limits = (self.longest(sources[index]) for index in batch)
             return [best.tokens[:most] for (best, *_), most in zip(found, limits, strict=True)]
 

@@ -12,6 +12,7 @@ import torch
 from torch import nn
 
 from heedful.training import folder
+from heedful.training.declared import check_declared
 
 
 class StoredModel(ABC):
@@ -37,6 +38,8 @@ class StoredModel(ABC):
     @classmethod
     def restore(cls, stored: folder.Stored) -> Self:
         model = cls.from_settings(stored.config, json.loads(stored.texts[folder.VOCABULARY]))
+        for part in (*vars(model).values(), getattr(model.network, "config", None)):
+            check_declared(part)
         model.network.load_state_dict(stored.weights)
         model.network.eval()
         model.card = stored.texts.get(folder.CARD, "")
