@@ -42,30 +42,21 @@ def main() -> None:
     options = parser.parse_args()
     if options.stream:
         return stream(Path(options.paths[0]))
-    print_row("Job", "Functions", "CPU seconds", "Peak MB", "MB on disk")
+    print_row("Job", "Functions", "Seconds", "CPU seconds", "Peak MB", "MB on disk")
     with samples(options.paths, options.files) as folders:
         for source in reversed(folders):
             with tempfile.TemporaryDirectory() as work:
                 out, model = Path(work, "corpus"), Path(work, "model")
                 train = ["train", "name", out, "--out", model, "--steps", STEPS, "--quiet"]
                 jobs = {
-                    "`prepare`": [
-                        "heedful",
-                        "prepare",
-                        source,
-                        "--out",
-                        out,
-                        "--jobs",
-                        1,
-                        "--quiet",
-                    ],
+                    "`prepare`": ["heedful", "prepare", source, "--out", out, "--quiet"],
                     "Streaming an epoch": ["benchmarks.scale", "--stream", out],
                     f"`train`, {STEPS:,} updates": ["heedful", *train],
                 }
                 for title, job in jobs.items():
-                    usage, size = measure(["-m", *job]), f"{Corpus(out).size:,}"
+                    _, *seconds, peak = measure(["-m", *job])
                     stored = sum(file.stat().st_size for file in out.iterdir()) / 1e6
-                    print_row(title, size, usage.cpu_seconds, round(usage.megabytes), round(stored))
+                    print_row(title, f"{Corpus(out).size:,}", *map(round, (*seconds, peak, stored)))
 
 
 if __name__ == "__main__":
