@@ -66,7 +66,8 @@ def test_a_config_that_cannot_work_is_refused(model, keys, value, message, tmp_p
         ("generator", "marks.ends", -1, "ends"),
         ("translator", "marks.ends", [], "no end token"),
         ("graph", "descriptors.numbers.0.0", 10**4, "coding"),
-        ("graph", "descriptors.numbers.0", [0, 1.0], "numbers"),
+        ("graph", "descriptors.numbers.0", [0, 1.0], "unpack"),
+        ("graph", "descriptors.numbers.0.1", "8", "numbers"),
     ],
 )
 def test_a_vocabulary_that_cannot_work_is_refused(model, keys, value, message, tmp_path):

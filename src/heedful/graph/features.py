@@ -38,7 +38,7 @@ class Coding:
     numbers: list[tuple[int, float, float]]  # a column, its mean and its spread
 
     def __post_init__(self) -> None:
-        used = [at for at, *_ in (*self.categories, *self.numbers)]
+        used = [at for at, _ in self.categories] + [at for at, _, _ in self.numbers]
         is_filled = all(kept for _, kept in self.categories)
         if not is_filled or not all(0 <= at < self.columns for at in used):
             raise ValueError(f"a feature of {self.columns} columns cannot have this coding")
