@@ -150,3 +150,13 @@ def test_the_base_preset_has_the_bundled_namers_sizes(namer):
     assert heedful.load_model("model").network.config == namer.network.config
     with pytest.raises(HeedfulError, match="code2vec has no --preset"):
         heedful.train("name", "code", out="other", model_type="code2vec", preset="base")
+
+
+def test_a_second_run_into_the_same_folder_is_refused():
+    def intrude(files, functions):
+        with pytest.raises(HeedfulError, match="another run is writing"):
+            heedful.prepare("code/store.go", out="shared")
+
+    heedful.prepare("code/list.c", out="shared", watch=intrude)
+    heedful.prepare("code/list.c", out="alone")
+    assert contents("shared") == contents("alone")

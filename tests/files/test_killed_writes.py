@@ -5,11 +5,12 @@ import os
 import signal
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 
 import pytest
 
-from heedful.files.atomic import finish_writing
+from heedful.files.atomic import finish_writing, write_files
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs unnamed files")
 
@@ -60,3 +61,19 @@ def test_a_file_killed_while_it_is_written_leaves_nothing(tmp_path):
     writing, _, renaming, done = outcomes(tmp_path, code, signal.SIGKILL)
     assert writing == dict.fromkeys("abc", "old")
     assert (renaming["a"], done["a"]) == ("old", "new")
+
+
+def test_two_writers_of_a_folder_take_turns(tmp_path, monkeypatch):
+    with ThreadPoolExecutor(1) as rival:
+        second = []
+
+        def sync(_):  # the second begins when the first has written one file
+            if not second:
+                monkeypatch.undo()
+                second.append(rival.submit(write_files, tmp_path, dict.fromkeys("ab", b"second")))
+                wait(second, timeout=0.3)
+
+        monkeypatch.setattr(os, "fsync", sync)
+        write_files(tmp_path, dict.fromkeys("ab", b"first"))
+        second[0].result()
+    assert {f.name: f.read_text() for f in tmp_path.iterdir()} == dict.fromkeys("ab", "second")

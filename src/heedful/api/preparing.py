@@ -24,7 +24,7 @@ from heedful.api.reading import (
     reading_with,
     source_of,
 )
-from heedful.files.atomic import make_folder
+from heedful.files.atomic import claimed
 from heedful.files.errors import HeedfulError, first_causes
 from heedful.files.executor import executor_for
 from heedful.report.records import Error, Metrics
@@ -57,11 +57,12 @@ def prepare(
     if model_type not in PREPARED_TYPES:
         known = ", ".join(PREPARED_TYPES)
         raise HeedfulError(f"the model type is one of {known}, not {model_type!r}")
-    manifest = _begin(out := Path(out), Manifest(model_type, context))
-    listing = _Listing(find_inputs(paths, exclude, programs=False))
+    out = Path(out)
     try:
         # A temporary file, so that memory does not grow with the digests.
-        with closing(sqlite3.connect("")) as seen:
+        with closing(sqlite3.connect("")) as seen, claimed(out):
+            manifest = _begin(out, Manifest(model_type, context))
+            listing = _Listing(find_inputs(paths, exclude, programs=False))
             writer = _Writer(out, seen)
             listing.skip(writer.notes, manifest.shards is not None, out)
             if manifest.shards is None:
@@ -91,7 +92,6 @@ def _begin(out: Path, wanted: Manifest) -> Manifest:
         if replace(found := shards.read_manifest(out), shards=None) != wanted:
             raise HeedfulError("was prepared with other flags; delete it, or choose another", out)
         return found
-    make_folder(out)
     if any(file.name[0] != "." for file in out.iterdir()):
         raise HeedfulError("is neither empty nor a prepared corpus", out)
     shards.write_manifest(out, wanted)

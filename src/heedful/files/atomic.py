@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import shutil
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -46,8 +46,13 @@ def replacing(
 
 def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
     """Put all of `files` in `folder`, or none. Their readers must call `finish_writing` first."""
-    make_folder(folder)
-    finish_writing(folder)
+    with claimed(folder, wait=True):
+        finish_writing(folder)
+        _write_aside(folder, files)
+        finish_writing(folder)
+
+
+def _write_aside(folder: Path, files: Mapping[str, bytes]) -> None:
     aside = folder / _WRITING
     shutil.rmtree(aside, ignore_errors=True)
     try:
@@ -65,7 +70,6 @@ def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
             aside.replace(folder / _WRITTEN)
     finally:
         shutil.rmtree(aside, ignore_errors=True)
-    finish_writing(folder)
 
 
 def finish_writing(folder: Path) -> None:
@@ -83,6 +87,22 @@ def make_folder(folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise HeedfulError(f"cannot make this folder: {cause_of(error)}", folder) from error
+
+
+@contextmanager
+def claimed(folder: Path, wait: bool = False) -> Iterator[None]:
+    """Make `folder`, and keep other writers out. The claim ends with the process at the latest."""
+    make_folder(folder)
+    with ExitStack() as stack:
+        with suppress(ImportError, OSError):  # not every system or file system can lock a folder
+            import fcntl
+
+            stack.callback(os.close, handle := os.open(folder, os.O_RDONLY))
+            try:
+                fcntl.flock(handle, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+            except BlockingIOError as error:
+                raise HeedfulError("another run is writing to this folder", folder) from error
+        yield
 
 
 @contextmanager

@@ -188,7 +188,7 @@ def train(
     )
     if job.team.is_leader:
         model.save_pretrained(out)
-        (out / CHECKPOINT).unlink()
+        (out / CHECKPOINT).unlink(missing_ok=True)  # another run may have had the same folder
     return [*job.errors, *metrics]
 
 
