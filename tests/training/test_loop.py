@@ -1,6 +1,7 @@
 import os
 import pickle
 import random
+import signal
 import subprocess
 import sys
 from dataclasses import replace
@@ -140,3 +141,21 @@ def test_muon_steps_as_torchs_does(shape):
         muon.step()
         oracle.step()
     assert (ours - theirs).norm() < 0.05 * theirs.norm()  # theirs is in bfloat16
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "is_saved"),
+    [("SIGTERM", "SIGTERM", True), ("SIGINT", "SIGTERM", True), ("SIGINT", "SIGINT", False)],
+)
+def test_only_a_second_ctrl_c_gives_up_the_checkpoint(tmp_path, first, second, is_saved):
+    def watch(done, figures):
+        for name in (first, second):
+            signal.raise_signal(signal.Signals[name])
+
+    usual = signal.signal(signal.SIGTERM, signal.default_int_handler)  # as in the command
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            Run(toy.Toy(), toy.SCHEDULE, tmp_path).train(watch)
+    finally:
+        signal.signal(signal.SIGTERM, usual)
+    assert (tmp_path / "checkpoint.safetensors").exists() == is_saved

@@ -250,7 +250,9 @@ def _deferred_interrupt() -> Iterator[threading.Event]:
 
     def note(number: int, _: object) -> None:
         interrupted.set()
-        signal.signal(number, signal.default_int_handler)
+        # A job scheduler sends SIGTERM to every process, and torchrun then passes on its own.
+        if number == signal.SIGINT:
+            signal.signal(number, signal.default_int_handler)
 
     is_alike = signal.getsignal(signal.SIGTERM) is signal.default_int_handler  # as in the command
     previous = {n: signal.signal(n, note) for n in (signal.SIGINT, signal.SIGTERM)[: 1 + is_alike]}
