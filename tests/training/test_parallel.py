@@ -81,6 +81,7 @@ def test_a_run_whose_second_process_was_killed_resumes_to_the_same_weights(resum
 def test_only_the_first_process_prints_and_writes(resumed):
     assert [line["language"] for line in json_lines(resumed.stdout)] == ["python", "all"]
     assert resumed.stderr.count("saved the model") == resumed.stderr.count("too few func") == 1
+    assert "FutureWarning" not in resumed.stderr
     assert len(list(heedful.name("code/m0.py", model="finished"))) == 1
 
 

@@ -7,10 +7,11 @@ from __future__ import annotations
 
 import atexit
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from datetime import timedelta
+from inspect import signature
 
 import torch
 from torch import distributed, nn
@@ -54,10 +55,11 @@ class Team:
     def parallel(self, module: nn.Module) -> nn.Module:
         if self.size == 1:
             return module
+        wrap: Callable[..., nn.Module] = nn.parallel.DistributedDataParallel
+        is_renamed = "forward_sync_buffers" in signature(wrap).parameters  # the old name then warns
+        buffers = "forward_sync_buffers" if is_renamed else "broadcast_buffers"
         # A batch may not reach every weight. The leader's BatchNorm figures are the ones kept.
-        return nn.parallel.DistributedDataParallel(
-            module, find_unused_parameters=True, broadcast_buffers=False
-        )
+        return wrap(module, find_unused_parameters=True, **{buffers: False})
 
 
 def unshared(module: nn.Module) -> AbstractContextManager[None]:
