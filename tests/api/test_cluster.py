@@ -1,9 +1,11 @@
 import itertools
 import json
+import logging
 import os
 import socket
 import subprocess
 import sys
+import threading
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -126,3 +128,17 @@ def test_a_scheduler_that_does_not_answer_is_one_line(project, monkeypatch):
         result = run("name", project, "--scheduler", f"127.0.0.1:{deaf.getsockname()[1]}")
     assert result.exit_code == 2 and result.stderr.count("\n") == 1
     assert "no Dask scheduler answers" in result.stderr
+
+
+def test_a_lost_scheduler_is_one_error_without_dasks_traceback(tmp_path, caplog, monkeypatch):
+    monkeypatch.setattr(logging.getLogger("distributed"), "propagate", True)
+    about = tmp_path / "about.json"
+    with dask(tmp_path, "scheduler", "--port", "0", "--scheduler-file", about) as scheduler:
+        distributed.Client(scheduler_file=str(about), timeout=120).close()
+        with (
+            pytest.raises(HeedfulError, match="lost the connection"),
+            executor_for(None, json.loads(about.read_text())["address"]) as executor,
+        ):
+            threading.Timer(0.3, scheduler.kill).start()
+            list(executor.run(str, range(3)))
+    assert not [record for record in caplog.records if record.exc_info]

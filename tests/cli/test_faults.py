@@ -248,6 +248,13 @@ def test_a_closed_pipe_under_an_export_is_quiet():
     assert (result.exit_code, result.stderr) == (0, "")
 
 
+def test_a_missing_standard_output_is_one_line(monkeypatch, capsys):
+    with monkeypatch.context() as patch, pytest.raises(SystemExit, match=r"^2$"):
+        patch.setattr(sys, "stdout", None)  # as after `>&-`
+        main(arguments("classify"))
+    assert capsys.readouterr().err == "error: standard output: it is closed\n"
+
+
 def test_usage_errors_are_escaped_and_paths_keep_their_spelling():
     assert r"\x1b" in run(*arguments("classify"), "\x1b[31m", color=True).stderr
     assert "./gone.txt: no such" in run(*arguments("classify", "./gone.txt")).stderr

@@ -69,6 +69,8 @@ def emit(
     if format_for(form, output) == "sarif" and kind != "function":
         raise HeedfulError("only `name` writes SARIF; choose another ending or a --format", output)
     totals, to_file = Totals(), output not in (None, "-")
+    if sys.stdout is None and not to_file:
+        raise HeedfulError("it is closed", "standard output")
     stream = _noting(records, totals)
     colour = not to_file and sys.stdout.isatty() and not os.environ.get("NO_COLOR")
     pieces = {

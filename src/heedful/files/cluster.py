@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 import logging
 import threading
 from collections.abc import Callable, Iterable, Iterator
@@ -38,7 +39,20 @@ def connect(address: str) -> Iterator[Cluster]:
         try:
             yield Cluster(client, address)
         finally:
-            client.close()
+            _close(client)
+
+
+def _close(client: Client) -> None:
+    """One that has lost its scheduler is reconnecting, and logs a traceback when that is ended."""
+
+    def is_news(record: logging.LogRecord) -> bool:
+        return not (record.exc_info and isinstance(record.exc_info[1], asyncio.CancelledError))
+
+    (logger := logging.getLogger("distributed.client")).addFilter(is_news)
+    try:
+        client.close()
+    finally:
+        logger.removeFilter(is_news)
 
 
 class Cluster:
@@ -47,7 +61,8 @@ class Cluster:
     def __init__(self, client: Client, address: str) -> None:
         self._client, self._address = client, address
         self._release = release_digest()
-        self._threads = self._count_threads()
+        with self._blamed():
+            self._threads = self._count_threads()
         if not self._threads:
             _log.warning("warning: %a has no workers yet; waiting for one", address)
 
