@@ -97,3 +97,10 @@ def test_bfloat16_follows_float32_closely(desk, lesson, request):
         for precision in ("float32", "bfloat16")
     )
     assert exact != rounded and rounded[:2] == pytest.approx(exact[:2], rel=0.05)
+
+
+def test_the_diffuser_trains_where_autocast_takes_logarithms_in_float32(desk, monkeypatch):
+    """As CUDA's does, and the CPU's does not."""
+    monkeypatch.setattr(torch.Tensor, "log", lambda tensor: torch.log(tensor.float()))
+    lesson = ("graph", "graphs.jsonl", "diffuser")
+    assert lessons.learn(lesson, "autocast", stop_at=STEPS, precision="bfloat16")[0] > 0

@@ -54,6 +54,8 @@ def attend_fused(
 ) -> Tensor:
     """The same result from torch's kernel, which does not keep the weights."""
     offsets = _offsets(visible, bias, queries)
+    if offsets is not None and not offsets.is_cpu and offsets.stride(-1) != 1:
+        offsets = offsets.contiguous()  # or CUDA falls back to attention written out
     return functional.scaled_dot_product_attention(queries, keys, values, offsets)
 
 

@@ -32,7 +32,7 @@ class Pairs(NamedTuple):
         found, parts = [], near.split([len(places) for places in self.places], 1)
         for group, places, part in zip(groups, self.places, parts, strict=True):
             graphs, largest = group.visible.shape
-            rows = far[:, :, None, None] + group.visible[:, None].to(far.dtype).log()
+            rows = far[:, :, None, None] + group.visible[:, None].log().to(far.dtype)
             flat = (
                 rows.expand(-1, -1, largest, -1).flatten(1).scatter(1, places.expand_as(part), part)
             )
