@@ -144,6 +144,22 @@ def test_a_wrong_newer_or_damaged_corpus_is_refused():
     assert "version 2 is newer" in refusal()
 
 
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda row: row[:-1],
+        lambda row: [*row[:-1], row[-1][:-4] + "0070"],
+        lambda row: [*row[:4], [list("abcdef")] * len(row[4]), *row[5:]],
+    ],
+    ids=["no parents", "a parent outside", "a long token"],
+)
+def test_a_row_that_is_no_tree_is_refused(damage):
+    row = Specimen.of(read("store.go", model_type="diffuser")[0]).to_row()
+    assert Specimen.from_row(row, "diffuser").seen.parents is not None
+    with pytest.raises(ValueError, match=r"unpack|tree|token"):
+        Specimen.from_row(damage(row), "diffuser")
+
+
 def test_the_base_preset_has_the_bundled_namers_sizes(namer):
     heedful.prepare("code", out="out", jobs=1)
     heedful.train("name", "out", out="model", steps=1, preset="base")

@@ -9,7 +9,7 @@ import numpy as np
 
 from heedful.naming.clues import MAX_WORDS, TAG_BITS, TRAIT_BITS, Clues, Example
 from heedful.naming.words import Words, split_words
-from heedful.source.paths.contexts import MAX_CONTEXTS, Contexts, PathExample
+from heedful.source.paths.contexts import MAX_CONTEXTS, MAX_SUBTOKENS, Contexts, PathExample
 from heedful.source.reader import SourceFunction
 
 
@@ -46,10 +46,11 @@ class Specimen(NamedTuple):
         return [self.digest.hex(), self.name, self.language, self.is_accessor, *parts]
 
     @classmethod
-    def from_row(cls, row: list[Any], has_paths: bool) -> Specimen:
+    def from_row(cls, row: list[Any], model_type: str) -> Specimen:
         """Raises TypeError or ValueError if a model could not read it."""
         digest, name, language, is_accessor, first, second, *packed = row
-        seen = (_contexts if has_paths else _clues)(first, second, *map(bytes.fromhex, packed))
+        unpack = {"namer": _clues, "diffuser": _tree}.get(model_type, _contexts)
+        seen = unpack(first, second, *map(bytes.fromhex, packed))
         return cls(bytes.fromhex(digest), intern(name), intern(language), bool(is_accessor), seen)
 
 
@@ -65,15 +66,24 @@ def _clues(words: Any, taken: Any, tags: bytes, links: bytes, traits: bytes) -> 
 
 
 def _contexts(tokens: Any, labels: Any, *packed: bytes) -> Contexts:
-    ends, paths, tops, *parents = (np.frombuffer(part, "<i2") for part in packed)
+    ends, paths, tops = (np.frombuffer(part, "<u2") for part in packed)
     count = len(tops)
-    ends, paths = ends.view("<u2").reshape(count, 2), paths.view("<u2").reshape(count, -1)
+    ends, paths = ends.reshape(count, 2), paths.reshape(count, -1)
     if count > MAX_CONTEXTS or ends.max() >= len(tokens) or paths.max() >= len(labels):
         raise ValueError("a function's paths do not fit its tokens")
-    tree = parents[0].astype(int).reshape(count) if parents else None
-    return Contexts(
-        tuple(map(_words, tokens)), _words(labels), ends, paths, tops.astype(np.uint8), tree
-    )
+    if max(map(len, tokens)) > MAX_SUBTOKENS:
+        raise ValueError("a function has too long a token")
+    return Contexts(tuple(map(_words, tokens)), _words(labels), ends, paths, tops.astype(np.uint8))
+
+
+def _tree(tokens: Any, labels: Any, *packed: bytes) -> Contexts:
+    *others, last = packed
+    steps = _contexts(tokens, labels, *others)
+    parents = np.frombuffer(last, "<i2").astype(int).reshape(len(steps.tops))
+    is_earlier = (parents >= 0) & (parents < np.arange(len(parents)))
+    if steps.paths.shape[1] != 2 or not is_earlier[1:].all():
+        raise ValueError("a function's nodes do not make a tree")
+    return steps._replace(parents=parents)
 
 
 def _words(words: Any) -> Words:

@@ -52,8 +52,8 @@ class Prepared:
         return order[window :: self._windows].tolist()
 
     def _files(self, blocks: Iterable[int]) -> list[list[Specimen]]:
-        files, has_paths = [], self.manifest.model_type != "namer"
+        files, model_type = [], self.manifest.model_type
         for shard, rows in self._corpus.files_in(blocks):
             with damage_blamed_on(shard):
-                files.append([Specimen.from_row(row, has_paths) for row in rows])
+                files.append([Specimen.from_row(row, model_type) for row in rows])
         return files
