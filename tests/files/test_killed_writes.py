@@ -15,9 +15,10 @@ from heedful.files.atomic import finish_writing, write_files
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs unnamed files")
 
 WRITER = """
-import itertools, os, pathlib, sys
+import itertools, os, pathlib, signal, sys
 from heedful.files.atomic import replacing, write_files
 
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job inherits it ignored
 calls = itertools.count()
 def fatal(call):
     def wrapped(*arguments, **options):

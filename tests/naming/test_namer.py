@@ -102,7 +102,8 @@ def folder(tmp_path):
     [
         ("config.json", None, "no config.json"),
         ("config.json", "{", "not valid JSON"),
-        ("config.json", "[]", "no format_version"),
+        ("config.json", "[]", "not a JSON object"),
+        ("config.json", "{}", "no format_version"),
         ("config.json", {"format_version": 99}, "version 99 is newer"),
         ("config.json", {"model_type": "oracle"}, "model type 'oracle'"),
         ("config.json", {"sayable": 7}, "do not make up a model"),

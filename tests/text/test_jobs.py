@@ -145,7 +145,8 @@ def test_labels_that_cannot_be_learned(lines, cause, tmp_path):
 def test_the_wrong_kind_of_model_or_option_is_refused(generator, tmp_path):
     assert "not generator" in run("translate", "--model", generator, input="a").stderr
     assert "neither a model folder" in run("generate", "a", "--model", "mistyped").stderr
-    assert "--preset" in run("train", "name", ".", "--out", tmp_path, "--preset", "base").stderr
+    refused = run("train", "describe", tmp_path, "--out", tmp_path / "out", "--preset", "base")
+    assert "--preset" in refused.stderr
 
 
 def test_attention_maps_are_distributions_and_hide_the_future(translator):

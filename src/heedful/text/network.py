@@ -36,8 +36,8 @@ class TextConfig:
     recurrent: bool = False  # an LSTM in place of the encoder
 
     def __post_init__(self) -> None:
-        if self.context < 1:
-            raise ValueError(f"context cannot be {self.context}")
+        if self.context < 2:
+            raise ValueError("its context has room for fewer than two tokens")
 
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> TextConfig:

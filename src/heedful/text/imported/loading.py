@@ -29,8 +29,6 @@ def import_checkpoint(folder: Path, wanted: str) -> tuple[TextNetwork, Tokenizer
         config = FAMILIES[fields["model_type"]](options, weights, kind)
         options.refuse_the_rest()
         weights.refuse_the_rest()
-        if config.context < 2:
-            raise HeedfulError("it has positions for fewer than two tokens")
         with torch.device("meta"):
             network = TextNetwork(config)
         network.load_state_dict(weights.ours, assign=True)
