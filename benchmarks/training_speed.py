@@ -1,16 +1,18 @@
 """What share of the processor training a namer uses: `python -m benchmarks.training_speed PATH...`.
 
 Useful operations are those of the model's products, forward and backward, when each function is
-run alone. Padding, the optimiser and all other work take time and count for nothing.
+run alone. Padding, the optimiser and all other work take time and count for nothing. It runs on one
+thread, on a thread for each core, and under `torchrun` on a process for each.
 """
 
 from __future__ import annotations
 
 import random
+import subprocess
 import sys
-import time
 from collections.abc import Sequence
 from dataclasses import replace
+from time import perf_counter as now
 
 import torch
 from torch.utils.flop_counter import FlopCounterMode
@@ -24,13 +26,9 @@ from heedful.naming.task import NamingTask
 from heedful.nn.attention import recorded_attention
 from heedful.nn.config import TransformerConfig
 from heedful.training.loop import Run
+from heedful.training.team import Team, join
 
 FILES, BATCHES, WARM_UP, MATRIX = 1000, 120, 3, 2048
-
-
-def now() -> float:
-    """On one thread, CPU time, which other work disturbs less."""
-    return time.process_time() if torch.get_num_threads() == 1 else time.perf_counter()
 
 
 def multiply_rate() -> float:
@@ -54,15 +52,17 @@ def useful_operations(task: NamingTask, examples: Sequence[int]) -> float:
 
 
 def training_rates(
-    files: list[list[Example]], shape: TransformerConfig, accumulate: int
+    files: list[list[Example]], shape: TransformerConfig, accumulate: int, team: Team
 ) -> tuple[float, float]:
-    """Functions and useful operations a second, in the loop that `train` runs."""
+    """This process's functions and useful operations a second, in the loop that `train` runs."""
+    accumulate += -accumulate % team.size
     namer, examples = new_namer(files, 0, shape), [one for file in files for one in file]
     task, seen, times = NamingTask(namer.network, namer.vocabulary, examples, examples[:1]), [], []
     loss = task.loss
     task.loss = lambda batch: seen.extend(batch * (len(times) >= WARM_UP)) or loss(batch)
     schedule = schedule_for(1_000_000, False, None, WARM_UP + BATCHES // accumulate, 0)
-    Run(task, replace(schedule, accumulate=accumulate), None).train(lambda *_: times.append(now()))
+    run = Run(task, replace(schedule, accumulate=accumulate), None, team=team)
+    run.train(lambda *_: times.append(now()))
     task.loss, rate = loss, len(seen) / (times[-1] - times[WARM_UP - 1])
     return rate, rate * useful_operations(task, seen)
 
@@ -72,15 +72,24 @@ def main(paths: list[str]) -> None:
     inputs = list(find_inputs(paths))
     with reading(random.Random(0).sample(inputs, min(len(inputs), FILES)), Options()) as read:
         files = [[f.example for f in found] for _, found in read if isinstance(found, list)]
-    print_row("Model", "Threads", "Functions a second", "Useful GFLOPS", "Multiplying", "Percent")
+    team, cores = join(torch.device("cpu")), torch.get_num_threads()
+    if team.size == 1:
+        titles = "Processes", "Threads", "Functions a second", "Useful GFLOPS", "Multiplying"
+        print_row("Model", *titles, "Percent")
     models = {"base, as bundled": (BASE, BASE_ACCUMULATE), "small": (SMALL, 1)}
-    for threads in sorted({1, torch.get_num_threads()}):
+    for threads in sorted({1, cores}):
         torch.set_num_threads(threads)
         for title, (shape, accumulate) in models.items():
-            peak, (functions, useful) = multiply_rate(), training_rates(files, shape, accumulate)
-            print_row(
-                title, threads, round(functions), useful / 1e9, peak / 1e9, 100 * useful / peak
+            team.total(0)  # so that the processes multiply at the same time
+            peak, functions, useful = team.total(
+                multiply_rate(), *training_rates(files, shape, accumulate, team)
             )
+            if team.is_leader:
+                figures = round(functions), useful / 1e9, peak / 1e9, 100 * useful / peak
+                print_row(title, team.size, threads, *figures)
+    if team.size == 1 and cores > 1:
+        torchrun = ["-m", "torch.distributed.run", f"--nproc-per-node={cores}"]
+        subprocess.run([sys.executable, *torchrun, "-m", __spec__.name, *paths], check=True)
 
 
 if __name__ == "__main__":
