@@ -16,8 +16,13 @@ from benchmarks.projects import print_row
 SMALL_FILE = Path(__file__).parents[1] / "tests/samples/store.go"
 
 
-def name(path: Path) -> list[str]:
-    return ["-m", "heedful", "name", str(path), "--top", "3", "--format", "jsonl", "--quiet"]
+def name(*paths: Path) -> list[str]:
+    options = ["--top", "3", "--format", "jsonl", "--quiet"]
+    return ["-m", "heedful", "name", *map(str, paths), *options]
+
+
+def sizes(folder: Path) -> dict[Path, int]:
+    return {file: file.stat().st_size for file in folder.rglob("*") if file.is_file()}
 
 
 def start_up() -> None:
@@ -36,20 +41,25 @@ def start_up() -> None:
 def rates(paths: list[str], files: int | None) -> None:
     with samples(paths, files) as (whole, tenth), tempfile.TemporaryDirectory() as cache:
         small, large = measure(name(tenth)), measure(name(whole), cache)
+        some, every = sizes(tenth), sizes(whole)
+        largest = max(every, key=every.__getitem__)
         usages = {
             "plain": measure(["-m", "benchmarks.plain", str(whole)]),
             "heedful": large,
             "heedful, again": measure(name(whole), cache),
             "heedful, on a tenth": small,
+            "heedful, on a tenth and the largest file": measure(name(tenth, largest)),
             "plain, batched by length, on a tenth": measure(
                 ["-m", "benchmarks.plain", str(tenth), "--sort"]
             ),
         }
     print_rates(usages)
     print(
-        f"{large.lines / small.lines:.1f} times the functions take "
-        f"{large.seconds / small.seconds:.1f} times as long, "
-        f"and {large.megabytes / small.megabytes:.2f} times the memory."
+        f"{large.lines / small.lines:.1f} times the functions, in "
+        f"{sum(every.values()) / sum(some.values()):.1f} times the bytes, take "
+        f"{large.seconds / small.seconds:.1f} times as long "
+        f"and {large.megabytes / small.megabytes:.2f} times the memory. The largest file has "
+        f"{every[largest] / 1e6:.2f} MB, and the tenth's {max(some.values()) / 1e6:.2f}."
     )
 
 

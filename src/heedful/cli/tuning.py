@@ -8,7 +8,7 @@ import platform
 import signal
 from contextlib import suppress
 
-_TRIM_THRESHOLD, _TOP_PAD, _MMAP_THRESHOLD = -1, -2, -3  # from glibc's malloc.h
+_TRIM_THRESHOLD, _TOP_PAD, _MMAP_THRESHOLD, _ARENA_MAX = -1, -2, -3, -8  # from glibc's malloc.h
 
 
 def tune_process() -> None:
@@ -27,3 +27,5 @@ def tune_process() -> None:
         mallopt(_MMAP_THRESHOLD, 32 << 20)
         mallopt(_TRIM_THRESHOLD, 256 << 20)
         mallopt(_TOP_PAD, 64 << 20)
+        # Threads come and go, and each arena that one had would keep a batch's worth.
+        mallopt(_ARENA_MAX, 1)

@@ -9,6 +9,7 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from typing import IO, Any
@@ -18,6 +19,7 @@ from heedful.files.errors import HeedfulError, cause_of
 WORKER_MEMORY = 4 << 30
 # Parsers make many small tuples and few cycles, so garbage is collected only after this many.
 YOUNG_OBJECTS = 100_000
+_LARGE_INPUT_SECONDS = 0.5
 # Not multiprocessing, which runs the caller's script again and is barred from Dask's workers.
 _COMMAND = (sys.executable, "-P", "-c", f"from {__name__} import serve; serve()")
 
@@ -93,13 +95,24 @@ def serve() -> None:
         while True:
             function, item, seconds = pickle.load(sys.stdin.buffer)
             alarm(int(seconds) + 5)  # ends a hung child even if the parent was killed
+            began = time.monotonic()
             try:
                 result = function(item)
             except Exception as error:
                 result = HeedfulError(cause_of(error))
             alarm(0)
             _send(answers, result)
+            if time.monotonic() - began > _LARGE_INPUT_SECONDS:
+                _give_back_memory()
     os._exit(0)  # without trying the closed pipe again
+
+
+def _give_back_memory() -> None:
+    """glibc would keep, in every worker, all that the largest syntax tree took."""
+    if sys.platform == "linux":
+        import ctypes
+
+        getattr(ctypes.CDLL(None), "malloc_trim", int)(0)
 
 
 def _send(pipe: IO[bytes], message: object) -> None:

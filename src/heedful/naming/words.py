@@ -18,7 +18,7 @@ def word_spans(text: str) -> list[tuple[int, int]]:
     return [match.span() for match in _WORD.finditer(text)]
 
 
-@lru_cache(maxsize=1 << 16)
+@lru_cache(maxsize=1 << 13)
 def split_words(name: str) -> Words:
     """`parseHTTP2Header` gives `("parse", "http", "header")`."""
     return tuple(name[start:end].lower() for start, end in word_spans(name))

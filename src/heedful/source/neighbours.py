@@ -174,6 +174,6 @@ def _mentions(function: Function) -> dict[str, int]:
     return roles
 
 
-@lru_cache(maxsize=1 << 16)
+@lru_cache(maxsize=1 << 13)
 def _word_set(name: str) -> frozenset[str]:
     return frozenset(split_words(name))

@@ -135,7 +135,7 @@ def _link_of(role: Role) -> int:
     return Link.SIBLING if role >= Role.PREVIOUS or role == Role.CALLER else Link.CODE
 
 
-@lru_cache(maxsize=1 << 16)
+@lru_cache(maxsize=1 << 13)
 def _entry(text: str, role: Role) -> tuple[Words, tuple[int, ...], Words]:
     """The words of `text` in this role, the tags of each, and the digits after each."""
     if text == MASK:
