@@ -2,7 +2,8 @@
 
 Useful operations are those of the model's products, forward and backward, when each function is
 run alone. Padding, the optimiser and all other work take time and count for nothing. It runs on one
-thread, on a thread for each core, and under `torchrun` on a process for each.
+thread, on a thread for each core, and under `torchrun` on a process for each. A large product is
+timed between the updates, so that both meet the same machine if its speed drifts.
 """
 
 from __future__ import annotations
@@ -12,6 +13,7 @@ import subprocess
 import sys
 from collections.abc import Sequence
 from dataclasses import replace
+from statistics import median
 from time import perf_counter as now
 
 import torch
@@ -28,17 +30,15 @@ from heedful.nn.config import TransformerConfig
 from heedful.training.loop import Run
 from heedful.training.team import Team, join
 
-FILES, BATCHES, WARM_UP, MATRIX = 1000, 120, 3, 2048
+FILES, BATCHES, WARM_UP, MATRIX, BATCHES_A_PRODUCT = 1000, 120, 3, 2048, 6
 
 
 def multiply_rate() -> float:
-    """The best of five large float32 products, in operations a second."""
-    square, seconds = torch.randn(MATRIX, MATRIX), []
-    for _ in range(5):
-        began = now()
-        square @ square
-        seconds.append(now() - began)
-    return 2 * MATRIX**3 / min(seconds)
+    """Of a large float32 product, in operations a second."""
+    square = torch.randn(MATRIX, MATRIX)
+    began = now()
+    square @ square
+    return 2 * MATRIX**3 / (now() - began)
 
 
 def useful_operations(task: NamingTask, examples: Sequence[int]) -> float:
@@ -53,8 +53,11 @@ def useful_operations(task: NamingTask, examples: Sequence[int]) -> float:
 
 def training_rates(
     files: list[list[Example]], shape: TransformerConfig, accumulate: int, team: Team
-) -> tuple[float, float]:
-    """This process's functions and useful operations a second, in the loop that `train` runs."""
+) -> tuple[float, float, float, float]:
+    """In the loop that `train` runs, this process's functions and useful operations a second.
+
+    Then the median and the best rate of multiplying.
+    """
     accumulate += -accumulate % team.size
     namer, examples = new_namer(files, 0, shape), [one for file in files for one in file]
     task, seen, times = NamingTask(namer.network, namer.vocabulary, examples, examples[:1]), [], []
@@ -62,9 +65,19 @@ def training_rates(
     task.loss = lambda batch: seen.extend(batch * (len(times) >= WARM_UP)) or loss(batch)
     schedule = schedule_for(1_000_000, False, None, WARM_UP + BATCHES // accumulate, 0)
     run = Run(task, replace(schedule, accumulate=accumulate), None, team=team)
-    run.train(lambda *_: times.append(now()))
+    products, paused = [], 0.0
+
+    def after_update(*_: object) -> None:
+        nonlocal paused
+        times.append((began := now()) - paused)
+        if len(times) * accumulate % BATCHES_A_PRODUCT < accumulate:
+            products.append(multiply_rate())
+            team.total(0)  # the processes go on together
+            paused += now() - began
+
+    run.train(after_update)
     task.loss, rate = loss, len(seen) / (times[-1] - times[WARM_UP - 1])
-    return rate, rate * useful_operations(task, seen)
+    return rate, rate * useful_operations(task, seen), median(products), max(products)
 
 
 def main(paths: list[str]) -> None:
@@ -74,19 +87,16 @@ def main(paths: list[str]) -> None:
         files = [[f.example for f in found] for _, found in read if isinstance(found, list)]
     team, cores = join(torch.device("cpu")), torch.get_num_threads()
     if team.size == 1:
-        titles = "Processes", "Threads", "Functions a second", "Useful GFLOPS", "Multiplying"
-        print_row("Model", *titles, "Percent")
+        titles = "Processes", "Threads", "Functions a second", "Useful GFLOPS"
+        print_row("Model", *titles, "Multiplying", "Percent", "At its best", "Percent")
     models = {"base, as bundled": (BASE, BASE_ACCUMULATE), "small": (SMALL, 1)}
     for threads in sorted({1, cores}):
         torch.set_num_threads(threads)
         for title, (shape, accumulate) in models.items():
-            team.total(0)  # so that the processes multiply at the same time
-            peak, functions, useful = team.total(
-                multiply_rate(), *training_rates(files, shape, accumulate, team)
-            )
+            functions, useful, *peaks = team.total(*training_rates(files, shape, accumulate, team))
             if team.is_leader:
-                figures = round(functions), useful / 1e9, peak / 1e9, 100 * useful / peak
-                print_row(title, team.size, threads, *figures)
+                shares = [figure for peak in peaks for figure in (peak / 1e9, 100 * useful / peak)]
+                print_row(title, team.size, threads, round(functions), useful / 1e9, *shares)
     if team.size == 1 and cores > 1:
         torchrun = ["-m", "torch.distributed.run", f"--nproc-per-node={cores}"]
         subprocess.run([sys.executable, *torchrun, "-m", __spec__.name, *paths], check=True)
