@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 import heedful
+from heedful import HeedfulError
 from tests.conftest import json_lines, run
 
 NOUNS = [first + last for first in ("app", "bri", "clo", "dru") for last in ("le", "ck", "ud")]
@@ -51,6 +52,15 @@ def test_an_interrupted_run_resumes_to_the_same_model(habits):
     assert run(*command, "cut", "--resume").exit_code == run(*command, "whole").exit_code == 0
     weights = [Path(folder, "model.safetensors").read_bytes() for folder in ("cut", "whole")]
     assert weights[0] == weights[1]
+
+
+def test_a_second_run_into_the_same_folder_is_refused(habits):
+    def intrude(done, figures):
+        with pytest.raises(HeedfulError, match="another run is writing"):
+            heedful.train("name", "code", out="shared", steps=1, seed=1)
+
+    heedful.train("name", "code", out="shared", steps=1, watch=intrude)
+    assert "with seed 0" in Path("shared/README.md").read_text()
 
 
 def test_an_unreadable_file_is_reported_and_the_rest_train(project):

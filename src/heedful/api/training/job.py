@@ -7,6 +7,7 @@ import math
 import random
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
@@ -14,7 +15,7 @@ from typing import Any, NamedTuple, TypeVar
 import torch
 
 from heedful.api.models import Model
-from heedful.files.atomic import make_folder
+from heedful.files.atomic import claimed, make_folder
 from heedful.files.errors import HeedfulError, first_causes
 from heedful.naming.fitting import schedule_for, within_budget
 from heedful.report.records import Error, Metrics
@@ -134,7 +135,8 @@ class Job:
         each = math.ceil(schedule.accumulate / self.team.size)
         accumulate = self.accumulate or each * self.team.size
         schedule = replace(schedule, accumulate=accumulate, bfloat16=self.bfloat16)
-        Run(task, schedule, self.out, self.resume, self.team).train(self.watch)
+        with claimed(self.out) if self.team.is_leader else nullcontext():
+            Run(task, schedule, self.out, self.resume, self.team).train(self.watch)
 
     def while_time_lasts(self, items: Iterable[Item], least: int) -> Iterator[Item]:
         for count, item in enumerate(items):
