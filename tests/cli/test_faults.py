@@ -248,6 +248,17 @@ def test_a_closed_pipe_under_an_export_is_quiet():
     assert (result.exit_code, result.stderr) == (0, "")
 
 
+def test_a_closed_pipe_does_not_hide_findings():
+    Path("Account.java").write_text(
+        "class Account { String owner; void deleteFile(String owner) { this.owner = owner; } }"
+    )
+    reader, writer = os.pipe()
+    os.close(reader)
+    result = run("name", "Account.java", "--check", "--output", f"/dev/fd/{writer}")
+    os.close(writer)
+    assert (result.exit_code, result.stderr) == (1, "")
+
+
 def test_a_missing_standard_output_is_one_line(monkeypatch, capsys):
     with monkeypatch.context() as patch, pytest.raises(SystemExit, match=r"^2$"):
         patch.setattr(sys, "stdout", None)  # as after `>&-`

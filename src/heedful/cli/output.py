@@ -81,8 +81,11 @@ def emit(
         "sarif": sarif.sarif(stream, findings=findings),
     }[format_for(form, output)]
     if output and to_file:
-        with replacing(output) as file:
-            file.writelines(piece.encode() for piece in pieces)
+        try:
+            with replacing(output) as file:
+                file.writelines(piece.encode() for piece in pieces)
+        except BrokenPipeError:  # findings and errors still decide the exit status
+            totals.is_cut_short = True
     else:
         totals.is_cut_short = not print_pieces(pieces)
     return totals
