@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from sys import intern
 from typing import Any, NamedTuple
 
@@ -49,8 +50,8 @@ class Specimen(NamedTuple):
     def from_row(cls, row: list[Any], model_type: str) -> Specimen:
         """Raises TypeError or ValueError if a model could not read it."""
         digest, name, language, is_accessor, first, second, *packed = row
-        unpack = {"namer": _clues, "diffuser": _tree}.get(model_type, _contexts)
-        seen = unpack(first, second, *map(bytes.fromhex, packed))
+        readers: dict[str, Callable[..., Clues | Contexts]] = {"namer": _clues, "diffuser": _tree}
+        seen = readers.get(model_type, _contexts)(first, second, *map(bytes.fromhex, packed))
         return cls(bytes.fromhex(digest), intern(name), intern(language), bool(is_accessor), seen)
 
 
