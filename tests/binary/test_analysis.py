@@ -1,6 +1,8 @@
 import random
 import re
 import struct
+import subprocess
+import sys
 
 import pytest
 
@@ -256,3 +258,12 @@ def test_seeded_mutations_give_a_program_or_a_clear_error(build):
     )
     assert {error for error in errors if not error.startswith(clear)} == set()
     assert errors and sum(isinstance(result, Program) for result in results) > 150
+
+
+def test_a_command_that_demangled_a_name_ends_in_silence():
+    script = (
+        "from heedful.cli.tuning import tune_process; tune_process();"
+        "from heedful.binary.labels import label; print(label('_ZN4zone6lengthEv'))"
+    )
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert (done.stdout, done.stderr) == ("length\n", "")

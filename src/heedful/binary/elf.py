@@ -14,6 +14,8 @@ from heedful.binary.headers import LOAD, SHARED, Headers, read_headers, with_sec
 from heedful.binary.image import Image, Region
 from heedful.files.errors import HeedfulError
 
+lief.disable_leak_warning()  # the command skips the last collection, which LIEF takes for a leak
+
 _EXECUTE, _WRITE = 1, 2
 _CODE_SECTION = 0x6
 _UNWIND_HEADER, _PROTECTED = 0x6474E550, 0x6474E552
