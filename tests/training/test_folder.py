@@ -13,6 +13,7 @@ from safetensors.torch import load, save
 
 import heedful
 from heedful.api.models import load_lexicon
+from heedful.training import folder as folders
 from heedful.training.declared import check_declared
 
 STORED = Path(__file__).parents[1] / "formats/1"
@@ -133,3 +134,22 @@ def test_fields_are_held_to_their_annotations(change):
     check_declared(sound)
     with pytest.raises(ValueError, match="cannot be"):
         check_declared(replace(sound, **change))
+
+
+@pytest.mark.parametrize("before", ["read_weights", "read_text"])
+def test_a_model_replaced_while_it_loads_is_not_mixed(tmp_path, monkeypatch, before):
+    def save(run):
+        weights, texts = {"run": torch.tensor(run)}, {folders.VOCABULARY: str(run)}
+        folders.save(tmp_path, folders.Stored({"run": run}, weights, texts))
+
+    def replace_and_read(path, *arguments):
+        if path.name != folders.CONFIG:
+            monkeypatch.undo()
+            save(2)
+        return read(path, *arguments)
+
+    save(1)
+    read = getattr(folders, before)
+    monkeypatch.setattr(folders, before, replace_and_read)
+    with folders.loading(tmp_path) as (config, weights, texts):
+        assert (config["run"], weights["run"].item(), texts[folders.VOCABULARY]) == (2, 2, "2")

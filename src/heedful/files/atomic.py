@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import os
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, TypeVar
 
 from heedful.files.errors import HeedfulError, cause_of
 
 # Inside a folder: its next files, while they are being written and once all are on disk.
 _WRITING, _WRITTEN = ".writing", ".written"
+
+T = TypeVar("T")
 
 
 @contextmanager
@@ -80,6 +82,27 @@ def finish_writing(folder: Path) -> None:
                 with suppress(FileNotFoundError):
                     file.replace(folder / file.name)
             written.rmdir()
+
+
+def read_together(folder: Path, names: Sequence[str], read: Callable[[], T]) -> T:
+    """What `read` makes of these files, read again if `write_files` replaced them meanwhile."""
+    # No lock would do: a training run holds the folder's for as long as it lasts.
+    before = _identities(folder, names)
+    while True:
+        content = read()
+        if (after := _identities(folder, names)) == before:
+            return content
+        before = after
+
+
+def _identities(folder: Path, names: Sequence[str]) -> dict[str, tuple[int, int]]:
+    finish_writing(folder)
+    found = {}
+    for name in names:
+        with suppress(OSError):  # the reader says better what is wrong
+            status = (folder / name).stat()
+            found[name] = (status.st_ino, status.st_mtime_ns)
+    return found
 
 
 def make_folder(folder: Path) -> None:

@@ -9,7 +9,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from heedful.files.atomic import finish_writing, write_files
+from heedful.files.atomic import finish_writing, read_together, write_files
 from heedful.files.decoding import MEGABYTE, decode, read_bytes
 from heedful.files.errors import HeedfulError, cause_of
 
@@ -44,18 +44,22 @@ def save(folder: Path, stored: Stored) -> None:
 @contextmanager
 def loading(folder: Path, framework: str = "torch") -> Iterator[Stored]:
     """A folder's content. If the block cannot build a model from it, the error says so."""
-    config, weights = read_config(folder), read_weights(folder, framework)
-    names = (VOCABULARY, CARD) if (folder / CARD).exists() else (VOCABULARY,)
-    texts = {name: read_text(folder / name) for name in names}
+    stored = read_together(folder, (CONFIG, WEIGHTS, VOCABULARY), lambda: _read(folder, framework))
     with as_a_model(folder), ExitStack() as stack:
         if framework == "torch":
             from heedful.training.allowance import Allowance
 
-            stack.enter_context(Allowance(weights.values()))
+            stack.enter_context(Allowance(stored.weights.values()))
         try:
-            yield Stored(config, weights, texts)
+            yield stored
         except json.JSONDecodeError as error:
             raise HeedfulError(f"not valid JSON ({error})", folder / VOCABULARY) from error
+
+
+def _read(folder: Path, framework: str) -> Stored:
+    config, weights = read_config(folder), read_weights(folder, framework)
+    names = (VOCABULARY, CARD) if (folder / CARD).exists() else (VOCABULARY,)
+    return Stored(config, weights, {name: read_text(folder / name) for name in names})
 
 
 @contextmanager
