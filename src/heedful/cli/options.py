@@ -44,6 +44,9 @@ stdin_filename = click.option(
     metavar="NAME",
     help="The file that '-' stands for, which sets the language.",
 )
+encoding = click.option(
+    "--encoding", metavar="NAME", help="Of the input, such as cp1251.  [default: detected]"
+)
 context = click.option(
     "--context/--no-context",
     default=True,

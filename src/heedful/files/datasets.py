@@ -15,11 +15,11 @@ MAX_DATA_BYTES, MAX_CELLS = 1024 * MEGABYTE, 100_000_000
 Fault = tuple[int, str]  # a line, and what is wrong with it
 
 
-def read_data(path: str) -> str:
+def read_data(path: str, encoding: str | None = None) -> str:
     try:
         if path == "-":
-            return decode(read_stream(sys.stdin.buffer, MAX_DATA_BYTES), " ")
-        return decode(read_bytes(path, MAX_DATA_BYTES), " ")
+            return decode(read_stream(sys.stdin.buffer, MAX_DATA_BYTES), encoding, " ")
+        return decode(read_bytes(path, MAX_DATA_BYTES), encoding, " ")
     except (OSError, HeedfulError) as error:
         raise HeedfulError(cause_of(error), path) from error
 
