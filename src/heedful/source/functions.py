@@ -80,6 +80,8 @@ class SourceFile:
         ]
         functions = filter(None, map(self._function, self._listing.functions))
         self.functions = sorted(functions, key=lambda function: function.offset)
+        # The first and last line of each region that was not understood and may hide a function.
+        self.unparsed: list[tuple[int, int]] = []
 
     def line_of(self, offset: int) -> int:
         return bisect_right(self.line_starts, offset)

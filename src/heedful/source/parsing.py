@@ -28,6 +28,11 @@ def parse(text: str, language: Language, is_header: bool = False) -> SourceFile:
         if tree.root_node.has_error and (mended := mend(source, language.name)) != source:
             source, tree = mended, parser.parse(mended)
             best = max(best, SourceFile(source, tree, language), key=_merit)
+    best.unparsed = [
+        (best.line_of(node.start_byte), best.line_of(node.end_byte - 1))
+        for node in tree.root_node.children
+        if node.is_error and b"(" in source[node.start_byte : node.end_byte]
+    ]
     return best
 
 
