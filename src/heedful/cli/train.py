@@ -95,6 +95,7 @@ _TASKS = ("name", "describe", "complete", "translate", "generate", "classify", "
     help="Of the products.  [default: bfloat16 on a GPU that has it]",
 )
 @options.context
+@options.encoding
 @options.reading
 @options.output("text", "jsonl", "csv", "html")
 def train(

@@ -49,6 +49,7 @@ TASKS = {
 _TEXT_TASKS = ("translate", "generate", "classify")
 # The options that only some tasks have. The other `Choices` are for graphs.
 _TASKS_OF = {
+    "encoding": tuple(TASKS),
     "preset": ("translate", "name"),
     "characters": _TEXT_TASKS,
     "average": _TEXT_TASKS,
@@ -82,6 +83,7 @@ def train(
     seed: int = 0,
     resume: bool = False,
     context: bool = True,
+    encoding: str | None = None,
     preset: str | None = None,
     characters: bool = False,
     average: int | None = None,
@@ -112,6 +114,7 @@ def train(
     if task not in TASKS:
         raise HeedfulError(f"the task is one of {', '.join(TASKS)}, not {task!r}")
     choices = Choices(
+        encoding=encoding,
         preset=preset,
         characters=characters,
         average=average,

@@ -10,6 +10,7 @@ from heedful.files.errors import HeedfulError
 
 
 class Choices(NamedTuple):
+    encoding: str | None = None
     preset: str | None = None
     characters: bool = False
     average: int | None = None
