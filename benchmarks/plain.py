@@ -15,7 +15,8 @@ import torch
 from torch import Tensor, nn
 
 import heedful
-from heedful.api.reading import Input, Options, find_inputs, read_input
+from heedful.api.reading import Input, Options, read_input
+from heedful.api.sources import Sources
 from heedful.naming.batch import MAX_NAME_WORDS, make_batch, words_of
 from heedful.naming.vocabulary import END, MASKED, START, UNKNOWN
 from heedful.source.reader import SourceFunction
@@ -94,7 +95,9 @@ def main() -> None:
     parser.add_argument("--sort", action="store_true", help="batch functions of like length")
     options = parser.parse_args()
     namer = plain_namer()
-    functions = (function for item in find_inputs(options.paths) for function in functions_of(item))
+    functions = (
+        function for item in Sources(options.paths).inputs() for function in functions_of(item)
+    )
     while chunk := list(islice(functions, 8 * BATCH)):
         if options.sort:
             chunk.sort(key=lambda function: len(function.clues.words))

@@ -16,7 +16,7 @@ from statistics import median
 from typing import NamedTuple
 
 from benchmarks.projects import print_row
-from heedful.api.reading import find_inputs
+from heedful.api.sources import Sources
 
 
 class Usage(NamedTuple):
@@ -67,7 +67,7 @@ def print_rates(usages: dict[str, Usage], same_input: bool = False) -> None:
 @contextmanager
 def samples(paths: Iterable[str], files: int | None) -> Iterator[tuple[Path, Path]]:
     """Two folders of links: a random sample of the source files, and a tenth of that."""
-    found = [Path(item.path) for item in find_inputs(list(paths), programs=False)]
+    found = [Path(item.path) for item in Sources(paths).inputs()]
     chosen = random.Random(0).sample(found, min(len(found), files or len(found)))
     with tempfile.TemporaryDirectory() as folder:
         for number, file in enumerate(chosen):

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from heedful.api.reading import Input, Options, find_inputs, reading
+from heedful.api.reading import Input, Options, reading
+from heedful.api.sources import Sources
 from heedful.source.reader import TEST_FILES, TEST_FOLDERS, SourceFunction
 
 # Tests flatter a namer, and bundled libraries may have been in its training data.
@@ -21,7 +22,7 @@ def projects(folder: Path) -> list[Path]:
 
 
 def inputs_of(project: Path) -> Iterator[Input]:
-    return find_inputs([str(project)], LEFT_OUT)
+    return Sources([str(project)], LEFT_OUT).inputs()
 
 
 def read_files(

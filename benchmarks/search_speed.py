@@ -15,7 +15,8 @@ from statistics import median
 import heedful
 from benchmarks.peers import MiniLM
 from benchmarks.projects import print_row
-from heedful.api.reading import find_inputs, source_of
+from heedful.api.reading import source_of
+from heedful.api.sources import Sources
 from heedful.source.reader import read_source
 
 
@@ -35,7 +36,9 @@ def main() -> None:
     parser.add_argument("small", type=Path)
     parser.add_argument("large", type=Path, nargs="+")
     options = parser.parse_args()
-    files = (read_source(i.path, source_of(i), False, True) for i in find_inputs(options.small))
+    files = (
+        read_source(i.path, source_of(i), False, True) for i in Sources(options.small).inputs()
+    )
     texts, minilm = [function.excerpt[1] for file in files for function in file], MiniLM()
 
     def report(title: str, functions: int, taken: float) -> None:

@@ -20,7 +20,8 @@ import torch
 from torch.utils.flop_counter import FlopCounterMode
 
 from benchmarks.projects import print_row
-from heedful.api.reading import Options, find_inputs, reading
+from heedful.api.reading import Options, reading
+from heedful.api.sources import Sources
 from heedful.cli.tuning import tune_process
 from heedful.naming.clues import Example
 from heedful.naming.fitting import BASE, BASE_ACCUMULATE, SMALL, new_namer, schedule_for
@@ -82,7 +83,7 @@ def training_rates(
 
 def main(paths: list[str]) -> None:
     tune_process()
-    inputs = list(find_inputs(paths))
+    inputs = list(Sources(paths).inputs())
     with reading(random.Random(0).sample(inputs, min(len(inputs), FILES)), Options()) as read:
         files = [[f.example for f in found] for _, found in read if isinstance(found, list)]
     team, cores = join(torch.device("cpu")), torch.get_num_threads()

@@ -12,7 +12,8 @@ from collections import Counter, defaultdict
 from pathlib import Path
 
 from heedful.api.models import BINARY_NAMER
-from heedful.api.reading import Options, find_inputs, reading
+from heedful.api.reading import Options, reading
+from heedful.api.sources import Sources
 from heedful.binary import fitting
 from heedful.binary.fitting import Lesson
 from heedful.binary.memory import Memory
@@ -41,7 +42,7 @@ def read_lessons(folder: Path, packages: list[stock.Package]) -> list[Lesson]:
         )
     }
     lessons, seen = [], set()
-    with reading(find_inputs(files), Options(labelled=True)) as programs:
+    with reading(Sources(files).inputs(programs=True), Options(labelled=True)) as programs:
         for path, program in programs:
             if not isinstance(program, Program):
                 sys.exit(f"{path}: {program}")

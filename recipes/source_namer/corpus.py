@@ -11,7 +11,8 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from heedful.api.reading import Input, Options, find_inputs, reading
+from heedful.api.reading import Input, Options, reading
+from heedful.api.sources import Sources
 from heedful.files.atomic import replacing
 from heedful.naming.clues import Clues, Example
 from heedful.naming.words import split_words
@@ -92,7 +93,7 @@ def _sample(folder: Path, package: Package) -> Iterator[list]:
 
 def shuffled_inputs(folder: Path, rng: random.Random) -> list[Input]:
     """Without the tests."""
-    inputs = list(find_inputs([str(folder)], TEST_FOLDERS + TEST_FILES))
+    inputs = list(Sources([str(folder)], TEST_FOLDERS + TEST_FILES).inputs())
     rng.shuffle(inputs)
     return inputs
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from heedful import HeedfulError
-from heedful.api.reading import find_inputs
+from heedful.api.sources import Sources
 from heedful.files.atomic import replacing, write_files
 from heedful.files.discovery import RealPaths
 from heedful.files.pool import Pool
@@ -22,7 +22,7 @@ def make(*paths):
 
 
 def found(*paths, exclude=()):
-    return [str(item.content or item.path) for item in find_inputs(paths, exclude)]
+    return [str(item.content or item.path) for item in Sources(paths, exclude).inputs()]
 
 
 @pytest.fixture(autouse=True)

@@ -242,16 +242,3 @@ def test_macros_wrappers_and_conflicts_do_not_hide_or_invent_functions(file, tex
 def test_an_ignore_comment_reaches_past_attributes(file, text):
     assert [function.is_ignored for function in read(file, text)] == [True]
     assert not read(file, text.replace("ignore", "other"))[0].is_ignored
-
-
-@pytest.mark.parametrize(
-    "content",
-    [
-        "// 機能\nint size(void) {}".encode("shift_jis"),
-        "// größe größe\nint size(void) {}".encode() + b" // \xe9",
-        ("// " + "漢字" * 90 + "\nint size(void) {}").encode("utf-16-le"),
-    ],
-    ids=["Shift-JIS", "a stray byte", "UTF-16 without a mark"],
-)
-def test_undeclared_encodings_lose_no_function(content):
-    assert [(f.name, f.line) for f in read("a.c", content)] == [("size", 2)]

@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 from heedful.api.documents import document_of, trying
 from heedful.api.graph_rows import read_all, rows_of, wishes_for
 from heedful.api.models import COMPLETER_TYPES
-from heedful.api.reading import Input, Options, find_inputs, reading, reading_subjects
+from heedful.api.reading import Input, Options, reading, reading_subjects
+from heedful.api.sources import Sources
 from heedful.binary.namer import BinaryNamer, Study
 from heedful.binary.program import Program
 from heedful.files.datasets import read_data
@@ -30,9 +31,9 @@ class Subject(NamedTuple):
     said: Sequence[str] = ()  # what a translator's decoder reads
 
 
-def text(model: TextModel, data: Any, most: int) -> Subject:
+def text(model: TextModel, data: Any, most: int, encoding: str | None) -> Subject:
     path = os.fspath(data) if isinstance(data, os.PathLike) else None
-    if not (content := data if path is None else read_data(path)).strip():
+    if not (content := data if path is None else read_data(path, encoding)).strip():
         raise HeedfulError("there is no text to audit", path)
     most = min(most, model.context)
     # No token is longer than this, so the rest need not be split.
@@ -64,8 +65,8 @@ def graph(model: GraphModel, data: Any, at: int | None) -> Subject:
     )
 
 
-def code(model: Any, data: Any, at: int | None, stdin_filename: str | None) -> Subject:
-    if len(inputs := list(find_inputs(data, (), stdin_filename))) != 1:
+def code(model: Any, sources: Sources, at: int | None) -> Subject:
+    if len(inputs := list(sources.inputs(programs=True))) != 1:
         raise HeedfulError("an audit reads one file")
     kind, path = model.model_type, inputs[0].path
     try:

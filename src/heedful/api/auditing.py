@@ -9,6 +9,7 @@ from typing import Any
 
 from heedful.api import audit_subjects as subjects
 from heedful.api.models import TEXT_TYPES, ModelLike, load_model, located, type_of
+from heedful.api.sources import Sources
 from heedful.files.errors import HeedfulError
 from heedful.probe.audit import audit_call
 from heedful.probe.capture import first_calls
@@ -27,6 +28,7 @@ def audit(
     at: str | int | None = None,
     max_tokens: int = AUDITED_TOKENS,
     stdin_filename: str | None = None,
+    encoding: str | None = None,
     device: str = "auto",
 ) -> Iterator[Head]:
     """A `Head` for every layer and head, as seen from the last position.
@@ -46,11 +48,11 @@ def audit(
     if kind in TEXT_TYPES:
         if at is not None or not isinstance(data, str | os.PathLike):
             raise HeedfulError("a text model is audited on one string or file, with no --at")
-        subject = subjects.text(loaded, data, max_tokens)
+        subject = subjects.text(loaded, data, max_tokens, encoding)
     elif kind == "graph":
         subject = subjects.graph(loaded, data, _number(at))
     else:
-        subject = subjects.code(loaded, data, _number(at), stdin_filename)
+        subject = subjects.code(loaded, Sources(data, (), stdin_filename, encoding), _number(at))
     calls = first_calls(loaded.network, subject.run)
     # A namer's decoder says a word at a time, and is not audited.
     if not (calls := [call for call in calls if kind in TEXT_TYPES or "encoder." in call.name]):

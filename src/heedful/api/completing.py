@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING
 from heedful.api.documents import document_of, trying
 from heedful.api.limits import check_top
 from heedful.api.models import ModelLike, load_completer
-from heedful.api.reading import Paths, arguments_of, find_inputs
+from heedful.api.reading import Paths
+from heedful.api.sources import Sources
 from heedful.files.errors import HeedfulError
 from heedful.report.records import Candidate, Completion, Error, Excerpt, Node
 from heedful.source.completing.actions import END, KIND, STYLES, Mode, replay
@@ -36,6 +37,7 @@ def complete(
     excerpts: bool = False,
     exclude: Iterable[str] = (),
     stdin_filename: str | None = None,
+    encoding: str | None = None,
     device: str = "auto",
 ) -> Iterator[Completion | Error]:
     """Ranked expressions for each `__HOLE__`, or for the one `at` a line and column of one file.
@@ -44,14 +46,14 @@ def complete(
     has the code around the hole, and each candidate has its nodes.
     """
     check_top(top)
-    named, count = arguments_of(paths), 0
-    inputs = list(find_inputs(named, exclude, stdin_filename, programs=False))
+    sources, count = Sources(paths, exclude, stdin_filename, encoding), 0
+    inputs = list(sources.inputs())
     if at and len(inputs) != 1:
         raise HeedfulError("a line and a column need exactly one file")
     with trying(inputs) as tried:
         completer = load_completer(model, device)
         for item in tried:
-            is_in_folder = item.path not in (*named, stdin_filename)
+            is_in_folder = item.path not in (*sources.paths, sources.stdin_filename)
             try:
                 document = document_of(item)
                 spans = [document.span_at(*at)] if at else _holes(document, is_in_folder)
@@ -73,11 +75,12 @@ def surprises(
     excerpts: bool = False,
     exclude: Iterable[str] = (),
     stdin_filename: str | None = None,
+    encoding: str | None = None,
     device: str = "auto",
 ) -> Iterator[Completion | Error]:
     """Each file's `top` least likely expressions, least first, with what the model expected."""
     check_top(top)
-    with trying(find_inputs(paths, exclude, stdin_filename, programs=False)) as tried:
+    with trying(Sources(paths, exclude, stdin_filename, encoding).inputs()) as tried:
         completer = load_completer(model, device)
         for item in tried:
             try:

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from heedful.api.models import ModelLike, load_describer
 from heedful.api.presenting import excerpt_with, word_evidence
-from heedful.api.reading import Input, Paths, find_inputs, reading_subjects
+from heedful.api.reading import Input, Paths, reading_subjects
+from heedful.api.sources import Sources
 from heedful.api.stream import in_chunks
 from heedful.files.errors import HeedfulError
 from heedful.naming.words import split_words
@@ -38,11 +39,12 @@ def describe(
     excerpts: bool = False,
     exclude: Iterable[str] = (),
     stdin_filename: str | None = None,
+    encoding: str | None = None,
     jobs: int | None = None,
     device: str = "auto",
 ) -> Iterator[Description | Error]:
     """A sentence about every source function under `paths`. Its own doc comment is never read."""
-    inputs, count = find_inputs(paths, exclude, stdin_filename, programs=False), 0
+    inputs, count = Sources(paths, exclude, stdin_filename, encoding).inputs(), 0
     for count, found in enumerate(described(inputs, model, jobs, device, excerpts), start=1):  # noqa: B007
         if isinstance(found, Error):
             yield found

@@ -17,16 +17,16 @@ if TYPE_CHECKING:
 def trying(inputs: Iterable[Input]) -> Iterator[Iterator[Input]]:
     """Each with its content or, if that hung or crashed the parser, with the error."""
     with reading_with(_tried, inputs, 1) as files:
-        yield (Input(path, content) for path, content in files)
+        yield (one if isinstance(one, Input) else Input(path, one) for path, one in files)
 
 
 def document_of(item: Input) -> Document:
     """Only in a worker, or for an input that one has parsed."""
     from heedful.source.completing.documents import Document
 
-    return Document.open(item.path, source_of(item))
+    return Document.open(item.path, source_of(item), item.encoding)
 
 
-def _tried(item: Input) -> bytes:
-    parse_in_time(*source_in(item.path, content := source_of(item)))
-    return content
+def _tried(item: Input) -> Input:
+    parse_in_time(*source_in(item.path, content := source_of(item), item.encoding))
+    return item._replace(content=content)

@@ -19,7 +19,8 @@ from heedful.api.models import (
     type_of,
 )
 from heedful.api.presenting import is_confident
-from heedful.api.reading import Options, Paths, arguments_of, find_inputs, reading
+from heedful.api.reading import Options, Paths, arguments_of, reading
+from heedful.api.sources import Sources
 from heedful.api.stream import NamedFunction, NamedRoutine, in_chunks, predictions
 from heedful.binary.program import LANGUAGE
 from heedful.binary.verdicts import is_scored, true_words
@@ -50,6 +51,7 @@ def evaluate(
     precision: str = "float32",
     exclude: Iterable[str] = (),
     stdin_filename: str | None = None,
+    encoding: str | None = None,
     jobs: int | None = None,
     device: str = "auto",
 ) -> Iterator[Metrics | Error]:
@@ -77,21 +79,22 @@ def evaluate(
         return
     if column or target or precision != "float32":
         raise HeedfulError("--column, --target and --precision do not apply to a model of code")
+    sources = Sources(paths, exclude, stdin_filename, encoding)
     if model is not None and type_of(model) == "describer":
         from heedful.api.describing import described, score_sentences
 
-        inputs = find_inputs(paths, exclude, stdin_filename, programs=False)
-        yield from score_sentences(described(inputs, model, jobs, device, for_scoring=True))
+        yield from score_sentences(
+            described(sources.inputs(), model, jobs, device, for_scoring=True)
+        )
         return
     if model is not None and type_of(model) in COMPLETER_TYPES:
         from heedful.api.holes import evaluate_completer
 
-        inputs = find_inputs(paths, exclude, stdin_filename, programs=False)
-        yield from evaluate_completer(load_completer(model, device), inputs, jobs)
+        yield from evaluate_completer(load_completer(model, device), sources.inputs(), jobs)
         return
-    models, arguments = Models(model, device), arguments_of(paths)
+    models, arguments = Models(model, device), sources.paths
     extracted = [argument for argument in arguments if dialect_of(argument)]
-    inputs = find_inputs([a for a in arguments if not dialect_of(a)], exclude, stdin_filename)
+    inputs = sources.only(a for a in arguments if not dialect_of(a)).inputs(programs=True)
     with reading(inputs, Options(context, labelled=True, model_type=models.type), jobs) as files:
         others = (_extracted_cases(path, models) for path in extracted)
         models.warm_up()

@@ -11,6 +11,7 @@ from heedful.api.indexing import Indexed, Indexer
 from heedful.api.limits import MAX_MATCHES, check_top
 from heedful.api.models import ModelLike
 from heedful.api.reading import Paths
+from heedful.api.sources import Sources
 from heedful.files.errors import HeedfulError
 from heedful.report.records import Error, Match
 from heedful.source.finding.index import Index
@@ -27,6 +28,7 @@ def search(
     model: ModelLike | None = None,
     exclude: Iterable[str] = (),
     stdin_filename: str | None = None,
+    encoding: str | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
     device: str = "auto",
@@ -38,7 +40,7 @@ def search(
     if not (terms := query_terms(query)):
         raise HeedfulError("the query is empty: give it some words, such as 'retry with backoff'")
     indexer = Indexer(model, jobs, device, scheduler)
-    found = indexer.index(paths, exclude, stdin_filename)
+    found = indexer.index(Sources(paths, exclude, stdin_filename, encoding))
     return _matches(found, query_scores(found.index, indexer.lexicon, query), top, terms)
 
 
@@ -51,6 +53,7 @@ def similar(
     model: ModelLike | None = None,
     exclude: Iterable[str] = (),
     stdin_filename: str | None = None,
+    encoding: str | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
     device: str = "auto",
@@ -60,11 +63,11 @@ def similar(
     indexer = Indexer(model, jobs, device, scheduler)
     if os.path.isdir(file):  # noqa: PTH112 (Path("") would be a folder)
         raise HeedfulError("is a folder, not a file", file)
-    found = indexer.index(paths, exclude, stdin_filename)
+    found = indexer.index(sources := Sources(paths, exclude, stdin_filename, encoding))
     if entry := found.entries.get(os.path.realpath(file)):
         own = found.index.rows(entry.start, entry.end)
     else:
-        outside = indexer.index([file], (), stdin_filename, keep=False)
+        outside = indexer.index(sources.only(file), keep=False)
         if outside.errors:
             raise HeedfulError(outside.errors[0].message, file)
         own = outside.index

@@ -14,15 +14,14 @@ from typing import TYPE_CHECKING, NamedTuple
 from heedful.api.models import ModelLike, load_describer, load_lexicon, portable
 from heedful.api.reading import (
     Input,
-    Paths,
-    arguments_of,
-    by_real_path,
     reading_subjects,
     source_of,
 )
+from heedful.api.sources import Sources
 from heedful.api.stream import in_chunks
 from heedful.files.errors import HeedfulError, cause_of
 from heedful.files.executor import executor_for
+from heedful.files.release import release_digest
 from heedful.report.records import Error
 from heedful.source.finding.index import Index
 from heedful.source.finding.store import Entry, index_path, load_index, save_index
@@ -63,17 +62,18 @@ class Indexer:
         self.lexicon = load_lexicon(model)
         self._empty = Index.of([], [], self.lexicon.width)
 
-    def index(
-        self, paths: Paths, exclude: Iterable[str], stdin_filename: str | None, keep: bool = True
-    ) -> Indexed:
-        arguments, exclude = arguments_of(paths), list(exclude)
+    def index(self, sources: Sources, keep: bool = True) -> Indexed:
         place = index_path(
-            [sorted(map(os.path.realpath, arguments)), exclude, self.lexicon.fingerprint]
+            [
+                sorted(map(os.path.realpath, sources.paths)),
+                sources.exclude,
+                self.lexicon.fingerprint,
+            ]
         )
         old, known = load_index(place) or (self._empty, {})
 
         files, errors = {}, []
-        for real, item in by_real_path(arguments, exclude, stdin_filename, programs=False):
+        for real, item in sources.by_real_path():
             try:
                 files[real] = _examine(item, known.get(real))
             except (OSError, ValueError, HeedfulError) as error:
@@ -137,11 +137,12 @@ class _Embedder:
 
 def _examine(item: Input, known: Entry | None) -> _File:
     """Reads the file only if its size or times differ from the known ones."""
-    stamp = ""
+    # What a file gives also depends on the readers, and on how it is decoded.
+    stamp, reader = "", f"{release_digest()[:8]} {item.encoding}"
     if item.content is None:
         status = os.stat(item.path)  # noqa: PTH116 (far faster)
         if time.time_ns() - status.st_ctime_ns > _SAME_TIME_NS:
-            stamp = f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+            stamp = f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {reader}"
     if known and stamp and stamp == known.stamp:
         return _File(item, stamp, known.digest)
-    return _File(item, stamp, hashlib.sha256(source_of(item)).hexdigest()[:24])
+    return _File(item, stamp, f"{hashlib.sha256(source_of(item)).hexdigest()[:24]} {reader}")

@@ -11,8 +11,9 @@ from heedful.api.baseline import Baseline
 from heedful.api.limits import check_top
 from heedful.api.models import ModelLike, Models, digest_of_model, portable
 from heedful.api.presenting import binary_record, source_record
-from heedful.api.reading import Input, Options, Paths, Reading, find_inputs, reading
+from heedful.api.reading import Input, Options, Paths, Reading, reading
 from heedful.api.remembering import Named, remembered
+from heedful.api.sources import Sources
 from heedful.api.stream import NamedFunction, NamedRoutine, in_chunks, predictions
 from heedful.files.cache import Cache
 from heedful.files.errors import HeedfulError
@@ -42,6 +43,7 @@ def name(
     excerpts: bool = False,
     exclude: Iterable[str] = (),
     stdin_filename: str | None = None,
+    encoding: str | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
     device: str = "auto",
@@ -55,8 +57,8 @@ def name(
     `Error` record. With `cache`, unchanged files are not named again, unless `model` is an object.
     """
     request = _Request(top, context, threshold, excerpts, device, only_misleading=False)
-    inputs = find_inputs(paths, exclude, stdin_filename)
-    yield from _records(inputs, request, model, jobs, scheduler, cache)
+    sources = Sources(paths, exclude, stdin_filename, encoding)
+    yield from _records(sources, request, model, jobs, scheduler, cache)
 
 
 def check(
@@ -70,6 +72,7 @@ def check(
     excerpts: bool = False,
     exclude: Iterable[str] = (),
     stdin_filename: str | None = None,
+    encoding: str | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
     device: str = "auto",
@@ -80,14 +83,14 @@ def check(
     Those with a `heedful: ignore` comment, and those in `baseline`, are left out.
     """
     request = _Request(top, context, threshold, excerpts, device, only_misleading=True)
-    inputs = find_inputs(paths, exclude, stdin_filename)
-    for record in _records(inputs, request, model, jobs, scheduler, cache):
+    sources = Sources(paths, exclude, stdin_filename, encoding)
+    for record in _records(sources, request, model, jobs, scheduler, cache):
         if isinstance(record, Error) or baseline is None or record not in baseline:
             yield record
 
 
 def _records(
-    inputs: Iterable[Input],
+    sources: Sources,
     request: _Request,
     model: ModelLike | None,
     jobs: int | None,
@@ -97,7 +100,7 @@ def _records(
     check_top(request.top)
     if request.threshold is not None and not 0 <= request.threshold <= 1:
         raise HeedfulError(f"the threshold is from 0 to 1, not {request.threshold}")
-    models = Models(model, request.device)
+    models, inputs = Models(model, request.device), sources.inputs(programs=True)
     options = Options(request.context, request.excerpts, model_type=models.type, evidence=True)
 
     def name_files(items: Iterable[Input]) -> Generator[Named, None, None]:
@@ -109,7 +112,7 @@ def _records(
                 yield from chunk
 
     if cache and (model is None or isinstance(model, str | os.PathLike)):
-        settings = [release_digest(), model and digest_of_model(model), request]
+        settings = [release_digest(), model and digest_of_model(model), request, sources.encoding]
         named = remembered(inputs, name_files, Cache("names", settings))
     else:
         named = name_files(inputs)

@@ -19,11 +19,11 @@ from heedful.api.reading import (
     Input,
     Options,
     Paths,
-    find_inputs,
     read_input,
     reading_with,
     source_of,
 )
+from heedful.api.sources import Sources
 from heedful.files.atomic import claimed
 from heedful.files.errors import HeedfulError, first_causes
 from heedful.files.executor import executor_for
@@ -45,6 +45,7 @@ def prepare(
     model_type: str = "namer",
     context: bool = True,
     exclude: Iterable[str] = (),
+    encoding: str | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
     watch: Callable[[int, int], None] | None = None,
@@ -57,12 +58,12 @@ def prepare(
     if model_type not in PREPARED_TYPES:
         known = ", ".join(PREPARED_TYPES)
         raise HeedfulError(f"the model type is one of {known}, not {model_type!r}")
-    out = Path(out)
+    out, sources = Path(out), Sources(paths, exclude, encoding=encoding)
     try:
         # A temporary file, so that memory does not grow with the digests.
         with closing(sqlite3.connect("")) as seen, claimed(out):
             manifest = _begin(out, Manifest(model_type, context))
-            listing = _Listing(find_inputs(paths, exclude, programs=False))
+            listing = _Listing(sources.inputs())
             writer = _Writer(out, seen)
             listing.skip(writer.notes, manifest.shards is not None, out)
             if manifest.shards is None:
@@ -117,7 +118,8 @@ class _Listing:
             with suppress(OSError, ValueError):
                 status = Path(item.path).stat()
                 stamp = status.st_size, status.st_mtime_ns
-            self._digest.update(json.dumps([os.path.abspath(item.path), stamp]).encode())  # noqa: PTH100
+            identity = [os.path.abspath(item.path), stamp, *filter(None, [item.encoding])]  # noqa: PTH100
+            self._digest.update(json.dumps(identity).encode())
             self.digests.append(self._digest.hexdigest()[:16])
             yield item
 
@@ -126,7 +128,7 @@ class _Listing:
         for _ in self if is_all else islice(self, done.files):
             digest = self.digests.pop()
         if digest != done.listing:
-            message = "was prepared from other files, or they have changed since"
+            message = "was prepared from other files or in another encoding, or they have changed"
             raise HeedfulError(f"{message}; delete it, or choose another", out)
 
 

@@ -2,19 +2,16 @@
 
 from __future__ import annotations
 
-import logging
 import os
-import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias, TypeVar
 
-from heedful.binary.headers import ELF_MAGIC, is_program, other_format
+from heedful.binary.headers import ELF_MAGIC, other_format
 from heedful.binary.program import Program
-from heedful.files.decoding import MEGABYTE, read_bytes, read_start, read_stream
-from heedful.files.discovery import RealPaths, discover
+from heedful.files.decoding import MEGABYTE, read_bytes, read_start
 from heedful.files.errors import HeedfulError, cause_of
 from heedful.files.executor import Executor, Local
 from heedful.source.languages import DIALECTS, dialect_of, language_of, plain_name
@@ -39,12 +36,11 @@ PATH_MODELS = (*DIALECTS.values(), "diffuser")
 MAX_PROGRAM_BYTES = 512 * MEGABYTE
 SECONDS_A_FILE, SECONDS_A_MEGABYTE = 15, 20
 
-_log = logging.getLogger("heedful")
-
 
 class Input(NamedTuple):
     path: str
     content: bytes | HeedfulError | None = None  # None: read it from the path
+    encoding: str | None = None
 
 
 class Options(NamedTuple):
@@ -57,28 +53,6 @@ class Options(NamedTuple):
 
 def arguments_of(paths: Paths) -> list[str]:
     return [os.fspath(one) for one in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
-
-
-def find_inputs(
-    paths: Paths,
-    exclude: Iterable[str] = (),
-    stdin_filename: str | None = None,
-    programs: bool = True,
-) -> Iterator[Input]:
-    """Each file once. A folder gives its source files or, if it has none, its ELF `programs`."""
-    return (item for _, item in by_real_path(paths, exclude, stdin_filename, programs))
-
-
-def by_real_path(
-    paths: Paths, exclude: Iterable[str], stdin_filename: str | None, programs: bool
-) -> Iterator[tuple[str, Input]]:
-    seen: set[str] = set()
-    real_path, exclude = RealPaths(), tuple(exclude)
-    for argument in arguments_of(paths):
-        for item in _inputs_of(argument, exclude, stdin_filename, programs):
-            if (real := real_path(item.path)) not in seen:
-                seen.add(real)
-                yield real, item
 
 
 @contextmanager
@@ -107,7 +81,7 @@ def reading_subjects(
 
 
 def source_of(item: Input) -> bytes:
-    path, content = item
+    path, content, _ = item
     if isinstance(content, HeedfulError):
         raise content
     if not language_of(path):
@@ -120,7 +94,7 @@ def source_of(item: Input) -> bytes:
 def _read_subjects(item: Input, options: dict[str, bool]) -> list[Subject]:
     from heedful.source.describing.reader import read_subjects
 
-    return read_subjects(item.path, source_of(item), **options)
+    return read_subjects(item.path, source_of(item), encoding=item.encoding, **options)
 
 
 def with_content(item: Input) -> Input:
@@ -132,7 +106,7 @@ def with_content(item: Input) -> Input:
 
 
 def _content_of(item: Input) -> bytes:
-    path, content = item
+    path, content, _ = item
     if isinstance(content, HeedfulError):
         raise content
     if language_of(path):
@@ -151,7 +125,13 @@ def read_input(item: Input, options: Options) -> Content:
     if language_of(path):
         scheme = options.model_type if options.model_type in PATH_MODELS else None
         return read_source(
-            path, content, options.context, options.excerpts, scheme, options.evidence
+            path,
+            content,
+            options.context,
+            options.excerpts,
+            scheme,
+            options.evidence,
+            item.encoding,
         )
     if not content.startswith(ELF_MAGIC):
         what = other_format(content)
@@ -161,42 +141,6 @@ def read_input(item: Input, options: Options) -> Content:
 
     is_for_nero = (options.model_type or "").startswith("nero")
     return read_program(content, labelled=options.labelled, paths=is_for_nero)
-
-
-def _inputs_of(
-    argument: str, exclude: tuple[str, ...], stdin_filename: str | None, programs: bool
-) -> Iterator[Input]:
-    if argument == "-":
-        yield _standard_input(stdin_filename)
-    elif not os.path.isdir(argument):  # noqa: PTH112 (Path("") would be a folder)
-        yield Input(argument)
-    else:
-        for wanted in (language_of, _is_program) if programs else (language_of,):
-            count = 0
-            for found in discover(argument, wanted, exclude):
-                is_file = isinstance(found, str)
-                count += is_file
-                yield Input(found) if isinstance(found, str) else Input(found.path or "", found)
-            if count:
-                return
-        _log.warning("warning: no source files%s in %a", " or programs" * programs, argument)
-
-
-def _is_program(path: str) -> bool:
-    with suppress(OSError, HeedfulError):
-        return is_program(read_start(path, 64))
-    return False
-
-
-def _standard_input(filename: str | None) -> Input:
-    try:
-        limit = MAX_SOURCE_BYTES if language_of(filename or "") else MAX_PROGRAM_BYTES
-        content = read_stream(sys.stdin.buffer, limit)
-        if filename is None and not content.startswith(ELF_MAGIC):
-            raise HeedfulError("give --stdin-filename, to tell the language")
-    except HeedfulError as error:
-        return Input(filename or "-", error)
-    return Input(filename or "-", content)
 
 
 def _deadline(item: Input) -> float:

@@ -22,7 +22,8 @@ from heedful.api.models import (
     located,
     type_of,
 )
-from heedful.api.reading import Options, Paths, find_inputs, reading
+from heedful.api.reading import Options, Paths, reading
+from heedful.api.sources import Sources
 from heedful.api.stream import in_chunks
 from heedful.files.atomic import replacing
 from heedful.files.errors import HeedfulError, first_causes
@@ -95,18 +96,19 @@ def code_vectors(
     model: ModelLike | None = None,
     exclude: Iterable[str] = (),
     stdin_filename: str | None = None,
+    encoding: str | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
     device: str = "auto",
 ) -> Vectors:
     """Of every function under `paths`, from a describer or from a code2vec model."""
+    sources = Sources(paths, exclude, stdin_filename, encoding)
     labels: list[str] = []
     if model is not None and type_of(model) == "code2vec":
         models, rows, errors = Models(model, device), [], []
-        inputs = find_inputs(paths, exclude, stdin_filename, programs=False)
         with (
             executor_for(jobs, scheduler) as executor,
-            reading(inputs, Options(model_type=models.type), executor) as files,
+            reading(sources.inputs(), Options(model_type=models.type), executor) as files,
         ):
             for chunk in in_chunks(files):
                 contexts = []
@@ -119,7 +121,7 @@ def code_vectors(
                 rows += cast("Code2Vec", models.source).code_vectors(contexts)
         array = np.array(rows)
     else:
-        found = Indexer(model, jobs, device, scheduler).index(paths, exclude, stdin_filename)
+        found = Indexer(model, jobs, device, scheduler).index(sources)
         index, array, errors = found.index, found.index.vectors, found.errors
         for row, path in enumerate(found.paths_of(range(index.size))):
             labels.append(f"{path}:{index.lines[row, 0]}:{index.label(row)[2]}")

@@ -28,6 +28,7 @@ from heedful.cli.output import finish
     "--max-tokens", metavar="N", type=int, default=128, show_default=True, help="Of text."
 )
 @options.stdin_filename
+@options.encoding
 @options.device
 @options.output("text", "jsonl", "csv", "html")
 def audit(file: str, form: str | None, output: str | None, quiet: bool, **settings: Any) -> None:

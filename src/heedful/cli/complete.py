@@ -21,6 +21,7 @@ from heedful.cli.output import finish, format_for
 )
 @options.model("source-completer")
 @options.stdin_filename
+@options.encoding
 @options.exclude
 @options.device
 @options.output("text", "jsonl", "csv", "html")

@@ -16,6 +16,7 @@ from heedful.cli.output import finish, format_for
 @click.option("--comments", is_flag=True, help="Print each sentence as a doc comment.")
 @options.model("source-describer")
 @options.stdin_filename
+@options.encoding
 @options.reading
 @options.output("text", "jsonl", "csv", "html")
 def describe(

@@ -16,6 +16,7 @@ from heedful.cli.output import BAD_INPUT, emit, refuse_overwriting
 @click.argument("paths", metavar="PATH...", nargs=-1, required=True)
 @options.model()
 @options.stdin_filename
+@options.encoding
 @options.context
 @options.column
 @options.target

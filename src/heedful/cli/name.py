@@ -44,6 +44,7 @@ from heedful.cli.output import (
 )
 @options.model()
 @options.stdin_filename
+@options.encoding
 @options.context
 @options.reading
 @options.scheduler

@@ -25,6 +25,7 @@ from heedful.cli.progress import counter
 )
 @options.context
 @options.exclude
+@options.encoding
 @options.jobs
 @options.scheduler
 @options.output("text", "jsonl", "csv", "html")

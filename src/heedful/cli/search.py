@@ -17,6 +17,7 @@ from heedful.cli.output import finish
 @options.matches
 @options.model("source-describer")
 @options.stdin_filename
+@options.encoding
 @options.reading
 @options.scheduler
 @options.output("text", "jsonl", "csv", "html")

@@ -17,6 +17,7 @@ from heedful.cli.output import BAD_INPUT, complain, counted, inform, refuse_over
 @click.option("--names", is_flag=True, help="The vectors of the model's names, not of functions.")
 @options.model("source-describer")
 @options.stdin_filename
+@options.encoding
 @options.reading
 @options.scheduler
 @click.option(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import codecs
 import gzip
 import io
 import os
@@ -10,8 +11,6 @@ import stat
 import zlib
 from pathlib import Path
 from typing import IO
-
-import chardet
 
 from heedful.files.errors import HeedfulError
 
@@ -55,10 +54,25 @@ def _too_large(limit: int) -> HeedfulError:
     return HeedfulError(f"larger than the limit of {limit // MEGABYTE} MB")
 
 
+def codec_named(name: str) -> str:
+    try:
+        "".encode(name)  # unlike a look-up, this refuses codecs such as base64
+    except (LookupError, ValueError):
+        raise HeedfulError(f"there is no encoding called {name!r}") from None
+    return codecs.lookup(name).name
+
+
 def encoding_of(content: bytes) -> str:
     """The name of a codec that reads the content, and writes its byte-order mark again."""
-    whole = len(content) or 1  # a file's only accent may be in its last line
-    found = chardet.detect(content, max_bytes=whole, prefer_superset=True, compat_names=False)
+    import chardet  # slow, and many runs decode nothing
+
+    found = chardet.detect(
+        content,
+        max_bytes=len(content) or 1,  # a file's only accent may be in its last line
+        encoding_era=~chardet.EncodingEra.MAINFRAME,  # EBCDIC would turn even ASCII into noise
+        prefer_superset=True,
+        compat_names=False,
+    )
     if found["encoding"] is None:
         raise HeedfulError("a binary file, not text")
     return found["encoding"]
@@ -72,7 +86,7 @@ def decode(content: bytes, encoding: str | None = None, lone_return: str = "\n")
     try:
         text = content.decode(encoding or encoding_of(content))
     except (UnicodeError, LookupError) as error:
-        raise HeedfulError(f"cannot be read as text: {error}") from error
+        raise HeedfulError(f"cannot be read as text ({error}); check --encoding") from error
     text = text.removeprefix("\ufeff").rstrip("\x00\x1a")  # padding, and DOS's end-of-file mark
     if "\r" not in text:
         return text

@@ -80,9 +80,11 @@ class SourceFunction(NamedTuple):
         return PathExample(self.contexts, split_words(self.name))
 
 
-def open_source(path: str, content: bytes) -> tuple[SourceFile, bytes, str]:
+def open_source(
+    path: str, content: bytes, encoding: str | None = None
+) -> tuple[SourceFile, bytes, str]:
     """The parsed file; its text in UTF-8, since the parsed one may be repaired; and its stem."""
-    text, file_name = decode(content), plain_name(path)
+    text, file_name = decode(content, encoding), plain_name(path)
     if (language := language_of(path)) is None:
         raise HeedfulError(NOT_SOURCE)
     file = parse(text, language, is_header=file_name.suffix.lower() == ".h")
@@ -96,9 +98,10 @@ def read_source(
     excerpts: bool = False,
     scheme: str | None = None,
     leaves: bool = False,
+    encoding: str | None = None,
 ) -> list[SourceFunction]:
     """`scheme` asks for that model's path contexts, and `leaves` for where they end."""
-    file, original, stem = open_source(path, content)
+    file, original, stem = open_source(path, content, encoding)
     if scheme:
         sheets = (Sheet(function.key) for function in file.functions)
     elif context:

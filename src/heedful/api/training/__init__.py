@@ -24,6 +24,7 @@ from heedful.api.reading import (
     Paths,
     arguments_of,
 )
+from heedful.api.sources import Sources
 from heedful.api.training.choices import Choices, targets_in
 from heedful.api.training.code import Code, train_on_code
 from heedful.files.atomic import finish_writing
@@ -173,7 +174,7 @@ def train(
 
         trained = train_on_text(begin(), arguments, model_type or TASKS[task][0], choices)
     else:
-        corpus = Code(arguments, exclude, context, jobs, preset)
+        corpus = Code(Sources(arguments, exclude, encoding=encoding), context, jobs, preset)
         trained = train_on_code(begin, task, corpus, model_type)
     job = begin()
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -10,10 +10,10 @@ from heedful.api.reading import (
     PATH_MODELS,
     Content,
     Options,
-    find_inputs,
     reading,
     reading_subjects,
 )
+from heedful.api.sources import Sources
 from heedful.binary.program import Program
 from heedful.files.errors import HeedfulError
 from heedful.source.languages import DIALECTS, dialect_of
@@ -26,8 +26,7 @@ if TYPE_CHECKING:
 
 
 class Code(NamedTuple):
-    paths: list[str]
-    exclude: Iterable[str]
+    sources: Sources
     context: bool
     jobs: int | None
     preset: str | None
@@ -37,16 +36,17 @@ def train_on_code(
     begin: Callable[[], Job], task: str, code: Code, model_type: str | None
 ) -> Trained:
     """`begin` imports torch, so it is called once the parsers are at work."""
-    paths, exclude, context, jobs, preset = code
+    sources, context, jobs, preset = code
+    paths = sources.paths
     if folder := next(filter(is_prepared, paths), None):
-        if task != "name" or len(paths) > 1 or exclude:
+        if task != "name" or len(paths) > 1 or sources.exclude:
             message = "is a prepared corpus, which `train name` takes alone and whole"
             raise HeedfulError(message, folder)
         return _train_on_prepared(begin(), Path(folder), model_type, code)
     if "-" in paths:
         raise HeedfulError("training reads code from files, not from standard input")
     if task == "describe":
-        with reading_subjects(find_inputs(paths, exclude, programs=False), jobs) as subjects:
+        with reading_subjects(sources.inputs(), jobs) as subjects:
             from heedful.api.training.describing import train_describer
 
             files = [found for _, found in begin().readable(subjects)]
@@ -54,7 +54,7 @@ def train_on_code(
     if task == "complete":
         from heedful.api.training.completing import train_completer
 
-        inputs = list(find_inputs(paths, exclude, programs=False))
+        inputs = list(sources.inputs())
         return train_completer(begin(), inputs, model_type or "completer", jobs)
     if any(map(dialect_of, paths)):
         from heedful.api.training.paths import train_on_extracted
@@ -62,7 +62,7 @@ def train_on_code(
         _refuse_preset(preset, model_type := _extracted_type(paths, model_type))
         return train_on_extracted(begin(), paths, model_type)
     options = Options(context, labelled=True, model_type=model_type)
-    with reading(find_inputs(paths, exclude), options, jobs) as stream:
+    with reading(sources.inputs(programs=True), options, jobs) as stream:
         contents = begin().readable(stream)
     return _train_namer(begin(), contents, model_type, preset)
 

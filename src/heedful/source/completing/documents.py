@@ -26,8 +26,8 @@ class Document:
         self.tree = parse_in_time(source, language, edited)
 
     @classmethod
-    def open(cls, path: str, content: bytes) -> Document:
-        return cls(*source_in(path, content))
+    def open(cls, path: str, content: bytes, encoding: str | None = None) -> Document:
+        return cls(*source_in(path, content, encoding))
 
     def outline(self, around: int | None = None) -> Outline:
         low, high = (0, MAX_BYTES) if around is None else (around, around)

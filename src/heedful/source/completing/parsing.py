@@ -16,11 +16,11 @@ from heedful.source.reader import UNKNOWN_ENDING
 MAX_BYTES, SECONDS_A_PARSE = 2 * MEGABYTE, 15
 
 
-def source_in(path: str, content: bytes) -> tuple[bytes, Language]:
+def source_in(path: str, content: bytes, encoding: str | None = None) -> tuple[bytes, Language]:
     """In UTF-8, however it was saved."""
     if (language := language_of(path)) is None:
         raise HeedfulError(UNKNOWN_ENDING)
-    if len(source := decode(content).encode(errors="replace")) > MAX_BYTES:
+    if len(source := decode(content, encoding).encode(errors="replace")) > MAX_BYTES:
         raise HeedfulError(f"larger than completion's limit of {MAX_BYTES // MEGABYTE} MB")
     is_header = plain_name(path).suffix.lower() == ".h"
     return source, header_language(source) if is_header else language

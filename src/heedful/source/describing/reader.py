@@ -35,9 +35,13 @@ class Subject(NamedTuple):
 
 
 def read_subjects(
-    path: str, content: bytes, excerpts: bool = False, searchable: bool = False
+    path: str,
+    content: bytes,
+    excerpts: bool = False,
+    searchable: bool = False,
+    encoding: str | None = None,
 ) -> list[Subject]:
-    file, original, stem = open_source(path, content)
+    file, original, stem = open_source(path, content, encoding)
     subjects = []
     for function, style in zip(file.functions, styles(file), strict=True):
         sheet, (start, end) = named_clues(function, stem), function.span

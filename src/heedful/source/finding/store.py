@@ -21,7 +21,6 @@ from heedful.files.errors import HeedfulError
 from heedful.source.finding.index import Index
 from heedful.training.folder import check_version
 
-# Raise it when the readers change what a file gives, too: an older index is rebuilt.
 FORMAT_VERSION = 1
 
 _log = logging.getLogger("heedful")
@@ -31,7 +30,7 @@ class Entry(NamedTuple):
     """A source file as it was when it was read."""
 
     stamp: str  # its size and times; empty if it was too fresh for them to show a change
-    digest: str  # of its content
+    digest: str  # of its content, and of how that was read
     start: int  # its rows
     end: int
 
