@@ -37,7 +37,7 @@ def test_every_row_is_kept_in_order_and_cells_stay_text(chemist, tmp_path):
     result = run(
         "graph", "predict", saved(tmp_path, "a.csv", text), "--model", chemist, "--format", "csv"
     )
-    header, *rows = csv.reader(io.StringIO(result.stdout))
+    header, *rows = csv.reader(io.StringIO(result.stdout), delimiter=";")
     assert header == [
         "note",
         "smiles",
@@ -283,8 +283,8 @@ def test_the_probability_is_of_the_class_that_people_look_for(tmp_path):
 
 
 def test_an_unknown_split_is_not_trained_on(tmp_path):
-    rows = [{"smiles": s, "y": o, "split": ["train", "holdout"][a]} for s, o, a in chains(40)]
-    with pytest.raises(heedful.HeedfulError, match="holdout"):
+    rows = [{"smiles": s, "y": o, "split": ["train", "spare"][a]} for s, o, a in chains(40)]
+    with pytest.raises(heedful.HeedfulError, match="spare"):
         heedful.train("graph", rows, out=tmp_path, steps=1)
 
 

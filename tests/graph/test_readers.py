@@ -239,6 +239,7 @@ def test_a_table_of_nodes_joins_on_its_ids_and_survives_a_dirty_cell(tmp_path):
     )
     (graph,) = graphs_in(edges, nodes=str(nodes))
     assert graph.nodes == 6 and np.nansum(graph.node_features["f"]) == 15
+    splits.assign([graph], None)
     assert set(splits.of_nodes(graph)) == {"test"}
     with pytest.raises(HeedfulError, match="none of its columns"):
         graphs_in(saved(tmp_path, "b.edges", "x y\n"), nodes=str(nodes))

@@ -67,7 +67,7 @@ def evaluate(
 
         if target or precision != "float32":
             raise HeedfulError("--target and --precision do not apply to a model of graphs")
-        yield from evaluate_graphs(paths, model, split, column, nodes, jobs, device)
+        yield from evaluate_graphs(paths, model, split, column, nodes, encoding, jobs, device)
         return
     if split or nodes:
         raise HeedfulError("--split and --nodes apply only to a model of graphs")

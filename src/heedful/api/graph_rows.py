@@ -46,10 +46,17 @@ def wishes_for(
     model: GraphModel | None,
     column: str | None,
     nodes: str | os.PathLike[str] | None,
+    encoding: str | None,
     jobs: int | None,
 ) -> Wishes:
-    descriptors = model is not None and model.schema.descriptors is not None
-    return Wishes(column, None if nodes is None else os.fspath(nodes), descriptors, jobs)
+    wishes = Wishes(column, None if nodes is None else os.fspath(nodes), False, jobs, encoding)
+    if model is None:
+        return wishes
+    return wishes._replace(
+        descriptors=model.schema.descriptors is not None,
+        canonical_tags=model.schema.reads_chiral_tags,
+        names=model.names,
+    )
 
 
 def read_all(data: Any, wishes: Wishes) -> tuple[list[Dataset], list[Error]]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import logging
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,8 +12,10 @@ import numpy as np
 from heedful.api.graph_rows import Row, load_graph_model, read_all, rows_of, wishes_for
 from heedful.api.models import ModelLike
 from heedful.files.errors import HeedfulError
+from heedful.files.splits import SPLITS
 from heedful.graph import splits
-from heedful.graph.graphs import SPLITS, Graph
+from heedful.graph.graphs import Graph
+from heedful.graph.identity import is_molecule
 from heedful.graph.links import hide_links
 from heedful.graph.metrics import figures_of
 from heedful.graph.model import GraphModel
@@ -22,6 +24,8 @@ from heedful.report.records import Error, Metrics
 
 Parts = dict[str, list[Example]]
 
+_COUNTED = {"graph": "graphs", "node": "nodes", "link": "pairs"}
+
 
 def evaluate_graphs(
     data: Any,
@@ -29,19 +33,23 @@ def evaluate_graphs(
     split: str | None,
     column: str | None,
     nodes: str | None,
+    encoding: str | None,
     jobs: int | None,
     device: str,
 ) -> Iterator[Metrics | Error]:
     if split == "random":
         raise HeedfulError("a random split cannot be made again here; `train` printed its scores")
     loaded = load_graph_model(model, device)
-    datasets, errors = read_all(data, wishes_for(loaded, column, nodes, jobs))
-    splits.assign([graph for dataset in datasets for graph in dataset.graphs], split)
+    datasets, errors = read_all(data, wishes_for(loaded, column, nodes, encoding, jobs))
+    splits.assign([graph for dataset in datasets for graph in dataset.graphs], split, loaded.names)
     rows, rng = list(rows_of(datasets, loaded)), np.random.default_rng(1)
+    graphs = [row.graph for row in rows if isinstance(row.graph, Graph)]
+    splits.settle(graphs, loaded.goal.level)
+    if not loaded.trained_on:
+        _warn("this model does not know its training rows, so any that are here flatter it")
     if loaded.goal.level == "link":
-        if any(isinstance(row.graph, Graph) and row.graph.pairs is None for row in rows):
-            message = "warning: random edges are hidden and asked for; any it trained on flatter it"
-            logging.getLogger("heedful").warning(message)
+        if any(graph.pairs is None for graph in graphs):
+            _warn("random edges are hidden and asked for; any it trained on flatter it")
         rows = [
             row._replace(graph=hide_links(row.graph, rng))
             if isinstance(row.graph, Graph) and row.graph.pairs is None
@@ -55,7 +63,7 @@ def evaluate_graphs(
         raise HeedfulError(
             f"there are no graphs with labels to evaluate: the model needs {names:.200}"
         )
-    yield from scores(loaded, parts)
+    yield from scores(loaded, parts, graphs, (*SPLITS, "all"))
 
 
 def labelled(model: GraphModel, rows: Iterable[Row], errors: list[Error], otherwise: str) -> Parts:
@@ -79,10 +87,45 @@ def labelled(model: GraphModel, rows: Iterable[Row], errors: list[Error], otherw
     return dict(parts)
 
 
-def scores(model: GraphModel, parts: Mapping[str, Sequence[Example]]) -> Iterator[Metrics]:
-    counted = {"graph": "graphs", "node": "nodes", "link": "pairs"}[model.goal.level]
-    for name in (*SPLITS, "all"):
-        if examples := parts.get(name):
-            count = sum(int((~np.isnan(one.truth)).any(1).sum()) for one in examples)
+def hashes_in(examples: Iterable[Example]) -> set[int]:
+    return {code for one in examples for code in one.hashes[_is_known(one)].tolist()}
+
+
+def scores(
+    model: GraphModel, parts: Parts, graphs: Sequence[Graph], names: Iterable[str]
+) -> Iterator[Metrics]:
+    """Rows that the model trained on count in no part but "train"."""
+    counted, seen = _COUNTED[model.goal.level], model.trained_on
+    if list(parts) == ["all"] and hashes_in(parts["all"]) <= seen:
+        _warn(f"the model trained on all these {counted}")
+        parts = {"train": parts["all"]}
+    are_molecules = all(is_molecule(graph, model.goal.level) for graph in graphs)
+    if not are_molecules and (twins := hashes_in(parts.get("train", []))) <= seen:
+        seen = seen - twins  # the model's own split, in which some cases merely look alike
+    for name in names:
+        given = parts.get(name, [])
+        examples = given if name == "train" else _without(given, seen)
+        count, total = (sum(int(_is_known(e).sum()) for e in some) for some in (examples, given))
+        if left_out := total - count:
+            which = f"{left_out:,} of {total:,} {'' if name == 'all' else name + ' '}{counted}"
+            _warn(f"{which} are left out, since the model trained on them")
+        if count:
             figures = {key: float(f"{v:.5g}") for key, v in figures_of(model, examples).items()}
-            yield Metrics(setting={"split": name}, figures={counted: count, **figures})
+            counts = {counted: count} | ({"left_out": left_out} if left_out else {})
+            yield Metrics(setting={"split": name}, figures={**counts, **figures})
+
+
+def _without(examples: Iterable[Example], hashes: set[int]) -> list[Example]:
+    kept = []
+    for one in examples:
+        is_seen = np.array([[code in hashes] for code in one.hashes.tolist()])
+        kept.append(one._replace(truth=np.where(is_seen, np.nan, one.truth)))
+    return [one for one in kept if _is_known(one).any()]
+
+
+def _is_known(example: Example) -> np.ndarray:  # [rows]
+    return np.asarray((~np.isnan(example.truth)).any(1))
+
+
+def _warn(message: str) -> None:
+    logging.getLogger("heedful").warning("warning: %s", message)

@@ -31,12 +31,13 @@ def predict_graphs(
     model: ModelLike,
     column: str | None = None,
     nodes: str | os.PathLike[str] | None = None,
+    encoding: str | None = None,
     jobs: int | None = None,
     device: str = "auto",
 ) -> Iterator[Prediction | Error]:
     """For each row or graph in order: a `Prediction` (or one a node or pair), or an `Error`."""
     loaded = load_graph_model(model, device)
-    datasets, errors = read_all(data, wishes_for(loaded, column, nodes, jobs))
+    datasets, errors = read_all(data, wishes_for(loaded, column, nodes, encoding, jobs))
     yield from errors
     for chunk in chunks_of(rows_of(datasets, loaded), _CHUNK):
         found = predictions_of(loaded, [row for row in chunk if isinstance(row.graph, Graph)])
@@ -59,6 +60,7 @@ def bottlenecks(
     drawings: bool = False,
     column: str | None = None,
     nodes: str | os.PathLike[str] | None = None,
+    encoding: str | None = None,
     jobs: int | None = None,
     device: str = "auto",
 ) -> Iterator[Bottleneck | Error]:
@@ -67,7 +69,7 @@ def bottlenecks(
     if by not in ORDERS:
         raise HeedfulError(f"edges are ranked by one of {', '.join(ORDERS)}, not {by!r}")
     loaded = None if model is None else load_graph_model(model, device)
-    datasets, errors = read_all(data, wishes_for(loaded, column, nodes, jobs))
+    datasets, errors = read_all(data, wishes_for(loaded, column, nodes, encoding, jobs))
     yield from errors
     rows = _chosen(list(rows_of(datasets, loaded)), only, drawings)
     yield from _each(
@@ -84,12 +86,13 @@ def explain_graphs(
     drawings: bool = False,
     column: str | None = None,
     nodes: str | os.PathLike[str] | None = None,
+    encoding: str | None = None,
     jobs: int | None = None,
     device: str = "auto",
 ) -> Iterator[Explanation | Error]:
     """What each prediction rests on, and what `node`, or else the weightiest nodes, attend to."""
     loaded = load_graph_model(model, device)
-    datasets, errors = read_all(data, wishes_for(loaded, column, nodes, jobs))
+    datasets, errors = read_all(data, wishes_for(loaded, column, nodes, encoding, jobs))
     yield from errors
     rows = _chosen(list(rows_of(datasets, loaded)), only, drawings)
     yield from _each(rows, lambda row: explanation_of(loaded, row, node, drawings))

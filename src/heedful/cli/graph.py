@@ -19,6 +19,7 @@ _shared = options.together(
     click.argument("data", metavar="DATA"),
     options.column,
     options.nodes,
+    options.encoding,
     options.jobs,
     options.device,
     options.output("text", "jsonl", "csv", "html"),
@@ -29,7 +30,7 @@ _shared = options.together(
 def graph() -> None:
     """Predict from graphs and molecules, and find their bottlenecks.
 
-    DATA is a table of SMILES, a TU or OGB folder, JSON lines, an edge list, or GraphML.
+    DATA is a table of SMILES, a TU or OGB folder, JSON lines, an edge list, GraphML or GML.
     """
 
 

@@ -64,7 +64,7 @@ def emit(
 ) -> Totals:
     """Render records as they come. `kind` is the type that most of them have."""
     from heedful.files.atomic import replacing
-    from heedful.report import page, sarif, tables, text
+    from heedful.report import page, predictions, sarif, tables, text
 
     if format_for(form, output) == "sarif" and kind != "function":
         raise HeedfulError("only `name` writes SARIF; choose another ending or a --format", output)
@@ -73,17 +73,19 @@ def emit(
         raise HeedfulError("it is closed", "standard output")
     stream = _noting(records, totals)
     colour = not to_file and sys.stdout.isatty() and not os.environ.get("NO_COLOR")
-    pieces = {
+    pieces: Iterable[str | bytes] = {
         "text": text.text(stream, findings=findings, comments=comments, colour=colour),
         "jsonl": tables.jsonl(stream),
         "csv": tables.csv_lines(stream, kind),
         "html": page.page(stream, findings=findings, kind=kind),
         "sarif": sarif.sarif(stream, findings=findings),
     }[format_for(form, output)]
+    if (kind, format_for(form, output)) == ("prediction", "csv"):
+        pieces = predictions.csv_bytes(stream, for_terminal=not to_file and sys.stdout.isatty())
     if output and to_file:
         try:
             with replacing(output) as file:
-                file.writelines(piece.encode() for piece in pieces)
+                file.writelines(p.encode() if isinstance(p, str) else p for p in pieces)
         except BrokenPipeError:  # findings and errors still decide the exit status
             totals.is_cut_short = True
     else:
@@ -122,13 +124,14 @@ def refuse_overwriting(output: str | None, paths: Iterable[str]) -> None:
             raise HeedfulError(f"is {what}, so the output will not replace it", output)
 
 
-def print_pieces(pieces: Iterable[str]) -> bool:
+def print_pieces(pieces: Iterable[str | bytes]) -> bool:
     """False if the reader closed the pipe."""
     is_terminal = sys.stdout.isatty()
     encoding = sys.stdout.encoding if is_terminal else "utf-8"
     try:
         for piece in pieces:
-            sys.stdout.buffer.write(piece.encode(encoding, "backslashreplace"))
+            data = piece.encode(encoding, "backslashreplace") if isinstance(piece, str) else piece
+            sys.stdout.buffer.write(data)
             if is_terminal:
                 sys.stdout.buffer.flush()
         sys.stdout.buffer.flush()

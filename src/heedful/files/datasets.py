@@ -5,9 +5,9 @@ from __future__ import annotations
 import json
 import sys
 from pathlib import PurePath
-from typing import Any
+from typing import Any, NamedTuple
 
-from heedful.files.decoding import MEGABYTE, decode, read_bytes, read_stream
+from heedful.files.decoding import MEGABYTE, decode, encoding_of, read_bytes, read_stream
 from heedful.files.errors import HeedfulError, cause_of
 
 MAX_DATA_BYTES, MAX_CELLS = 1024 * MEGABYTE, 100_000_000
@@ -15,11 +15,26 @@ MAX_DATA_BYTES, MAX_CELLS = 1024 * MEGABYTE, 100_000_000
 Fault = tuple[int, str]  # a line, and what is wrong with it
 
 
+class Saved(NamedTuple):
+    text: str
+    content: bytes
+    encoding: str
+
+
 def read_data(path: str, encoding: str | None = None) -> str:
+    return read_saved(path, encoding).text
+
+
+def read_saved(path: str, encoding: str | None = None) -> Saved:
     try:
-        if path == "-":
-            return decode(read_stream(sys.stdin.buffer, MAX_DATA_BYTES), encoding, " ")
-        return decode(read_bytes(path, MAX_DATA_BYTES), encoding, " ")
+        is_piped = path == "-"
+        content = (
+            read_stream(sys.stdin.buffer, MAX_DATA_BYTES)
+            if is_piped
+            else read_bytes(path, MAX_DATA_BYTES)
+        )
+        encoding = encoding or encoding_of(content)
+        return Saved(decode(content, encoding, " "), content, encoding)
     except (OSError, HeedfulError) as error:
         raise HeedfulError(cause_of(error), path) from error
 

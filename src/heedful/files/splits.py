@@ -21,7 +21,7 @@ _SPELLINGS = {
 _PATTERNS = {
     part: re.compile(f"({words})( ?(set|data))?( ?[0-9]+)?") for part, words in _SPELLINGS.items()
 }
-_FLAG = re.compile(r"(?:is|in) ?(train|test)(?:ing)?(?: set)?")
+_FLAG = re.compile(r"(?:is|in|(?=.* mask)) ?(train|test)(?:ing)?(?: set| mask)?")
 _YES, _NO = ("1", "1.0", "true", "yes"), ("0", "0.0", "false", "no")
 
 

@@ -8,15 +8,17 @@ import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import islice
 from typing import Any, NamedTuple
 
 from heedful.files.datasets import MAX_DATA_BYTES, Fault, check_cells, ending_of
 from heedful.files.errors import HeedfulError
+from heedful.files.numbers import decimal_mark, values_in
 
 TABLE_ENDINGS = (".csv", ".tsv", ".tab")
 _SEPARATORS, _NO_SEPARATOR = "\t;,|", "\x1f"
-_DECLARED = re.compile(r'\A"?sep=([^"\n])"?[^\w\n]*\n', re.IGNORECASE)
+DECLARED = re.compile(r'\A"?sep=([^"\n])"?[^\w\n]*\n', re.IGNORECASE)
 _SAMPLE_ROWS, _MOST_TITLES = 1000, 20
 
 
@@ -33,8 +35,9 @@ class Table:
     names: list[str]
     rows: list[Row]
     faults: list[Fault] = field(default_factory=list)  # rows with more cells than that
-    faulty_cells: dict[int, list[str]] = field(default_factory=dict)  # their first, by line
+    faulty_cells: dict[int, list[str]] = field(default_factory=dict)  # the last joins the surplus
     separator: str = ","
+    header: Row | None = None
 
     @classmethod
     def of_objects(cls, path: str, objects: Sequence[tuple[int, Mapping[str, str]]]) -> Table:
@@ -42,6 +45,13 @@ class Table:
         check_cells(len(objects), len(names), path)
         rows = [Row(line, [fields.get(name, "") for name in names]) for line, fields in objects]
         return cls(path, names, rows)
+
+    @cached_property
+    def decimal(self) -> str | None:
+        return decimal_mark(zip(*(row.cells for row in self.rows[:_SAMPLE_ROWS]), strict=True))
+
+    def values(self, column: int) -> list[float | str | None]:
+        return values_in([row.cells[column] for row in self.rows], self.separator, self.decimal)
 
     def column(self, asked: str | None, usual: Sequence[str] = ()) -> int | None:
         """The one that was `asked` for, which must exist; or else the first of a `usual` name."""
@@ -70,7 +80,7 @@ def parse_table(
     `mend` may join a row's surplus cells. A short row that `is_data` is no title. In a table of one
     column, an empty line is a row.
     """
-    if declared := _DECLARED.match(text):
+    if declared := DECLARED.match(text):
         text = "\n" + text[declared.end() :]
     first_line = text.lstrip().partition("\n")[0].strip().strip('"').lower()
     separator = declared[1] if declared else _separator(text, ending_of(path))
@@ -93,18 +103,23 @@ def parse_table(
     if width == 1:
         rows = [row for row in every if rows[0].line <= row.line <= rows[-1].line]
     message = f"more than the table's {width} cells; put quotes around one that has {separator!r}"
-    surplus = {line: cells[:width] for line, cells in rows if any(cells[width:])}
+    surplus = {
+        line: [*cells[: width - 1], separator.join(cells[width - 1 :])]
+        for line, cells in rows
+        if any(cells[width:])
+    }
     rows = [Row(n, (cells + [""] * width)[:width]) for n, cells in rows if not any(cells[width:])]
     names = [str(number + 1) for number in range(width)]
+    header = None
     if named is not None or is_header(rows[0].cells, [row.cells for row in rows[1:_SAMPLE_ROWS]]):
-        header = rows[0].cells
-        rows = [row for row in rows if row.cells != header]  # it recurs where files were joined
-        names = [name or number for name, number in zip(header, names, strict=True)]
+        header = rows[0]
+        rows = [row for row in rows if row.cells != header.cells]  # it recurs in joined files
+        names = [name or number for name, number in zip(header.cells, names, strict=True)]
         first = {name: at for at, name in reversed(list(enumerate(names)))}
         names = [
             name if first[name] == at else f"{name} ({at + 1})" for at, name in enumerate(names)
         ]
-    return Table(path, names, rows, [(n, message) for n in surplus], surplus, separator)
+    return Table(path, names, rows, [(n, message) for n in surplus], surplus, separator, header)
 
 
 def _rows(text: str, separator: str, path: str) -> list[Row]:

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from heedful.files.errors import HeedfulError
-from heedful.graph.graphs import Features, Graph
+from heedful.graph.graphs import CHIRAL_TAG, CIP, Features, Graph
 from heedful.graph.structure import fragments, return_chances
 
 _MOST_CATEGORIES, _MOST_FRAGMENTS, _CHUNK = 128, 2048, 256
@@ -99,7 +99,7 @@ class Schema:
         cls, graphs: Sequence[Graph], hidden: Collection[str], walk_steps: int, fingerprints: bool
     ) -> Schema:
         """`hidden` features are the answers."""
-        nodes = _codings([g.node_features for g in graphs], {*hidden, *_NEVER_READ})
+        nodes = _codings(list(map(without_tags, graphs)), {*hidden, *_NEVER_READ})
         edges = _codings([g.edge_features for g in graphs if len(g.edges)], _NEVER_READ)
         schema = cls(nodes, edges, 0, float(np.mean([graph.nodes for graph in graphs])))
         if fingerprints:
@@ -133,10 +133,17 @@ class Schema:
     def fingerprint_width(self) -> int:
         return len(self.fragments) + (self.descriptors.width if self.descriptors else 0)
 
+    @property
+    def reads_chiral_tags(self) -> bool:
+        """As models of format 1 do, and those trained on an OGB folder."""
+        return "x" in self.nodes and CHIRAL_TAG in dict(self.nodes["x"].categories)
+
     def misfit(self, graph: Graph) -> HeedfulError | None:
         """Why the graph cannot be read as the training graphs were."""
         if self.descriptors and graph.descriptors is None:
             return HeedfulError("this model reads descriptors of molecules, so it needs SMILES")
+        if CIP in self.nodes and CIP not in graph.node_features:
+            return HeedfulError("this model reads R and S of molecules, so it needs SMILES")
         parts = [
             ("node", self.nodes, graph.node_features),
             ("edge", self.edges, graph.edge_features),
@@ -185,6 +192,15 @@ class Schema:
                 graphs, pairwise(node_at), pairwise(edge_at), descriptors, strict=True
             )
         ]
+
+
+def without_tags(graph: Graph) -> Features:
+    """The features of its nodes that do not depend on their order."""
+    if graph.smiles is None or CIP not in graph.node_features:
+        return graph.node_features
+    x = graph.node_features["x"].copy()
+    x[:, CHIRAL_TAG] = 0
+    return graph.node_features | {"x": x}
 
 
 def _form(values: np.ndarray) -> tuple[int, bool]:

@@ -18,13 +18,9 @@ Value = float | str | None
 
 MAX_NODES = 5_000_000
 _LARGEST = 1e100  # beyond it a number counts as infinite, since its square could be
-SPLITS = ("train", "validation", "test")
-SPLIT_COLUMNS = ("split", "set", "subset", "partition")
-_SPLIT_NAMES = {
-    **dict.fromkeys(("train", "training"), "train"),
-    **dict.fromkeys(("val", "valid", "validation", "dev"), "validation"),
-    **dict.fromkeys(("test", "testing"), "test"),
-}
+# A molecule's `x` has the Open Graph Benchmark's chiral tag, which depends on the order of the
+# atoms. Models read R and S from this feature instead.
+CIP, CHIRAL_TAG = "cip", 1
 
 
 @dataclass
@@ -39,6 +35,7 @@ class Graph:
     names: Sequence[int | str] | None = None  # of the nodes, if not 0, 1, 2...
     split: str | None = None
     smiles: str | None = None
+    whole: Graph | None = None  # what it was before some links were hidden
 
     def name(self, node: int) -> int | str:
         return int(node) if self.names is None else self.names[node]
@@ -62,6 +59,9 @@ class Wishes(NamedTuple):
     nodes: str | None = None  # a table of an edge list's nodes
     descriptors: bool = False
     jobs: int | None = None
+    encoding: str | None = None
+    canonical_tags: bool = False  # chiral tags as the canonical SMILES has them
+    names: Sequence[str] = ()  # of a model's targets and features, which a file may capitalise
 
 
 def build(
@@ -118,20 +118,13 @@ def from_attributes(
     """For the formats in which nodes have names, and anything may have attributes."""
     names = list(dict.fromkeys([*nodes, *(end for edge in edges for end in edge[:2])]))
     number = {name: index for index, name in enumerate(names)}
-    of_edges = _columns([attributes for _, _, attributes in edges])
-    marks = {name: value for name, value in labels.items() if _is_split(name, value)}
-    split = split_named(next(iter(marks.values()), None))
-    if split is None and len(shared := {*map(split_named, of_edges.get("split", ()))}) == 1:
-        split = shared.pop()  # what all its edges say is true of the graph
-        del of_edges["split"]
     return build(
         len(names),
         [(number[source], number[target]) for source, target, _ in edges],
         _columns([nodes.get(name, {}) for name in names]),
-        of_edges,
+        _columns([attributes for _, _, attributes in edges]),
         directed=directed,
-        labels=flat_labels((name, value) for name, value in labels.items() if name not in marks),
-        split=split,
+        labels=flat_labels(labels.items()),
         names=[int(name) if isinstance(name, int | np.integer) else str(name) for name in names],
     )
 
@@ -156,12 +149,6 @@ def value_of(raw: Any) -> Value:
     return None
 
 
-def split_named(name: Any) -> str | None:
-    """One of SPLITS, None for a blank, or else the name as it is."""
-    name = "" if name is None else str(name).strip().lower()
-    return _SPLIT_NAMES.get(name, name) or None
-
-
 def of_one_kind(name: Any, values: list[Any]) -> list[Any]:
     """A column as text, or with its few texts as blanks."""
     present = [value for value in values if value is not None]
@@ -177,10 +164,6 @@ def of_one_kind(name: Any, values: list[Any]) -> list[Any]:
     return [None if value is None else str(value) for value in values]
 
 
-def _is_split(name: Any, value: Any) -> bool:
-    return name == "split" or (str(name).lower() in SPLIT_COLUMNS and split_named(value) in SPLITS)
-
-
 def _columns(rows: Sequence[Mapping[str, Any]]) -> Features:
     columns, names = {}, dict.fromkeys(name for row in rows for name in row)
     check_cells(len(rows), len(names))
@@ -188,8 +171,7 @@ def _columns(rows: Sequence[Mapping[str, Any]]) -> Features:
         values = of_one_kind(name, [row.get(name) for row in rows])
         present = [value for value in values if value is not None]
         if present and isinstance(present[0], str):
-            texts = np.array([one or "" for one in values])
-            columns["split" if _is_split(name, present[0]) else str(name)] = texts
+            columns[str(name)] = np.array([one or "" for one in values])
         elif present and not isinstance(present[0], Mapping):
             blank = np.full(np.shape(present[0]), np.nan)
             columns[str(name)] = _array([blank if one is None else one for one in values], name)

@@ -27,7 +27,7 @@ def hide_links(graph: Graph, rng: np.random.Generator, whole: Graph | None = Non
     pairs = np.column_stack(
         [np.concatenate([hidden, others]), np.repeat([1.0, 0.0], [len(hidden), len(others)])]
     )
-    return replace(without_links(graph, hidden), pairs=pairs)
+    return replace(without_links(graph, hidden), pairs=pairs, whole=whole or graph)
 
 
 def without_links(graph: Graph, links: np.ndarray) -> Graph:  # links: [links, 2]

@@ -15,6 +15,7 @@ from torch.nn import functional
 from heedful.files.errors import HeedfulError
 from heedful.graph.features import Schema
 from heedful.graph.graphs import Graph
+from heedful.graph.identity import row_hashes
 from heedful.graph.network import Batch, Example, GraphNetwork
 from heedful.graph.structure import adjacency
 from heedful.graph.targets import Goal
@@ -43,6 +44,7 @@ class GraphModel(StoredModel):
 
     def __init__(self, config: GraphConfig, schema: Schema, goal: Goal, members: int = 1) -> None:
         self.config, self.schema, self.goal = config, schema, goal
+        self.trained_on: set[int] = set()  # hashes of rows; format 1 has none
         # Beside fragments, messages learn little. So every other member does without them.
         self.network = nn.ModuleList(
             GraphNetwork(config, schema, goal, n % 2 == 0) for n in range(members)
@@ -51,15 +53,24 @@ class GraphModel(StoredModel):
     @classmethod
     def from_settings(cls, config: dict[str, Any], vocabulary: Any) -> Self:
         shape, goal = GraphConfig(**config["network"]), Goal.from_json(config["goal"])
-        return cls(shape, Schema.from_json(vocabulary), goal, config["members"])
+        trained_on = (vocabulary := dict(vocabulary)).pop("trained_on", ())
+        model = cls(shape, Schema.from_json(vocabulary), goal, config["members"])
+        model.trained_on = set(trained_on)
+        return model
 
     def settings(self) -> tuple[dict[str, Any], Any]:
         config = {"network": asdict(self.config), "members": len(self.network)}
-        return config | {"goal": asdict(self.goal)}, asdict(self.schema)
+        rows = {"trained_on": sorted(self.trained_on)} if self.trained_on else {}
+        return config | {"goal": asdict(self.goal)}, asdict(self.schema) | rows
 
     @property
     def members(self) -> list[GraphNetwork]:
         return cast("list[GraphNetwork]", list(self.network))
+
+    @property
+    def names(self) -> list[str]:
+        """Of the columns that it predicts or reads."""
+        return [*(t.name for t in self.goal.targets), *self.schema.nodes, *self.schema.edges]
 
     def refusal(self, graph: Graph) -> HeedfulError | None:
         if graph.nodes > MAX_PAIRED_NODES and self.config.compares_all_pairs:
@@ -77,9 +88,15 @@ class GraphModel(StoredModel):
     def examples(
         self, graphs: Sequence[Graph], truths: Sequence[np.ndarray] | None = None
     ) -> list[Example]:
-        unknown = [np.zeros((0, len(self.goal.targets)))] * len(graphs)
-        parts = self.schema.encode(graphs), truths or unknown, map(self._pairs, graphs)
-        return [Example(*one) for one in zip(*parts, strict=True)]
+        parts = zip(self.schema.encode(graphs), map(self._pairs, graphs), strict=True)
+        if truths is None:
+            unknown = np.zeros((0, len(self.goal.targets)))
+            return [Example(encoded, unknown, pairs) for encoded, pairs in parts]
+        hashes = row_hashes(graphs, truths, self.schema, self.goal.level)
+        return [
+            Example(encoded, truth, pairs, own)
+            for (encoded, pairs), truth, own in zip(parts, truths, hashes, strict=True)
+        ]
 
     def batch(self, examples: Sequence[Example]) -> Batch:
         return Batch.of(examples, len(self.schema.fragments), self.device)

@@ -23,6 +23,7 @@ class Example(NamedTuple):
     graph: Encoded
     truth: np.ndarray  # [1 or nodes or pairs, targets]
     pairs: np.ndarray | None = None  # [pairs, 3]: two nodes, and how many neighbours they share
+    hashes: np.ndarray = np.zeros(0, np.int64)  # of the truth's rows
 
     @property
     def nodes(self) -> int:

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import json
+import re
 from collections import defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,18 +13,29 @@ import numpy as np
 
 from heedful.files.datasets import read_data
 from heedful.files.errors import HeedfulError
-from heedful.graph.graphs import SPLITS, Graph, split_named
+from heedful.files.splits import SPLITS, find_split, split_named
+from heedful.graph.graphs import Features, Graph
 from heedful.graph.readers.chemistry import scaffolds
 
 UNLISTED = "unlisted"  # neither trained on nor scored
+_FLAG = re.compile("train|test", re.IGNORECASE)  # the name of a split in ones and zeros has it
 
 Rows = Sequence[Graph | HeedfulError]
 
 
-def assign(graphs: Rows, how: str | None) -> None:
-    """Set each graph's `split`: as given, by scaffold, from a file, or to none if `random`."""
+def assign(graphs: Rows, how: str | None, kept: Collection[str] = ()) -> None:
+    """Set each graph's `split`: as given, by scaffold, from a file, or to none if `random`.
+
+    The `kept` columns are known to be something else.
+    """
+    read, kept = [g for g in graphs if isinstance(g, Graph)], {name.casefold() for name in kept}
+    _take_from_labels(read, kept)
+    _take_from_features([graph.node_features for graph in read], kept)
+    _take_from_features([graph.edge_features for graph in read], kept)
     if how in (None, "given"):
-        _check_given([graph for graph in graphs if isinstance(graph, Graph)], how is not None)
+        for graph in read:
+            _raise_to_graph(graph, graph.edge_features, "edges, but only graphs and nodes have one")
+        _check_given(read, how is not None)
         return
     parts: dict[int, str] = {}
     if how != "random":
@@ -34,6 +46,12 @@ def assign(graphs: Rows, how: str | None) -> None:
             graph.node_features.pop("split", None)
 
 
+def settle(graphs: Sequence[Graph], level: str) -> None:
+    """Where nodes are not what is predicted, their split must be their graph's."""
+    for graph in graphs if level != "node" else ():
+        _raise_to_graph(graph, graph.node_features, f"nodes, but {level}s are predicted")
+
+
 def of_nodes(graph: Graph) -> np.ndarray | None:
     """Each node's split, or "" for none."""
     if (given := graph.node_features.get("split")) is None:
@@ -41,10 +59,44 @@ def of_nodes(graph: Graph) -> np.ndarray | None:
     return np.array([split_named(one) or "" for one in given[:, 0]], "U40")
 
 
+def _take_from_labels(graphs: Sequence[Graph], kept: Collection[str]) -> None:
+    texts = {name for g in graphs for name, value in g.labels.items() if isinstance(value, str)}
+    columns = {
+        name: ["" if (value := g.labels.get(name)) is None else str(value) for g in graphs]
+        for name in dict.fromkeys(name for graph in graphs for name in graph.labels)
+        if name.casefold() not in kept and (name in texts or _FLAG.search(name))
+    }
+    if found := find_split(columns):
+        for graph, part in zip(graphs, found[1], strict=True):
+            graph.labels.pop(found[0], None)
+            graph.split = graph.split or part
+
+
+def _take_from_features(tables: Sequence[Features], kept: Collection[str]) -> None:
+    """The feature that gives a split is renamed "split"."""
+    columns: dict[str, list[str]] = defaultdict(list)
+    for name, values in (column for table in tables for column in table.items()):
+        could_be = values.shape[1] == 1 and (values.dtype.kind == "U" or _FLAG.search(name))
+        if could_be and name.casefold() not in kept:
+            columns[name] += map(str, values[:, 0].tolist())
+    if found := find_split(columns):
+        name, parts = found[0], iter(found[1])
+        for table in tables:
+            if name in table and table[name].shape[1] == 1:
+                table["split"] = np.array([[next(parts) or ""] for _ in table.pop(name)])
+
+
+def _raise_to_graph(graph: Graph, features: Features, otherwise: str) -> None:
+    """What all its nodes or edges say is true of the graph."""
+    if "split" in features:
+        parts = {graph.split, *map(split_named, np.unique(features.pop("split")))} - {None}
+        if len(parts) > 1:
+            message = f"the split varies among one graph's {otherwise}"
+            raise HeedfulError(f"{message}; remove it, or use --split random")
+        graph.split = next(iter(parts), None)
+
+
 def _check_given(graphs: Sequence[Graph], is_needed: bool) -> None:
-    if any("split" in graph.edge_features for graph in graphs):
-        message = "the split varies among one graph's edges, but only graphs and nodes can have one"
-        raise HeedfulError(f"{message}; remove it, or use --split random")
     marks = (mark for mark in map(of_nodes, graphs) if mark is not None)
     names = {graph.split or "" for graph in graphs}.union(*map(set, marks)) - {""}
     if is_needed and not names:

@@ -41,18 +41,27 @@ def fragments(flags: np.ndarray, edges: np.ndarray, edge_flags: np.ndarray) -> n
     """
     colours, bonds = [_hash_of_rows(flags)], _hash_of_rows(edge_flags)
     for _ in range(RADIUS):
-        sums = colours[-1] * _ODD
-        np.add.at(sums, edges[:, 1], _mixed(colours[-1][edges[:, 0]] + bonds))
-        colours.append(_mixed(sums))
-    return (np.stack(colours, 1) >> np.uint64(11)).astype(np.int64)  # exact in any JSON reader
+        colours.append(refined(colours[-1], edges, bonds))
+    return for_json(np.stack(colours, 1))
+
+
+def refined(colours: np.ndarray, edges: np.ndarray, edge_colours: np.ndarray) -> np.ndarray:
+    """One round of Weisfeiler and Leman's: each node's hash takes in its neighbours'."""
+    sums = colours * _ODD
+    np.add.at(sums, edges[:, 1], mixed(colours[edges[:, 0]] + edge_colours))
+    return mixed(sums)
+
+
+def for_json(hashes: np.ndarray) -> np.ndarray:
+    return (hashes >> np.uint64(11)).astype(np.int64)  # exact in any reader
 
 
 def _hash_of_rows(flags: np.ndarray) -> np.ndarray:
-    codes = _mixed(np.arange(flags.shape[1], dtype=np.uint64))
-    return _mixed(flags.astype(np.uint64) @ codes)
+    codes = mixed(np.arange(flags.shape[1], dtype=np.uint64))
+    return mixed(flags.astype(np.uint64) @ codes)
 
 
-def _mixed(x: np.ndarray) -> np.ndarray:
+def mixed(x: np.ndarray) -> np.ndarray:
     for shift in (31, 29):
         x = (x + np.uint64(1)) * _ODD
         x ^= x >> np.uint64(shift)

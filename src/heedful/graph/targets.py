@@ -13,7 +13,9 @@ from typing import Any
 import numpy as np
 
 from heedful.files.errors import HeedfulError
-from heedful.graph.graphs import Graph, Value, value_of
+from heedful.files.labels import classes_of
+from heedful.files.numbers import is_bound, is_number
+from heedful.graph.graphs import CIP, Graph, Value, value_of
 from heedful.graph.splits import of_nodes as splits_of_nodes
 
 LINKS = "links"
@@ -49,12 +51,18 @@ class Target:
         if value is None:
             return math.nan
         if self.classes:
-            if value not in self.classes:
-                raise HeedfulError(f"{self.name} is {value!r:.40}, a class that the model lacks")
-            return self.classes.index(value)
+            return self.classes.index(value) if value in self.classes else self._respelled(value)
         if isinstance(value, str):
-            raise HeedfulError(f"{self.name} is {value!r:.40}, which is not clearly one number")
+            what = "a bound, not a value" if is_bound(value) else "not clearly one number"
+            raise HeedfulError(f"{self.name} is {value!r:.40}, which is {what}")
         return (value - self.centre) / self.scale
+
+    def _respelled(self, value: float | str) -> float:
+        known = list(map(_spelling, self.classes))
+        (found,) = classes_of([_spelling(value)], known).values()
+        if found is not None and found not in known:
+            raise HeedfulError(f"{self.name} is {value!r:.40}, a class that the model lacks")
+        return math.nan if found is None else known.index(found)
 
 
 @dataclass
@@ -117,13 +125,21 @@ def learn_goal(
     for name in names:
         every = [v for graph in graphs for v in _values(graph, level, name) if v is not None]
         known = [v for graph in training for v in _trained(graph, level, name) if v is not None]
-        if 2 * sum(isinstance(value, float) for value in every) > len(every):
+        merged = _merged(every)
+        every, known = (
+            [c for v in some if (c := merged[v]) is not None] for some in (every, known)
+        )
+        # Bounds such as >10000 are a measurement's, however many there are.
+        unclear = [v for v in every if isinstance(v, str) and (is_bound(v) or is_number(v))]
+        numbers = sum(isinstance(value, float) for value in every)
+        is_measured = bool(numbers and unclear) and 2 * (numbers + len(unclear)) > len(every)
+        if kind != "classes" if is_measured else 2 * numbers > len(every):
             # Stray text among numbers is an error in its own row, and decides nothing.
             every, known = ([v for v in some if isinstance(v, float)] for some in (every, known))
         if len(set(known)) < 2:
             what = f"only the value {known[0]!r}" if known else "no values"
             raise HeedfulError(f"{name} has {what} to train on")
-        if kind == "classes" or (kind is None and _are_classes(every)):
+        if kind == "classes" or (kind is None and not is_measured and _are_classes(every)):
             classes = _classes(name, every)
             targets.append(
                 Target(name, classes, classes.index(Counter(known).most_common(1)[0][0]))
@@ -135,6 +151,23 @@ def learn_goal(
                 Target(name, (), float(np.array(known).mean()), float(np.array(known).std()))
             )
     return Goal(level, targets)
+
+
+def _merged(values: Sequence[float | str]) -> dict[float | str, Value]:
+    """One value for all the spellings of a class, and None for a blank such as ND."""
+    spellings = {value: _spelling(value) for value in values}
+    numbers = {text: value for value, text in spellings.items() if isinstance(value, float)}
+    if len(numbers) == len(spellings):
+        return {value: value for value in spellings}
+    truths = {"0": 0.0, "1": 1.0} if {"0", "1"} & numbers.keys() else {}  # then TRUE is 1
+    classes, numbers = classes_of(map(spellings.__getitem__, values), truths), numbers | truths
+    return {
+        value: numbers.get(classes[text] or "", classes[text]) for value, text in spellings.items()
+    }
+
+
+def _spelling(value: float | str) -> str:
+    return value if isinstance(value, str) else str(value).removesuffix(".0")
 
 
 def _are_classes(values: Sequence[float | str]) -> bool:
@@ -184,7 +217,7 @@ def _node_columns(graph: Graph) -> dict[str, np.ndarray]:
     return {
         name if values.shape[1] == 1 else f"{name}.{index}": column
         for name, values in graph.node_features.items()
-        if name != "split"
+        if name not in ("split", CIP)
         for index, column in enumerate(values.T)
     }
 

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import html
 import re
-from collections import UserString
 
 # Controls, marks that reorder or break a line, and the surrogates of undecodable file names.
 _UNSAFE = re.compile(
     "[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
 )
-_NEGATIVE = re.compile(r"-[0-9]*[.,]?[0-9]+([eE][-+]?[0-9]+)?")
+# A number, or signs alone, is no formula.
+_FORMULA = re.compile(
+    r"\s*+(?:[=@]|[-+](?![-+/]*\s*$|[.,]?\d[\d.,' \u00a0\u202f]*+([eE][-+]?\d+)?%?\s*$))"
+)
 
 
 def printable(text: str, keep: str = "") -> str:
@@ -23,13 +25,9 @@ def markup(text: str) -> str:
 
 
 def cell(value: object) -> object:
+    return guarded(printable(value)) if isinstance(value, str) else value
+
+
+def guarded(text: str) -> str:
     """A spreadsheet would run a cell that begins like a formula."""
-    if not isinstance(value, str):
-        return value
-    text = printable(value)
-    return "'" + text if text.lstrip().startswith(("=", "+", "-", "@")) else text
-
-
-def kept_cell(text: str) -> object:
-    """A cell of the user's own table, where a negative number must stay a number."""
-    return UserString(text) if _NEGATIVE.fullmatch(text) else text
+    return "'" + text if _FORMULA.match(text) else text

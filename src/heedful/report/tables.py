@@ -5,7 +5,7 @@ from __future__ import annotations
 import csv
 import io
 import json
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from heedful.report.records import (
@@ -17,11 +17,10 @@ from heedful.report.records import (
     Head,
     Label,
     Metrics,
-    Prediction,
     Record,
     Text,
 )
-from heedful.report.safe import cell, kept_cell
+from heedful.report.safe import cell
 
 # By the type of record.
 _COLUMNS = {
@@ -30,7 +29,6 @@ _COLUMNS = {
         *("suggestion", "confidence", "confident", "reason", "alternatives", "evidence"),
     ),
     "metrics": ("language",),
-    "prediction": ("index", "prediction", "uncertainty"),
     "match": ("path", "line", "language", "scope", "name", "score", "words"),
     "description": ("path", "line", "language", "scope", "name", "text", "comment"),
     "text": ("line", "source", "text", "cut"),
@@ -68,8 +66,8 @@ def jsonl(records: Iterable[Record]) -> Iterator[str]:
 
 def csv_lines(records: Iterable[Record], kind: str = "function") -> Iterator[str]:
     """One row a record or candidate, and none for errors. `kind` heads an empty table."""
-    if kind in ("prediction", "metrics"):
-        yield from _ragged(records, kind)
+    if kind == "metrics":
+        yield from _ragged(records)
         return
     columns: tuple[str, ...] = ()
     for record in records:
@@ -85,56 +83,12 @@ def csv_lines(records: Iterable[Record], kind: str = "function") -> Iterator[str
         yield _csv_line(_COLUMNS[kind])
 
 
-def _ragged(records: Iterable[Record], kind: str) -> Iterator[str]:
-    """A table whose columns are known only at the end. A prediction's errors keep their rows."""
-    rows = []
-    for record in records:
-        if isinstance(record, Metrics):
-            rows.append(dict(list(record.to_json().items())[2:]))
-        elif (
-            isinstance(record, Prediction | Error)
-            and record.index is not None
-            and kind == "prediction"
-        ):
-            rows.append(_prediction_row(record))
-    if rows and all("heedful_error" in row for row in rows):
-        rows[0] = {**dict.fromkeys([*rows[0], *_COLUMNS[kind][1:]]), **rows[0]}
-    columns = sorted(
-        dict.fromkeys(name for row in rows for name in row), key="heedful_error".__eq__
-    )
-    yield _csv_line(columns or _COLUMNS[kind])
+def _ragged(records: Iterable[Record]) -> Iterator[str]:
+    """Metrics, whose columns are known only at the end."""
+    rows = [dict(list(one.to_json().items())[2:]) for one in records if isinstance(one, Metrics)]
+    columns = list(dict.fromkeys(name for row in rows for name in row))
+    yield _csv_line(columns or _COLUMNS["metrics"])
     yield from (_csv_line(map(row.get, columns)) for row in rows)
-
-
-def _prediction_row(record: Prediction | Error) -> dict[str, Any]:
-    row: dict[str, Any] = {name: kept_cell(text) for name, text in (record.cells or {}).items()}
-    row = row or {"index": record.index}
-    if isinstance(record, Error):
-        return row | {"heedful_error": record.message}
-    ours = {
-        name: vars(record)[name]
-        for name in (
-            "node",
-            "source",
-            "target",
-            "value",
-            "uncertainty",
-            "probability",
-            "probability_of",
-        )
-    }
-    for name, value in ours.items():
-        title = "prediction" if name == "value" else name
-        parts = (
-            {f"{key}_{title}": one for key, one in value.items()}
-            if isinstance(value, Mapping)
-            else {title: value}
-        )
-        for column, one in parts.items():
-            while column in row:  # the input has a column of that name
-                column = f"heedful_{column}"
-            row |= {} if one is None else {column: one}
-    return row
 
 
 def _rows(record: Record) -> list[dict[str, Any]]:

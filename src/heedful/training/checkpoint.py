@@ -69,6 +69,15 @@ def save_checkpoint(
         file.write(content)
 
 
+def fingerprint_in(path: Path) -> str | None:
+    """None without a readable checkpoint. Loading it says what is wrong."""
+    try:
+        with safe_open(path, "pt") as file:
+            return str(json.loads(file.metadata()["progress"])["fingerprint"])
+    except (OSError, SafetensorError, KeyError, TypeError, ValueError):
+        return None
+
+
 def load_checkpoint(
     path: Path, model: nn.Module, optimizers: Sequence[torch.optim.Optimizer], fingerprint: str
 ) -> tuple[Kept, Progress]:

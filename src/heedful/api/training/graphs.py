@@ -9,17 +9,20 @@ from typing import Any, cast
 import torch
 
 from heedful.api.graph_rows import read_all, rows_of, wishes_for
-from heedful.api.graph_scores import labelled, scores
+from heedful.api.graph_scores import hashes_in, labelled, scores
 from heedful.api.training.choices import Choices
 from heedful.api.training.graph_splits import for_training, graphs_of, with_validation
 from heedful.api.training.job import Closing, Job, Trained
 from heedful.files.errors import HeedfulError
+from heedful.files.splits import SPLITS
 from heedful.graph import fitting, splits
 from heedful.graph.features import Schema
-from heedful.graph.graphs import Graph
+from heedful.graph.graphs import CIP, Graph
 from heedful.graph.model import GraphModel
 from heedful.graph.targets import find_targets, learn_goal
-from heedful.graph.task import GraphTask
+from heedful.graph.task import MARK, GraphTask
+from heedful.training.checkpoint import fingerprint_in
+from heedful.training.folder import CHECKPOINT
 
 _SHAPE = ("layers", "width", "hops", "fully_adjacent")
 
@@ -32,45 +35,53 @@ def train_on_graphs(
         model_type or choices.fingerprints or any(getattr(choices, name) for name in _SHAPE)
     ):
         raise HeedfulError("--from keeps a model's type and sizes")
-    wishes = wishes_for(base, choices.column, choices.nodes, jobs)
+    wishes = wishes_for(base, choices.column, choices.nodes, choices.encoding, jobs)
+    # A run that format 1 began goes on with the chiral tags as they are written.
+    begun = fingerprint_in(job.out / CHECKPOINT) if job.resume else None
+    mark = MARK if begun is None or begun.startswith(MARK) else ""
+    if not mark:
+        wishes = wishes._replace(canonical_tags=False)
     if base is None and (choices.fingerprints or (choices.fingerprints is None and not model_type)):
         wishes = wishes._replace(descriptors=True)
     datasets, job.errors = read_all(data, wishes)
-    splits.assign([graph for dataset in datasets for graph in dataset.graphs], choices.split)
+    graphs = [graph for dataset in datasets for graph in dataset.graphs]
+    splits.assign(graphs, choices.split, [*choices.target, *wishes.names])
     rows = list(rows_of(datasets))
     job.errors += [row.error(row.graph) for row in rows if isinstance(row.graph, HeedfulError)]
     if not (rows := [row for row in rows if isinstance(row.graph, Graph)]):
         raise job.too_little("a graph", 0)
+    for graph in graphs_of(rows) if not mark else ():
+        graph.node_features.pop(CIP, None)
 
     level, names = (
         find_targets(graphs_of(rows), choices.target)
         if base is None or choices.target
         else (base.goal.level, [])
     )
+    splits.settle(graphs_of(rows), level)
     rows = with_validation(job, rows, level)
     kind = choices.kind or ("classes" if any(one.has_classes for one in datasets) else None)
     recipe = _recipe(model_type, level, len(rows), choices)
     model = _model(job, recipe, graphs_of(rows), level, names, kind)
-    rows = [
-        row._replace(graph=model.refusal(g) or g)
-        for row, g in zip(rows, graphs_of(rows), strict=True)
-    ]
+    read = graphs_of(rows)
+    rows = [row._replace(graph=model.refusal(g) or g) for row, g in zip(rows, read, strict=True)]
     parts = labelled(model, rows, job.errors, "train")
     job.errors.sort(key=lambda error: error.index or 0)
-    training, held_out = parts.pop("train", []), parts.get("validation", [])
+    training, held_out = parts.get("train", []), parts.get("validation", [])
     if not training or not held_out:
         raise job.too_little(
             "labelled graphs to train and to validate on", len(training + held_out)
         )
 
-    task = GraphTask(model, training, held_out, recipe.bend)
+    task = GraphTask(model, training, held_out, recipe.bend, mark)
     schedule = fitting.schedule_of(
         model, training, job.minutes, job.steps, job.seed, base is not None
     )
     closing = [*held_out, *held_out, *parts.get("test", [])]
     job.follow(schedule, task, model.forecast, closing, Closing(20, 1, most=0.2))
     model.calibrate(held_out)
-    return Trained(model, f"{len(training):,} graphs", scores(model, parts))
+    model.trained_on |= hashes_in(training)
+    return Trained(model, f"{len(training):,} graphs", scores(model, parts, read, SPLITS[1:]))
 
 
 def _recipe(model_type: str | None, level: str, graphs: int, choices: Choices) -> fitting.Recipe:

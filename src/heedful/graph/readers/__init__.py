@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from heedful.files.datasets import ending_of, read_data
+from heedful.files.datasets import ending_of, read_saved
 from heedful.files.errors import HeedfulError
-from heedful.graph.graphs import Dataset, Wishes
-from heedful.graph.readers import edge_lists, folders, graphml, molecules, objects
+from heedful.graph.graphs import Dataset, Graph, Wishes
+from heedful.graph.readers import edge_lists, folders, graphml, molecules, objects, shapes
+
+_GML = re.compile(r"^\s?graph\s*\[\s*$|\Agraph\s*\[", re.MULTILINE)
 
 
 def is_path(data: Any) -> bool:
@@ -34,25 +37,47 @@ def sources_in(data: Any) -> list[Any]:
 
 
 def read_dataset(source: Any, wishes: Wishes) -> Dataset:
+    dataset = _read(source, wishes)
+    names = {*wishes.names, *(name.rpartition(".")[0] for name in wishes.names)}
+    spellings = {name.casefold(): name for name in sorted(names)}
+    for graph in (one for one in dataset.graphs if isinstance(one, Graph) and names):
+        for columns in (graph.labels, graph.node_features, graph.edge_features):
+            _respell(columns, columns.keys() - names, spellings)
+    return dataset
+
+
+def _respell(columns: dict[str, Any], names: Iterable[str], spellings: Mapping[str, str]) -> None:
+    for name in sorted(names):
+        if (known := spellings.get(name.casefold(), name)) not in columns:
+            columns[known] = columns.pop(name)
+
+
+def _read(source: Any, wishes: Wishes) -> Dataset:
     if wishes.nodes is not None and (not is_path(source) or Path(source).is_dir()):
         raise HeedfulError("--nodes goes with the file of an edge list")
     if not is_path(source):
         return objects.read_objects("graphs", source, wishes)
     if Path(path := os.fspath(source)).is_dir():
-        return folders.read_folder(path)
-    text, ending = read_data(path), ending_of(path)
+        return folders.read_folder(path, wishes.encoding)
+    if Path(path).is_file():
+        shapes.refuse_other_formats(path)
+    saved, ending = read_saved(path, wishes.encoding), ending_of(path)
+    shapes.refuse_other_formats(path, text := saved.text)
+    is_gml = ending == ".gml" or _GML.search(text[:4096])
     if not (start := text.lstrip()[:1]):
         raise HeedfulError("it is empty", path)
     if wishes.nodes is not None:
-        if start in "<{":
+        if start in "<{" or is_gml:
             raise HeedfulError("--nodes goes with the file of an edge list", path)
-        return edge_lists.read_edge_list(path, text, wishes.nodes)
+        return edge_lists.read_edge_list(path, text, wishes)
     if start == "<":
         return graphml.read_graphml(path, text)
+    if is_gml:
+        return objects.read_gml(path, text, wishes)
     if start == "{" or ending in (".jsonl", ".ndjson", ".json"):
         return objects.read_json(path, text, wishes)
     if ending not in edge_lists.ENDINGS and (
         table := molecules.table_in(path, text, wishes.column)
     ):
-        return molecules.read_table(*table, wishes)
-    return edge_lists.read_edge_list(path, text, None)
+        return molecules.read_table(*table, saved, wishes)
+    return edge_lists.read_edge_list(path, text, wishes)

@@ -10,7 +10,7 @@ import numpy as np
 
 from heedful.files.errors import HeedfulError, import_extra
 from heedful.files.pool import Pool
-from heedful.graph.graphs import Graph
+from heedful.graph.graphs import CIP, Graph, Wishes
 
 Found = TypeVar("Found")
 
@@ -19,6 +19,8 @@ _CHUNK, _IN_PROCESS, _SECONDS_A_MOLECULE, _SECONDS_A_CHUNK = 200, 5000, 20, 120
 _ORDINARY_LENGTH, _ORDINARY_DIGITS = 300, 24  # a ring takes two digits
 _HYBRIDS = {"SP": 0, "SP2": 1, "SP3": 2, "SP3D": 3, "SP3D2": 4}
 _BONDS = {1: 0, 2: 1, 3: 2, 12: 3}  # single, double, triple, aromatic
+_CIP_LABELS = {"R": 1, "S": 2, "r": 3, "s": 4}  # small for pseudo-asymmetry, as in a trans ring
+_CIP_STEPS = 1_250_000  # about a second; a protein takes 600
 _DESCRIPTORS = (
     *("CalcExactMolWt", "CalcTPSA", "CalcNumHBD", "CalcNumHBA", "CalcNumRotatableBonds"),
     *("CalcNumRings", "CalcNumAromaticRings", "CalcNumHeteroatoms", "CalcFractionCSP3"),
@@ -29,10 +31,8 @@ def rdkit(module: str = "Chem") -> Any:
     return import_extra(f"rdkit.{module}", "chem", "reading SMILES")
 
 
-def molecules(
-    smiles: Sequence[str], descriptors: bool, jobs: int | None
-) -> list[Graph | HeedfulError]:
-    return _each(partial(_graph, descriptors=descriptors), smiles, jobs)
+def molecules(smiles: Sequence[str], wishes: Wishes) -> list[Graph | HeedfulError]:
+    return _each(partial(_graph, wishes=wishes), smiles, wishes.jobs)
 
 
 def scaffolds(smiles: Sequence[str]) -> list[str | HeedfulError]:
@@ -125,10 +125,14 @@ def _parse(smiles: str) -> Any:
     raise HeedfulError(f"{smiles!r:.80} is not valid SMILES{cause}")
 
 
-def _graph(smiles: str, descriptors: bool) -> Graph:
+def _graph(smiles: str, wishes: Wishes) -> Graph:
     molecule = _parse(smiles)
     if not (count := molecule.GetNumAtoms()):
         raise HeedfulError("there is no atom")
+    if molecule.GetStereoGroups():  # a racemate can be written as either mirror image
+        rdkit().CanonicalizeEnhancedStereo(molecule)
+    if wishes.canonical_tags and "@" in smiles:
+        molecule = _with_canonical_tags(molecule)
     atoms, bonds = [], []
     for index in range(count):
         atom = molecule.GetAtomWithIdx(index)
@@ -147,11 +151,31 @@ def _graph(smiles: str, descriptors: bool) -> Graph:
     return Graph(
         count,
         table[:, :2].astype(np.int64),
-        {"x": np.array(atoms, np.int16)},
+        {
+            "x": np.array(atoms, np.int16),
+            CIP: _cip_labels(molecule) if "@" in smiles else np.zeros((count, 1), np.int8),
+        },
         {"edge_attr": table[:, 2:]} if bonds else {},
-        _descriptors(molecule) if descriptors else None,
+        _descriptors(molecule) if wishes.descriptors else None,
         smiles=smiles,
     )
+
+
+def _cip_labels(molecule: Any) -> np.ndarray:  # [atoms, 1]
+    rdkit("Chem.rdCIPLabeler").AssignCIPLabels(molecule, maxRecursiveIterations=_CIP_STEPS)
+    atoms = map(molecule.GetAtomWithIdx, range(molecule.GetNumAtoms()))
+    labels = (atom.HasProp("_CIPCode") and atom.GetProp("_CIPCode") for atom in atoms)
+    return np.array([[_CIP_LABELS.get(label, 0)] for label in labels], np.int8)
+
+
+def _with_canonical_tags(molecule: Any) -> Any:
+    """The atoms keep their numbers."""
+    chem = rdkit()
+    for atom in molecule.GetAtoms():
+        atom.SetAtomMapNum(0)
+    canonical = _parse(chem.MolToSmiles(molecule))
+    order = list(molecule.GetPropsAsDict(True, True)["_smilesAtomOutputOrder"])
+    return chem.RenumberAtoms(canonical, np.argsort(order).tolist())
 
 
 def _descriptors(molecule: Any) -> np.ndarray:

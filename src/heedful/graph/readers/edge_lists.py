@@ -11,9 +11,10 @@ from typing import Any, NamedTuple
 
 from heedful.files.datasets import ending_of, lines_of, read_data
 from heedful.files.errors import HeedfulError
-from heedful.files.numbers import is_number, values_in
+from heedful.files.numbers import is_number
 from heedful.files.tables import TABLE_ENDINGS, Table, parse_table
-from heedful.graph.graphs import Dataset, from_attributes, of_one_kind
+from heedful.graph.graphs import Dataset, Wishes, from_attributes, of_one_kind
+from heedful.graph.readers.shapes import check_edge_list
 
 ENDINGS = (".edges", ".edgelist", ".el")
 _SOURCES, _TARGETS = ("source", "src", "from"), ("target", "dst", "to")
@@ -29,8 +30,10 @@ class _Entry(NamedTuple):
     attributes: dict[str, Any]
 
 
-def read_edge_list(path: str, text: str, nodes_path: str | None) -> Dataset:
+def read_edge_list(path: str, text: str, wishes: Wishes) -> Dataset:
     table = _table(path, text)
+    if not table.rows and not table.faults:
+        raise HeedfulError("it has a header, but no nodes", path)
     graph = table.column(None, _GRAPHS)
     entries = _entries(table, graph, _ends(table, graph))
     labels = _take_labels(entries)
@@ -45,8 +48,8 @@ def read_edge_list(path: str, text: str, nodes_path: str | None) -> Dataset:
     if halves := [one for one in entries if len(one.names) == 1 and any(one.attributes.values())]:
         message = "warning: %a: line %d has only one node, %a, so it is no edge"
         logging.getLogger("heedful").warning(message, path, halves[0].line, *halves[0].names)
-    if nodes_path is not None:
-        _add_nodes(nodes, nodes_path, graph is not None)
+    if wishes.nodes is not None:
+        _add_nodes(nodes, wishes.nodes, wishes.encoding, graph is not None)
     return Dataset(
         path, [from_attributes(nodes[key], edges[key], labels[key], False) for key in nodes]
     )
@@ -99,12 +102,16 @@ def _ends(table: Table, graph: int | None) -> list[int]:
     is_unnamed = table.names[0] == "1" and table.names[1:2] != ["2"]
     if len(free) > 2 and (is_unnamed or table.names[free[0]].lower() in _COUNTERS):
         del free[0]
-    if len(free) < 2 or not table.rows:
-        raise HeedfulError("neither an edge list nor a table with a column of SMILES", table.path)
+    check_edge_list(table, free, is_declared=ending_of(table.path) in ENDINGS)
     return free[:2]
 
 
-def _add_nodes(nodes: dict[str, dict[Hashable, dict[str, Any]]], path: str, by_graph: bool) -> None:
+def _add_nodes(
+    nodes: dict[str, dict[Hashable, dict[str, Any]]],
+    path: str,
+    encoding: str | None,
+    by_graph: bool,
+) -> None:
     """The table's column of ids is the one that has most of the edge list's nodes."""
     known = set().union(*nodes.values())
 
@@ -113,7 +120,7 @@ def _add_nodes(nodes: dict[str, dict[Hashable, dict[str, Any]]], path: str, by_g
         node = _name(first[0])
         return node not in known or any(_name(row[0]) == node for row in others)
 
-    table = parse_table(read_data(path), path, is_header, ("id",))
+    table = parse_table(read_data(path, encoding), path, is_header, ("id",))
     if by_graph != ((owner := table.column(None, _GRAPHS)) is not None):
         raise HeedfulError("both it and the edge list need a graph column, or neither", path)
     shared = {
@@ -166,7 +173,7 @@ def _entries(table: Table, graph: int | None, ends: list[int]) -> list[_Entry]:
     for at, name in enumerate(table.names):
         if at != graph and at not in ends:
             cells = [row.cells[at] for row in table.rows]
-            both = zip(cells, values_in(cells, table.separator), strict=True)
+            both = zip(cells, table.values(at), strict=True)
             others[name] = [int(c) if _WHOLE.fullmatch(c) and "." not in c else v for c, v in both]
     entries = [
         _Entry(

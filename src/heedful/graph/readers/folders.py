@@ -14,14 +14,15 @@ import numpy as np
 from heedful.files.datasets import lines_of, read_data
 from heedful.files.errors import HeedfulError
 from heedful.files.numbers import values_in
+from heedful.files.splits import SPLITS
 from heedful.files.tables import parse_table
-from heedful.graph.graphs import MAX_NODES, SPLITS, Dataset, Graph, are_whole, build, flat_labels
+from heedful.graph.graphs import MAX_NODES, Dataset, Graph, are_whole, build, flat_labels
 
 
-def read_folder(path: str) -> Dataset:
+def read_folder(path: str, encoding: str | None) -> Dataset:
     for folder in (Path(path), Path(path, "raw")):
         if _found(folder / "num-node-list.csv"):
-            return _read_ogb(path, folder)
+            return _read_ogb(path, folder, encoding)
         if indicators := sorted(folder.glob("*_graph_indicator.txt*")):
             return _read_tu(path, folder, indicators[0].name.partition("_graph_indicator")[0])
     message = "neither a TU folder (NAME_graph_indicator.txt) nor OGB's (raw/num-node-list.csv)"
@@ -74,7 +75,7 @@ def _read_tu(path: str, folder: Path, name: str) -> Dataset:
     return Dataset(path, _each(graph, len(ids)), has_classes=classes is not None)
 
 
-def _read_ogb(path: str, raw: Path) -> Dataset:
+def _read_ogb(path: str, raw: Path, encoding: str | None) -> Dataset:
     def part(name: str, rows: int | None = None) -> Any:
         return _numbers(raw / f"{name}.csv", rows)
 
@@ -88,7 +89,7 @@ def _read_ogb(path: str, raw: Path) -> Dataset:
     edges = _whole_numbers(raw / "edge.csv", edge_at[-1])
     of_nodes = {"x": part("node-feat", node_at[-1]), "y": part("node-label", node_at[-1])}
     of_edges = {"edge_attr": part("edge-feat", edge_at[-1])}
-    labels, has_classes = _ogb_labels(raw / "graph-label.csv", len(sizes))
+    labels, has_classes = _ogb_labels(raw / "graph-label.csv", len(sizes), encoding)
     splits = _ogb_splits(raw.parent / "split", len(sizes) if labels else node_at[-1])
     smiles = _ogb_smiles(raw.parent / "mapping" / "mol.csv", len(sizes))
 
@@ -110,10 +111,10 @@ def _read_ogb(path: str, raw: Path) -> Dataset:
     return Dataset(path, _each(graph, len(sizes)), has_classes=has_classes or not labels)
 
 
-def _ogb_labels(file: Path, graphs: int) -> tuple[list[list[Any]], bool]:
+def _ogb_labels(file: Path, graphs: int, encoding: str | None) -> tuple[list[list[Any]], bool]:
     if (found := _found(file)) is None:
         return [], False
-    lines = lines_of(text := read_data(found))
+    lines = lines_of(text := read_data(found, encoding))
     filled = [at for at, line in enumerate(lines) if line.strip(" \t,;")]
     if len(filled) == graphs:
         lines = [lines[at] for at in filled]

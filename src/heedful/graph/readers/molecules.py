@@ -7,33 +7,27 @@ import re
 from collections import Counter
 from contextlib import suppress
 
-from heedful.files.datasets import ending_of
+from heedful.files.datasets import Saved, ending_of, lines_of
 from heedful.files.errors import HeedfulError
-from heedful.files.numbers import is_number, values_in
-from heedful.files.tables import Table, parse_table
-from heedful.graph.graphs import (
-    SPLIT_COLUMNS,
-    SPLITS,
-    Dataset,
-    Graph,
-    Value,
-    Wishes,
-    flat_labels,
-    split_named,
-)
+from heedful.files.numbers import BLANKS, is_number
+from heedful.files.sheets import as_written
+from heedful.files.tables import Row, Table, parse_table
+from heedful.graph.graphs import Dataset, Graph, Value, Wishes, flat_labels
 from heedful.graph.readers.chemistry import MAX_SMILES, molecules
 
 _SMILES = re.compile(
     r"(?=.*[A-Za-z])(?:\[[^\]\s]+\]|Br|Cl|[BCNOPSFIbcnops*=#$:/\\().%\d-])++(?: \|.*\|)?"
 )
 _NAMES = ("smiles", "canonical_smiles", "isomeric_smiles", "smile")
+_SMI_ENDINGS = (".smi", ".smiles", ".cxsmiles", ".ism", ".can")
+_SMI_LINE = re.compile(r"\s*(\S*(?: \|[^|\t]*\|)?)\s?(.*)")
 _SAMPLE = 200
 
 
 def table_in(path: str, text: str, column: str | None) -> tuple[Table, int] | None:
     """The table and its column of SMILES, if it has one."""
-    if ending_of(path) in (".smi", ".smiles"):  # a molecule, a space, and a name or a value
-        text = re.sub(r"(?m)^(\S+(?: \|.*\|)?) +", "\\1\t", text)
+    if _is_spaced(path, text):
+        text = _with_tabs(lines_of(text))
     table = parse_table(text, path, _is_header, _NAMES, _mend_extended, lambda c: is_smiles(c[0]))
     if (found := table.column(column, _NAMES)) is not None:
         return table, found
@@ -54,25 +48,62 @@ def table_in(path: str, text: str, column: str | None) -> tuple[Table, int] | No
     return (table, candidates[0]) if candidates else None
 
 
-def read_table(table: Table, column: int, wishes: Wishes) -> Dataset:
-    graphs = molecules([row.cells[column] for row in table.rows], wishes.descriptors, wishes.jobs)
-    split = table.column(None, SPLIT_COLUMNS)
+def read_table(table: Table, column: int, saved: Saved, wishes: Wishes) -> Dataset:
+    if not table.rows and not table.faults:
+        raise HeedfulError("it has a header, but no rows", table.path)
+    graphs = molecules([row.cells[column] for row in table.rows], wishes)
     for at, name in enumerate(table.names):
-        cells = [row.cells[at] for row in table.rows]
-        if at == split and any(split_named(cell) in SPLITS for cell in cells):
-            for graph, cell in zip(graphs, cells, strict=True):
-                if isinstance(graph, Graph):
-                    graph.split = split_named(cell)
-        elif at != column:
-            for graph, value in zip(graphs, values_in(cells, table.separator), strict=True):
-                if isinstance(graph, Graph):
-                    graph.labels |= _labels(name, value)
+        for graph, value in zip(graphs, table.values(at), strict=True) if at != column else ():
+            if isinstance(graph, Graph):
+                graph.labels |= _labels(name, value)
+    read = list(zip(table.rows, graphs, strict=True))
+    read += [(Row(n, table.faulty_cells[n]), HeedfulError(fault)) for n, fault in table.faults]
+    read.sort(key=lambda pair: pair[0].line)
+    rows, is_sheet = [row for row, _ in read], not _is_spaced(table.path, saved.text)
+    cells = as_written(table, rows, saved, is_sheet)
+    return Dataset(table.path, [graph for _, graph in read], [row.line for row in rows], cells)
 
-    rows = [(r.line, one, r.cells) for r, one in zip(table.rows, graphs, strict=True)]
-    rows += [(line, HeedfulError(fault), table.faulty_cells[line]) for line, fault in table.faults]
-    rows.sort(key=lambda row: row[0])
-    named = [dict(zip(table.names, cells, strict=True)) for _, _, cells in rows]
-    return Dataset(table.path, [row[1] for row in rows], [row[0] for row in rows], named)
+
+def _is_spaced(path: str, text: str) -> bool:
+    """Whether spaces part each molecule from its name and values, as in a SMILES file."""
+    lines = [line.strip() for line in lines_of(text[: 1 << 16]) if line.strip()]
+    parts = [match.groups() for line in lines if (match := _SMI_LINE.match(line))]
+    spaced = [
+        (smiles, rest)
+        for line, (smiles, rest) in zip(lines, parts, strict=True)
+        if is_smiles(smiles) and not line[len(smiles) :].startswith("\t")
+    ]
+    if ending_of(path) in _SMI_ENDINGS:
+        return any(rest for _, rest in spaced)
+    is_named = bool(parts) and parts[0][0].lower() == "smiles" and not re.search("[\t,;]", lines[0])
+    clear = [
+        one
+        for one, rest in spaced
+        if len(one) > 2 and rest[:1] not in "\t,;|" and not is_smiles(rest.split()[0])
+    ]
+    return (is_named and bool(parts[0][1])) or 2 * len(clear) > len(lines)
+
+
+def _with_tabs(lines: list[str]) -> str:
+    """A header counts the columns. Without one, they are a name and the numbers that follow it."""
+    parts = [match.groups() for line in lines if (match := _SMI_LINE.match(line))]
+    filled = [(first, rest.split()) for first, rest in parts if first and first[0] != "#"]
+    if "smiles" in filled[0][0].lower():
+        columns = len(filled[0][1])
+    else:
+        ends = ([is_number(w) or w.lower() in BLANKS for w in words[:0:-1]] for _, words in filled)
+        columns = 1 + min([*end, False].index(False) for end in ends)
+
+    def cells(rest: str) -> list[str]:
+        if "\t" in rest:
+            return [rest]
+        if (spare := len(words := rest.split()) - columns) < 0:
+            return rest.split(" ")[:columns] if rest.count(" ") <= columns else words  # with blanks
+        return [" ".join(words[: spare + 1]), *words[spare + 1 :]]
+
+    return "\n".join(
+        "" if first[:1] == "#" else "\t".join([first, *cells(rest)]) for first, rest in parts
+    )
 
 
 def _labels(name: str, value: Value) -> dict[str, Value]:

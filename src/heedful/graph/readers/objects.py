@@ -1,4 +1,4 @@
-"""Graphs as JSON objects, dictionaries, PyG `Data` or NetworkX graphs. Neither is imported."""
+"""Graphs as JSON objects, dictionaries, PyG `Data` or NetworkX graphs. And GML."""
 
 from __future__ import annotations
 
@@ -13,6 +13,7 @@ import numpy as np
 from heedful.files.datasets import json_objects
 from heedful.files.errors import HeedfulError, cause_of
 from heedful.files.numbers import is_number, values_in
+from heedful.files.splits import split_named
 from heedful.graph.graphs import (
     Dataset,
     Graph,
@@ -21,7 +22,6 @@ from heedful.graph.graphs import (
     flat_labels,
     from_attributes,
     node_numbers,
-    split_named,
 )
 from heedful.graph.readers.chemistry import molecules
 
@@ -48,6 +48,21 @@ def read_json(path: str, text: str, wishes: Wishes) -> Dataset:
     return dataset
 
 
+def read_gml(path: str, text: str, wishes: Wishes) -> Dataset:
+    import networkx as nx
+
+    try:
+        graph = nx.parse_gml(text.encode("ascii", "xmlcharrefreplace").decode(), label=None)
+    except (nx.NetworkXError, ValueError, TypeError, AttributeError, RecursionError) as error:
+        raise HeedfulError(f"not valid GML ({error!s:.100})", path) from error
+    labels = {node: str(label) for node, label in nx.get_node_attributes(graph, "label").items()}
+    if len(set(labels.values())) == len(graph):  # they are the nodes' names
+        graph = nx.relabel_nodes(graph, labels)
+        for fields in graph.nodes.values():
+            del fields["label"]
+    return read_objects(path, [graph], wishes)
+
+
 def _unquote_fractions(graphs: Sequence[Graph]) -> None:
     """JSON that was made from a table has "1.5" for 1.5. But "1" may well be a class's name."""
     quoted: dict[str, list[Graph]] = defaultdict(list)
@@ -68,13 +83,16 @@ def _plain_fields(item: Any) -> dict[str, str]:
 
 
 def read_objects(path: str, items: Sequence[Any], wishes: Wishes) -> Dataset:
-    key = wishes.column or "smiles"
-    smiles = {
-        index: str(item[key] or "").strip()
+    wanted = (wishes.column or "smiles").casefold()
+    keys = {
+        index: key
         for index, item in enumerate(items)
-        if isinstance(item, Mapping) and key in item and not {"edges", "edge_index"} & item.keys()
+        if isinstance(item, Mapping) and not {"edges", "edge_index"} & item.keys()
+        for key in item
+        if str(key).casefold() == wanted
     }
-    converted = molecules([*smiles.values()], wishes.descriptors, wishes.jobs) if smiles else []
+    smiles = {index: str(items[index][key] or "").strip() for index, key in keys.items()}
+    converted = molecules([*smiles.values()], wishes) if smiles else []
     found: dict[int, Graph | HeedfulError] = dict(zip(smiles, converted, strict=True))
     # PyG's `y` is of the nodes if it has a row for each, in every graph.
     rows = [(np.shape(i.y)[:1], i.num_nodes) for i in items if getattr(i, "y", None) is not None]
@@ -83,7 +101,7 @@ def read_objects(path: str, items: Sequence[Any], wishes: Wishes) -> Dataset:
         try:
             graph = found[index] if index in found else _graph(item, of_nodes)
             if isinstance(graph, Graph) and index in found:
-                _label(graph, {name: value for name, value in item.items() if name != key})
+                _label(graph, {name: one for name, one in item.items() if name != keys[index]})
             found[index] = graph
         except HeedfulError as error:
             found[index] = error
