@@ -58,7 +58,7 @@ def test_controls_never_reach_a_terminal(findings):
     assert output.isascii() and output.replace("\n", "").isprintable()
 
 
-@pytest.mark.parametrize("formula", ["=1+1", "+1", "-1", "@SUM(A1)", " =1"])
+@pytest.mark.parametrize("formula", ["=1+1", "+1+A1", "-1-A1", "@SUM(A1)", " =1"])
 def test_cells_stay_text_in_a_spreadsheet(formula):
     (row,) = csv.DictReader(csv_lines(records(formula)))
     assert row["path"] == row["name"] == row["suggestion"] == "'" + formula
