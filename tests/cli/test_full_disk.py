@@ -35,7 +35,7 @@ def everything():
         "name program --write-symbols old.elf",
         "vectors code/store.go --output old.npy",
         "prepare code --out corpus",
-        "train name code --out model --steps 1",
+        "train name code --out model --overwrite --steps 1",
     ],
 )
 def test_the_old_output_stays_whole_and_one_line_says_why(project, build, command):  # noqa: F811

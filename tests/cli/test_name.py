@@ -169,7 +169,7 @@ def test_the_sarif_region_selects_exactly_the_name(project):
     assert line[region["startColumn"] - 1 : region["endColumn"] - 1] == "deleteFile"
     assert place["artifactLocation"]["uri"] == "my%20Account.java"
     assert sarif_run["columnKind"] == "unicodeCodePoints"
-    assert sarif_run["invocations"][0]["executionSuccessful"] is False
+    assert sarif_run["invocations"][0]["executionSuccessful"] is True
 
 
 def test_a_failed_run_leaves_the_output_file_alone(project):
@@ -177,12 +177,6 @@ def test_a_failed_run_leaves_the_output_file_alone(project):
     assert run("name", project, "--model", "nothing", "--output", "report.html").exit_code == 2
     assert Path("report.html").read_text() == "old"
     assert "no/where.txt: cannot write" in run("name", project, "--output", "no/where.txt").stderr
-
-
-def test_the_output_never_replaces_code(project):
-    before = (project / "list.c").read_bytes()
-    assert run("name", project, "--output", project / "list.c").exit_code == 2
-    assert (project / "list.c").read_bytes() == before
 
 
 def test_a_closed_pipe_ends_the_run_quietly(tmp_path):

@@ -7,7 +7,7 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from heedful.files.atomic import replacing
+from heedful.api.outputs import check_output, writing
 from heedful.files.errors import HeedfulError, cause_of
 from heedful.report.records import Function
 from heedful.training.folder import check_version, read_text
@@ -41,16 +41,17 @@ class Baseline:
         checked: Iterable[str | os.PathLike[str]] | None = None,
     ) -> Baseline:
         """Accept these findings. Given the paths `checked`, earlier ones elsewhere are kept."""
-        known = {_key(finding, Path(path)) for finding in findings}
+        check_output(path)
+        known = set()
         if checked is not None and Path(path).exists():
             folder, roots = Path(path).resolve().parent, [Path(root).resolve() for root in checked]
             for key in cls(path)._known:
                 if not any((folder / key[0]).resolve().is_relative_to(root) for root in roots):
                     known.add(key)
-        keys = sorted(known)
+        keys = sorted(known | {_key(finding, Path(path)) for finding in findings})
         entries = [dict(zip(_FIELDS, key, strict=True)) for key in keys]
         content = json.dumps({"format_version": FORMAT_VERSION, "findings": entries}, indent=2)
-        with replacing(Path(path)) as file:
+        with writing(path) as file:
             file.write(content.encode() + b"\n")
         return cls(path)
 

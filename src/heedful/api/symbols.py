@@ -5,25 +5,32 @@ from __future__ import annotations
 import os
 from collections import Counter
 from collections.abc import Iterable
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
+from heedful.api.outputs import PathLike, check_output, writing
 from heedful.api.reading import MAX_PROGRAM_BYTES
 from heedful.binary.symbols import Symbol, with_symbols
-from heedful.files.atomic import replacing
-from heedful.files.decoding import read_bytes
+from heedful.files.decoding import read_bytes, read_start
 from heedful.files.errors import HeedfulError, cause_of
 from heedful.report.records import Error, Function
 
+_HEADER_BYTES = 64
 
-def write_symbols(
-    path: str | os.PathLike[str], functions: Iterable[Function | Error], out: str | os.PathLike[str]
-) -> int:
+
+def write_symbols(path: PathLike, functions: Iterable[Function | Error], out: PathLike) -> int:
     """Copy the ELF file `path` to `out`, with a symbol table. Returns how many names were added.
 
     `functions` are what `name` gave for `path`. The table has the names that survived in the file,
     and the confident suggestions for the other functions. A repeated name gets a number.
     """
-    found = [f for f in functions if isinstance(f, Function) and f.path == os.fspath(path)]
+    check_output(out, [path], is_earlier := partial(is_copy, path))
+    found = []
+    for record in (record for record in functions if record.path == os.fspath(path)):
+        if isinstance(record, Error):
+            raise HeedfulError(record.message, path)
+        found.append(record)
     taken = Counter(function.name for function in found)
     symbols, added = [], 0
     for function in sorted(found, key=lambda function: -function.suggestions[0].confidence):
@@ -35,11 +42,17 @@ def write_symbols(
         if name and function.address is not None and function.size is not None:
             symbols.append(Symbol(name, function.address, function.size))
     try:
-        if Path(out).exists() and Path(out).samefile(path):
-            raise HeedfulError("the copy with symbols needs a path of its own")
         content = with_symbols(read_bytes(Path(path), MAX_PROGRAM_BYTES), symbols)
     except (OSError, HeedfulError) as error:
         raise HeedfulError(cause_of(error), path) from error
-    with replacing(Path(out), mode=Path(path).stat().st_mode & 0o777) as file:
+    with writing(out, [path], is_earlier, Path(path).stat().st_mode & 0o777 | 0o200) as file:
         file.write(content)
     return added
+
+
+def is_copy(program: PathLike, other: Path) -> bool:
+    """A copy with symbols has all of the program, after a header of its own."""
+    with suppress(OSError, HeedfulError):
+        content = read_bytes(Path(program), MAX_PROGRAM_BYTES)
+        return read_start(other, len(content))[_HEADER_BYTES:] == content[_HEADER_BYTES:] != b""
+    return False

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
+from urllib.parse import quote
 
 import numpy as np
 
@@ -22,10 +22,10 @@ from heedful.api.models import (
     located,
     type_of,
 )
+from heedful.api.outputs import PathLike, check_ending, writing
 from heedful.api.reading import Options, Paths, reading
 from heedful.api.sources import Sources
 from heedful.api.stream import in_chunks
-from heedful.files.atomic import replacing
 from heedful.files.errors import HeedfulError, first_causes
 from heedful.files.executor import executor_for
 from heedful.naming.vocabulary import SPECIAL
@@ -47,21 +47,29 @@ class Vectors:
     array: np.ndarray
     errors: Sequence[Error] = ()
 
-    def save(self, path: str | os.PathLike[str]) -> None:
+    def save(self, path: PathLike) -> None:
         """As word2vec text; or, if it ends in `.npy`, as that, with the labels in `.labels.txt`."""
-        path = Path(path)
-        # The formats end a label at a space or a line's end, so those are written as in a URL.
-        labels = [re.sub(r"[\s%]", _escaped, label) for label in self.labels]
-        with replacing(path) as file:
-            if path.suffix.lower() == ".npy":
-                np.save(file, self.array, allow_pickle=False)
-                with replacing(path.with_suffix(".labels.txt")) as beside:
-                    beside.writelines(map(_line, labels))
-            else:
-                file.write(_line(" ".join(map(str, self.array.shape))))
-                numbers = " %.5f" * self.array.shape[1]
-                rows = (numbers % tuple(row.tolist()) for row in self.array)
-                file.writelines(_line(label + row) for label, row in zip(labels, rows, strict=True))
+        export(lambda: self, path)
+
+
+def export(make: Callable[[], Vectors], path: PathLike, used: Sequence[PathLike] = ()) -> Vectors:
+    """Save the vectors that `make` gives. A bad `path` is refused before it is called."""
+    check_ending(path, [".npy"], ".txt for word2vec's format")
+    if Path(path).suffix.lower() == ".npy":
+        with (
+            writing(path, used, lambda old: old.resolve().suffix.lower() == ".npy") as file,
+            writing(Path(path).with_suffix(".labels.txt"), used) as beside,
+        ):
+            np.save(file, (found := make()).array, allow_pickle=False)
+            file.flush()  # on a full disk, neither file is replaced
+            beside.writelines(f"{_quoted(label)}\n".encode() for label in found.labels)
+        return found
+    with writing(path, used) as file:
+        count, width = (found := make()).array.shape
+        file.write(f"{count} {width}\n".encode())
+        for label, row in zip(found.labels, found.array, strict=True):
+            file.write((_quoted(label) + " %.5f" * width % tuple(row.tolist()) + "\n").encode())
+    return found
 
 
 def analogy(expression: str, *, top: int = 10, model: ModelLike | None = None) -> list[Match]:
@@ -138,9 +146,11 @@ def _name_space(model: ModelLike | None) -> NameSpace:
     return NameSpace(names, loaded.network.names.weight[len(SPECIAL) :].detach().numpy())
 
 
+def _quoted(label: str) -> str:
+    """The formats end a label at a space, and a terminal obeys controls: both go as in a URL."""
+    return re.sub(r"[^!-$&-~]|^:(?=:)|#(?=#)", _escaped, label)
+
+
 def _escaped(match: re.Match[str]) -> str:
-    return "".join(f"%{byte:02X}" for byte in match[0].encode())
-
-
-def _line(text: str) -> bytes:
-    return text.encode(errors="backslashreplace") + b"\n"
+    is_plain = not match[0].isascii() and match[0].isprintable()
+    return match[0] if is_plain else quote(match[0], errors="surrogateescape")

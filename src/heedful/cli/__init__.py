@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import logging
 import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import click
@@ -19,7 +22,7 @@ from heedful.cli.generate import generate
 from heedful.cli.graph import graph
 from heedful.cli.lab import lab
 from heedful.cli.name import name
-from heedful.cli.output import BAD_INPUT, INTERRUPTED, complain
+from heedful.cli.output import BAD_INPUT, INTERRUPTED, complain, inform, print_pieces
 from heedful.cli.prepare import prepare
 from heedful.cli.search import search
 from heedful.cli.similar import similar
@@ -28,31 +31,52 @@ from heedful.cli.translate import translate
 from heedful.cli.tuning import tune_process
 from heedful.cli.vectors import vectors
 from heedful.files.errors import HeedfulError
-from heedful.report.safe import printable
+from heedful.report.safe import inert, printable
 
 
 class _Commands(click.Group):
-    """Ends every foreseen failure with one line and the right exit status."""
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        with _exit_status(ctx):  # this prints the help and the version
+            return super().parse_args(ctx, args)
 
     def invoke(self, ctx: click.Context) -> Any:
         tune_process()
-        try:
+        logging.lastResort = _Warnings(logging.WARNING)
+        with _exit_status(ctx):
             return super().invoke(ctx)
-        except HeedfulError as error:
-            complain(str(error))
-        except KeyboardInterrupt:
-            ctx.exit(INTERRUPTED)
-        except BrokenPipeError:  # the reader has all that it wants
-            ctx.exit(0)
-        except click.UsageError as error:
-            if (message := printable(said := error.format_message(), keep="\n")) != said:
-                raise click.UsageError(message, error.ctx) from error
+
+
+class _Warnings(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        inform(self.format(record), quiet=False)
+
+
+@contextmanager
+def _exit_status(ctx: click.Context) -> Iterator[None]:
+    """Ends every foreseen failure with one line and the right exit status."""
+    try:
+        try:
+            yield
+            return
+        except OSError:
+            print_pieces([])  # if it was standard output that failed, this says so
             raise
-        except (click.ClickException, click.exceptions.Exit, click.Abort):
-            raise
-        except Exception:  # Python would exit with 1, which here means findings
-            traceback.print_exc()
-        ctx.exit(BAD_INPUT)
+    except HeedfulError as error:
+        complain(str(error))
+    except KeyboardInterrupt:
+        ctx.exit(INTERRUPTED)
+    except BrokenPipeError:  # the reader has all that it wants
+        ctx.exit(0)
+    except click.UsageError as error:
+        if (message := inert(printable(said := error.format_message(), keep="\n"))) != said:
+            raise click.UsageError(message, error.ctx) from error
+        raise
+    except (click.ClickException, click.exceptions.Exit, click.Abort):
+        raise
+    except Exception:  # Python would exit with 1, which here means findings
+        for line in traceback.format_exc().splitlines():
+            inform(line, quiet=False)
+    ctx.exit(BAD_INPUT)
 
 
 @click.group(

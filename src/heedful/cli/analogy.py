@@ -15,7 +15,7 @@ from heedful.cli.output import finish
 @click.argument("expression", metavar="EXPRESSION", nargs=-1, required=True)
 @options.matches
 @options.model("source-describer")
-@options.output("text", "jsonl", "csv", "html")
+@options.output()
 def analogy(
     expression: tuple[str, ...], form: str | None, output: str | None, quiet: bool, **settings: Any
 ) -> None:
@@ -25,4 +25,4 @@ def analogy(
     and a text model gives the nearest words in its embedding.
     """
     text = " ".join(expression)
-    finish(lambda: heedful.analogy(text, **settings), (), form, output, quiet, "match")
+    finish(lambda: heedful.analogy(text, **settings), form, output, quiet, "match")

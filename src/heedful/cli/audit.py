@@ -30,12 +30,10 @@ from heedful.cli.output import finish
 @options.stdin_filename
 @options.encoding
 @options.device
-@options.output("text", "jsonl", "csv", "html")
+@options.output()
 def audit(file: str, form: str | None, output: str | None, quiet: bool, **settings: Any) -> None:
     """Find which tokens each head cannot rank first, and the most attention that it can give each.
 
     FILE is text, source code, an executable or graphs, as the model needs.
     """
-    finish(
-        lambda: heedful.audit(options.File(file), **settings), [file], form, output, quiet, "head"
-    )
+    finish(lambda: heedful.audit(options.File(file), **settings), form, output, quiet, "head")

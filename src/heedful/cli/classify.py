@@ -18,7 +18,7 @@ from heedful.cli.output import finish, format_for
 @options.column
 @options.precision
 @options.device
-@options.output("text", "jsonl", "csv", "html")
+@options.output()
 def classify(file: str, form: str | None, output: str | None, quiet: bool, **settings: Any) -> None:
     """Label each line of a file or of standard input, or each row of CSV, TSV or JSON lines.
 
@@ -26,11 +26,4 @@ def classify(file: str, form: str | None, output: str | None, quiet: bool, **set
     the attention of every layer and head.
     """
     settings["attention"] = format_for(form, output) == "html"
-    finish(
-        lambda: heedful.classify(options.File(file), **settings),
-        [file],
-        form,
-        output,
-        quiet,
-        "label",
-    )
+    finish(lambda: heedful.classify(options.File(file), **settings), form, output, quiet, "label")

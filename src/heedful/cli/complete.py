@@ -24,7 +24,7 @@ from heedful.cli.output import finish, format_for
 @options.encoding
 @options.exclude
 @options.device
-@options.output("text", "jsonl", "csv", "html")
+@options.output()
 def complete(
     paths: tuple[str, ...],
     at: str | None,
@@ -46,4 +46,4 @@ def complete(
         settings["at"] = int(found[1]), int(found[2])
     settings["excerpts"] = format_for(form, output) == "html"
     job = heedful.surprises if surprises else heedful.complete
-    finish(lambda: job(paths, **settings), paths, form, output, quiet, "completion")
+    finish(lambda: job(paths, **settings), form, output, quiet, "completion")

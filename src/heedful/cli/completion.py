@@ -9,7 +9,7 @@ from click.shell_completion import CompletionItem
 from click.types import StringParamType
 
 
-class _Place(StringParamType):
+class Place(StringParamType):
     """Unlike `click.Path`, this checks nothing: one unreadable input must not stop the others."""
 
     def __init__(self, kind: str) -> None:
@@ -26,8 +26,8 @@ class _Place(StringParamType):
 
 
 _PLACES = {
-    **dict.fromkeys(("PATH", "FILE", "FILE:LINE", "DATA", "OUT"), _Place("file")),
-    **dict.fromkeys(("DIR", "M"), _Place("dir")),
+    **dict.fromkeys(("PATH", "FILE", "FILE:LINE", "DATA", "OUT"), Place("file")),
+    **dict.fromkeys(("DIR", "M"), Place("dir")),
 }
 
 

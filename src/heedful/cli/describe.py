@@ -18,7 +18,7 @@ from heedful.cli.output import finish, format_for
 @options.stdin_filename
 @options.encoding
 @options.reading
-@options.output("text", "jsonl", "csv", "html")
+@options.output()
 def describe(
     paths: tuple[str, ...],
     comments: bool,
@@ -33,11 +33,5 @@ def describe(
     """
     settings["excerpts"] = format_for(form, output) == "html"
     finish(
-        lambda: heedful.describe(paths, **settings),
-        paths,
-        form,
-        output,
-        quiet,
-        "description",
-        comments=comments,
+        lambda: heedful.describe(paths, **settings), form, output, quiet, "description", comments
     )

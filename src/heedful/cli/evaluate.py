@@ -9,7 +9,7 @@ import click
 
 import heedful
 from heedful.cli import options
-from heedful.cli.output import BAD_INPUT, emit, refuse_overwriting
+from heedful.cli.output import BAD_INPUT, emit
 
 
 @click.command()
@@ -24,7 +24,7 @@ from heedful.cli.output import BAD_INPUT, emit, refuse_overwriting
 @options.nodes
 @options.precision
 @options.reading
-@options.output("text", "jsonl", "csv", "html")
+@options.output()
 def evaluate(
     paths: tuple[str, ...], form: str | None, output: str | None, quiet: bool, **settings: Any
 ) -> None:
@@ -37,6 +37,5 @@ def evaluate(
 
     A model of text or of graphs takes the files that `train` would.
     """
-    refuse_overwriting(output, paths)
     totals = emit(heedful.evaluate(paths, **settings), form, output, "metrics")
     sys.exit(BAD_INPUT if totals.errors else 0)

@@ -18,7 +18,7 @@ from heedful.report.safe import printable
 @options.needed_model
 @click.option("--max-tokens", metavar="N", type=int, default=50, show_default=True)
 @options.decoding(beams=1)
-@options.output("text", "jsonl", "csv", "html")
+@options.output()
 def generate(
     prompt: str, form: str | None, output: str | None, quiet: bool, **settings: Any
 ) -> None:
@@ -34,7 +34,7 @@ def generate(
         _show("\n")
         return
     settings["attention"] = format_for(form, output) == "html"
-    finish(lambda: [heedful.generate(prompt, **settings)], (), form, output, quiet, "text")
+    finish(lambda: [heedful.generate(prompt, **settings)], form, output, quiet, "text")
 
 
 def _show(piece: str) -> None:

@@ -22,7 +22,7 @@ _shared = options.together(
     options.encoding,
     options.jobs,
     options.device,
-    options.output("text", "jsonl", "csv", "html"),
+    options.output(),
 )
 
 
@@ -82,5 +82,4 @@ def _run(
 ) -> None:
     if kind != "prediction":
         settings["drawings"] = format_for(form, output) == "html"
-    inputs = [data, *filter(None, [settings["nodes"]])]
-    finish(lambda: job(data, **settings), inputs, form, output, quiet, kind)
+    finish(lambda: job(data, **settings), form, output, quiet, kind)

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import ExitStack
-from pathlib import PurePath
+from pathlib import Path
 from typing import Any
 
 import click
 
 import heedful
 from heedful.cli import options
-from heedful.cli.output import finish, format_for
+from heedful.cli.output import finish, format_for, paths_besides
 from heedful.probe.lab import EXPERIMENTS
 
 
@@ -21,7 +21,7 @@ from heedful.probe.lab import EXPERIMENTS
 @click.option("--seeds", metavar="N", type=int, help="How many.  [default: by the experiment]")
 @options.seed
 @click.option("--plot", metavar="FILE", help="Also draw the curves, as .png, .svg or .pdf.")
-@options.output("text", "jsonl", "csv", "html")
+@options.output()
 def lab(
     plot: str | None, form: str | None, output: str | None, quiet: bool, **settings: Any
 ) -> None:
@@ -35,23 +35,28 @@ def lab(
     depth         Add & Norm ablated, from 2 to 48 layers
     counting      which networks learn to count
     """
-    from heedful.files.atomic import replacing
+    from heedful.api.outputs import writing
     from heedful.report import plots
 
-    if (ending := PurePath(plot or ".png").name.rpartition(".")[2].lower()) not in plots.FORMATS:
+    if (ending := Path(plot or ".png").name.rpartition(".")[2].lower()) not in plots.FORMATS:
         raise click.UsageError(
             f"--plot takes a file that ends in one of: {', '.join(plots.FORMATS)}"
         )
+
+    def is_picture(old: Path) -> bool:
+        return old.resolve().suffix.lower() == f".{ending}"
 
     def records() -> Iterator[heedful.Metrics | heedful.Curve]:
         with ExitStack() as stack:  # a missing extra or a bad path is found before the run
             if plot or format_for(form, output) == "html":
                 plots.matplotlib()
-            file, curves = stack.enter_context(replacing(plot)) if plot else None, []
+            file, curves = None, []
+            if plot:
+                file = stack.enter_context(writing(plot, paths_besides("plot"), is_picture))
             for record in heedful.lab(**settings):
                 curves += [record] if isinstance(record, heedful.Curve) else []
                 yield record
             if file:
                 file.write(plots.draw(curves, ending))
 
-    finish(records, (), form, output, quiet, "metrics")
+    finish(records, form, output, quiet, "metrics")

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,12 +15,12 @@ from heedful.cli import options
 from heedful.cli.output import (
     BAD_INPUT,
     FINDINGS,
-    complain,
+    Totals,
     counted,
     emit,
     format_for,
     inform,
-    refuse_overwriting,
+    paths_besides,
 )
 
 
@@ -51,7 +52,7 @@ from heedful.cli.output import (
 @click.option(
     "--cache/--no-cache", default=True, help="Keep results, and name only the files that changed."
 )
-@options.output("text", "jsonl", "csv", "html", "sarif")
+@options.output("sarif")
 def name(
     paths: tuple[str, ...],
     check: bool,
@@ -74,26 +75,23 @@ def name(
         raise click.UsageError("--baseline goes with --check")
     if write_symbols and (check or len(paths) > 1 or paths[0] == "-" or Path(paths[0]).is_dir()):
         raise click.UsageError("--write-symbols takes one executable, and no --check")
-    if write_symbols and output and Path(write_symbols).resolve() == Path(output).resolve():
-        raise click.UsageError("--write-symbols and --output need different files")
     if baseline and update_baseline:
-        sys.exit(_update_baseline(baseline, paths, settings, quiet))
-    refuse_overwriting(output, paths)
-    refuse_overwriting(write_symbols, paths)
+        _update_baseline(baseline, paths, settings, quiet)
+        return
 
     settings["excerpts"] = format_for(form, output) == "html"
-    records: Iterable[heedful.Function | heedful.Error]
-    if check:
-        accepted = heedful.Baseline(baseline) if baseline else None
-        records = heedful.check(paths, baseline=accepted, **settings)
-    else:
-        records = heedful.name(paths, **settings)
-    if write_symbols:
-        records = list(records)
-        if not any(isinstance(record, heedful.Error) for record in records):
-            added = heedful.write_symbols(paths[0], records, write_symbols)
-            inform(f"{write_symbols}: added {counted(added, 'name')}", quiet)
-    totals = emit(records, form, output, findings=check)
+
+    def records() -> Iterator[heedful.Function | heedful.Error]:
+        """Lazy, so that a bad --output is found before anything is read or written."""
+        if check:
+            accepted = heedful.Baseline(baseline) if baseline else None
+            yield from heedful.check(paths, baseline=accepted, **settings)
+        elif write_symbols:
+            yield from _with_symbols(paths[0], write_symbols, settings, quiet)
+        else:
+            yield from heedful.name(paths, **settings)
+
+    totals = emit(records(), form, output, findings=check)
     summary = counted(totals.results, "misleading name" if check else "function")
     inform(
         summary + f", {totals.confident:,} confident" * (not check), quiet or totals.is_cut_short
@@ -101,17 +99,32 @@ def name(
     sys.exit(BAD_INPUT if totals.errors else FINDINGS if check and totals.results else 0)
 
 
+def _with_symbols(
+    path: str, out: str, settings: dict[str, Any], quiet: bool
+) -> list[heedful.Function | heedful.Error]:
+    from heedful.api.outputs import check_output
+    from heedful.api.symbols import is_copy
+
+    check_output(out, paths_besides("write_symbols"), partial(is_copy, path))
+    records = list(heedful.name(path, **settings))
+    if not any(isinstance(record, heedful.Error) for record in records):
+        added = heedful.write_symbols(path, records, out)
+        inform(f"{out}: added {counted(added, 'name')}", quiet)
+    return records
+
+
 def _update_baseline(
     file: str, paths: tuple[str, ...], settings: dict[str, Any], quiet: bool
-) -> int:
-    records = list(heedful.check(paths, **settings))
-    if errors := [record for record in records if isinstance(record, heedful.Error)]:
-        for error in errors:
-            complain(str(error))
-        complain(f"{file}: not updated, because it would lose those files' findings")
-        return BAD_INPUT
-    written = heedful.Baseline.write(
-        file, (r for r in records if isinstance(r, heedful.Function)), paths
-    )
+) -> None:
+    from heedful.api.outputs import check_output
+
+    def findings() -> Iterator[heedful.Function]:
+        records = (totals := Totals()).count(heedful.check(paths, **settings))
+        yield from (record for record in records if isinstance(record, heedful.Function))
+        if totals.errors or not totals.has_read():
+            cause = "it would lose those files' findings" if totals.errors else "nothing was read"
+            raise heedful.HeedfulError(f"not updated, because {cause}", file)
+
+    check_output(file, paths_besides("baseline"))
+    written = heedful.Baseline.write(file, findings(), paths)
     inform(f"{file}: accepted {counted(len(written), 'finding')}", quiet)
-    return 0

@@ -119,12 +119,12 @@ def decoding(beams: int) -> Callable[[Command], Command]:
     )
 
 
-def output(*formats: str) -> Callable[[Command], Command]:
+def output(*more_formats: str) -> Callable[[Command], Command]:
     return together(
         click.option(
             "--format",
             "form",
-            type=click.Choice(formats),
+            type=click.Choice(["text", "json", "jsonl", "csv", "tsv", "html", *more_formats]),
             help="[default: by the ending of --output, or else text]",
         ),
         click.option("--output", metavar="FILE", help="Write here, not to standard output."),

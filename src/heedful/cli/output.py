@@ -5,20 +5,23 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
-from pathlib import Path, PurePath
+from dataclasses import dataclass, field
+from pathlib import PurePath
 from typing import TYPE_CHECKING, NoReturn, TextIO
 
 import click
 
+from heedful.cli.completion import Place
+from heedful.files.atomic import is_stream
 from heedful.files.errors import HeedfulError, cause_of
-from heedful.report.safe import printable
+from heedful.report.safe import inert, inert_lines, printable
 
 if TYPE_CHECKING:
     from heedful.report.records import Record
 
 FINDINGS, BAD_INPUT, INTERRUPTED = 1, 2, 130
-_ENDINGS = {".jsonl": "jsonl", ".csv": "csv", ".html": "html", ".htm": "html", ".sarif": "sarif"}
+_ENDINGS = {f".{form}": form for form in ("json", "jsonl", "csv", "tsv", "html", "sarif")}
+_ENDINGS |= {".ndjson": "jsonl", ".htm": "html"}
 
 
 def complain(message: str) -> None:
@@ -28,7 +31,7 @@ def complain(message: str) -> None:
 def inform(message: str, quiet: bool) -> None:
     if not quiet:
         try:
-            click.echo(printable(message), err=True)
+            click.echo(inert(printable(message)), err=True)
         except OSError:  # nobody is reading, and that is no reason to lose the work
             discard(sys.stderr)
 
@@ -46,12 +49,58 @@ def format_for(form: str | None, output: str | None) -> str:
     return form or _ENDINGS.get(PurePath(output or "").suffix.lower(), "text")
 
 
+def paths_besides(option: str) -> list[str]:
+    """Every file and folder on the command line, but that of one option."""
+    context = click.get_current_context()
+    places = (p for p in context.command.params if isinstance(p.type, Place) and p.name != option)
+    return [path for place in places for path in _given(place.name) if path != "-"]
+
+
+def _given(*names: str | None) -> list[str]:
+    values = (click.get_current_context().params.get(name or "") or () for name in names)
+    return [one for value in values for one in ([value] if isinstance(value, str) else value)]
+
+
 @dataclass
 class Totals:
     results: int = 0
     confident: int = 0
     errors: int = 0
+    bad_rows: int = 0
+    bad_files: set[str] = field(default_factory=set)
     is_cut_short: bool = False
+
+    def count(self, records: Iterable[Record]) -> Iterator[Record]:
+        """Errors are told as they pass."""
+        from heedful.report.records import Error, Function
+
+        for record in records:
+            if isinstance(record, Error):
+                complain(str(record))
+                self.errors += 1
+                if record.index is None and record.line is None:
+                    self.bad_files.add(record.path)
+                else:
+                    self.bad_rows += 1
+            else:
+                self.results += 1
+                self.confident += isinstance(record, Function) and record.confident
+            yield record
+
+    def has_read(self) -> bool:
+        """Whether any input was read. One that was may still give no result."""
+        from heedful.api.outputs import is_code
+        from heedful.files.discovery import discover
+
+        def files(path: str) -> Iterable[object]:
+            if os.path.isdir(path):  # noqa: PTH112 (Path("") would be a folder)
+                return discover(path, is_code, _given("exclude"))
+            return (_given("stdin_filename") if path == "-" else None) or [path]
+
+        if self.results or self.bad_rows or not (paths := _given("paths", "file", "data")):
+            return True
+        found = (one for path in paths for one in files(path))
+        return any(isinstance(one, str) and one not in self.bad_files for one in found)
 
 
 def emit(
@@ -63,39 +112,46 @@ def emit(
     comments: bool = False,
 ) -> Totals:
     """Render records as they come. `kind` is the type that most of them have."""
-    from heedful.files.atomic import replacing
+    from heedful.api.outputs import check_ending, writing
     from heedful.report import page, predictions, sarif, tables, text
 
-    if format_for(form, output) == "sarif" and kind != "function":
+    form, output = format_for(form, output), None if output == "-" else output
+    if form == "sarif" and kind != "function":
         raise HeedfulError("only `name` writes SARIF; choose another ending or a --format", output)
-    totals, to_file = Totals(), output not in (None, "-")
-    if sys.stdout is None and not to_file:
+    if sys.stdout is None and not output:
         raise HeedfulError("it is closed", "standard output")
-    stream = _noting(records, totals)
-    colour = not to_file and sys.stdout.isatty() and not os.environ.get("NO_COLOR")
+    stream = (totals := Totals()).count(records)
+    is_terminal = not output and sys.stdout.isatty()
+    colour = is_terminal and not os.environ.get("NO_COLOR")
     pieces: Iterable[str | bytes] = {
         "text": text.text(stream, findings=findings, comments=comments, colour=colour),
+        "json": tables.json_array(stream),
         "jsonl": tables.jsonl(stream),
         "csv": tables.csv_lines(stream, kind),
+        "tsv": tables.csv_lines(stream, kind, "\t"),
         "html": page.page(stream, findings=findings, kind=kind),
-        "sarif": sarif.sarif(stream, findings=findings),
-    }[format_for(form, output)]
-    if (kind, format_for(form, output)) == ("prediction", "csv"):
-        pieces = predictions.csv_bytes(stream, for_terminal=not to_file and sys.stdout.isatty())
-    if output and to_file:
-        try:
-            with replacing(output) as file:
-                file.writelines(p.encode() if isinstance(p, str) else p for p in pieces)
-        except BrokenPipeError:  # findings and errors still decide the exit status
-            totals.is_cut_short = True
-    else:
+        "sarif": sarif.sarif(stream, findings=findings, has_read=totals.has_read),
+    }[form]
+    if kind == "prediction" and form in ("csv", "tsv"):
+        pieces = predictions.csv_bytes(stream, is_terminal, tabs=form == "tsv")
+    if not output or is_stream(output):
+        pieces = inert_lines(pieces, form)
+    if not output:
         totals.is_cut_short = not print_pieces(pieces)
+        return totals
+    check_ending(output, [e for e in _ENDINGS if e != ".sarif" or kind == "function"], ".txt")
+    try:
+        with writing(output, paths_besides("output")) as file:
+            file.writelines(p.encode() if isinstance(p, str) else p for p in pieces)
+            if not is_stream(output) and not totals.has_read():
+                raise HeedfulError("not written, because nothing could be read", output)
+    except BrokenPipeError:  # findings and errors still decide the exit status
+        totals.is_cut_short = True
     return totals
 
 
 def finish(
     job: Callable[[], Iterable[Record]],
-    paths: Iterable[str],
     form: str | None,
     output: str | None,
     quiet: bool,
@@ -107,21 +163,10 @@ def finish(
     def records() -> Iterator[Record]:
         yield from job()
 
-    refuse_overwriting(output, paths)
     totals = emit(records(), form, output, kind, comments=comments)
     if kind == "match" and not totals.results and not totals.errors:
         inform("nothing matches", quiet)
     sys.exit(BAD_INPUT if totals.errors else 0)
-
-
-def refuse_overwriting(output: str | None, paths: Iterable[str]) -> None:
-    from heedful.source.languages import language_of
-
-    if output and Path(output).is_file():
-        is_input = any(Path(path).exists() and Path(path).samefile(output) for path in paths)
-        if is_input or language_of(output):
-            what = "code" if language_of(output) else "an input"
-            raise HeedfulError(f"is {what}, so the output will not replace it", output)
 
 
 def print_pieces(pieces: Iterable[str | bytes]) -> bool:
@@ -141,16 +186,3 @@ def print_pieces(pieces: Iterable[str | bytes]) -> bool:
             return False
         raise HeedfulError(cause_of(error), error.filename or "standard output") from error
     return True
-
-
-def _noting(records: Iterable[Record], totals: Totals) -> Iterator[Record]:
-    from heedful.report.records import Error, Function
-
-    for record in records:
-        if isinstance(record, Error):
-            complain(str(record))
-            totals.errors += 1
-        else:
-            totals.results += 1
-            totals.confident += isinstance(record, Function) and record.confident
-        yield record

@@ -28,7 +28,7 @@ from heedful.cli.progress import counter
 @options.encoding
 @options.jobs
 @options.scheduler
-@options.output("text", "jsonl", "csv", "html")
+@options.output()
 def prepare(
     paths: tuple[str, ...], form: str | None, output: str | None, quiet: bool, **settings: Any
 ) -> None:
@@ -50,4 +50,4 @@ def prepare(
             raise
         yield from found
 
-    finish(records, paths, form, output, quiet, "metrics")
+    finish(records, form, output, quiet, "metrics")

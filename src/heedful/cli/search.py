@@ -20,7 +20,7 @@ from heedful.cli.output import finish
 @options.encoding
 @options.reading
 @options.scheduler
-@options.output("text", "jsonl", "csv", "html")
+@options.output()
 def search(
     query: str,
     paths: tuple[str, ...],
@@ -33,4 +33,4 @@ def search(
 
     The first search of these paths indexes them. Later ones read only the files that changed.
     """
-    finish(lambda: heedful.search(query, paths, **settings), paths, form, output, quiet, "match")
+    finish(lambda: heedful.search(query, paths, **settings), form, output, quiet, "match")

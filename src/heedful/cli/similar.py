@@ -21,7 +21,7 @@ from heedful.cli.output import finish
 @options.encoding
 @options.reading
 @options.scheduler
-@options.output("text", "jsonl", "csv", "html")
+@options.output()
 def similar(
     place: str,
     paths: tuple[str, ...],
@@ -34,11 +34,4 @@ def similar(
     if not (found := re.fullmatch(r"(.+?):([0-9]{1,9})(:[0-9]+)?:?", place, re.DOTALL)):
         raise click.UsageError(f"give a file and a line, such as app.py:12, not {place!r}")
     file, line = found[1], int(found[2])
-    finish(
-        lambda: heedful.similar(file, line, paths, **settings),
-        (file, *paths),
-        form,
-        output,
-        quiet,
-        "match",
-    )
+    finish(lambda: heedful.similar(file, line, paths, **settings), form, output, quiet, "match")

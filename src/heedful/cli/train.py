@@ -12,7 +12,7 @@ import click
 
 import heedful
 from heedful.cli import options
-from heedful.cli.output import BAD_INPUT, emit, inform, refuse_overwriting
+from heedful.cli.output import BAD_INPUT, emit, inform
 from heedful.cli.progress import progress_bar
 
 _TASKS = ("name", "describe", "complete", "translate", "generate", "classify", "graph")
@@ -46,6 +46,7 @@ _TASKS = ("name", "describe", "complete", "translate", "generate", "classify", "
 )
 @click.option("--steps", metavar="N", type=click.IntRange(1), help="Stop after this many updates.")
 @options.seed
+@click.option("--overwrite", is_flag=True, help="Replace the finished model in DIR.")
 @click.option("--resume", is_flag=True, help="Go on from the checkpoint in DIR.")
 @click.option(
     "--preset",
@@ -97,7 +98,7 @@ _TASKS = ("name", "describe", "complete", "translate", "generate", "classify", "
 @options.context
 @options.encoding
 @options.reading
-@options.output("text", "jsonl", "csv", "html")
+@options.output()
 def train(
     task: str,
     data: tuple[str, ...],
@@ -133,7 +134,6 @@ def train(
             found = heedful.train(task, data, out=out, watch=watch, **settings)
         yield from found
 
-    refuse_overwriting(output, data)
     try:
         totals = emit(records(), form, output, "metrics")
     except KeyboardInterrupt:

@@ -15,7 +15,7 @@ from heedful.cli.output import finish, format_for
 @click.argument("file", metavar="[FILE]", default="-")
 @options.needed_model
 @options.decoding(beams=5)
-@options.output("text", "jsonl", "csv", "html")
+@options.output()
 def translate(
     file: str, form: str | None, output: str | None, quiet: bool, **settings: Any
 ) -> None:
@@ -24,11 +24,4 @@ def translate(
     The HTML page shows the attention of every layer and head.
     """
     settings["attention"] = format_for(form, output) == "html"
-    finish(
-        lambda: heedful.translate(options.File(file), **settings),
-        [file],
-        form,
-        output,
-        quiet,
-        "text",
-    )
+    finish(lambda: heedful.translate(options.File(file), **settings), form, output, quiet, "text")

@@ -9,7 +9,7 @@ import click
 
 import heedful
 from heedful.cli import options
-from heedful.cli.output import BAD_INPUT, complain, counted, inform, refuse_overwriting
+from heedful.cli.output import BAD_INPUT, complain, counted, inform, paths_besides
 
 
 @click.command()
@@ -24,20 +24,23 @@ from heedful.cli.output import BAD_INPUT, complain, counted, inform, refuse_over
     "--output",
     metavar="FILE",
     required=True,
-    help="FILE.npy, with FILE.labels.txt beside it; any other ending gives word2vec text.",
+    help="FILE.npy, with FILE.labels.txt beside it; or word2vec text, as in FILE.txt.",
 )
 @options.quiet
 def vectors(paths: tuple[str, ...], names: bool, output: str, quiet: bool, **settings: Any) -> None:
     """Export a vector for each function under PATH, or for each name that the model knows."""
+    from heedful.api.vectors import export
+
     if names == bool(paths):
         raise click.UsageError("give either PATH or --names")
-    refuse_overwriting(output, paths)
-    if names:
-        found = heedful.name_vectors(model=settings["model"])
-    else:
-        found = heedful.code_vectors(paths, **settings)
+
+    def make() -> heedful.Vectors:
+        if names:
+            return heedful.name_vectors(model=settings["model"])
+        return heedful.code_vectors(paths, **settings)
+
+    found = export(make, "/dev/stdout" if output == "-" else output, paths_besides("output"))
     for error in found.errors:
         complain(str(error))
-    found.save("/dev/stdout" if output == "-" else output)
     inform(f"{output}: {counted(len(found.labels), 'vector')}", quiet)
     sys.exit(BAD_INPUT if found.errors else 0)

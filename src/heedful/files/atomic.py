@@ -25,8 +25,7 @@ def replacing(
     with _blamed(path):
         if Path(path).is_dir():
             raise HeedfulError("cannot write: it is a folder", path)
-        is_stream = str(path).startswith(("/dev/std", "/dev/fd/"))  # perhaps redirected to a file
-        if is_stream or (Path(path).exists() and not Path(path).is_file()):
+        if is_stream(path) or (Path(path).exists() and not Path(path).is_file()):
             with Path(path).open("ab") as device:
                 yield device
             return
@@ -44,6 +43,11 @@ def replacing(
             aside.replace(target)
         finally:
             aside.unlink(missing_ok=True)
+
+
+def is_stream(path: str | Path) -> bool:
+    """Whether it names an open descriptor, which may be redirected to a file."""
+    return str(path).startswith(("/dev/std", "/dev/fd/", "/proc/self/fd/"))
 
 
 def write_files(folder: Path, files: Mapping[str, bytes]) -> None:

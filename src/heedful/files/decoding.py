@@ -9,18 +9,23 @@ import os
 import re
 import stat
 import zlib
+from collections.abc import Callable
 from pathlib import Path
 from typing import IO
 
 from heedful.files.errors import HeedfulError
 
 MEGABYTE = 1 << 20
+# Each is told of every file that this process reads whole, so that no output replaces one.
+READ_WATCHERS: list[Callable[[str | Path], None]] = []
 
 _LINE_END = re.compile(r"\r(?<!\r\r)\r*+\n")  # only from a run's start, so in linear time
 
 
 def read_bytes(path: str | Path, limit: int) -> bytes:
     """A regular file's content, gunzipped if need be. More than `limit` bytes is an error."""
+    for watch in tuple(READ_WATCHERS):
+        watch(path)
     with _open_regular(path) as file:
         if os.fstat(file.fileno()).st_size > limit:
             raise _too_large(limit)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import csv
 import io
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 from heedful.files.sheets import Style
@@ -14,10 +15,14 @@ from heedful.report.safe import cell, guarded
 _FIELDS = ("node", "source", "target", "value", "uncertainty", "probability", "probability_of")
 
 
-def csv_bytes(records: Iterable[Record], for_terminal: bool = False) -> Iterator[bytes]:
+def csv_bytes(
+    records: Iterable[Record], for_terminal: bool = False, tabs: bool = False
+) -> Iterator[bytes]:
     """An error keeps its row. A terminal gets UTF-8, and no control characters."""
     kept = [r for r in records if isinstance(r, Prediction | Error) and r.index is not None]
     style: Style = getattr(kept[0].cells if kept else None, "style", Style())
+    if tabs and style.separator != "\t":
+        style = replace(style, separator="\t", preamble=style.preamble.partition("sep=")[0])
     theirs = list(dict.fromkeys(name for record in kept for name in record.cells or ()))
     rows = list(map(_ours, kept))
     ours = list(dict.fromkeys(name for row in rows for name in row if name != "heedful_error"))

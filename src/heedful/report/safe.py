@@ -1,9 +1,10 @@
-"""Users' text stays text, in terminals, pages and spreadsheets."""
+"""Users' text stays text, in terminals, build logs, pages and spreadsheets."""
 
 from __future__ import annotations
 
 import html
 import re
+from collections.abc import Iterable, Iterator
 
 # Controls, marks that reorder or break a line, and the surrogates of undecodable file names.
 _UNSAFE = re.compile(
@@ -13,11 +14,34 @@ _UNSAFE = re.compile(
 _FORMULA = re.compile(
     r"\s*+(?:[=@]|[-+](?![-+/]*\s*$|[.,]?\d[\d.,' \u00a0\u202f]*+([eE][-+]?\d+)?%?\s*$))"
 )
+# A CI runner obeys a line that starts "::name::", and "##[name]" or "##vso[name]" anywhere in one.
+_COMMAND = re.compile(r"(?<![^\r\n])[^\S\r\n]*:(?=:[\w-]+(?: .*)?::)|#(?=#(?:vso)?\[)")
+_ESCAPES = {"html": "&#{};", **dict.fromkeys(("json", "jsonl", "sarif"), "\\u{:04x}")}
 
 
 def printable(text: str, keep: str = "") -> str:
     """`text` with those characters written as escapes, except the ones to `keep`."""
     return _UNSAFE.sub(lambda match: match[0] if match[0] in keep else ascii(match[0])[1:-1], text)
+
+
+def inert(lines: str, form: str = "text") -> str:
+    """Without commands to a CI runner. In JSON and HTML, the text that is read back is the same."""
+    escape = _ESCAPES.get(form, "\\x{:02x}")
+    return _COMMAND.sub(lambda match: match[0][:-1] + escape.format(ord(match[0][-1])), lines)
+
+
+def inert_lines(pieces: Iterable[str | bytes], form: str) -> Iterator[str | bytes]:
+    """A command could be spread over several pieces, so each waits for the end of its line."""
+    line: list[str] = []
+    for piece in pieces:
+        if isinstance(piece, bytes):  # whole lines, in the encoding of the user's table
+            yield inert(piece.decode("latin-1"), form).encode("latin-1")
+            continue
+        line.append(piece)
+        if piece.endswith("\n"):
+            yield inert("".join(line), form)
+            line.clear()
+    yield inert("".join(line), form)
 
 
 def markup(text: str) -> str:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -35,12 +35,18 @@ _SUGGESTED = {
 }
 
 
-def sarif(records: Iterable[Record], *, findings: bool = False) -> Iterator[str]:
+def sarif(
+    records: Iterable[Record],
+    *,
+    findings: bool = False,
+    has_read: Callable[[], bool] = lambda: True,
+) -> Iterator[str]:
+    """The run failed only if it read nothing: GitHub drops all the results of one that failed."""
     rule: dict[str, Any] = _MISLEADING if findings else _SUGGESTED
     results, failures = [], []
     for record in records:
         if isinstance(record, Error):
-            failures.append(_entry("error", record.message, record.path))
+            failures.append(record)
         elif isinstance(record, Function):
             best = record.suggestions[0]
             subject = f"`{record.name}`" if record.name else "This function"
@@ -50,11 +56,12 @@ def sarif(records: Iterable[Record], *, findings: bool = False) -> Iterator[str]
             results.append(
                 {"ruleId": rule["id"], **_entry(level, message, record.path, _span(record))}
             )
+    # A notification at the level "error" also means that the run failed (section 3.20.21).
+    level = "warning" if (succeeded := has_read()) else "error"
+    notes = [_entry(level, failure.message, failure.path) for failure in failures]
     run = {
         "tool": {"driver": {"name": "heedful", "version": __version__, "rules": [rule]}},
-        "invocations": [
-            {"executionSuccessful": not failures, "toolExecutionNotifications": failures}
-        ],
+        "invocations": [{"executionSuccessful": succeeded, "toolExecutionNotifications": notes}],
         "columnKind": "unicodeCodePoints",
         "results": results,
     }

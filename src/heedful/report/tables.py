@@ -1,4 +1,4 @@
-"""Records as JSON lines and as CSV."""
+"""Records as JSON, JSON lines, CSV and TSV."""
 
 from __future__ import annotations
 
@@ -64,7 +64,23 @@ def jsonl(records: Iterable[Record]) -> Iterator[str]:
         yield json.dumps(record.to_json()) + "\n"
 
 
-def csv_lines(records: Iterable[Record], kind: str = "function") -> Iterator[str]:
+def json_array(records: Iterable[Record]) -> Iterator[str]:
+    yield "["
+    for number, line in enumerate(jsonl(records)):
+        yield from (",\n" if number else "\n", line.removesuffix("\n"))
+    yield "\n]\n"
+
+
+def csv_lines(
+    records: Iterable[Record], kind: str = "function", separator: str = ","
+) -> Iterator[str]:
+    for row in _table(records, kind):
+        line = io.StringIO()
+        csv.writer(line, delimiter=separator, lineterminator="\n").writerow(map(cell, row))
+        yield line.getvalue()
+
+
+def _table(records: Iterable[Record], kind: str) -> Iterator[Iterable[object]]:
     """One row a record or candidate, and none for errors. `kind` heads an empty table."""
     if kind == "metrics":
         yield from _ragged(records)
@@ -76,19 +92,19 @@ def csv_lines(records: Iterable[Record], kind: str = "function") -> Iterator[str
         for row in _rows(record):
             if not columns:
                 columns = _COLUMNS[row["type"]]
-                yield _csv_line(columns)
+                yield columns
             values = map(row.get, columns)
-            yield _csv_line(" ".join(one) if isinstance(one, list) else one for one in values)
+            yield (" ".join(one) if isinstance(one, list) else one for one in values)
     if not columns:
-        yield _csv_line(_COLUMNS[kind])
+        yield _COLUMNS[kind]
 
 
-def _ragged(records: Iterable[Record]) -> Iterator[str]:
+def _ragged(records: Iterable[Record]) -> Iterator[Iterable[object]]:
     """Metrics, whose columns are known only at the end."""
     rows = [dict(list(one.to_json().items())[2:]) for one in records if isinstance(one, Metrics)]
     columns = list(dict.fromkeys(name for row in rows for name in row))
-    yield _csv_line(columns or _COLUMNS["metrics"])
-    yield from (_csv_line(map(row.get, columns)) for row in rows)
+    yield columns or _COLUMNS["metrics"]
+    yield from (map(row.get, columns) for row in rows)
 
 
 def _rows(record: Record) -> list[dict[str, Any]]:
@@ -128,9 +144,3 @@ def _function_row(function: Function) -> dict[str, Any]:
         "alternatives": " ".join(other.name for other in others),
         "evidence": "; ".join(clue.text for clue in function.evidence),
     }
-
-
-def _csv_line(values: Iterable[object]) -> str:
-    line = io.StringIO()
-    csv.writer(line, lineterminator="\n").writerow(map(cell, values))
-    return line.getvalue()

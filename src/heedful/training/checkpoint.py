@@ -15,7 +15,7 @@ from torch import Tensor, nn
 
 from heedful.files.atomic import replacing
 from heedful.files.errors import HeedfulError
-from heedful.training.folder import check_version
+from heedful.training.folder import LOG, check_version
 
 FORMAT_VERSION = 1
 
@@ -37,6 +37,10 @@ class Progress:
     best_score: float | None = None
     best_step: int = -1  # -1 if it is not known
     log: list[dict[str, float]] = field(default_factory=list)
+
+    def write_log(self, folder: Path) -> None:
+        with replacing(folder / LOG) as file:
+            file.writelines(json.dumps(line).encode() + b"\n" for line in self.log)
 
 
 @dataclass

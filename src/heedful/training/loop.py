@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import logging
 import math
 import signal
@@ -16,12 +15,12 @@ from pathlib import Path
 import torch
 from torch import nn
 
-from heedful.files.atomic import make_folder, replacing
+from heedful.files.atomic import make_folder
 from heedful.files.errors import HeedfulError
 from heedful.nn.dropout import weaken_dropout
 from heedful.training.batching import shuffled_batches
 from heedful.training.checkpoint import Kept, Progress, load_checkpoint, save_checkpoint
-from heedful.training.folder import CHECKPOINT, LOG
+from heedful.training.folder import CHECKPOINT, CONFIG
 from heedful.training.gradients import Gradients
 from heedful.training.optimizer import make_optimizers
 from heedful.training.streaming import StreamedTask, size_of
@@ -232,10 +231,9 @@ class Run:
     def _save(self) -> None:
         if self.folder is None:
             return
-        log = "".join(json.dumps(line) + "\n" for line in self.progress.log)
         make_folder(self.folder)
-        with replacing(self.folder / LOG) as file:
-            file.write(log.encode())
+        if not (self.folder / CONFIG).exists():  # an older model keeps its log until it is replaced
+            self.progress.write_log(self.folder)
         path = self.folder / CHECKPOINT
         save_checkpoint(path, self.task.model, self.optimizers, self.kept, self.progress)
 

@@ -19,6 +19,7 @@ from heedful.api.models import (
     of_type,
     type_of,
 )
+from heedful.api.outputs import PathLike, check_output
 from heedful.api.reading import (
     PATH_MODELS,
     Paths,
@@ -28,11 +29,12 @@ from heedful.api.sources import Sources
 from heedful.api.training.choices import Choices, targets_in
 from heedful.api.training.code import Code, train_on_code
 from heedful.files.atomic import finish_writing
+from heedful.files.decoding import read_start
 from heedful.files.errors import HeedfulError
 from heedful.report.records import Error, Metrics
 from heedful.report.text import text as rendered
 from heedful.source.languages import dialect_of
-from heedful.training.folder import CHECKPOINT, CONFIG, LOG, read_config
+from heedful.training.folder import CARD, CHECKPOINT, CONFIG, LOG, VOCABULARY, WEIGHTS, read_config
 
 if TYPE_CHECKING:
     from heedful.api.training.job import Job
@@ -83,6 +85,7 @@ def train(
     steps: int | None = None,
     seed: int = 0,
     resume: bool = False,
+    overwrite: bool = False,
     context: bool = True,
     encoding: str | None = None,
     preset: str | None = None,
@@ -107,6 +110,7 @@ def train(
 ) -> list[Metrics | Error]:
     """Train a model into the folder `out`, holding back up to a tenth of the data to validate on.
 
+    A finished model there is replaced only with `overwrite`, and only when the new one is ready.
     Returns an `Error` for each unreadable file, then the model's `Metrics` on what was held back.
     `watch` is told the share of the run that is done, and the latest figures. Under `torchrun`,
     every process must make the same call, and the first one writes the folder.
@@ -139,7 +143,9 @@ def train(
         raise HeedfulError(
             "--from keeps a model's sizes and tokens: drop --preset and --characters"
         )
-    _check_output(out, resume)
+    named = [data] if isinstance(data, str | os.PathLike) else data
+    inputs = [*(named if isinstance(named, list | tuple) else ()), nodes, split]
+    _check_folder(out, resume, overwrite, [p for p in inputs if isinstance(p, str | os.PathLike)])
     if start_from is not None and task in _TEXT_TASKS:
         start_from = located(start_from)
     if task == "graph" and start_from is not None:
@@ -192,6 +198,7 @@ def train(
     )
     if job.team.is_leader:
         model.save_pretrained(out)
+        job.progress.write_log(out)
         (out / CHECKPOINT).unlink(missing_ok=True)  # another run may have had the same folder
     return [*job.errors, *metrics]
 
@@ -211,7 +218,7 @@ def _model_type(
     return found
 
 
-def _check_output(out: Path, resume: bool) -> None:
+def _check_folder(out: Path, resume: bool, overwrite: bool, inputs: Sequence[PathLike]) -> None:
     """Never write over someone's files, or over a run that could still be finished."""
     finish_writing(out)
     if (out / CHECKPOINT).exists():
@@ -220,9 +227,18 @@ def _check_output(out: Path, resume: bool) -> None:
             raise HeedfulError(message, out)
     elif (out / CONFIG).exists():
         read_config(out)
-        if resume:
-            raise HeedfulError("this run has finished; to train its model further, use --from", out)
-    elif out.is_dir() and any(f.name != LOG and f.name[0] != "." for f in out.iterdir()):
+        if not overwrite:
+            message = "holds a finished model: add --overwrite to replace it, or choose another"
+            finished = "this run has finished; to train its model further, use --from"
+            raise HeedfulError(finished if resume else f"{message} folder", out)
+    elif out.is_dir() and any(f.name[0] != "." and not _is_log(f) for f in out.iterdir()):
         raise HeedfulError("is neither empty nor a model folder", out)
     elif out.is_file():
         raise HeedfulError("is a file, not a folder", out)
+    for name in (CONFIG, WEIGHTS, VOCABULARY, CARD, LOG):
+        check_output(out / name, inputs, is_earlier=lambda _: True)
+
+
+def _is_log(file: Path) -> bool:
+    """What is left of a run whose checkpoint was deleted."""
+    return file.name == LOG and file.is_file() and read_start(file, 7) == b'{"step"'

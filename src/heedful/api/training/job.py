@@ -19,6 +19,7 @@ from heedful.files.atomic import claimed, make_folder
 from heedful.files.errors import HeedfulError, first_causes
 from heedful.naming.fitting import schedule_for, within_budget
 from heedful.report.records import Error, Metrics
+from heedful.training.checkpoint import Progress
 from heedful.training.loop import Run, Schedule, Watcher
 from heedful.training.streaming import size_of
 from heedful.training.task import Task
@@ -59,6 +60,7 @@ class Job:
     accumulate: int | None = None
     bfloat16: bool = False
     errors: list[Error] = field(default_factory=list)
+    progress: Progress = field(default_factory=lambda: Progress(""))
 
     def readable(self, files: Iterable[tuple[str, Item | HeedfulError]]) -> list[tuple[str, Item]]:
         """The others are noted as errors."""
@@ -136,7 +138,7 @@ class Job:
         accumulate = self.accumulate or each * self.team.size
         schedule = replace(schedule, accumulate=accumulate, bfloat16=self.bfloat16)
         with claimed(self.out) if self.team.is_leader else nullcontext():
-            Run(task, schedule, self.out, self.resume, self.team).train(self.watch)
+            self.progress = Run(task, schedule, self.out, self.resume, self.team).train(self.watch)
 
     def while_time_lasts(self, items: Iterable[Item], least: int) -> Iterator[Item]:
         for count, item in enumerate(items):
