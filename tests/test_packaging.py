@@ -6,6 +6,7 @@ from pathlib import Path
 
 import yaml
 
+from heedful.source.containers import CONTAINERS
 from heedful.source.languages import LANGUAGES
 from tests.conftest import run
 
@@ -34,6 +35,7 @@ def test_every_extra_that_an_error_asks_for_exists():
 
 def test_the_hook_takes_the_files_of_every_language_and_no_others():
     endings = [ending for language in LANGUAGES for ending in language.suffixes.split()]
+    endings += CONTAINERS
     others = [".md", ".json", ".pyc", ".css", ".html", ".c.orig", ""]
     for case in (str.lower, str.upper):
         taken = [one for one in endings + others if re.search(HOOK["files"], case(f"docs{one}"))]

@@ -28,7 +28,7 @@ def _ignored(file: Path) -> object:
     inner = file.parent / "src" / "a_folder_with_a_long_name"
     inner.mkdir(parents=True)
     (inner / f"{'a' * 40}.py").touch()
-    return list(discover(str(file.parent), bool))
+    return list(discover(str(file.parent)))
 
 
 def _split(file: Path) -> object:

@@ -53,6 +53,7 @@ if TYPE_CHECKING:
         Span,
         Suggestion,
         Text,
+        Unparsed,
         Verdict,
     )
     from heedful.source.completing.completer import Completer
@@ -106,6 +107,7 @@ __all__ = [
     "Suggestion",
     "Text",
     "Translator",
+    "Unparsed",
     "Vectors",
     "Verdict",
     "analogy",

@@ -63,6 +63,35 @@ def test_patterns_match_as_in_git(patterns):
     assert sorted(map(os.path.normpath, found("."))) == sorted(expected)
 
 
+@pytest.mark.parametrize("apart", [[], ["--separate-git-dir=.inner"]], ids=["clone", "submodule"])
+def test_a_nested_repository_has_its_own_ignore_files(apart):
+    make("a.py", "gen.py", "lib/gen.py", "lib/out/b.py", "lib/own.py", "lib/local.py", "out/c.py")
+    subprocess.run(["git", "init", "-q"], check=True)
+    subprocess.run(["git", "init", "-q", *apart, "lib"], check=True)
+    Path(".gitignore").write_text("gen.py\nout/\n")
+    Path(".git/info/exclude").write_text("local.py\n")
+    Path("lib/.gitignore").write_text("own.py\n")
+    listing = ["git", "ls-files", "--others", "--exclude-standard", "*.py"]
+    outer, inner = (subprocess.check_output(listing, cwd=at, text=True) for at in (".", "lib"))
+    inner = sorted(f"lib/{path}" for path in inner.split())
+    assert len(inner) == 3 and sorted(found("lib")) == inner
+    assert sorted(map(os.path.normpath, found("."))) == [*outer.split(), *inner]
+    Path(".ignore").write_text("local.py\n")  # which is not git's, and knows no repositories
+    assert "./lib/local.py" not in found(".")
+
+
+def test_what_only_ends_like_source_is_not_read():
+    make("t/a.py", "t/~$a.py")
+    Path("t/.#a.py").symlink_to("ann@host.1234")
+    Path("t/._a.py").write_bytes(b"\0\5\26\7\0\2\0\0Mac OS X")
+    Path("t/tool~").write_text("#!/usr/bin/python\n")
+    Path("t/clip.ts").write_bytes((b"G@\0\20" + b"\xff" * 184) * 4)
+    Path("t/camera.MTS").write_bytes((b"\0\1\2\3G@\0\20" + b"\xff" * 184) * 4)
+    Path("t/german.ts").write_text('<?xml version="1.0"?>\n<!DOCTYPE TS>\n<TS></TS>')
+    Path("t/g.ts").write_text("G" * 600)
+    assert found("t") == ["t/a.py", "t/g.ts"]
+
+
 def test_files_come_sorted_once_and_spelled_as_typed():
     make("t/b.py", "t/a/z.py", "t/c.txt", "t/node_modules/m.py", "t/.venv/v.py", "t/skip/s.py")
     Path("t/loop").symlink_to(".")

@@ -27,6 +27,11 @@ def test_a_sentence_tells_its_encoding(encoding):
     assert decode(text.encode(encoding)) == text
 
 
+@pytest.mark.parametrize("text", ['s = "[" +name+ "]" +ADw-;', "x = ~{<:Ky2;S{#,NpJ)l6HK!#~};"])
+def test_ascii_is_not_taken_for_an_escaped_encoding(text):
+    assert decode(text.encode()) == text
+
+
 def test_a_wrong_guess_leaves_the_code_readable():
     assert names("a.c", "/* 機能 */\nint size(void) {}".encode("shift_jis")) == ["size"]
 

@@ -150,7 +150,7 @@ def test_a_cache_that_cannot_be_written_only_warns(code, monkeypatch, caplog):
 
 
 def test_a_bad_file_is_reported_each_time_and_the_rest_searched(code):
-    (code / "bad.py").write_bytes(bytes(range(20)) * 9)
+    (code / "bad.py").write_bytes(bytes(range(256)) * 9)
     for _ in range(2):
         result = run("search", "sleep", code, "nowhere")
         assert result.exit_code == 2 and "again" in result.stdout

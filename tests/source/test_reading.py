@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from heedful import HeedfulError
-from heedful.source.reader import MAX_SOURCE_BYTES
+from heedful.source.containers import MAX_SOURCE_BYTES
 from tests.conftest import SAMPLE_FILES, SAMPLES, names, read, read_file
 
 EXPECTED = {

@@ -11,7 +11,7 @@ from heedful.api.baseline import Baseline
 from heedful.api.limits import check_top
 from heedful.api.models import ModelLike, Models, digest_of_model, portable
 from heedful.api.presenting import binary_record, source_record
-from heedful.api.reading import Input, Options, Paths, Reading, reading
+from heedful.api.reading import Input, Options, Paths, Reading, reading, unparsed_in
 from heedful.api.remembering import Named, remembered
 from heedful.api.sources import Sources
 from heedful.api.stream import NamedFunction, NamedRoutine, in_chunks, predictions
@@ -54,7 +54,8 @@ def name(
     Without `context`, only a source function's signature and body are read. `threshold` replaces
     the confidence from which the model calls a suggestion `confident`. With `excerpts`, each record
     carries its code or call sites, and the attention on them. A file that cannot be read gives an
-    `Error` record. With `cache`, unchanged files are not named again, unless `model` is an object.
+    `Error` record, and lines that cannot be parsed an `Unparsed` one. With `cache`, unchanged files
+    are not named again, unless `model` is an object.
     """
     request = _Request(top, context, threshold, excerpts, device, only_misleading=False)
     sources = Sources(paths, exclude, stdin_filename, encoding)
@@ -101,7 +102,9 @@ def _records(
     if request.threshold is not None and not 0 <= request.threshold <= 1:
         raise HeedfulError(f"the threshold is from 0 to 1, not {request.threshold}")
     models, inputs = Models(model, request.device), sources.inputs(programs=True)
-    options = Options(request.context, request.excerpts, model_type=models.type, evidence=True)
+    options = Options(
+        request.context, request.excerpts, model_type=models.type, evidence=True, warn=False
+    )
 
     def name_files(items: Iterable[Input]) -> Generator[Named, None, None]:
         with executor_for(jobs, scheduler) as executor, reading(items, options, executor) as files:
@@ -123,11 +126,15 @@ def _records(
 def _name_chunk(models: Models, request: _Request, files: list[Reading]) -> list[Named]:
     # To check, the beam keeps its usual width, so that `top` cannot change what is found.
     is_check, top = request.only_misleading, 1 if request.only_misleading else request.top
+    named = predictions(files, models, top=top, evidence=True, misfit=is_check)
     return [
         file
         if isinstance(file, Error)
-        else [_record(one, request) for one in file if not is_check or _misleads(one, models)]
-        for file in predictions(files, models, top=top, evidence=True, misfit=is_check)
+        else [
+            *unparsed_in(*read),
+            *(_record(one, request) for one in file if not is_check or _misleads(one, models)),
+        ]
+        for read, file in zip(files, named, strict=True)
     ]
 
 

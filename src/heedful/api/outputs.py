@@ -14,7 +14,7 @@ from heedful.files.atomic import is_stream, replacing
 from heedful.files.decoding import READ_WATCHERS, read_start
 from heedful.files.discovery import discover
 from heedful.files.errors import HeedfulError
-from heedful.source.languages import language_of
+from heedful.source.containers import is_source
 from heedful.training.folder import CARD, LOG
 
 PathLike: TypeAlias = str | os.PathLike[str]
@@ -84,7 +84,7 @@ def writing(
 def is_code(path: str) -> bool:
     """Source, a script, or what may be a program."""
     with suppress(OSError, HeedfulError):
-        return bool(language_of(path)) or read_start(path, 4).startswith((b"#!", b"\x7fELF"))
+        return is_source(path) or read_start(path, 4).startswith((b"#!", b"\x7fELF"))
     return False
 
 
@@ -119,7 +119,7 @@ def _kind_to_keep(file: Path) -> str | None:
 
 
 def _code_in(folder: str) -> Iterator[str]:
-    return (one for one in discover(folder, language_of) if isinstance(one, str))
+    return (one for one in discover(folder) if isinstance(one, str) and is_source(one))
 
 
 def _is_same(one: PathLike, other: PathLike) -> bool:

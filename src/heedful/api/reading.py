@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
@@ -14,14 +15,11 @@ from heedful.binary.program import Program
 from heedful.files.decoding import MEGABYTE, read_bytes, read_start
 from heedful.files.errors import HeedfulError, cause_of
 from heedful.files.executor import Executor, Local
-from heedful.source.languages import DIALECTS, dialect_of, language_of, plain_name
-from heedful.source.reader import (
-    MAX_SOURCE_BYTES,
-    NOT_SOURCE,
-    UNKNOWN_ENDING,
-    SourceFunction,
-    read_source,
-)
+from heedful.report.records import Unparsed
+from heedful.report.safe import printable
+from heedful.source.containers import START_BYTES, UNKNOWN_ENDING, is_source, size_limit
+from heedful.source.languages import DIALECTS, dialect_of, plain_name
+from heedful.source.reader import Parsed, SourceFunction, read_source
 
 if TYPE_CHECKING:
     from heedful.source.describing.reader import Subject
@@ -36,6 +34,8 @@ PATH_MODELS = (*DIALECTS.values(), "diffuser")
 MAX_PROGRAM_BYTES = 512 * MEGABYTE
 SECONDS_A_FILE, SECONDS_A_MEGABYTE = 15, 20
 
+_log = logging.getLogger("heedful")
+
 
 class Input(NamedTuple):
     path: str
@@ -49,6 +49,7 @@ class Options(NamedTuple):
     labelled: bool = False  # a program's symbols are its true names
     model_type: str | None = None  # Nero, code2vec and code2seq each read paths of their own
     evidence: bool = False
+    warn: bool = True  # of the regions that could not be parsed
 
 
 def arguments_of(paths: Paths) -> list[str]:
@@ -57,20 +58,25 @@ def arguments_of(paths: Paths) -> list[str]:
 
 @contextmanager
 def reading_with(
-    read: Callable[[Input], Found], inputs: Iterable[Input], workers: Workers = None
+    read: Callable[[Input], Found],
+    inputs: Iterable[Input],
+    workers: Workers = None,
+    warn: bool = True,
 ) -> Iterator[Iterator[tuple[str, Found | HeedfulError]]]:
     """Start the workers. Gives each input's path, in order, with its content or its error."""
     executor = Local(workers) if workers is None or isinstance(workers, int) else workers
     if executor.is_remote:
         inputs = map(with_content, inputs)
     with executor.read(read, inputs, _deadline) as results:
-        yield ((item.path, result) for item, result in results)
+        yield (
+            _warned(item.path, result) if warn else (item.path, result) for item, result in results
+        )
 
 
 def reading(
     inputs: Iterable[Input], options: Options, workers: Workers = None
 ) -> AbstractContextManager[Iterator[Reading]]:
-    return reading_with(partial(read_input, options=options), inputs, workers)
+    return reading_with(partial(read_input, options=options), inputs, workers, options.warn)
 
 
 def reading_subjects(
@@ -84,11 +90,20 @@ def source_of(item: Input) -> bytes:
     path, content, _ = item
     if isinstance(content, HeedfulError):
         raise content
-    if not language_of(path):
-        if content is None:
-            read_start(path, 0)  # a missing file should say that it is
+    if not is_source(path, read_start(path, START_BYTES) if content is None else content):
         raise HeedfulError(UNKNOWN_ENDING)
-    return read_bytes(path, MAX_SOURCE_BYTES) if content is None else content
+    return read_bytes(path, size_limit(path)) if content is None else content
+
+
+def unparsed_in(path: str, found: object) -> list[Unparsed]:
+    regions = found.unparsed if isinstance(found, Parsed) else ()
+    return [Unparsed(path=path, line=first, end_line=last) for first, last in regions]
+
+
+def _warned(path: str, found: Found) -> tuple[str, Found]:
+    for region in unparsed_in(path, found):
+        _log.warning("warning: %s", printable(str(region)))
+    return path, found
 
 
 def _read_subjects(item: Input, options: dict[str, bool]) -> list[Subject]:
@@ -109,12 +124,13 @@ def _content_of(item: Input) -> bytes:
     path, content, _ = item
     if isinstance(content, HeedfulError):
         raise content
-    if language_of(path):
+    if is_source(path):
         return source_of(item)
     if dialect_of(path):
         raise HeedfulError("holds extracted paths, which only `train` and `evaluate` read")
     if content is None:
-        content = read_start(path, 64)
+        if is_source(path, content := read_start(path, START_BYTES)):
+            return source_of(item)
         if content.startswith(ELF_MAGIC) or plain_name(path).name != Path(path).name:
             content = read_bytes(path, MAX_PROGRAM_BYTES)
     return content
@@ -122,7 +138,7 @@ def _content_of(item: Input) -> bytes:
 
 def read_input(item: Input, options: Options) -> Content:
     path, content = item.path, _content_of(item)
-    if language_of(path):
+    if is_source(path, content):
         scheme = options.model_type if options.model_type in PATH_MODELS else None
         return read_source(
             path,
@@ -135,7 +151,9 @@ def read_input(item: Input, options: Options) -> Content:
         )
     if not content.startswith(ELF_MAGIC):
         what = other_format(content)
-        raise HeedfulError(f"not supported: {what}" if what else NOT_SOURCE)
+        raise HeedfulError(
+            f"not supported: {what}" if what else f"not an ELF file, and {UNKNOWN_ENDING}"
+        )
 
     from heedful.binary.reader import read_program
 

@@ -12,9 +12,9 @@ from typing import Any, TypeAlias
 
 from heedful.api.reading import Input, with_content
 from heedful.files.cache import Cache
-from heedful.report.records import Error, Evidence, Excerpt, Function, Span, Suggestion
+from heedful.report.records import Error, Evidence, Excerpt, Function, Span, Suggestion, Unparsed
 
-Named: TypeAlias = list[Function] | Error  # one file's
+Named: TypeAlias = list[Function | Unparsed] | Error  # one file's
 Namer: TypeAlias = Callable[[Iterable[Input]], Generator[Named, None, None]]
 
 
@@ -40,16 +40,19 @@ def _place_of(item: Input, cache: Cache) -> Path | None:
     return cache.place(os.fsencode(PurePath(item.path).name), hashlib.sha256(content).digest())
 
 
-def _stored(function: Function) -> dict[str, Any]:
-    fields = function.to_json()
-    if excerpt := function.excerpt:
+def _stored(record: Function | Unparsed) -> dict[str, Any]:
+    fields = record.to_json()
+    if isinstance(record, Function) and (excerpt := record.excerpt):
         fields["excerpt"] = vars(excerpt) | {"attention": [e.to_json() for e in excerpt.attention]}
     return {key: value for key, value in fields.items() if key not in ("schema", "type", "path")}
 
 
-def _restored(stored: Any, path: str) -> list[Function] | None:
+def _restored(stored: Any, path: str) -> list[Function | Unparsed] | None:
     try:
-        return [_function(fields, path) for fields in stored]
+        return [
+            Unparsed(path=path, **one) if "end_line" in one else _function(one, path)
+            for one in stored
+        ]
     except (TypeError, KeyError, AttributeError):
         return None
 

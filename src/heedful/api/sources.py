@@ -5,16 +5,19 @@ from __future__ import annotations
 import logging
 import os
 import sys
+from collections import Counter
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from itertools import starmap
 
 from heedful.api.reading import MAX_PROGRAM_BYTES, Input, Paths, arguments_of
-from heedful.binary.headers import ELF_MAGIC, is_program
-from heedful.files.decoding import codec_named, read_start, read_stream
+from heedful.api.survey import PROGRAM, SCRIPT, SOURCE, kind_of
+from heedful.binary.headers import ELF_MAGIC
+from heedful.files.decoding import codec_named, read_stream
 from heedful.files.discovery import RealPaths, discover
 from heedful.files.errors import HeedfulError
-from heedful.source.languages import language_of
-from heedful.source.reader import MAX_SOURCE_BYTES
+from heedful.source.containers import is_source, size_limit
+
+_File = tuple[str, bytes | HeedfulError | None]
 
 _log = logging.getLogger("heedful")
 
@@ -42,43 +45,57 @@ class Sources:
 
     def by_real_path(self, programs: bool = False) -> Iterator[tuple[str, Input]]:
         seen: set[str] = set()
+        passed_over: dict[str, str] = {}  # each file's kind
         real_path = RealPaths()
         for argument in self.paths:
-            for path, content in self._files_of(argument, programs):
+            for path, content in self._files_of(argument, programs, passed_over):
                 if (real := real_path(path)) not in seen:
                     seen.add(real)
                     yield real, Input(path, content, self.encoding)
+        kinds = {real_path(path): kind for path, kind in passed_over.items()}
+        if counts := Counter(kind for real, kind in kinds.items() if real not in seen):
+            _log.info("passed over %s", ", ".join(starmap(_counted, counts.most_common())))
 
     def _files_of(
-        self, argument: str, programs: bool
-    ) -> Iterator[tuple[str, bytes | HeedfulError | None]]:
+        self, argument: str, programs: bool, passed_over: dict[str, str]
+    ) -> Iterator[_File]:
         if argument == "-":
             yield self.stdin_filename or "-", _standard_input(self.stdin_filename)
         elif not os.path.isdir(argument):  # noqa: PTH112 (Path("") would be a folder)
             yield argument, None
         else:
-            for wanted in (language_of, _is_program) if programs else (language_of,):
-                count = 0
-                for found in discover(argument, wanted, self.exclude):
-                    count += isinstance(found, str)
-                    yield (found, None) if isinstance(found, str) else (found.path or "", found)
-                if count:
-                    return
-            _log.warning("warning: no source files%s in %a", " or programs" * programs, argument)
+            yield from self._files_under(argument, programs, passed_over)
+
+    def _files_under(
+        self, folder: str, programs: bool, passed_over: dict[str, str]
+    ) -> Iterator[_File]:
+        found = list(discover(folder, self.exclude))
+        files = [one for one in found if isinstance(one, str)]
+        kinds = {path: kind_of(path) for path in files}
+        wanted = {SOURCE, SCRIPT}
+        if programs and SOURCE not in kinds.values():
+            kinds = {path: kind_of(path, is_thorough=True) for path in files}
+            wanted = {PROGRAM} if PROGRAM in kinds.values() else wanted
+        passed_over |= {path: kind for path, kind in kinds.items() if kind and kind not in wanted}
+        if wanted.isdisjoint(kinds.values()):
+            _log.warning("warning: no source files%s in %a", " or programs" * programs, folder)
+        for one in found:
+            if isinstance(one, HeedfulError):
+                yield one.path or "", one
+            elif kinds[one] in wanted:
+                yield one, None
 
 
-def _is_program(path: str) -> bool:
-    with suppress(OSError, HeedfulError):
-        return is_program(read_start(path, 64))
-    return False
+def _counted(kind: str, count: int) -> str:
+    return f"{count:,} {kind}{' file' * kind.startswith('.')}{'s' * (count > 1)}"
 
 
 def _standard_input(filename: str | None) -> bytes | HeedfulError:
-    limit = MAX_SOURCE_BYTES if language_of(filename or "") else MAX_PROGRAM_BYTES
+    limit = size_limit(filename) if filename and is_source(filename) else MAX_PROGRAM_BYTES
     try:
         content = read_stream(sys.stdin.buffer, limit)
     except HeedfulError as error:
         return error
-    if filename is None and not content.startswith(ELF_MAGIC):
+    if filename is None and not (content.startswith(ELF_MAGIC) or is_source("", content)):
         return HeedfulError("give --stdin-filename, to tell the language")
     return content

@@ -26,6 +26,7 @@ from heedful.cli.output import BAD_INPUT, INTERRUPTED, complain, inform, print_p
 from heedful.cli.prepare import prepare
 from heedful.cli.search import search
 from heedful.cli.similar import similar
+from heedful.cli.summary import summary
 from heedful.cli.train import train
 from heedful.cli.translate import translate
 from heedful.cli.tuning import tune_process
@@ -42,7 +43,7 @@ class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         tune_process()
         logging.lastResort = _Warnings(logging.WARNING)
-        with _exit_status(ctx):
+        with _exit_status(ctx), summary(ctx):
             return super().invoke(ctx)
 
 

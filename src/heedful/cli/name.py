@@ -93,9 +93,9 @@ def name(
 
     totals = emit(records(), form, output, findings=check)
     summary = counted(totals.results, "misleading name" if check else "function")
-    inform(
-        summary + f", {totals.confident:,} confident" * (not check), quiet or totals.is_cut_short
-    )
+    summary += f", {totals.confident:,} confident" * (not check)
+    summary += f"; {counted(totals.unparsed, 'region')} not parsed" * bool(totals.unparsed)
+    inform(summary, quiet or totals.is_cut_short)
     sys.exit(BAD_INPUT if totals.errors else FINDINGS if check and totals.results else 0)
 
 

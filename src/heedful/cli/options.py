@@ -38,7 +38,12 @@ def model(default: str = "source-namer or binary-namer") -> Callable[[Command], 
 matches = click.option(
     "--top", metavar="K", type=int, default=10, show_default=True, help="How many to show."
 )
-quiet = click.option("--quiet", is_flag=True, help="No progress or summary; errors still show.")
+quiet = click.option(
+    "--quiet",
+    is_flag=True,
+    callback=lambda context, _, quiet: context.meta.setdefault("quiet", quiet),
+    help="No progress or summary; errors still show.",
+)
 stdin_filename = click.option(
     "--stdin-filename",
     metavar="NAME",

@@ -66,16 +66,20 @@ class Totals:
     results: int = 0
     confident: int = 0
     errors: int = 0
+    unparsed: int = 0
     bad_rows: int = 0
     bad_files: set[str] = field(default_factory=set)
     is_cut_short: bool = False
 
     def count(self, records: Iterable[Record]) -> Iterator[Record]:
         """Errors are told as they pass."""
-        from heedful.report.records import Error, Function
+        from heedful.report.records import Error, Function, Unparsed
 
         for record in records:
-            if isinstance(record, Error):
+            if isinstance(record, Unparsed):
+                inform(f"warning: {record}", quiet=False)
+                self.unparsed += 1
+            elif isinstance(record, Error):
                 complain(str(record))
                 self.errors += 1
                 if record.index is None and record.line is None:
@@ -89,18 +93,18 @@ class Totals:
 
     def has_read(self) -> bool:
         """Whether any input was read. One that was may still give no result."""
-        from heedful.api.outputs import is_code
+        from heedful.api.survey import PROGRAM, SCRIPT, SOURCE, kind_of
         from heedful.files.discovery import discover
 
-        def files(path: str) -> Iterable[object]:
+        def files(path: str) -> Iterable[str]:
             if os.path.isdir(path):  # noqa: PTH112 (Path("") would be a folder)
-                return discover(path, is_code, _given("exclude"))
+                under = (one for one in discover(path, _given("exclude")) if isinstance(one, str))
+                return (one for one in under if kind_of(one) in (SOURCE, SCRIPT, PROGRAM))
             return (_given("stdin_filename") if path == "-" else None) or [path]
 
         if self.results or self.bad_rows or not (paths := _given("paths", "file", "data")):
             return True
-        found = (one for path in paths for one in files(path))
-        return any(isinstance(one, str) and one not in self.bad_files for one in found)
+        return any(one not in self.bad_files for path in paths for one in files(path))
 
 
 def emit(

@@ -75,6 +75,7 @@ def encoding_of(content: bytes) -> str:
         content,
         max_bytes=len(content) or 1,  # a file's only accent may be in its last line
         encoding_era=~chardet.EncodingEra.MAINFRAME,  # EBCDIC would turn even ASCII into noise
+        exclude_encodings=("utf-7", "hz"),  # ASCII with "+" or "~{" in it passes for these
         prefer_superset=True,
         compat_names=False,
     )

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from codecs import BOM_UTF8
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cache
 from itertools import pairwise
 from pathlib import Path
 
-from heedful.files.decoding import MEGABYTE, decode, read_bytes
+from heedful.files.decoding import MEGABYTE, read_bytes
 from heedful.files.errors import HeedfulError, cause_of
 from heedful.files.patterns import Patterns
 
@@ -23,15 +24,13 @@ IGNORE_FILES = (".git/info/exclude", ".gitignore", ".ignore")
 _SHALLOW = 400  # characters: a path that is safe to resolve by recursion
 _RULE_HOLDERS = {name.partition("/")[0] for name in IGNORE_FILES}
 
-# Ignore patterns, outermost first, each with the absolute folder that it is relative to. Folders
-# are strings that end in a slash, since a Path for each file would take most of a search's time.
-_Rules = tuple[tuple[str, Patterns], ...]
+# Ignore files, outermost first: each one's absolute folder, patterns and name. Folders are strings
+# that end in a slash, since a Path for each file would take most of a search's time.
+_Rules = tuple[tuple[str, Patterns, str], ...]
 
 
-def discover(
-    top: str, wanted: Callable[[str], object], exclude: Iterable[str] = ()
-) -> Iterator[str | HeedfulError]:
-    """The `wanted` files under a folder, spelled from `top`, or the errors that hid a part of it.
+def discover(top: str, exclude: Iterable[str] = ()) -> Iterator[str | HeedfulError]:
+    """The files under a folder, spelled from `top`, or the errors that hid a part of it.
 
     What an ignore file covers is left out, and so is what the `exclude` patterns do.
     """
@@ -50,12 +49,14 @@ def discover(
         except OSError as error:
             yield HeedfulError(cause_of(error), shown)
             continue
+        if any(entry.name == ".git" for entry in entries):  # a repository has its own rules
+            rules = tuple(rule for rule in rules if rule[2] == ".ignore")
         if any(entry.name in _RULE_HOLDERS for entry in entries):
             rules += _rules_in(Path(absolute))
         for entry in entries:
             is_folder = entry.is_dir(follow_symlinks=False)
             path = absolute + entry.name
-            if entry.name in EXCLUDED_FOLDERS if is_folder else not wanted(entry.path):
+            if is_folder and entry.name in EXCLUDED_FOLDERS:
                 continue
             # A pattern to exclude may be written from the argument, or from the working folder.
             spellings = (inside := path[len(base) :], typed + inside)
@@ -82,7 +83,7 @@ def _folder(path: Path) -> str:
 
 
 def _is_ignored(path: str, is_folder: bool, rules: _Rules) -> bool:
-    for base, patterns in reversed(rules):
+    for base, patterns, _ in reversed(rules):
         verdict = patterns.verdict(path[len(base) :], is_folder)
         if verdict is not None:
             return verdict
@@ -104,8 +105,10 @@ def _inherited_rules(root: Path) -> _Rules:
 
 
 def _rules_in(folder: Path) -> _Rules:
-    lines: list[str] = []
+    rules: _Rules = ()
     for name in IGNORE_FILES:
         with suppress(OSError, HeedfulError):
-            lines += decode(read_bytes(folder / name, MEGABYTE)).splitlines()
-    return ((_folder(folder), Patterns(lines)),) if lines else ()
+            # As git does, take the bytes for those of file names.
+            lines = read_bytes(folder / name, MEGABYTE).removeprefix(BOM_UTF8).splitlines()
+            rules += ((_folder(folder), Patterns(map(os.fsdecode, lines)), name),)
+    return rules

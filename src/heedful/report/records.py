@@ -359,6 +359,21 @@ class Error:
         return f"{self.path}{place}: {self.message}"
 
 
+@dataclass(frozen=True, kw_only=True)
+class Unparsed(Error):
+    """Lines of a source file that were not understood. The rest of it was, so this only warns."""
+
+    message: str = "could not be parsed, so functions there may be missing"
+    end_line: int
+
+    def to_json(self) -> dict[str, Any]:
+        return _line("unparsed", _present(self))
+
+    def __str__(self) -> str:
+        lines = f"{self.line}" + f"-{self.end_line}" * (self.end_line != self.line)
+        return f"{self.path}:{lines}: {self.message}"
+
+
 Record = (
     Function
     | Match

@@ -10,7 +10,7 @@ from typing import Any
 from urllib.parse import quote
 
 from heedful import __version__
-from heedful.report.records import Error, Function, Record
+from heedful.report.records import Error, Function, Record, Unparsed
 from heedful.report.text import finding_message
 
 _MISLEADING = {
@@ -43,9 +43,12 @@ def sarif(
 ) -> Iterator[str]:
     """The run failed only if it read nothing: GitHub drops all the results of one that failed."""
     rule: dict[str, Any] = _MISLEADING if findings else _SUGGESTED
-    results, failures = [], []
+    results, failures, warnings = [], [], []
     for record in records:
-        if isinstance(record, Error):
+        if isinstance(record, Unparsed):
+            region = {"startLine": record.line, "endLine": record.end_line}
+            warnings.append(_entry("warning", record.message, record.path, {"region": region}))
+        elif isinstance(record, Error):
             failures.append(record)
         elif isinstance(record, Function):
             best = record.suggestions[0]
@@ -58,7 +61,7 @@ def sarif(
             )
     # A notification at the level "error" also means that the run failed (section 3.20.21).
     level = "warning" if (succeeded := has_read()) else "error"
-    notes = [_entry(level, failure.message, failure.path) for failure in failures]
+    notes = [_entry(level, failure.message, failure.path) for failure in failures] + warnings
     run = {
         "tool": {"driver": {"name": "heedful", "version": __version__, "rules": [rule]}},
         "invocations": [{"executionSuccessful": succeeded, "toolExecutionNotifications": notes}],

@@ -5,11 +5,11 @@ from __future__ import annotations
 import importlib
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import PurePath
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import tree_sitter
 
@@ -152,7 +152,8 @@ CPP = replace(
     C,
     name="cpp",
     grammar="tree_sitter_cpp:language",
-    suffixes=".cc .cpp .cxx .c++ .hh .hpp .hxx .h++ .ipp .inl .tcc",
+    suffixes=".cc .cpp .cxx .c++ .hh .hpp .hxx .h++ .ipp .inl .tcc .tpp .txx "
+    ".cppm .ccm .cxxm .c++m .ixx .cu .cuh .hip .ino",
     functions=("function_definition", "lambda_expression"),
     bindings={"init_declarator": "declarator"},
     scopes=_named("class_specifier", "struct_specifier", "union_specifier"),
@@ -163,6 +164,33 @@ LANGUAGES = (JAVA, CSHARP, PYTHON, JAVASCRIPT, TYPESCRIPT, TSX, GO, RUST, C, CPP
 # The endings of files of extracted paths, and the model that reads each.
 DIALECTS = {".c2s": "code2seq", ".c2v": "code2vec"}
 _BY_SUFFIX = {suffix: language for language in LANGUAGES for suffix in language.suffixes.split()}
+# Other names that kernels, `lang` attributes and shebangs have for a language.
+_ALIASES = {
+    PYTHON: "ipython pypy pythonw uv pipx",
+    JAVASCRIPT: "js jsx node nodejs gjs zx",
+    TYPESCRIPT: "ts ts-node deno bun",
+    TSX: "tsx",
+    CSHARP: "c# dotnet dotnet-script",
+    GO: "gorun",
+    RUST: "cargo rust-script",
+    C: "tcc",
+    CPP: "c++",
+}
+_BY_NAME = {one.name: one for one in reversed(LANGUAGES)}
+_BY_NAME |= {name: one for one, names in _ALIASES.items() for name in names.split()}
+
+
+class Code(NamedTuple):
+    """What a file holds, on the lines where the file has it."""
+
+    text: str
+    language: Language
+    unread: Sequence[tuple[int, int]] = ()  # the first and last lines of code in other languages
+
+
+def language_named(name: str) -> Language | None:
+    """With or without a version: python3.11, C++17."""
+    return _BY_NAME.get(name.lower().rstrip("-.0123456789"))
 
 
 def plain_name(path: str) -> PurePath:
@@ -172,14 +200,14 @@ def plain_name(path: str) -> PurePath:
 
 
 def language_of(path: str) -> Language | None:
-    return _BY_SUFFIX.get(_ending(path))
+    return _BY_SUFFIX.get(ending_of(path))
 
 
 def dialect_of(path: str) -> str | None:
-    return ending if (ending := _ending(path)) in DIALECTS else None
+    return ending if (ending := ending_of(path)) in DIALECTS else None
 
 
-def _ending(path: str) -> str:
+def ending_of(path: str) -> str:
     return os.path.splitext(path.lower().removesuffix(".gz"))[1]  # noqa: PTH122 (far faster)
 
 

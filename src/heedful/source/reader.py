@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias, TypeVar
 
-from heedful.files.decoding import MEGABYTE, decode
-from heedful.files.errors import HeedfulError
 from heedful.naming.clues import Clues, Example
 from heedful.naming.words import split_words
 from heedful.source.clues import body_clues, context_clues
+from heedful.source.containers import code_in
 from heedful.source.functions import Function, SourceFile
-from heedful.source.languages import LANGUAGES, language_of, plain_name
+from heedful.source.languages import plain_name
 from heedful.source.neighbours import Neighbourhood
 from heedful.source.parsing import parse
 from heedful.source.sheet import Sheet
@@ -23,12 +22,9 @@ if TYPE_CHECKING:
     from heedful.source.paths.contexts import Contexts, PathExample
 
 Leaf: TypeAlias = tuple[int, int, str]  # its line, its column, and the start of its text
+Item = TypeVar("Item")
 
-MAX_SOURCE_BYTES = 16 * MEGABYTE
 MAX_EXCERPT_BYTES, _MARGIN_BYTES = 12_000, 200
-_NAMES = ", ".join(dict.fromkeys(language.name for language in LANGUAGES))
-UNKNOWN_ENDING = f"its ending is not that of a supported language ({_NAMES})"
-NOT_SOURCE = f"not an ELF file, and {UNKNOWN_ENDING}"
 
 TEST_FOLDERS = tuple(
     f"{name}/"
@@ -36,6 +32,14 @@ TEST_FOLDERS = tuple(
     *[-_.][Tt]est *[-_.][Tt]ests *.Tests.* *.Test.*""".split()  # noqa: SIM905
 )
 TEST_FILES = ("*_test.*", "*_unittest.*", "*.test.*", "*.spec.*", "test_*.py")
+
+
+class Parsed(list[Item]):
+    """A file's functions, and the first and last line of each region that may hide more."""
+
+    def __init__(self, items: Iterable[Item], unparsed: Sequence[tuple[int, int]]) -> None:
+        super().__init__(items)
+        self.unparsed = unparsed
 
 
 class Origins(NamedTuple):
@@ -84,10 +88,9 @@ def open_source(
     path: str, content: bytes, encoding: str | None = None
 ) -> tuple[SourceFile, bytes, str]:
     """The parsed file; its text in UTF-8, since the parsed one may be repaired; and its stem."""
-    text, file_name = decode(content, encoding), plain_name(path)
-    if (language := language_of(path)) is None:
-        raise HeedfulError(NOT_SOURCE)
+    (text, language, unread), file_name = code_in(path, content, encoding), plain_name(path)
     file = parse(text, language, is_header=file_name.suffix.lower() == ".h")
+    file.unparsed = sorted([*file.unparsed, *unread])
     return file, text.encode(errors="replace"), file_name.stem
 
 
@@ -99,7 +102,7 @@ def read_source(
     scheme: str | None = None,
     leaves: bool = False,
     encoding: str | None = None,
-) -> list[SourceFunction]:
+) -> Parsed[SourceFunction]:
     """`scheme` asks for that model's path contexts, and `leaves` for where they end."""
     file, original, stem = open_source(path, content, encoding)
     if scheme:
@@ -134,7 +137,7 @@ def read_source(
                 leaves=_leaves(file, original, spans) if leaves else [],
             )
         )
-    return found
+    return Parsed(found, file.unparsed)
 
 
 def _contexts(file: SourceFile, scheme: str) -> Iterator[tuple[Contexts, list[tuple[int, int]]]]:

@@ -123,7 +123,8 @@ def read_weights(folder: Path, framework: str = "torch", file: str = WEIGHTS) ->
 
 def read_text(path: Path) -> str:
     try:
-        return decode(read_bytes(path, 256 * MEGABYTE))
+        content = read_bytes(path, 256 * MEGABYTE)  # JSON, but for the card, which people edit
+        return decode(content, None if path.name == CARD else json.detect_encoding(content))
     except (OSError, HeedfulError) as error:
         raise HeedfulError(cause_of(error), path) from error
 

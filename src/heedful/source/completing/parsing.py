@@ -7,20 +7,19 @@ from typing import Any
 
 from tree_sitter import Parser, Tree
 
-from heedful.files.decoding import MEGABYTE, decode
+from heedful.files.decoding import MEGABYTE
 from heedful.files.errors import HeedfulError
-from heedful.source.languages import Language, language_of, parser_for, plain_name
+from heedful.source.containers import code_in
+from heedful.source.languages import Language, parser_for, plain_name
 from heedful.source.parsing import header_language
-from heedful.source.reader import UNKNOWN_ENDING
 
 MAX_BYTES, SECONDS_A_PARSE = 2 * MEGABYTE, 15
 
 
 def source_in(path: str, content: bytes, encoding: str | None = None) -> tuple[bytes, Language]:
     """In UTF-8, however it was saved."""
-    if (language := language_of(path)) is None:
-        raise HeedfulError(UNKNOWN_ENDING)
-    if len(source := decode(content, encoding).encode(errors="replace")) > MAX_BYTES:
+    text, language, _ = code_in(path, content, encoding)
+    if len(source := text.encode(errors="replace")) > MAX_BYTES:
         raise HeedfulError(f"larger than completion's limit of {MAX_BYTES // MEGABYTE} MB")
     is_header = plain_name(path).suffix.lower() == ".h"
     return source, header_language(source) if is_header else language

@@ -10,7 +10,7 @@ from heedful.source.clues import named_clues
 from heedful.source.describing.summaries import summary_of
 from heedful.source.finding.shapes import shape_of
 from heedful.source.finding.terms import Terms, terms_of
-from heedful.source.reader import Origins, digest_of, excerpt_of, open_source, scope_of
+from heedful.source.reader import Origins, Parsed, digest_of, excerpt_of, open_source, scope_of
 from heedful.source.style import styles
 
 MAX_SEARCHED_BYTES = 64_000
@@ -40,7 +40,7 @@ def read_subjects(
     excerpts: bool = False,
     searchable: bool = False,
     encoding: str | None = None,
-) -> list[Subject]:
+) -> Parsed[Subject]:
     file, original, stem = open_source(path, content, encoding)
     subjects = []
     for function, style in zip(file.functions, styles(file), strict=True):
@@ -67,4 +67,4 @@ def read_subjects(
                 shape=shape_of(function.tree(), file.source) if searchable else None,
             )
         )
-    return subjects
+    return Parsed(subjects, file.unparsed)
