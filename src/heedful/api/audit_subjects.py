@@ -52,7 +52,7 @@ def text(model: TextModel, data: Any, most: int, encoding: str | None) -> Subjec
 
 
 def graph(model: GraphModel, data: Any, at: int | None) -> Subject:
-    rows = list(rows_of(read_all(data, wishes_for(model, None, None, None))[0], model))
+    rows = list(rows_of(read_all(data, wishes_for(model, None, None, None, None))[0], model))
     if not 0 <= (at := at or 0) < len(rows):
         raise HeedfulError(f"there is no graph {at}; there are {len(rows):,}, from 0")
     if isinstance(chosen := rows[at].graph, HeedfulError):

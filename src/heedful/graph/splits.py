@@ -33,8 +33,8 @@ def assign(graphs: Rows, how: str | None, kept: Collection[str] = ()) -> None:
     _take_from_features([graph.node_features for graph in read], kept)
     _take_from_features([graph.edge_features for graph in read], kept)
     if how in (None, "given"):
-        for graph in read:
-            _raise_to_graph(graph, graph.edge_features, "edges, but only graphs and nodes have one")
+        for one in read:
+            _raise_to_graph(one, one.edge_features, "edges, but only graphs and nodes have one")
         _check_given(read, how is not None)
         return
     parts: dict[int, str] = {}

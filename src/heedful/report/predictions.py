@@ -55,7 +55,7 @@ def csv_bytes(
 def _ours(record: Prediction | Error) -> dict[str, Any]:
     if isinstance(record, Error):
         return {"heedful_error": record.message}
-    row = {}
+    row: dict[str, Any] = {}
     for name in _FIELDS:
         title = "prediction" if name == "value" else name
         if isinstance(value := getattr(record, name), Mapping):

@@ -12,6 +12,7 @@ from heedful.files.datasets import ending_of, read_saved
 from heedful.files.errors import HeedfulError
 from heedful.graph.graphs import Dataset, Graph, Wishes
 from heedful.graph.readers import edge_lists, folders, graphml, molecules, objects, shapes
+from heedful.graph.readers.smiles_files import is_smiles
 
 _GML = re.compile(r"^\s?graph\s*\[\s*$|\Agraph\s*\[", re.MULTILINE)
 
@@ -31,7 +32,7 @@ def sources_in(data: Any) -> list[Any]:
         return [data if is_path(data) else [data]]
     items = list(data)
     are_texts = all(isinstance(one, str) and not os.path.lexists(one) for one in items)
-    if are_texts and 2 * sum(map(molecules.is_smiles, items)) > len(items):
+    if are_texts and 2 * sum(map(is_smiles, items)) > len(items):
         return [[{"smiles": one} for one in items]]
     return items if items and all(map(is_path, items)) else [items]
 

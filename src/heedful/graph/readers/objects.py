@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -11,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from heedful.files.datasets import json_objects
-from heedful.files.errors import HeedfulError, cause_of
+from heedful.files.errors import HeedfulError, cause_of, import_extra
 from heedful.files.numbers import is_number, values_in
 from heedful.files.splits import split_named
 from heedful.graph.graphs import (
@@ -49,8 +50,8 @@ def read_json(path: str, text: str, wishes: Wishes) -> Dataset:
 
 
 def read_gml(path: str, text: str, wishes: Wishes) -> Dataset:
-    import networkx as nx
-
+    nx = import_extra("networkx", "chem", "reading GML")
+    text = re.sub(r"(?m)^\s?graph\s*\[", r"\g<0> multigraph 1 ", text, count=1)  # edges may repeat
     try:
         graph = nx.parse_gml(text.encode("ascii", "xmlcharrefreplace").decode(), label=None)
     except (nx.NetworkXError, ValueError, TypeError, AttributeError, RecursionError) as error:

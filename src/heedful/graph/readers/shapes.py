@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from heedful.files.datasets import ending_of
 from heedful.files.errors import HeedfulError
 from heedful.files.numbers import is_number
-from heedful.files.tables import Table
+from heedful.files.tables import TABLE_ENDINGS, Table
 
 _AS_TABLE, _AS_GRAPH = "a CSV table with a column of SMILES", "GraphML or an edge list"
 # A format's name, its endings, and what its text has.
@@ -70,7 +70,8 @@ def _fault(table: Table, free: Sequence[int], is_declared: bool) -> str | None:
         return "it is a matrix of flags"
     lengths = {sum(map(bool, row)) for row in rows} | {len(free) + 1 for _ in table.faults}
     further = {cell for row in rows for cell in row[2:] if cell}
-    if table.header is None and len(lengths) > 1 and further:
+    has_columns = table.header and ending_of(table.path) in TABLE_ENDINGS
+    if not has_columns and len(lengths) > 1 and further:
         if len(sources) == len(rows) and 2 * len(further & sources) > len(further):
             return "it is an adjacency list"
         if len(lengths - {1}) > 2:
