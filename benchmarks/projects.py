@@ -7,6 +7,7 @@ from pathlib import Path
 
 from heedful.api.reading import Input, Options, reading
 from heedful.api.sources import Sources
+from heedful.source.languages import language_of
 from heedful.source.reader import TEST_FILES, TEST_FOLDERS, SourceFunction
 
 # Tests flatter a namer, and bundled libraries may have been in its training data.
@@ -22,7 +23,7 @@ def projects(folder: Path) -> list[Path]:
 
 
 def inputs_of(project: Path) -> Iterator[Input]:
-    return Sources([str(project)], LEFT_OUT).inputs()
+    return (item for item in Sources(project, LEFT_OUT).inputs() if language_of(item.path))
 
 
 def read_files(

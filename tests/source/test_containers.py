@@ -137,6 +137,13 @@ def test_commands_read_containers_and_count_what_they_pass_over(command):
         assert not run("name", ".", "--quiet").stderr
 
 
+@pytest.mark.parametrize("file", ["a.ipynb", "b.vue", "tool"])
+def test_a_container_is_prepared_and_scored(file, namer):
+    write_containers()
+    for *_, last in (heedful.prepare(file, out="out"), heedful.evaluate(file, model=namer)):
+        assert last.figures["functions"] == len(names(file, Path(file).read_text())) > 0
+
+
 def test_a_script_does_not_hide_a_folder_of_programs():
     Path("tool").write_text("#!/usr/bin/env python\n")
     assert [item.path for item in Sources(".").inputs(programs=True)] == ["./tool"]

@@ -93,6 +93,6 @@ def test_a_corpus_is_not_resumed_in_another_encoding(tmp_path):
         heedful.prepare(file, out=tmp_path / "out", encoding="cp1251")
 
 
-def test_the_detector_is_not_loaded_until_it_is_needed():
-    script = "import sys, heedful.cli, heedful.api.finding; sys.exit('chardet' in sys.modules)"
+def test_the_detector_is_not_loaded_to_open_a_model():
+    script = "import sys, heedful.cli; heedful.analogy('open'); sys.exit('chardet' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0

@@ -93,7 +93,7 @@ def decode(content: bytes, encoding: str | None = None, lone_return: str = "\n")
         text = content.decode(encoding or encoding_of(content))
     except (UnicodeError, LookupError) as error:
         raise HeedfulError(f"cannot be read as text ({error}); check --encoding") from error
-    text = text.removeprefix("\ufeff").rstrip("\x00\x1a")  # padding, and DOS's end-of-file mark
+    text = text.lstrip("\ufeff").rstrip("\x00\x1a")  # padding, and DOS's end-of-file mark
     if "\r" not in text:
         return text
     return _LINE_END.sub("\n", text).replace("\r", lone_return if "\n" in text else "\n")

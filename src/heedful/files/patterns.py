@@ -13,22 +13,23 @@ _FLAGS = glob.GLOBSTAR | glob.DOTGLOB | glob.CASE | glob.FORCEUNIX
 
 class Patterns:
     def __init__(self, lines: Iterable[str]) -> None:
-        self._rules: list[tuple[re.Pattern[str], bool, bool]] = []
+        self._rules: list[tuple[re.Pattern[str], bool, bool, bool]] = []
         for line in lines:
             line = re.sub(r"(?<![\\ ]) +$|(?<=\\ ) +$", "", line)
             pattern = line.removeprefix("!").removesuffix("/")
             if not pattern or line.startswith("#") or pattern.endswith("\\"):
                 continue
-            # A pattern without a slash matches at any depth.
-            pattern = pattern.removeprefix("/") if "/" in pattern else f"**/{pattern}"
+            # A pattern without a slash matches a name, at any depth.
+            is_path, pattern = "/" in pattern, pattern.removeprefix("/")
             pattern += "/*" * pattern.endswith("/**")  # what is inside, but not the folder
             with suppress(re.error, ValueError):  # git, too, passes over a malformed pattern
                 (regex,), _ = glob.translate(pattern, flags=_FLAGS)
-                self._rules.append((re.compile(regex), line.endswith("/"), line[0] != "!"))
+                self._rules.append((re.compile(regex), is_path, line.endswith("/"), line[0] != "!"))
 
     def verdict(self, path: str, is_folder: bool) -> bool | None:
         """Whether the last pattern that matches leaves `path` out. None if none matches."""
-        for regex, only_folders, ignores in reversed(self._rules):
-            if (is_folder or not only_folders) and regex.match(path):
+        name = path.rpartition("/")[2]
+        for regex, is_path, only_folders, ignores in reversed(self._rules):
+            if (is_folder or not only_folders) and regex.match(path if is_path else name):
                 return ignores
         return None

@@ -123,8 +123,10 @@ def read_weights(folder: Path, framework: str = "torch", file: str = WEIGHTS) ->
 
 def read_text(path: Path) -> str:
     try:
-        content = read_bytes(path, 256 * MEGABYTE)  # JSON, but for the card, which people edit
-        return decode(content, None if path.name == CARD else json.detect_encoding(content))
+        encoding = json.detect_encoding(content := read_bytes(path, 256 * MEGABYTE))
+        if path.name == CARD:  # however someone saves it, the model must still open
+            return content.decode(encoding, "replace")
+        return decode(content, encoding)
     except (OSError, HeedfulError) as error:
         raise HeedfulError(cause_of(error), path) from error
 
