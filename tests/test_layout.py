@@ -24,7 +24,7 @@ def test_imports_point_one_way():
         (package, module)
         for package in row
         for file in (root / package).rglob("*.py")
-        for module in re.findall(r"(?:from|import) heedful\.([\w.]+)", file.read_text())
+        for module in re.findall(r"(?<!yield )(?:from|import) heedful\.([\w.]+)", file.read_text())
         if (other := module.partition(".")[0]) != package and row[other] <= row[package]
     }
     assert upward == ALLOWED
