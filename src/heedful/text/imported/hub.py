@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import logging
 import os
 import re
+from contextlib import suppress
 from pathlib import Path
+from typing import cast
 
 from heedful.files.errors import HeedfulError, import_extra
 from heedful.text.imported.architectures import type_of_checkpoint
@@ -19,7 +22,12 @@ _OWNERS = {
     **dict.fromkeys(("bert-base-uncased", "bert-base-cased"), "google-bert"),
     "roberta-base": "FacebookAI",
 }
-_BESIDE = ("tokenizer_config.json", "generation_config.json")
+_BESIDE: tuple[str, ...] = (
+    "tokenizer_config.json",
+    "generation_config.json",
+    "chat_template.jinja",
+)
+_BESIDE += ("special_tokens_map.json", "added_tokens.json")
 _OLDER_TOKENIZERS = ("vocab.txt", "vocab.json", "merges.txt")
 
 
@@ -33,36 +41,53 @@ def hub_id(name: str | os.PathLike[str]) -> str | None:
 
 
 def download(repository: str) -> Path:
-    """A model that is whole in the cache is used without asking the hub."""
+    """The hub is asked only for files that its cache neither has nor knows to be absent."""
     hub = import_extra("huggingface_hub", "hub", f"{repository}: there is no such folder; a hub id")
-    cached = hub.try_to_load_from_cache(repository, CONFIG)
-    if isinstance(cached, str) and _is_whole(Path(cached).parent):
-        return Path(cached).parent
-    causes: list[str] = []
+    folder: Path | None = None
 
-    def fetch(name: str) -> Path | None:
+    def fetch(name: str, needed: bool = False) -> Path | None:
+        revision = folder and folder.name  # every file is of one commit
+        found = hub.try_to_load_from_cache(repository, name, revision=revision)
         try:
-            return Path(hub.hf_hub_download(repository, name))
+            found = found or hub.hf_hub_download(repository, name, revision=revision)
         except Exception as error:  # its errors share no base class across versions
-            causes.append(str(error.__cause__ or error).strip().split("\n")[0][:160])
-            return None
+            cause = error.__cause__ or error
+            if folder is None or 404 not in map(_status_of, (error, cause)):
+                raise missing(f"{name} ({' '.join(str(cause).split()):.160})") from error
+            with suppress(OSError):  # the client notes it so too, but not from every mirror
+                absent = folder.parents[1] / ".no_exist" / folder.name
+                absent.mkdir(parents=True, exist_ok=True)
+                (absent / name).touch()
+        if needed and not isinstance(found, str):
+            raise missing(name)
+        return Path(found) if isinstance(found, str) else None
 
-    def missing(name: str) -> HeedfulError:
-        message = f"there is no such folder, and the hub gave no {name} ({causes[-1]})"
-        return HeedfulError(message, repository)
+    def missing(what: str) -> HeedfulError:
+        return HeedfulError(f"there is no such folder, and the hub gave no {what}", repository)
 
-    if (config := fetch(CONFIG)) is None:
-        raise missing(CONFIG)
-    type_of_checkpoint(read_json(config), repository)  # before gigabytes are fetched in vain
-    for name in _BESIDE if fetch("tokenizer.json") else _BESIDE + _OLDER_TOKENIZERS:
-        fetch(name)
-    if not fetch(WEIGHTS):
+    folder = cast("Path", fetch(CONFIG, needed=True)).parent
+    type_of_checkpoint(read_json(folder / CONFIG), repository)  # before gigabytes are fetched
+    try:
+        for name in _BESIDE if fetch("tokenizer.json") else _BESIDE + _OLDER_TOKENIZERS:
+            fetch(name)
+    except HeedfulError as error:
+        if not _is_whole(folder):
+            raise
+        # The weights come last, so this was cached by other means, and may be all that there is.
+        message = "warning: %a: the cached copy is used, and may lack a file: %s"
+        logging.getLogger("heedful").warning(
+            message, repository, error.message.partition(", and ")[2]
+        )
+    if not _is_whole(folder) and not fetch(WEIGHTS):
         if (index := fetch(INDEX)) is None:
             raise missing(f"{WEIGHTS}; pickled weights are never loaded")
         for shard in shards_in(index):
-            if not fetch(shard):
-                raise missing(shard)
-    return config.parent
+            fetch(shard, needed=True)
+    return folder
+
+
+def _status_of(error: BaseException) -> int | None:
+    return getattr(getattr(error, "response", None), "status_code", None)
 
 
 def _is_whole(folder: Path) -> bool:
