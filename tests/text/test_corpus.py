@@ -3,10 +3,19 @@ import json
 
 import pytest
 
-from heedful import HeedfulError
-from heedful.text.corpus import read_labelled, read_parallel, read_texts
+from heedful.text.corpus import Layout, read_examples, read_parallel, read_texts
 
 ROWS = [("good", "Zoë liked it, a lot"), ("bad", "dull; slow"), ("good", "fine"), ("bad", "no")]
+
+
+def read_labelled(path, **layout):
+    return read_examples([path], Layout(**layout))
+
+
+def refusal(path, **layout):
+    lines, (error,) = read_labelled(path, **layout)
+    assert not lines and error.path == path
+    return error.message
 
 
 def table(separator, header=("label", "text"), order=1):
@@ -42,7 +51,8 @@ def test_every_form_reads_alike(name, encoding, tmp_path):
     text = FILES[name].replace("\n", "\r\n")
     path = tmp_path / (name + ".gz" * (encoding == "gzip"))
     path.write_bytes(gzip.compress(text.encode()) if encoding == "gzip" else text.encode(encoding))
-    lines, errors = read_labelled(str(path))
+    named = encoding if encoding == "cp1252" else None  # one accent cannot tell a code page
+    lines, errors = read_labelled(str(path), encoding=named)
     assert ([(line.label, line.text) for line in lines], errors) == (ROWS, [])
 
 
@@ -62,18 +72,15 @@ def test_bad_rows_are_named_and_the_rest_kept(tmp_path):
 def test_a_quote_that_opens_a_text_swallows_nothing(tmp_path):
     rows = 'good\t"so good\nbad\t"dull" indeed\ngood\tfine\n'
     assert len(read_labelled(saved(tmp_path, "a.tsv", rows))[0]) == 3
-    with pytest.raises(HeedfulError, match="line 2"):
-        read_labelled(saved(tmp_path, "a.csv", 'label,text\ngood,"so good\nbad,dull\n'))
+    assert "line 2" in refusal(saved(tmp_path, "a.csv", 'label,text\ngood,"so good\nbad,dull\n'))
 
 
 def test_an_unclear_label_column_must_be_named(tmp_path):
     rows = "".join(f"{n % 2},{n % 3},some text {n}\n" for n in range(12))
     path = saved(tmp_path, "a.csv", "shop,stars,words\n" + rows)
-    with pytest.raises(HeedfulError, match=r"--target.*stars"):
-        read_labelled(path)
-    with pytest.raises(HeedfulError, match="no column 'mood'"):
-        read_labelled(path, target="mood")
-    assert read_labelled(path, target="Stars")[0][5][2:] == ("some text 5", "2")
+    assert "--target: one of shop, stars" in refusal(path)
+    assert "no column 'mood'" in refusal(path, target="mood")
+    assert read_labelled(path, target="Stars")[0][5][2:4] == ("some text 5", "2")
 
 
 def test_blank_lines_keep_parallel_files_in_step(tmp_path):
@@ -109,21 +116,52 @@ def test_unquoted_commas_and_odd_labels_make_no_classes(tmp_path):
     rows = "text,label\nhello, world,1\nfoo, bar,0\nbaz,1\nqux,NaN\nzip,0\nzap,[1]\n"
     lines, errors = read_labelled(saved(tmp_path, "a.csv", rows))
     assert [line.label for line in lines] == ["1", "0"] and len(errors) == 4
-    with pytest.raises(HeedfulError, match="--column"):
-        read_labelled(saved(tmp_path, "a.csv", "first,second,label\na b c,d e f,1\ng h,i j,0\n"))
+    rows = "first,second,label\na b c,d e f,1\ng h,i j,0\n"
+    assert "--column" in refusal(saved(tmp_path, "a.csv", rows))
 
 
-def test_one_label_is_not_two_classes_in_silence(tmp_path, caplog):
-    rows = "text,label\na,caf\xe9\nb,cafe\u0301\nc,#REF!\nd,good\ne,Good\n"
-    lines, errors = read_labelled(saved(tmp_path, "a.csv", rows))
-    assert [line.label for line in lines] == ["caf\xe9", "caf\xe9", "good", "Good"]
-    assert [error.line for error in errors] == [4] and "'good' and 'Good'" in caplog.text
+def test_spellings_of_a_label_are_one_class_across_files(tmp_path):
+    first = "text,label\na,caf\xe9\nb,cafe\u0301\nc,#REF!\nd,good\ne,ND\nf,good\u200b\n"
+    paths = saved(tmp_path, "a.csv", first), saved(tmp_path, "b.txt", "GOOD g\n")
+    lines, errors = read_examples(paths, Layout())
+    assert [line.label for line in lines] == ["caf\xe9"] * 2 + ["good"] * 3
+    assert [error.line for error in errors] == [4, 6]
+    assert read_examples(paths, Layout(), known=["Good"])[0][-1].label == "Good"
+
+
+@pytest.mark.parametrize("header", ["text,label,split", "words,mood,Train/Test", "a,b,Dataset"])
+def test_a_split_is_known_by_its_values(header, tmp_path):
+    marks = ["Training", "TEST", "dev", "train", "", "spare"] * 2
+    rows = "".join(f"some long text {n},{n % 2},{mark}\n" for n, mark in enumerate(marks))
+    lines, errors = read_labelled(saved(tmp_path, "a.csv", f"{header}\n{rows}"))
+    assert [line.split for line in lines] == ["train", "test", "validation", "train", "train"] * 2
+    assert [line.label for line in lines] == list("01010") * 2
+    assert [error.line for error in errors] == [7, 13]
+
+
+@pytest.mark.parametrize(
+    ("files", "splits"),
+    [
+        ({"a.csv": "train", "b.csv": "test"}, ["train", "test"]),
+        ({"sst_train.csv": "", "dev.csv": "", "test2016.csv": ""}, ["train", "validation", "test"]),
+        ({"test.csv": "", "b.csv": ""}, [None, None]),
+        ({"train.csv": "", "latest.te.csv": ""}, [None, None]),
+    ],
+)
+def test_a_file_may_hold_one_split(files, splits, tmp_path):
+    paths = [saved(tmp_path, n, f"text,label,origin\nso,1,{mark}\n") for n, mark in files.items()]
+    assert [line.split for line in read_examples(paths, Layout())[0]] == splits
+
+
+def test_labels_that_are_spelled_like_splits_stay_labels(tmp_path):
+    lines, _ = read_labelled(saved(tmp_path, "a.txt", "train by rail\ntest an exam\n"))
+    assert [line[3:] for line in lines] == [("train", None), ("test", None)]
 
 
 def test_half_of_a_surrogate_pair_never_reaches_a_tokenizer(tmp_path):
     cut = saved(tmp_path, "a.jsonl", json.dumps({"text": "\U0001f600 so \ud83d"}))
     assert read_texts(cut)[0].text == "\U0001f600 so ?"
-    (tmp_path / "a.txt").write_bytes(b"# coding: raw_unicode_escape\n\xe9 \\ud83d\n")
+    (tmp_path / "a.txt").write_bytes(b"# coding: raw_unicode_escape\n\xc3\xa9 \\ud83d\n")
     assert read_texts(str(tmp_path / "a.txt"))[1].text == "\xe9 \\ud83d"
 
 

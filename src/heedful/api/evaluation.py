@@ -73,9 +73,10 @@ def evaluate(
         raise HeedfulError("--split and --nodes apply only to a model of graphs")
     if model is not None and type_of(model) in TEXT_TYPES:
         from heedful.api.text_scores import evaluate_text
+        from heedful.text.corpus import Layout
 
         loaded = load_model(model, device=device, precision=precision)
-        yield from evaluate_text(loaded, arguments_of(paths), column, target)
+        yield from evaluate_text(loaded, arguments_of(paths), Layout(column, target, encoding))
         return
     if column or target or precision != "float32":
         raise HeedfulError("--column, --target and --precision do not apply to a model of code")

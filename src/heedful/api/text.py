@@ -13,6 +13,7 @@ from heedful.files.errors import HeedfulError
 from heedful.files.pool import chunks_of
 from heedful.report.records import AttentionMap, Error, Label, Text
 from heedful.text.corpus import Line, read_lines, read_texts
+from heedful.text.plain import plain
 
 if TYPE_CHECKING:
     from heedful.text.classifier import Classifier, MaskedWords
@@ -40,6 +41,7 @@ def translate(
     top_k: int | None = None,
     top_p: float | None = None,
     seed: int = 0,
+    encoding: str | None = None,
     attention: bool = False,
     precision: str = "float32",
     device: str = "auto",
@@ -50,7 +52,11 @@ def translate(
     decoding = Decoding(beams, length_penalty, temperature, top_k, top_p, seed)
     translator = cast("Translator", _load(model, device, precision, "translator"))
     sampler, mapper = decoding.sampler(), _Mapper(translator, attention)
-    lines = read_lines(os.fspath(texts)) if isinstance(texts, os.PathLike) else _numbered(texts)
+    lines = (
+        read_lines(os.fspath(texts), encoding)
+        if isinstance(texts, os.PathLike)
+        else _numbered(texts)
+    )
     for chunk in chunks_of(lines, _CHUNK):
         read = _fitted(translator, chunk)
         sources = [one.ids for one in read.values()]
@@ -61,12 +67,17 @@ def translate(
                 continue
             ids, cut = read[line]
             maps = mapper(ids, (ids[:1] + said[line])[: translator.context])
-            if len(said[line]) >= translator.longest(ids):
+            if unfinished := len(said[line]) >= translator.longest(ids):
                 message = "warning: %a, line %d: the translation did not end within %d tokens"
                 _log.warning(message, line.path, line.number, len(said[line]))
             text = translator.line_of(said[line])
             yield Text(
-                text=text, source=line.text, line=line.number, cut=cut or None, attention=maps
+                text=text,
+                source=line.text,
+                line=line.number,
+                cut=cut or None,
+                unfinished=unfinished or None,
+                attention=maps,
             )
 
 
@@ -75,6 +86,7 @@ def generate(
     *,
     model: ModelLike,
     max_tokens: int = 50,
+    raw: bool = False,
     beams: int | None = None,
     length_penalty: float = 1.0,
     temperature: float | None = None,
@@ -86,20 +98,18 @@ def generate(
     device: str = "auto",
     on_text: Callable[[str], object] | None = None,
 ) -> Text:
-    """The continuation of `prompt`. `on_text` gets each piece of it as soon as it is chosen."""
+    """The continuation of `prompt`, or a chat model's answer to it unless `raw`.
+
+    `on_text` gets each piece of it as soon as it is chosen.
+    """
     from heedful.text.decoding import Decoding
 
     if not 0 <= max_tokens <= MAX_NEW_TOKENS:
         raise HeedfulError(f"max-tokens is from 0 to {MAX_NEW_TOKENS:,}, not {max_tokens}")
     decoding = Decoding(beams, length_penalty, temperature, top_k, top_p, seed)
     generator = cast("Generator", _load(model, device, precision, "generator"))
-    ids = generator.prompt_ids(prompt)
-    if cut := max(0, len(ids) - generator.context):
-        mark = ids[:1] if ids[0] == generator.tokenizer.marks.start else []
-        ids = mark + ids[cut + len(mark) :]
-        start = generator.tokenizer.decode(ids[:8])
-        _log.warning("warning: the prompt's first %d tokens were cut, up to %a", cut, start)
-
+    ids, cut = generator.prompt_ids(prompt, raw)
+    is_answer = not raw and generator.tokenizer.chat is not None
     said: list[int] = []
 
     def noted() -> Iterator[int]:
@@ -108,15 +118,23 @@ def generate(
             yield token
 
     pieces = []
-    for piece in generator.tokenizer.pieces(ids, noted()):
+    for piece in generator.tokenizer.pieces([] if is_answer else ids, noted()):
         pieces.append(piece)
         if on_text:
             on_text(piece)
+    if unfinished := is_answer and len(said) == max_tokens:
+        _log.warning("warning: the answer was cut at %d tokens; raise --max-tokens", max_tokens)
     if len(ids) + len(said) > generator.context + 1:
         message = "warning: past %d tokens, the model read only the last half of that or more"
         _log.warning(message, generator.context)
     maps = _Mapper(generator, attention)((ids + said)[: min(generator.context, MAPPED_TOKENS + 1)])
-    return Text(text="".join(pieces), source=prompt, cut=cut or None, attention=maps)
+    return Text(
+        text="".join(pieces),
+        source=prompt,
+        cut=cut or None,
+        unfinished=unfinished or None,
+        attention=maps,
+    )
 
 
 def classify(
@@ -125,6 +143,7 @@ def classify(
     model: ModelLike,
     top: int = 1,
     column: str | None = None,
+    encoding: str | None = None,
     attention: bool = False,
     precision: str = "float32",
     device: str = "auto",
@@ -138,7 +157,9 @@ def classify(
     loaded = cast("Classifier | MaskedWords", _load(model, device, precision, *CLASSIFIER_TYPES))
     mapper = _Mapper(loaded, attention)
     rows = (
-        read_texts(os.fspath(texts), column) if isinstance(texts, os.PathLike) else _numbered(texts)
+        read_texts(os.fspath(texts), column, encoding)
+        if isinstance(texts, os.PathLike)
+        else _numbered(texts)
     )
     for chunk in chunks_of(rows, _CHUNK):
         yield from _labels(loaded, chunk, top, mapper)
@@ -182,7 +203,7 @@ def _numbered(texts: str | Iterable[str]) -> Iterator[Line]:
 
 def _fitted(model: TextModel, lines: Sequence[Line]) -> dict[Line, Encoded]:
     """The tokens of the lines that are not blank, with a warning for each that is too long."""
-    lines = [line for line in lines if line.text.strip()]
+    lines = [line for line in lines if plain(line.text)]
     read = dict(zip(lines, model.fit([line.text for line in lines]), strict=True))
     for line, (ids, cut) in read.items():
         if cut:

@@ -4,51 +4,86 @@ from __future__ import annotations
 
 import logging
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from typing import TypeVar
 
 import numpy as np
 
 from heedful.api.models import Model
 from heedful.files.datasets import read_data
-from heedful.files.errors import HeedfulError
+from heedful.files.errors import HeedfulError, first_causes
+from heedful.files.splits import SPLITS
 from heedful.report.records import Error, Metrics
 from heedful.text.classifier import Classifier, MaskedWords
-from heedful.text.corpus import Line, read_labelled, read_lines, read_parallel
+from heedful.text.corpus import Layout, Line, read_examples, read_parallel, splits_of_files
 from heedful.text.decoding import Decoding
 from heedful.text.generator import Generator
 from heedful.text.metrics import corpus_bleu, label_figures
+from heedful.text.plain import plain
+from heedful.text.splits import without_repeats
 from heedful.text.tasks import GeneratingTask, MaskingTask, TranslatingTask
 from heedful.text.translator import Translator
+
+Item = TypeVar("Item")
 
 LONGEST_WINDOW = 1024
 
 _log = logging.getLogger("heedful")
 
 
-def evaluate_text(
-    model: Model, paths: Sequence[str], column: str | None, target: str | None
-) -> Iterator[Metrics | Error]:
+def evaluate_text(model: Model, paths: Sequence[str], layout: Layout) -> Iterator[Metrics | Error]:
     if isinstance(model, Translator):
-        yield score_translator(model, read_parallel(paths))
+        pairs = read_parallel(paths, layout.encoding)
+        yield from by_split(partial(score_translator, model), ((p[0].split, p) for p in pairs))
     elif isinstance(model, Generator):
-        ids = model.stream_of([read_data(path) for path in paths])
-        yield score_generator(model, ids, 0)
-    elif isinstance(model, MaskedWords):
-        yield score_masked(model, [line for path in paths for line in read_lines(path)])
-    elif isinstance(model, Classifier):
-        lines = []
-        for path in paths:
-            found, errors = read_labelled(path, column, target)
-            lines += found
-            yield from errors
-        yield score_classifier(model, lines)
+        splits = splits_of_files(paths)
+        texts = [(s, read_data(p, layout.encoding)) for s, p in zip(splits, paths, strict=True)]
+        training = [text for split, text in texts if split == "train"]
+        yield from by_split(
+            lambda some: score_generator(model, model.stream_of(some), 0),
+            (
+                (split, left)
+                for split, text in texts
+                for left in (
+                    [text] if split in (None, "train") else without_repeats([text], training)
+                )
+            ),
+        )
+    elif isinstance(model, Classifier | MaskedWords):
+        labels = model.network.config.labels
+        lines, errors = read_examples(paths, layout, bool(labels), labels)
+        if errors and not lines:
+            raise HeedfulError(f"there are no texts to evaluate{first_causes(errors)}")
+        yield from errors
+        lines = _in_labels(lines, labels) if labels and lines else lines
+        score = (
+            partial(score_classifier, model)
+            if isinstance(model, Classifier)
+            else partial(score_masked, model)
+        )
+        yield from by_split(score, ((line.split, line) for line in lines))
     else:
         raise HeedfulError("this encoder has no head; give it one with `train classify --from`")
 
 
+def by_split(
+    score: Callable[[list[Item]], Metrics], items: Iterable[tuple[str | None, Item]]
+) -> Iterator[Metrics]:
+    parts: dict[str | None, list[Item]] = {}
+    for split, item in items:
+        parts.setdefault(split, []).append(item)
+    for split in [one for one in (*SPLITS, None) if one in parts] or [None]:
+        yield of_split(split, score(parts.get(split, [])))
+
+
+def of_split(split: str | None, metrics: Metrics) -> Metrics:
+    return Metrics(figures=metrics.figures, setting={"split": split} if split else {})
+
+
 def score_translator(translator: Translator, pairs: Sequence[tuple[Line, Line]]) -> Metrics:
     _need(pairs, "sentences")
-    sources, targets = ([line.text for line in side] for side in zip(*pairs, strict=True))
+    sources, targets = ([plain(line.text) for line in side] for side in zip(*pairs, strict=True))
     read, wanted = map(translator.ids_of, (sources, targets))
     said = [translator.line_of(ids) for ids in translator.translate(read, Decoding())]
     loss, count = TranslatingTask(translator, [], []).total_loss(
@@ -69,7 +104,7 @@ def score_generator(generator: Generator, ids: np.ndarray, start: int) -> Metric
 
 
 def score_masked(model: MaskedWords, lines: Sequence[Line]) -> Metrics:
-    texts = model.ids_of([line.text for line in lines if line.text.strip()])
+    texts = model.ids_of([line.text for line in lines])
     _need(texts, "texts")
     return Metrics(figures=_loss_figures(*MaskingTask(model, [], []).total_loss(texts)))
 
@@ -77,16 +112,21 @@ def score_masked(model: MaskedWords, lines: Sequence[Line]) -> Metrics:
 def score_classifier(classifier: Classifier, lines: Sequence[Line]) -> Metrics:
     _need(lines, "labelled texts")
     known, truth = classifier.network.config.labels, [line.label or "" for line in lines]
-    if not set(truth) & set(known):
-        # Public data sets number the classes that a checkpoint names.
-        if not set(truth) <= set(numbers := [str(index) for index in range(len(known))]):
-            raise HeedfulError(f"none of these labels is the model's: {', '.join(known)}")
-        truth = [known[numbers.index(label)] for label in truth]
-        _log.warning("warning: the labels 0, 1... are taken to be, in order: %a", ", ".join(known))
-    elif unknown := sorted(set(truth) - set(known)):
+    if unknown := sorted(set(truth) - set(known)):
         _log.warning("warning: the model can never say: %a", ", ".join(unknown)[:200])
     ranked = classifier.rank(classifier.ids_of([line.text for line in lines]), 1)
     return Metrics(figures=label_figures([best[0][0] for best in ranked], truth))
+
+
+def _in_labels(lines: list[Line], known: Sequence[str]) -> list[Line]:
+    """Public data sets number the classes that a checkpoint names."""
+    labels, numbers = {line.label for line in lines}, {str(n): one for n, one in enumerate(known)}
+    if not labels.isdisjoint(known):
+        return lines
+    if not labels <= numbers.keys():
+        raise HeedfulError(f"none of these labels is the model's: {', '.join(known)}")
+    _log.warning("warning: the labels 0, 1... are taken to be, in order: %a", ", ".join(known))
+    return [line._replace(label=numbers[line.label or ""]) for line in lines]
 
 
 def _loss_figures(loss: float, count: int) -> dict[str, float | None]:

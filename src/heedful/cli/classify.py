@@ -16,6 +16,7 @@ from heedful.cli.output import finish, format_for
 @options.needed_model
 @click.option("--top", metavar="K", type=int, default=1, show_default=True, help="Labels a text.")
 @options.column
+@options.encoding
 @options.precision
 @options.device
 @options.output()

@@ -17,18 +17,25 @@ from heedful.report.safe import printable
 @click.argument("prompt")
 @options.needed_model
 @click.option("--max-tokens", metavar="N", type=int, default=50, show_default=True)
+@click.option("--raw", is_flag=True, help="Do not put PROMPT in a chat model's template.")
 @options.decoding(beams=1)
+@options.encoding
 @options.output()
 def generate(
-    prompt: str, form: str | None, output: str | None, quiet: bool, **settings: Any
+    prompt: str,
+    encoding: str | None,
+    form: str | None,
+    output: str | None,
+    quiet: bool,
+    **settings: Any,
 ) -> None:
-    """Continue PROMPT, or standard input if it is '-'. Greedy unless told otherwise.
+    """Continue PROMPT, or standard input if it is '-'. A chat model answers it.
 
-    The HTML page shows the attention of every layer and head.
+    Greedy unless told otherwise. The HTML page shows the attention of every layer and head.
     """
     from heedful.files.datasets import read_data
 
-    prompt = read_data("-") if prompt == "-" else prompt
+    prompt = read_data("-", encoding) if prompt == "-" else prompt
     if format_for(form, output) == "text" and output in (None, "-") and sys.stdout.isatty():
         heedful.generate(prompt, on_text=_show, **settings)
         _show("\n")

@@ -15,6 +15,7 @@ from heedful.cli.output import finish, format_for
 @click.argument("file", metavar="[FILE]", default="-")
 @options.needed_model
 @options.decoding(beams=5)
+@options.encoding
 @options.output()
 def translate(
     file: str, form: str | None, output: str | None, quiet: bool, **settings: Any

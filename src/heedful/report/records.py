@@ -160,6 +160,7 @@ class Text:
     source: str = field(default="", repr=False)  # the line or the prompt
     line: int | None = None
     cut: int | None = None  # tokens of the source that did not fit in the model's context
+    unfinished: bool | None = None  # an answer or a translation was stopped before its end
     attention: tuple[AttentionMap, ...] = field(default=(), repr=False)
 
     def to_json(self) -> dict[str, Any]:

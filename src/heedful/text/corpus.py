@@ -1,26 +1,33 @@
-"""Users' text files: lines, parallel lines, and texts with labels. No torch."""
+"""Users' text files: lines, parallel lines, and texts with labels and splits. No torch."""
 
 from __future__ import annotations
 
-import logging
 import re
-import unicodedata
-from collections import Counter
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
+from itertools import repeat
+from pathlib import PurePath
+from typing import NamedTuple
 
-from heedful.files.datasets import ending_of, json_objects, lines_of, read_data
+from heedful.files.datasets import ending_of, lines_of, read_data
 from heedful.files.errors import HeedfulError
-from heedful.files.numbers import BLANKS, is_number
-from heedful.files.tables import TABLE_ENDINGS, Table, parse_table
+from heedful.files.labels import classes_of
+from heedful.files.splits import SPLITS, find_split, split_named
+from heedful.files.tables import TABLE_ENDINGS, Row, Table
 from heedful.report.records import Error
+from heedful.text.columns import (
+    JSON_ENDINGS,
+    LABEL_NAMES,
+    TEXT_NAMES,
+    label_column,
+    table_of,
+    text_column,
+)
+from heedful.text.plain import plain
 
-_TEXT_NAMES = ("text", "sentence", "review", "content", "body", "message", "comment", "tweet")
-_LABEL_NAMES = ("label", "labels", "class", "target", "category", "sentiment", "intent", "y")
-_JSON_ENDINGS = (".jsonl", ".ndjson", ".json")
 _SEPARATED = re.compile(r"\t|^\{|^[\w-]+[,;]\S")
 _SPREADSHEET_ERROR = re.compile(r"#(DIV/0!|NAME\?|NULL!|NUM!|REF!|VALUE!)")
-_WHOLE_NUMBER = re.compile(r"(-?\d+)[.,]0+")
+_WHOLE_NUMBER = re.compile(r"\A(-?\d+)[.,]0+\Z")  # as pandas writes a column that has a gap
 
 
 class Line(NamedTuple):
@@ -28,142 +35,158 @@ class Line(NamedTuple):
     number: int
     text: str
     label: str | None = None
+    split: str | None = None
 
 
-def read_lines(path: str) -> list[Line]:
-    return [Line(path, number, text) for number, text in enumerate(lines_of(read_data(path)), 1)]
+class Layout(NamedTuple):
+    """What the user said of the files."""
+
+    column: str | None = None
+    target: str | None = None
+    encoding: str | None = None
 
 
-def read_parallel(paths: Sequence[str]) -> list[tuple[Line, Line]]:
+def read_lines(path: str, encoding: str | None = None, split: str | None = None) -> list[Line]:
+    lines = enumerate(lines_of(read_data(path, encoding)), 1)
+    return [Line(path, number, text, split=split) for number, text in lines]
+
+
+def read_parallel(paths: Sequence[str], encoding: str | None = None) -> list[tuple[Line, Line]]:
     """Of source and target files in turn. Pairs with an empty side are left out."""
     if not paths or len(paths) % 2:
         raise HeedfulError(f"translation needs a source file and a target file, not {len(paths)}")
     pairs: list[tuple[Line, Line]] = []
-    for source_path, target_path in zip(paths[::2], paths[1::2], strict=True):
-        sources, targets = read_lines(source_path), read_lines(target_path)
+    files = zip(paths[::2], paths[1::2], splits_of_files(paths[::2]), strict=True)
+    for source_path, target_path, split in files:
+        sources, targets = (read_lines(one, encoding, split) for one in (source_path, target_path))
         longer = max(sources, targets, key=len)
         if any(line.text.strip() for line in longer[min(len(sources), len(targets)) :]):
             counts = f"has {len(sources):,} lines, but {target_path} has {len(targets):,}"
             raise HeedfulError(f"{counts}; parallel files must pair line by line", source_path)
         pairs += zip(sources, targets, strict=False)
-    return [pair for pair in pairs if all(line.text.strip() for line in pair)]
+    return [pair for pair in pairs if all(plain(line.text) for line in pair)]
 
 
-def read_texts(path: str, column: str | None = None) -> list[Line | Error]:
+def read_texts(
+    path: str, column: str | None = None, encoding: str | None = None
+) -> list[Line | Error]:
     """A table's or JSON lines' texts, or else the file's lines."""
-    if column is None and ending_of(path) not in TABLE_ENDINGS + _JSON_ENDINGS:
-        return list(read_lines(path))
-    table, errors = _table(path, read_data(path))
-    texts = _text_column(table, column, None)
+    table, errors = _read(path, Layout(column, None, encoding), labelled=False)
+    texts = text_column(table, column, None)
     lines = [Line(path, row.line, row.cells[texts]) for row in table.rows]
     return sorted(
         [*lines, *errors], key=lambda one: one.number if isinstance(one, Line) else one.line or 0
     )
 
 
-def read_labelled(
-    path: str, column: str | None = None, target: str | None = None
+def read_examples(
+    paths: Sequence[str], layout: Layout, labelled: bool = True, known: Collection[str] = ()
 ) -> tuple[list[Line], list[Error]]:
-    """From a table, JSON lines, or lines of "label text"."""
-    content = read_data(path)
-    rows = [(n, text.strip()) for n, text in enumerate(lines_of(content), 1) if text.strip()]
-    if not rows:
-        raise HeedfulError("it is empty", path)
-    is_table = 2 * sum(bool(_SEPARATED.search(text)) for _, text in rows) > len(rows)
-    errors: list[Error] = []
-    if is_table or column or target or ending_of(path) in TABLE_ENDINGS + _JSON_ENDINGS:
-        table, errors = _table(path, content)
-        labels = _label_column(table, target, column)
-        texts = _text_column(table, column, labels)
-        lines = [Line(path, row.line, row.cells[texts], row.cells[labels]) for row in table.rows]
-    else:
-        split = ((number, [*text.split(None, 1), ""]) for number, text in rows)
-        lines = [Line(path, number, parts[1], parts[0]) for number, parts in split]
-        if lines[0].text.lower() in _TEXT_NAMES:
-            del lines[0]
-
-    found = []
-    for line in lines:
-        label = unicodedata.normalize("NFC", line.label or "").strip().removeprefix("__label__")
-        if label.lower() in BLANKS or _SPREADSHEET_ERROR.fullmatch(label) or not line.text.strip():
-            problem = f"there is no {'label' if line.text.strip() else 'text'}"
-        elif label.startswith("[") or line.text.startswith("__label__"):
-            problem = "a text can have only one label"
-        else:  # pandas writes 1.0 where a column of whole numbers has a gap
-            found.append(
-                line._replace(label=m[1] if (m := _WHOLE_NUMBER.fullmatch(label)) else label)
-            )
+    """From tables, JSON lines, or lines of "label text". Labels are spelled as they are `known`."""
+    tables, lines, errors = [], list[Line](), list[Error]()
+    for path, split in zip(paths, splits_of_files(paths), strict=True):
+        try:
+            table, faults = _read(path, layout, labelled)
+            for asked in (layout.column, layout.target):
+                table.column(asked)  # it must exist
+            tables.append((table, split))
+            errors += faults
+        except HeedfulError as error:
+            errors.append(Error(path=path, message=error.message))
+    name, marks = _given_split([table for table, _ in tables], layout, labelled)
+    for table, split in tables:
+        splits = [
+            mark or split or (name and "train") for _, mark in zip(table.rows, marks, strict=False)
+        ]
+        if name in table.names:
+            table = _without(table, table.names.index(name))
+        try:
+            labels = label_column(table, layout.target, layout.column) if labelled else None
+            texts = text_column(table, layout.column, labels)
+        except HeedfulError as error:
+            errors.append(Error(path=table.path, message=error.message))
             continue
-        errors.append(
-            Error(path=path, line=line.number, message=f"{problem}, so the row is left out")
+        lines += (
+            Line(
+                table.path,
+                number,
+                cells[texts],
+                None if labels is None else _label(cells[labels]),
+                one,
+            )
+            for (number, cells), one in zip(table.rows, splits, strict=True)
         )
-    _warn_of_twins(path, found)
+    classes, found = classes_of((line.label for line in lines if line.label), known), []
+    for line in lines:
+        line = line._replace(label=classes.get(line.label or ""))
+        if problem := _problem(line, labelled):
+            message = f"{problem}, so the row is left out"
+            errors.append(Error(path=line.path, line=line.number, message=message))
+        elif plain(line.text):
+            found.append(line)
     return found, errors
 
 
-def _warn_of_twins(path: str, lines: Sequence[Line]) -> None:
-    spellings: dict[str, str] = {}
-    for label in dict.fromkeys(line.label or "" for line in lines):
-        if (other := spellings.setdefault(label.casefold().rstrip("."), label)) != label:
-            message = "warning: %a: the labels %a and %a count as two classes"
-            logging.getLogger("heedful").warning(message, path, other[:40], label[:40])
-            return
+def splits_of_files(paths: Sequence[str]) -> list[str | None]:
+    """What their names say, if one is named for training and another is not."""
+
+    def named(path: str) -> str | None:
+        words = re.findall("[a-z]{3,}", PurePath(path).name.lower())  # "te" is a language
+        return next((split for split in map(split_named, words) if split in SPLITS), None)
+
+    splits = list(map(named, paths))
+    is_given = "train" in splits and {"validation", "test"}.intersection(splits)
+    return [split or "train" if is_given else None for split in splits]
 
 
-def _table(path: str, content: str) -> tuple[Table, list[Error]]:
-    if ending_of(path) in _JSON_ENDINGS or content.lstrip().startswith("{"):
-        objects, faults = json_objects(content, path)
-        table = Table.of_objects(path, [(line, _flat(fields)) for line, fields in objects])
-    else:
-        table = parse_table(content, path, _is_header, _TEXT_NAMES + _LABEL_NAMES)
-        faults = table.faults
-    return table, [Error(path=path, line=line, message=message) for line, message in faults]
+def _read(path: str, layout: Layout, labelled: bool) -> tuple[Table, list[Error]]:
+    content = read_data(path, layout.encoding)
+    if layout.column or layout.target or ending_of(path) in TABLE_ENDINGS + JSON_ENDINGS:
+        return table_of(path, content)
+    lines = list(enumerate(lines_of(content), 1))
+    if not labelled:
+        return Table(path, ["text"], [Row(number, [text]) for number, text in lines]), []
+    if not (lines := [(number, text.strip()) for number, text in lines if plain(text)]):
+        raise HeedfulError("it is empty", path)
+    if 2 * sum(bool(_SEPARATED.search(text)) for _, text in lines) > len(lines):
+        return table_of(path, content)
+    rows = [Row(number, [*text.split(None, 1), ""][:2]) for number, text in lines]
+    return Table(path, ["label", "text"], rows[rows[0].cells[1].lower() in TEXT_NAMES :]), []
 
 
-def _flat(fields: dict[str, Any]) -> dict[str, str]:
-    """A text that was cut short can end in half of an escaped emoji, which no tokenizer takes."""
-    texts = {name: "" if value is None else str(value) for name, value in fields.items()}
-    return {name: text.encode(errors="replace").decode() for name, text in texts.items()}
+def _given_split(
+    tables: Sequence[Table], layout: Layout, labelled: bool
+) -> tuple[str | None, Iterator[str | None]]:
+    """Its column's name, and a mark for each row. A file may hold one split, so all are read."""
+    size, at = sum(len(table.rows) for table in tables), 0
+    columns: dict[str, list[str]] = {}
+    for table in tables:
+        taken = {table.column(layout.column, TEXT_NAMES), table.column(layout.target, LABEL_NAMES)}
+        for index, name in enumerate(table.names if len(table.names) > 1 + labelled else ()):
+            if index not in taken:
+                cells = columns.setdefault(name, [""] * size)
+                cells[at : at + len(table.rows)] = (row.cells[index] for row in table.rows)
+        at += len(table.rows)
+    found = find_split(columns)
+    return (found[0], iter(found[1])) if found else (None, repeat(None))
 
 
-def _is_header(first: list[str], others: list[list[str]]) -> bool:
-    """Short cells that are no numbers, above a column of labels that has none of them."""
-    if not others or any(is_number(cell) or len(cell.split()) > 3 for cell in first):
-        return False
-    columns = list(zip(*others, strict=True))
-    if any(cell in column for cell, column in zip(first, columns, strict=True) if cell):
-        return False
-    return any(len(set(one)) <= len(one) / 2 or all(map(is_number, one)) for one in columns)
+def _without(table: Table, column: int) -> Table:
+    rows = [Row(line, cells[:column] + cells[column + 1 :]) for line, cells in table.rows]
+    return replace(table, names=table.names[:column] + table.names[column + 1 :], rows=rows)
 
 
-def _text_column(table: Table, asked: str | None, labels: int | None, say: bool = True) -> int:
-    """The one of a usual name, or else the one with the most words."""
-    if (found := table.column(asked, _TEXT_NAMES)) is not None and found != labels:
-        return found
-    words = Counter({at: 0 for at in range(len(table.names)) if at != labels})
-    for at in words:
-        words[at] = sum(len(row.cells[at].split()) + len(row.cells[at]) // 30 for row in table.rows)
-    if not words:
-        raise HeedfulError("it has no column of text", table.path)
-    (best, most), *others = words.most_common(2)
-    if say and others and others[0][1] > max(most / 2, 1.5 * len(table.rows)):
-        names = ", ".join(table.names)
-        raise HeedfulError(f"name the column of text with --column: one of {names}", table.path)
-    if say and others:
-        message = "warning: %a: reading the text in column %a; --column chooses another"
-        logging.getLogger("heedful").warning(message, table.path, table.names[best])
-    return best
+def _label(cell: str) -> str:
+    label = _WHOLE_NUMBER.sub(r"\1", plain(cell).removeprefix("__label__"))
+    return "" if _SPREADSHEET_ERROR.fullmatch(label) else label
 
 
-def _label_column(table: Table, asked: str | None, column: str | None) -> int:
-    if (found := table.column(asked, _LABEL_NAMES)) is not None:
-        return found
-    texts = _text_column(table, column, None, say=False)
-    others = [at for at in range(len(table.names)) if at != texts]
-    if len(others) > 1:  # ids and the like never repeat
-        counts = {at: Counter(row.cells[at] for row in table.rows) for at in others}
-        others = [at for at in others if 1 < len(counts[at]) <= len(table.rows) / 2]
-    if len(others) != 1:
-        names = ", ".join(table.names)
-        raise HeedfulError(f"name the column of labels with --target: one of {names}", table.path)
-    return others[0]
+def _problem(line: Line, labelled: bool) -> str | None:
+    if line.split not in (None, *SPLITS):
+        return f"the split {line.split!r:.40} is none of {', '.join(SPLITS)}"
+    if not labelled:
+        return None
+    if not (has_text := plain(line.text)) or not line.label:
+        return f"there is no {'label' if has_text else 'text'}"
+    is_several = line.label.startswith("[") or line.text.startswith("__label__")
+    return "a text can have only one label" if is_several else None

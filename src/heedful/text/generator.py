@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import logging
 import re
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
+from operator import eq
 
 import numpy as np
 import torch
@@ -14,6 +16,7 @@ from heedful.files.errors import HeedfulError
 from heedful.nn.search import beam_search
 from heedful.text.decoding import Decoding, Steps
 from heedful.text.model import TextModel
+from heedful.text.tokenizer import Encoded
 
 # The tokenizer needs a hundred bytes a character, so a long text is cut where a token ends anyway.
 _PASSAGE = re.compile(r".{1,20000}(?:.{0,20000}?\S(?= \S)|.{0,20000})", re.DOTALL)
@@ -24,11 +27,24 @@ class Generator(TextModel):
 
     model_type = "generator"
 
-    def prompt_ids(self, prompt: str) -> list[int]:
-        (ids,), start = self.tokenizer.encode([prompt]), self.tokenizer.marks.start
-        if not ids and start is None:
+    def prompt_ids(self, prompt: str, raw: bool = False) -> Encoded:
+        """In a chat model's template, unless it is `raw`. A long one keeps its end."""
+        tokenizer, start = self.tokenizer, self.tokenizer.marks.start
+        chat = None if raw else tokenizer.chat
+        if chat and not chat.is_written_in(prompt, tokenizer.added):
+            ids, frame = tokenizer.encode([chat.render(prompt), chat.render("")], marks=False)
+        else:
+            (ids,), frame = tokenizer.encode([prompt]), [] if start is None else [start]
+            if chat and ids[:2] == [start, start]:  # the prompt has its own
+                del ids[0]
+        if not (ids := ids or frame):
             raise HeedfulError("this model has no start token, so it needs a prompt")
-        return ids or [start or 0]
+        if cut := max(0, len(ids) - self.context):
+            kept = sum(takewhile(bool, map(eq, ids, frame[: self.context // 2])))
+            ids = ids[:kept] + ids[kept + cut :]
+            message = "warning: the prompt's first %d tokens were cut, up to %a"
+            logging.getLogger("heedful").warning(message, cut, tokenizer.decode(ids[kept:][:8]))
+        return Encoded(ids, cut)
 
     def stream_of(self, texts: Sequence[str]) -> np.ndarray:
         """All their ids in a row, each text after a start mark."""

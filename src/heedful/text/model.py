@@ -16,6 +16,7 @@ from torch import Tensor, nn
 from heedful.files.errors import HeedfulError
 from heedful.nn.int8 import Int8Linear, quantize
 from heedful.text.network import TextConfig, TextNetwork
+from heedful.text.plain import plain
 from heedful.text.tokenizer import Encoded, Tokenizer
 from heedful.training import folder
 from heedful.training.model import StoredModel
@@ -88,11 +89,14 @@ class TextModel(StoredModel):
 
     def fit(self, sentences: Sequence[str]) -> list[Encoded]:
         """Each sentence's beginning and its closing mark, within the context."""
+        sentences = list(map(plain, sentences))
+        if self.tokenizer.marks.literal:  # one of our own, to which a second space is a rare word
+            sentences = [" ".join(sentence.split()) for sentence in sentences]
         return [
             Encoded(ids[: self.context - 1] + ids[-1:], cut)
             if (cut := len(ids) - self.context) > 0
             else Encoded(ids, 0)
-            for ids in self.tokenizer.encode([sentence.strip() for sentence in sentences])
+            for ids in self.tokenizer.encode(sentences)
         ]
 
     def ids_of(self, sentences: Sequence[str]) -> list[list[int]]:

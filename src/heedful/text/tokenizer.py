@@ -12,6 +12,7 @@ import tokenizers
 from tokenizers import decoders, models, normalizers, pre_tokenizers, processors, trainers
 
 from heedful.files.errors import HeedfulError
+from heedful.text.chat import Chat
 from heedful.training.declared import check_declared
 
 START, END, MASK = "<s>", "</s>", "[MASK]"
@@ -47,11 +48,11 @@ def as_a_tokenizer() -> Iterator[None]:
 
 
 class Tokenizer:
-    def __init__(self, inner: tokenizers.Tokenizer, marks: Marks) -> None:
+    def __init__(self, inner: tokenizers.Tokenizer, marks: Marks, chat: Chat | None = None) -> None:
         inner.no_padding()
         inner.no_truncation()
         inner.encode_special_tokens = marks.literal
-        self.inner, self.marks = inner, marks
+        self.inner, self.marks, self.chat = inner, marks, chat
 
     @classmethod
     def learn(
@@ -85,7 +86,8 @@ class Tokenizer:
     def from_json(cls, fields: dict[str, Any]) -> Tokenizer:
         with as_a_tokenizer():
             inner = tokenizers.Tokenizer.from_str(json.dumps(fields["tokenizer"]))
-        return cls(inner, Marks(**fields["marks"]))
+        chat = Chat(**fields["chat"]) if "chat" in fields else None
+        return cls(inner, Marks(**fields["marks"]), chat)
 
     def fitted(self, rows: int, model_type: str) -> Tokenizer:
         """Checked against a model whose embedding has `rows`, and without the marks that it lacks.
@@ -106,16 +108,21 @@ class Tokenizer:
             raise HeedfulError("its tokenizer has no mask token")
         if model_type == "translator" and not ends:
             raise HeedfulError("its tokenizer has no end token")
-        return Tokenizer(self.inner, Marks(start, ends, mask, self.marks.literal))
+        return Tokenizer(self.inner, Marks(start, ends, mask, self.marks.literal), self.chat)
 
     def to_json(self) -> dict[str, Any]:
-        return {"marks": asdict(self.marks), "tokenizer": json.loads(self.inner.to_str())}
+        chat = {"chat": asdict(self.chat)} if self.chat else {}
+        return {"marks": asdict(self.marks), **chat, "tokenizer": json.loads(self.inner.to_str())}
 
     def __deepcopy__(self, memo: object) -> Tokenizer:
         return self  # it never changes, and the library's copy would forget `literal`
 
     def __len__(self) -> int:
         return self.inner.get_vocab_size()
+
+    @property
+    def added(self) -> list[str]:
+        return [token.content for token in self.inner.get_added_tokens_decoder().values()]
 
     def encode(self, texts: Sequence[str], marks: bool = True) -> list[list[int]]:
         # Undecodable bytes in an argument come as lone surrogates, which the library refuses.

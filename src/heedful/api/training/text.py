@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import logging
-import random
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, TypeVar, cast
 
 import numpy as np
@@ -17,19 +17,22 @@ from heedful.api.training.choices import Choices, one_target
 from heedful.api.training.job import HELD_OUT_SHARE, Closing, Job, Trained
 from heedful.files.datasets import lines_of, read_data
 from heedful.files.errors import HeedfulError
+from heedful.files.splits import SPLITS
+from heedful.report.records import Error, Metrics
 from heedful.text import fitting, tasks
 from heedful.text.classifier import Classifier, LstmClassifier, MaskedWords
-from heedful.text.corpus import Line, read_labelled, read_parallel, read_texts
+from heedful.text.corpus import Layout, Line, read_examples, read_parallel, splits_of_files
 from heedful.text.generator import Generator
 from heedful.text.model import TextModel
+from heedful.text.plain import key_of, plain
+from heedful.text.splits import LEAST_TEXTS, hold_back_ends, split_texts, without_repeats
 from heedful.text.tokenizer import Encoded, Tokenizer
 from heedful.text.translator import Translator
 
 Item = TypeVar("Item")
 Owner = TypeVar("Owner", bound=TextModel)
 
-_LEAST_TEXTS, _LEAST_CHARACTERS = 10, 200
-_MOST_HELD_OUT, _MOST_HELD_OUT_CHARACTERS = 500, 200_000
+_LEAST_CHARACTERS, _MOST_HELD_OUT_CHARACTERS = 200, 200_000
 _ADAPTING_WINDOW, _TRANSLATED_A_MINUTE = 256, 50
 
 _log = logging.getLogger("heedful")
@@ -47,6 +50,7 @@ def train_on_text(job: Job, paths: Sequence[str], model_type: str, choices: Choi
 class _Trainer:
     def __init__(self, job: Job, model_type: str, choices: Choices) -> None:
         self.job, self.model_type, self.choices = job, model_type, choices
+        self.layout = Layout(choices.column, one_target(choices.target), choices.encoding)
         self.base = cast("TextModel | None", job.base)
         if self.base is not None:
             self.recipe = fitting.adapting(self.base.network.config)
@@ -54,7 +58,8 @@ class _Trainer:
             self.recipe = fitting.BASE if choices.preset == "base" else fitting.SMALL[model_type]
 
     def translator(self, paths: Sequence[str]) -> Trained:
-        training, held_out = self._split(read_parallel(paths), lambda pair: pair[0], "pairs")
+        pairs = read_parallel(paths, self.layout.encoding)
+        training, held_out, test = self._split(pairs, lambda pair: pair[0], "pairs")
         model = self._model(Translator, (line.text for pair in training for line in pair))
 
         def encoded(pairs: list[tuple[Line, Line]]) -> list[tuple[Encoded, Encoded]]:
@@ -71,46 +76,56 @@ class _Trainer:
             raise HeedfulError(f"every line is longer than {model.context} tokens; split them")
         task = tasks.TranslatingTask(model, whole, [(a.ids, b.ids) for a, b in encoded(held_out)])
         if self.job.minutes:  # translating them must not take much of a short run
-            held_out = held_out[: round(10 + _TRANSLATED_A_MINUTE * self.job.minutes)]
-        self._run(task, lambda some: scores.score_translator(model, some), held_out, most=0.04)
-        return Trained(model, f"{len(whole):,} pairs", [scores.score_translator(model, held_out)])
+            most = round(10 + _TRANSLATED_A_MINUTE * self.job.minutes)
+            held_out, test = held_out[:most], test[:most]
+        self._run(task, score := partial(scores.score_translator, model), held_out, most=0.04)
+        return Trained(model, f"{len(whole):,} pairs", _scores(score, held_out, test))
 
     def generator(self, paths: Sequence[str]) -> Trained:
-        texts = [text for _, text in self.job.readable(map(_attempt(read_data), paths))]
-        texts = list(dict.fromkeys(texts))
+        parts: dict[str, list[str]] = {split: [] for split in SPLITS}
+        for path, split in zip(paths, splits_of_files(paths), strict=True):
+            try:
+                parts[split or "train"].append(read_data(path, self.layout.encoding))
+            except HeedfulError as error:
+                self.job.errors.append(Error(path=path, message=error.message))
+        texts, held_out, test = (list(dict.fromkeys(filter(None, p))) for p in parts.values())
         if (size := sum(map(len, texts))) < _LEAST_CHARACTERS:
             raise self.job.too_little(f"{_LEAST_CHARACTERS} characters", size)
         share = min(HELD_OUT_SHARE, _MOST_HELD_OUT_CHARACTERS / size)
-        ends = [round((1 - share) * len(text)) for text in texts]
-        training = [text[:end] for text, end in zip(texts, ends, strict=True)]
-        held_out = [text[end:] for text, end in zip(texts, ends, strict=True)]
-        lines = (line + "\n" for text in training for line in lines_of(text))
-        model = self._model(Generator, lines)
-        streams = [model.stream_of(list(filter(None, part))) for part in (training, held_out)]
+        training, held_out = (texts, held_out) if held_out else hold_back_ends(texts, share)
+        if not (held_out := without_repeats(held_out, training)):
+            _log.warning("warning: too little of the text is unrepeated to hold any back")
+            training = texts
+        model = self._model(Generator, (line + "\n" for one in training for line in lines_of(one)))
+        watched = held_out or [training[-1][-round(share * size) :]]  # the loop needs a score
+        streams = [model.stream_of(list(filter(None, part))) for part in (training, watched)]
         ids, trained = np.concatenate(streams), len(streams[0])
         task = tasks.GeneratingTask(model, ids, trained, min(model.context, _ADAPTING_WINDOW))
         self._run(task, task.total_loss, task.held_out)
-        return Trained(model, f"{trained:,} tokens", [scores.score_generator(model, ids, trained)])
+
+        def score(some: list[str]) -> Metrics:
+            if not some:
+                return Metrics(figures={"tokens": 0, "loss": None, "perplexity": None})
+            return scores.score_generator(model, model.stream_of(some), 0)
+
+        test = without_repeats(test, training)
+        return Trained(model, f"{trained:,} tokens", _scores(score, held_out, test))
 
     def masked(self, paths: Sequence[str]) -> Trained:
-        files = self.job.readable(map(_attempt(read_texts, self.choices.column), paths))
-        rows = [row for _, found in files for row in found]
-        self.job.errors += [row for row in rows if not isinstance(row, Line)]
-        lines = [row for row in rows if isinstance(row, Line) and row.text.strip()]
-        training, held_out = self._split(lines, lambda line: line, "lines")
+        lines, errors = read_examples(paths, self.layout, labelled=False)
+        self.job.errors += errors
+        training, held_out, test = self._split(lines, lambda line: line, "lines")
         model = self._model(MaskedWords, (line.text for line in training))
         task = tasks.MaskingTask(model, _ids(model, training), _ids(model, held_out))
         self._run(task, task.total_loss, task.held_out)
-        return Trained(model, f"{len(training):,} lines", [scores.score_masked(model, held_out)])
+        score = partial(scores.score_masked, model)
+        return Trained(model, f"{len(training):,} lines", _scores(score, held_out, test))
 
     def classifier(self, paths: Sequence[str]) -> Trained:
-        lines: list[Line] = []
-        read = _attempt(read_labelled, self.choices.column, one_target(self.choices.target))
-        for _, (found, errors) in self.job.readable(map(read, paths)):
-            lines += found
-            self.job.errors += errors
-        training, held_out = self._split(lines, lambda line: line, "labelled texts")
-        labels = _labels_of(lines)
+        lines, errors = read_examples(paths, self.layout)
+        self.job.errors += errors
+        training, held_out, test = self._split(lines, lambda line: line, "labelled texts")
+        labels = _labels_of(training + held_out)
         kind = LstmClassifier if self.model_type == "lstm" else Classifier
         if self.base is None:
             model = self._model(kind, (line.text for line in training), labels=labels)
@@ -130,28 +145,20 @@ class _Trainer:
         self._run(task, model.logits, texts, passes=2)
         model.calibrate(model.logits(texts), torch.tensor(truth))
         model.network.requires_grad_(True)
-        return Trained(
-            model, f"{len(training):,} texts", [scores.score_classifier(model, held_out)]
-        )
+        score = partial(scores.score_classifier, model)
+        return Trained(model, f"{len(training):,} texts", _scores(score, held_out, test))
 
     def _split(
         self, items: Sequence[Item], line_of: Callable[[Item], Line], what: str
-    ) -> tuple[list[Item], list[Item]]:
-        """All the copies of a text go to one side."""
-        keys = [" ".join(line_of(item).text.lower().split()) for item in items]
-        distinct = list(dict.fromkeys(keys))
-        if len(distinct) < _LEAST_TEXTS:
-            raise self.job.too_little(f"{_LEAST_TEXTS} different {what}", len(distinct))
-        count = min(_MOST_HELD_OUT, round(HELD_OUT_SHARE * len(distinct)))
-        both = list(zip(keys, items, strict=True))
-        # Evenly through the classes, so that each is held back in proportion.
-        labels = {key: line_of(item).label or "" for key, item in both}
-        order = sorted(
-            random.Random(self.job.seed).sample(distinct, len(distinct)), key=labels.__getitem__
-        )
-        chosen = {order[(2 * n + 1) * len(order) // (2 * count)] for n in range(count)}
-        held_out = {key: item for key, item in both if key in chosen}
-        return [item for key, item in both if key not in chosen], list(held_out.values())
+    ) -> list[list[Item]]:
+        """To train, to validate and to test."""
+        parts = split_texts(items, line_of, HELD_OUT_SHARE, self.job.seed)
+        keys = {key_of(line_of(item).text) for item in parts["train"] + parts["validation"]}
+        if len(keys) < LEAST_TEXTS or not parts["train"]:
+            found = len(keys) if parts["train"] else 0
+            needed = f"{LEAST_TEXTS} different {what}" + " besides the test's" * bool(parts["test"])
+            raise self.job.too_little(needed, found)
+        return list(parts.values())
 
     def _model(self, kind: type[Owner], texts: Iterable[str], **changes: Any) -> Owner:
         if self.base is not None:
@@ -159,6 +166,7 @@ class _Trainer:
         config = self.recipe.network
         size = 0 if self.choices.characters else config.vocabulary
         sentences, masked = kind is not Generator, kind is MaskedWords
+        texts = map(plain, texts) if sentences else texts
         tokenizer = Tokenizer.learn(texts, size, sentences=sentences, masked=masked)
         config = replace(config, vocabulary=len(tokenizer), **changes)
         return kind(fitting.new_network(config, self.job.seed), tokenizer)
@@ -177,16 +185,12 @@ class _Trainer:
         job.follow(schedule, task, predict, held_out, Closing(8, 1)._replace(**closing))
 
 
-def _attempt(
-    read: Callable[..., Item], *options: object
-) -> Callable[[str], tuple[str, Item | HeedfulError]]:
-    def attempt(path: str) -> tuple[str, Item | HeedfulError]:
-        try:
-            return path, read(path, *options)
-        except HeedfulError as error:
-            return path, error
-
-    return attempt
+def _scores(
+    score: Callable[[list[Item]], Metrics], held_out: list[Item], test: list[Item]
+) -> list[Metrics]:
+    if not test:
+        return [score(held_out)]
+    return [scores.of_split("validation", score(held_out)), scores.of_split("test", score(test))]
 
 
 def _labels_of(lines: Sequence[Line]) -> tuple[str, ...]:
@@ -198,10 +202,8 @@ def _labels_of(lines: Sequence[Line]) -> tuple[str, ...]:
         sample = ", ".join(map(repr, list(counts)[:3]))
         message = f"most labels occur only once ({sample:.80}), so these are not classes"
         raise HeedfulError(f"{message}; name their column with --target", lines[0].path)
-    folded = Counter(label.lower() for label in counts)
-    if odd := [label for label, count in counts.items() if count == 1 or folded[label.lower()] > 1]:
-        message = "warning: these classes have one example, or differ only in case: %a"
-        _log.warning(message, ", ".join(odd)[:200])
+    if rare := [label for label, count in counts.items() if count == 1]:
+        _log.warning("warning: these classes have one example: %a", ", ".join(rare)[:200])
     return tuple(sorted(counts))
 
 

@@ -32,5 +32,6 @@ def import_checkpoint(folder: Path, wanted: str) -> tuple[TextNetwork, Tokenizer
         with torch.device("meta"):
             network = TextNetwork(config)
         network.load_state_dict(weights.ours, assign=True)
-        tokenizer = import_tokenizer(folder, fields).fitted(config.vocabulary, kind)
+        tokenizer = import_tokenizer(folder, fields, config.vocabulary)
+        tokenizer = tokenizer.fitted(config.vocabulary, kind)
     return network.eval(), tokenizer
