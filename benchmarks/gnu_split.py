@@ -30,7 +30,12 @@ def main() -> None:
     for kind in options.types:
         with cpu_minutes():
             heedful.train(
-                "name", learned, out=options.out / kind, model_type=kind, minutes=options.minutes
+                "name",
+                learned,
+                out=options.out / kind,
+                model_type=kind,
+                minutes=options.minutes,
+                overwrite=True,
             )
         *_, overall = heedful.evaluate(unseen, model=options.out / kind)
         print_row(kind, *map(overall.figures.get, ("functions", "precision", "recall", "f1")))

@@ -129,6 +129,7 @@ def test_written_symbols_are_read_by_binutils_and_the_copy_runs(build, flags, se
 
 def test_writing_symbols_keeps_exports_and_surviving_symbols(build):  # LIEF#369
     for built in (build("-shared -fPIC"), build("", "-g")):
+        Path("named").unlink(missing_ok=True)
         assert run("name", built.stripped, "--write-symbols", "named").exit_code == 0
         assert nm("named", "-D") == nm(built.stripped, "-D")
         assert nm("named")["exported_sum"] == built.functions["exported_sum"]

@@ -20,6 +20,7 @@ MODELS = Path(__file__).parents[1] / "formats/1"
 CODE = "def total(crates):\n    return sum(crates)\n"
 FILES = {
     "src/a.py": CODE,
+    "src/README.md": "A project\n",
     "src/.gitignore": "*.o\n",
     "build/tool": "\x7fELF\2\1\1" + "\0" * 9 + "\2\0" + "\0" * 60,
     "script": "#!/bin/sh\n",
@@ -89,7 +90,6 @@ def refusal(command):
         ("generate word --model x --output graph/model.safetensors", "cannot write .safetensors"),
         ("vectors src --output script", "is code"),
         ("vectors src --output v.csv", "cannot write .csv files"),
-        ("lab depth --plot locked.txt", "--plot takes"),
         ("prepare src --out corpus --output script", "is code"),
         ("train classify lines.txt --out new --output lines.txt", "this run uses"),
         ("train classify lines.txt --out classifier", "add --overwrite"),
@@ -159,6 +159,12 @@ def test_symbols_replace_only_a_copy_of_the_same_program(build):  # noqa: F811
             heedful.write_symbols("program", [], other)
 
 
+def test_a_plot_replaces_only_a_picture():
+    pytest.importorskip("matplotlib")
+    Path("link.png").symlink_to("build/tool")
+    assert "is a program" in refusal("lab depth --plot link.png")
+
+
 def test_the_library_follows_the_same_rule():
     before = everything()
     with pytest.raises(HeedfulError, match="is code"):
@@ -169,6 +175,8 @@ def test_the_library_follows_the_same_rule():
         heedful.write_symbols(
             "build/tool", [heedful.Error(path="build/tool", message="damaged")], "n"
         )
+    with pytest.raises(HeedfulError, match="not a model folder"):
+        heedful.load_model("graph").save_pretrained("src")
     assert everything() == before
 
 
@@ -251,4 +259,4 @@ def test_help_on_a_full_disk_is_one_line(command, monkeypatch, capsys):
         patch.setattr(sys, "stdout", full)
         with pytest.raises(SystemExit, match=r"^2$"):
             main(command.split())
-    assert capsys.readouterr().err == "error: standard output: no space left on device\n"
+    assert capsys.readouterr().err == "error: no space left on device\n"

@@ -13,7 +13,7 @@ from typing import BinaryIO, TypeAlias
 from heedful.files.atomic import is_stream, replacing
 from heedful.files.decoding import READ_WATCHERS, read_start
 from heedful.files.discovery import discover
-from heedful.files.errors import HeedfulError
+from heedful.files.errors import HeedfulError, cause_of
 from heedful.source.containers import is_source
 from heedful.training.folder import CARD, LOG
 
@@ -50,10 +50,12 @@ def check_output(
     for outputs that look like what is otherwise kept: a program, a picture, a model's file.
     """
     file = Path(path)
-    with suppress(OSError):  # whoever writes says better what is wrong
+    try:
         is_device = file.exists() and not file.is_file()
         if not is_device and (reason := _reason_to_keep(file, used, is_earlier)):
             raise HeedfulError(f"{reason}, so the output will not replace it", path)
+    except OSError as error:
+        raise HeedfulError(f"cannot write: {cause_of(error)}", path) from error
 
 
 @contextmanager
@@ -81,13 +83,6 @@ def writing(
         READ_WATCHERS.remove(watch)
 
 
-def is_code(path: str) -> bool:
-    """Source, a script, or what may be a program."""
-    with suppress(OSError, HeedfulError):
-        return is_source(path) or read_start(path, 4).startswith((b"#!", b"\x7fELF"))
-    return False
-
-
 def _reason_to_keep(
     file: Path, used: Iterable[PathLike], is_earlier: Callable[[Path], bool] | None
 ) -> str | None:
@@ -101,9 +96,8 @@ def _reason_to_keep(
     if not file.stat().st_mode & 0o222 or not os.access(file, os.W_OK):
         return "is read-only"
     # A link can put a file into a folder under a name that makes it code.
-    for folder in filter(os.path.isdir, map(os.fspath, used)):
-        if any(_is_same(file, one) for one in _code_in(folder)):
-            return _IS_USED
+    if any(_is_same(file, one) for other in used for one in _code_in(other)):
+        return _IS_USED
     if is_stream(file) or (is_earlier and is_earlier(file)):  # a stream is only added to
         return None
     return _kind_to_keep(file) or _kind_to_keep(file.resolve())
@@ -115,11 +109,13 @@ def _kind_to_keep(file: Path) -> str | None:
     start = read_start(file, 8000)
     if b"\0" in start and not start.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
         return "is a program or other binary file"
-    return "is code" if is_code(str(file)) else None
+    return "is code" if start.startswith(b"#!") or is_source(str(file)) else None
 
 
-def _code_in(folder: str) -> Iterator[str]:
-    return (one for one in discover(folder) if isinstance(one, str) and is_source(one))
+def _code_in(path: PathLike) -> Iterator[str]:
+    """Nothing, unless it is a folder."""
+    found = discover(os.fspath(path)) if os.path.isdir(path) else ()  # noqa: PTH112 (never raises)
+    return (one for one in found if isinstance(one, str) and is_source(one))
 
 
 def _is_same(one: PathLike, other: PathLike) -> bool:

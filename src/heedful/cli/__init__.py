@@ -5,7 +5,7 @@ from __future__ import annotations
 import logging
 import traceback
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import click
@@ -31,7 +31,7 @@ from heedful.cli.train import train
 from heedful.cli.translate import translate
 from heedful.cli.tuning import tune_process
 from heedful.cli.vectors import vectors
-from heedful.files.errors import HeedfulError
+from heedful.files.errors import HeedfulError, cause_of
 from heedful.report.safe import inert, printable
 
 
@@ -56,18 +56,18 @@ class _Warnings(logging.Handler):
 def _exit_status(ctx: click.Context) -> Iterator[None]:
     """Ends every foreseen failure with one line and the right exit status."""
     try:
-        try:
-            yield
-            return
-        except OSError:
-            print_pieces([])  # if it was standard output that failed, this says so
-            raise
+        yield
+        return
     except HeedfulError as error:
         complain(str(error))
     except KeyboardInterrupt:
         ctx.exit(INTERRUPTED)
     except BrokenPipeError:  # the reader has all that it wants
         ctx.exit(0)
+    except OSError as error:  # as when the help goes to a full disk
+        complain(str(HeedfulError(cause_of(error), error.filename)))
+        with suppress(HeedfulError):
+            print_pieces([])  # or Python would try to flush it again on exit
     except click.UsageError as error:
         if (message := inert(printable(said := error.format_message(), keep="\n"))) != said:
             raise click.UsageError(message, error.ctx) from error

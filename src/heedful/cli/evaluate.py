@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import sys
 from typing import Any
 
 import click
 
 import heedful
 from heedful.cli import options
-from heedful.cli.output import BAD_INPUT, emit
+from heedful.cli.output import finish
 
 
 @click.command()
@@ -37,5 +36,4 @@ def evaluate(
 
     A model of text or of graphs takes the files that `train` would.
     """
-    totals = emit(heedful.evaluate(paths, **settings), form, output, "metrics")
-    sys.exit(BAD_INPUT if totals.errors else 0)
+    finish(lambda: heedful.evaluate(paths, **settings), form, output, quiet, "metrics")

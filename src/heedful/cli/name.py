@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -81,17 +81,15 @@ def name(
 
     settings["excerpts"] = format_for(form, output) == "html"
 
-    def records() -> Iterator[heedful.Function | heedful.Error]:
-        """Lazy, so that a bad --output is found before anything is read or written."""
+    def job() -> Iterable[heedful.Function | heedful.Error]:
         if check:
             accepted = heedful.Baseline(baseline) if baseline else None
-            yield from heedful.check(paths, baseline=accepted, **settings)
-        elif write_symbols:
-            yield from _with_symbols(paths[0], write_symbols, settings, quiet)
-        else:
-            yield from heedful.name(paths, **settings)
+            return heedful.check(paths, baseline=accepted, **settings)
+        if write_symbols:
+            return _with_symbols(paths[0], write_symbols, settings, quiet)
+        return heedful.name(paths, **settings)
 
-    totals = emit(records(), form, output, findings=check)
+    totals = emit(job, form, output, findings=check)
     summary = counted(totals.results, "misleading name" if check else "function")
     summary += f", {totals.confident:,} confident" * (not check)
     summary += f"; {counted(totals.unparsed, 'region')} not parsed" * bool(totals.unparsed)
@@ -119,7 +117,7 @@ def _update_baseline(
     from heedful.api.outputs import check_output
 
     def findings() -> Iterator[heedful.Function]:
-        records = (totals := Totals()).count(heedful.check(paths, **settings))
+        records = (totals := Totals()).count(lambda: heedful.check(paths, **settings))
         yield from (record for record in records if isinstance(record, heedful.Function))
         if totals.errors or not totals.has_read():
             cause = "it would lose those files' findings" if totals.errors else "nothing was read"

@@ -71,11 +71,11 @@ class Totals:
     bad_files: set[str] = field(default_factory=set)
     is_cut_short: bool = False
 
-    def count(self, records: Iterable[Record]) -> Iterator[Record]:
-        """Errors are told as they pass."""
+    def count(self, job: Callable[[], Iterable[Record]]) -> Iterator[Record]:
+        """The job starts when its first record is asked for. Errors are told as they pass."""
         from heedful.report.records import Error, Function, Unparsed
 
-        for record in records:
+        for record in job():
             if isinstance(record, Unparsed):
                 inform(f"warning: {record}", quiet=False)
                 self.unparsed += 1
@@ -108,14 +108,14 @@ class Totals:
 
 
 def emit(
-    records: Iterable[Record],
+    job: Callable[[], Iterable[Record]],
     form: str | None,
     output: str | None,
     kind: str = "function",
     findings: bool = False,
     comments: bool = False,
 ) -> Totals:
-    """Render records as they come. `kind` is the type that most of them have."""
+    """Render records as they come; most are of type `kind`. A bad `output` is noticed first."""
     from heedful.api.outputs import check_ending, writing
     from heedful.report import page, predictions, sarif, tables, text
 
@@ -124,7 +124,7 @@ def emit(
         raise HeedfulError("only `name` writes SARIF; choose another ending or a --format", output)
     if sys.stdout is None and not output:
         raise HeedfulError("it is closed", "standard output")
-    stream = (totals := Totals()).count(records)
+    stream = (totals := Totals()).count(job)
     is_terminal = not output and sys.stdout.isatty()
     colour = is_terminal and not os.environ.get("NO_COLOR")
     pieces: Iterable[str | bytes] = {
@@ -162,12 +162,8 @@ def finish(
     kind: str,
     comments: bool = False,
 ) -> NoReturn:
-    """Print what `job` finds, and exit. A bad `output` is noticed before it starts."""
-
-    def records() -> Iterator[Record]:
-        yield from job()
-
-    totals = emit(records(), form, output, kind, comments=comments)
+    """Print what `job` finds, and exit."""
+    totals = emit(job, form, output, kind, comments=comments)
     if kind == "match" and not totals.results and not totals.errors:
         inform("nothing matches", quiet)
     sys.exit(BAD_INPUT if totals.errors else 0)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import logging
 import sys
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -128,14 +127,12 @@ def train(
         heedful.train(task, data, out=out, **settings)
         return
 
-    def records() -> Iterator[heedful.Metrics | heedful.Error]:
-        """Lazy, so that a bad --output is found before the training and not after it."""
+    def job() -> list[heedful.Metrics | heedful.Error]:
         with progress_bar(quiet) as watch:
-            found = heedful.train(task, data, out=out, watch=watch, **settings)
-        yield from found
+            return heedful.train(task, data, out=out, watch=watch, **settings)
 
     try:
-        totals = emit(records(), form, output, "metrics")
+        totals = emit(job, form, output, "metrics")
     except KeyboardInterrupt:
         if Path(out, CHECKPOINT).exists():
             inform("interrupted: the same command with --resume goes on from here", quiet)

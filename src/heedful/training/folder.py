@@ -31,6 +31,9 @@ class Stored(NamedTuple):
 def save(folder: Path, stored: Stored) -> None:
     import safetensors.torch
 
+    finish_writing(folder)
+    if any((folder / name).exists() for name in (CONFIG, WEIGHTS, *stored.texts)):
+        read_config(folder)  # only a model is replaced, and never a project's own files
     config = {"format_version": FORMAT_VERSION, **stored.config}
     weights = {name: value.cpu().contiguous() for name, value in stored.weights.items()}
     files = {
