@@ -42,6 +42,7 @@ def test_a_models_own_spelling_is_kept():
     [
         ("Dataset", ["Training set", "Test set", ""], ["train", "test", None]),
         ("Train/Test", ["TRAIN", "dev", "hold-out"], ["train", "validation", "test"]),
+        ("QSAR", ["Calibration set", "External"], ["train", "test"]),
         ("group", ["train", "test", "spare"], ["train", "test", "spare"]),
         ("note", ["", "test", ""], [None, "test", None]),
         ("is_test", ["0", "1", "FALSE"], ["train", "test", "train"]),

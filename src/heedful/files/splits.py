@@ -13,7 +13,7 @@ from heedful.files.numbers import BLANKS
 SPLITS = ("train", "validation", "test")
 _USUAL = ("split", "set", "subset", "partition")
 _SPELLINGS = {
-    "train": r"train(ing)?|trn|tr|train ?val(id)?",
+    "train": r"train(ing)?|trn|tr|train ?val(id)?|calibration|modell?ing",
     "validation": r"(internal )?(val|valid|validation|validate)|va|dev|development|tuning",
     "test": r"((external|internal|blind|independent) )?test(ing)?|test scaffolds|tst|te|ts"
     r"|ext|external( validation)?|(hold|held) ?out|eval|evaluation",
