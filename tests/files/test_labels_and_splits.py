@@ -12,6 +12,7 @@ from heedful.files.splits import find_split
         ("non-toxic|Non\u00a0toxic|toxic|?", "non-toxic|non-toxic|toxic|"),
         ("caf\u00e9|cafe\u0301|tea|-", "caf\u00e9|caf\u00e9|tea|"),
         ("1|2|2.0|yes", "1|2|2|yes"),
+        ("good|good.|bad|n.d.", "good|good|bad|"),
         ("Y|N|yes|no", "Y|N|Y|N"),
     ],
 )

@@ -11,7 +11,7 @@ from heedful.files.numbers import BLANKS
 
 _BLANKS = BLANKS | {"-", "?", "nd", "n.d.", "n.d", "n/d", "n.a.", "notdetermined", "nottested"}
 _TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
-_JOINT = re.compile(r"(?<=[^\W\d_])[ _-]+(?=[^\W\d_])")  # non-toxic, non toxic, nontoxic
+_JOINT = re.compile(r"(?<=[^\W\d_])[ _-]+(?=[^\W\d_])|(?<=[^\W\d_]{2})\.$")  # non toxic; toxic.
 _WHOLE = re.compile(r"(-?\d+)[.,]0{1,2}")
 
 
