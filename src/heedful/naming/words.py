@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from functools import lru_cache
 
 Words = tuple[str, ...]
@@ -21,6 +22,7 @@ def word_spans(text: str) -> list[tuple[int, int]]:
 @lru_cache(maxsize=1 << 13)
 def split_words(name: str) -> Words:
     """`parseHTTP2Header` gives `("parse", "http", "header")`."""
+    name = unicodedata.normalize("NFC", name)
     return tuple(name[start:end].lower() for start, end in word_spans(name))
 
 

@@ -30,6 +30,8 @@ _SEE_THROUGH = (
     "satisfies_expression",
     "type_assertion",
     "non_null_expression",
+    "cast_expression",
+    "literal_element",
 )
 _REACT_WRAPPERS = (b"useCallback", b"forwardRef", b"memo")
 _FEW = 40  # children of a declaration, decorators included
@@ -155,13 +157,14 @@ class SourceFile:
 
     def _name_and_declaration(self, found: FunctionNode) -> tuple[Node | None, Node]:
         declaration = found.node
-        name = declaration.child_by_field_name("name") or nodes.declared_name(declaration)
+        name = declaration.child_by_field_name("name")
+        name = nodes.innermost_name(name) if name else nodes.declared_name(declaration)
         is_bound = False
         for parent in found.ancestors:
             field = self.language.bindings.get(parent.type)
             if field and not is_bound and parent.start_byte < declaration.start_byte:
                 is_bound = True
-                name = name or nodes.innermost_name(parent.child_by_field_name(field))
+                name = name or nodes.bound_name(parent, field)
             elif parent.type in self.language.wrappers:
                 # In `var a = 1, f = () => {}`, the declaration is not this function's alone.
                 if (
@@ -191,7 +194,11 @@ class SourceFile:
             owners = [token.text for token in scope if token.role == Role.SCOPE]
             # Constructors and macro calls have no return type, or a macro in its place.
             returns = node.child_by_field_name("type")
-            return returns is None or (name in owners[-1:] and returns.type != "primitive_type")
+            if returns is None:
+                return self.language.name == "cpp" or name.isupper()  # old C implies `int`
+            if name.isupper() and node.parent and node.parent.type == "compound_statement":
+                return True  # dispatch (OPCODE(i)) {
+            return name in owners[-1:] and returns.type != "primitive_type"
         return False
 
     def _scope(self, found: FunctionNode, signature: list[Token], name: Node) -> list[Token]:

@@ -45,7 +45,7 @@ JAVA = Language(
     suffixes=".java",
     case="camel",
     functions=("method_declaration", "lambda_expression"),
-    bindings=_named("variable_declarator"),
+    bindings={**_named("variable_declarator"), "assignment_expression": "left"},
     scopes=_named(
         "class_declaration",
         "interface_declaration",
@@ -66,7 +66,10 @@ CSHARP = Language(
         "lambda_expression",
         "anonymous_method_expression",
     ),
-    bindings=_named("variable_declarator"),
+    bindings={
+        **_named("variable_declarator", "property_declaration"),
+        "assignment_expression": "left",
+    },
     scopes=_named(
         "class_declaration", "interface_declaration", "struct_declaration", "record_declaration"
     ),
@@ -80,7 +83,7 @@ PYTHON = Language(
     suffixes=".py .pyw",
     case="snake",
     functions=("function_definition", "lambda"),
-    bindings={"assignment": "left"},
+    bindings={"assignment": "left", "named_expression": "name"},
     scopes=_named("class_definition"),
     wrappers=("decorated_definition",),
     fixed=re.compile(r"__\w+__"),
@@ -122,7 +125,12 @@ GO = Language(
     suffixes=".go",
     case="camel",
     functions=("function_declaration", "method_declaration", "func_literal"),
-    bindings={"var_spec": "name", "short_var_declaration": "left", "assignment_statement": "left"},
+    bindings={
+        "var_spec": "name",
+        "short_var_declaration": "left",
+        "assignment_statement": "left",
+        "keyed_element": "key",
+    },
     scopes={},
     wrappers=("var_declaration",),
     fixed=re.compile("main|init"),
@@ -133,7 +141,12 @@ RUST = Language(
     suffixes=".rs",
     case="snake",
     functions=("function_item", "closure_expression"),
-    bindings={"let_declaration": "pattern", **_named("const_item", "static_item")},
+    bindings={
+        **_named("const_item", "static_item"),
+        "let_declaration": "pattern",
+        "assignment_expression": "left",
+        "field_initializer": "field",
+    },
     scopes={"impl_item": "type", **_named("trait_item", "mod_item")},
 )
 C = Language(
@@ -155,7 +168,12 @@ CPP = replace(
     suffixes=".cc .cpp .cxx .c++ .hh .hpp .hxx .h++ .ipp .inl .tcc .tpp .txx "
     ".cppm .ccm .cxxm .c++m .ixx .cu .cuh .hip .ino",
     functions=("function_definition", "lambda_expression"),
-    bindings={"init_declarator": "declarator"},
+    bindings={
+        "init_declarator": "declarator",
+        "field_declaration": "declarator",
+        "assignment_expression": "left",
+        "initializer_pair": "designator",
+    },
     scopes=_named("class_specifier", "struct_specifier", "union_specifier"),
     wrappers=("template_declaration", "declaration", "linkage_specification"),
 )

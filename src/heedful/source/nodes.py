@@ -5,7 +5,11 @@ from __future__ import annotations
 from tree_sitter import Node
 
 _NAME_FIELDS = ("declarator", "name", "property", "attribute", "field")
-_ONLY_CHILD = ("reference_declarator", "parenthesized_declarator", "expression_list", "string")
+_QUOTED = ("string", "interpreted_string_literal")
+_ONLY_CHILD = (
+    *("reference_declarator", "parenthesized_declarator", "attributed_declarator"),
+    *("expression_list", "literal_element", "field_designator", *_QUOTED),
+)
 _AROUND_A_DOCSTRING = ("concatenated_string", "parenthesized_expression", "binary_operator")
 
 
@@ -31,8 +35,12 @@ def _function_declarator(node: Node | None) -> Node | None:
 
 
 def _only_child(node: Node) -> Node | None:
-    wraps = node.type in _ONLY_CHILD or node.type == "attributed_declarator"
-    return _first_part(node) if wraps else None
+    if node.type in _ONLY_CHILD:
+        return _first_part(node)
+    # In `handlers["run"]` the key is a name. In `handlers[run]` it is not.
+    is_computed = node.type == "computed_property_name"
+    key = _first_part(node) if is_computed else node.child_by_field_name("index")
+    return key if key and key.type in _QUOTED else None
 
 
 def _first_part(node: Node) -> Node | None:
@@ -44,11 +52,24 @@ def _first_part(node: Node) -> Node | None:
 def innermost_name(node: Node | None) -> Node | None:
     """`run` in `*Task::run`, `task.run` or `"run"`."""
     while node and node.child_count:
-        if node.type in ("expression_list", "string") and node.named_child_count != 1:
+        if node.type in ("expression_list", *_QUOTED) and node.named_child_count != 1:
             return None
         fields = map(node.child_by_field_name, _NAME_FIELDS)
         node = next(filter(None, fields), None) or _only_child(node)
     return node
+
+
+def bound_name(binding: Node, field: str) -> Node | None:
+    operator = binding.child_by_field_name("operator")
+    if operator and operator.type in ("+=", "-="):  # a subscription to an event
+        return None
+    name = innermost_name(binding.child_by_field_name(field))
+    if binding.type == "keyed_element" and name and name.type == "identifier":
+        literal = binding.parent and binding.parent.parent
+        kind = literal and literal.child_by_field_name("type")
+        if kind and kind.type.endswith(("map_type", "array_type", "slice_type")):
+            return None  # the key is a constant, not a field
+    return name
 
 
 def parameter_count(node: Node) -> int:

@@ -87,11 +87,11 @@ class SourceFunction(NamedTuple):
 def open_source(
     path: str, content: bytes, encoding: str | None = None
 ) -> tuple[SourceFile, bytes, str]:
-    """The parsed file; its text in UTF-8, since the parsed one may be repaired; and its stem."""
+    """The parsed file; its text in UTF-8; and its stem."""
     (text, language, unread), file_name = code_in(path, content, encoding), plain_name(path)
     file = parse(text, language, is_header=file_name.suffix.lower() == ".h")
     file.unparsed = sorted([*file.unparsed, *unread])
-    return file, text.encode(errors="replace"), file_name.stem
+    return file, file.source, file_name.stem
 
 
 def read_source(

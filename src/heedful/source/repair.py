@@ -1,6 +1,6 @@
 """Rewrite source that does not parse, so that damage in one place does not hide the rest.
 
-Every repair only turns characters into spaces, so offsets and line numbers hold.
+Only the grammar sees the result. Every repair keeps the text's length, so offsets hold.
 """
 
 from __future__ import annotations
@@ -8,12 +8,19 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 
+from heedful.source.outline import Outline, Span
+
 _STRINGS = rb""" "(?:\\.|[^"\\\n])*" | '(?:\\.[^'\n]{0,9}|[^'\\\n][\x80-\xbf]*)' """
 _QUOTED = rb""" '(?:\\.|[^'\\\n])*' """
 _BLOCK_STRINGS = rb""" \"\"\".*?\"\"\" """
 _SLASH_COMMENTS = rb" //[^\n]* | /\*.*?(?:\*/|\Z) "
 _BACKTICKS = rb" `(?:\\.|[^`\\])*` "
+_C = (_SLASH_COMMENTS, rb""" R"(\w*)\(.*?\)\1" """, rb"(?<=\d)'(?=\w\w)", _STRINGS)
 _NOT_CODE = {
+    "c": _C,
+    "cpp": _C,
+    "csharp": (_SLASH_COMMENTS, _BLOCK_STRINGS, rb""" @\$?"(?:[^"]|"")*" """, _STRINGS),
+    "rust": (_SLASH_COMMENTS, rb""" \br(\#*)".*?"\1 | "(?:\\.|[^"\\])*" """, _STRINGS),
     "python": (rb"\#[^\n]*", _BLOCK_STRINGS, rb"'''.*?'''", _STRINGS, _QUOTED),
     "javascript": (_SLASH_COMMENTS, _STRINGS, _QUOTED, _BACKTICKS),
     "typescript": (_SLASH_COMMENTS, _STRINGS, _QUOTED, _BACKTICKS),
@@ -34,6 +41,39 @@ _MACROS = (
     # static void printflike(1, 2)
     re.compile(rb"^\w[\w *]{0,80} (\w+\(\d+, ?\d+\))\s+\w+\(", re.MULTILINE),
 )
+_CALL = rb"\((?:[^()]|" * 6 + rb"[^()]" + rb")*+\)" * 6  # with five more levels inside
+_INNER_MACRO = re.compile(
+    # FOR_EACH(job, queue) {
+    rb"(?<=[;{}])\s*+(?:(?P<loop>(?!(?:if|for|while|switch|catch)\b)\w\w++)\s*(?=%b\s*\{)"
+    # TRACE(print(job););
+    rb"|(?P<call>[A-Z_]++%b))"
+    # int size UNUSED)
+    rb"|\w[\s*&]++[a-z]\w*+\s++([A-Z][A-Z_]++)(?=\s*[,)])" % (_CALL, _CALL)
+)
+_MODULES = re.compile(
+    rb"^[ \t]*(?:(?:export[ \t]+)?(?:module|import)\b[ \t\w.:<>/\"]*;|export\b)", re.MULTILINE
+)
+_CUDA = re.compile(
+    rb"\b__(?:global|device|host|shared|constant|managed|forceinline|noinline)__\b"
+    rb"|\b__launch_bounds__\([^()]*\)|<<<[^<;][^;]{0,300}?>>>(?=\s*\()"
+)
+# What Flow has and TypeScript lacks. The groups are what to blank.
+_FLOW = re.compile(
+    rb"""^((?:export\ )?(?:opaque\ )?(?:type|declare|interface)\ \w.*(?:\n[ \t>}|)\]].*|\n$)*)
+    | ((?:\((?!\s*\w+\??:)[^()\n]+\)|\b\w+)\s*=>)    # a function's type, with unnamed parameters
+      (?=\s*(?:void|mixed|any|boolean|number|string)\s*[,;)=>|}])
+    | ^[ \t]+(?:static\ )?(?!default)[\w$]+(:(?:[^=;\n]|=>)*+)(?=;$)  # a field's type
+    | (?:[:<,|(=]|=>)\s*(\?)(?![?.])          # a type that may be null: ?string
+    | \{(\|) | (\|)\}                            # an exact object
+    | (?:^|[{,;<|]|static)\s*([+-])(?=\w+\??\s*[:,>]|\[)  # variance
+    | \bimport\s+(typeof)\b | (%checks)
+    | (\.\.\.)\s*\}                              # an inexact object
+    | (<(?:\*|\s*)>)(?=\s*[,;=(){>|])            # types left to inference
+    | \b(?:function\b\s*\w*|\w+\s*=\s*|\w)<\s*\w+(:[^<>()]*(?:<[^<>]*>[^<>()]*)*)>  # a bound
+    """,
+    re.VERBOSE | re.MULTILINE,
+)
+_DEF = re.compile(rb"\s*(?:async\s+)?def\s")  # ends brackets that were left open
 _CONFLICT = re.compile(
     rb"^(?:<{7}.*|[=|]{7}(?: .*)?\n(?:(?![<>]{7}).*\n){0,2000}>{7}.*)", re.MULTILINE
 )
@@ -43,13 +83,21 @@ _CONTINUES = re.compile(rb"[{)\]}]")
 
 def code_only(source: bytes, language: str) -> bytes:
     """`source` with its comments blanked, and each string replaced by a stand-in."""
-    parts = _NOT_CODE.get(language, (_SLASH_COMMENTS, _BLOCK_STRINGS, _STRINGS))
 
     def hide(match: re.Match[bytes]) -> bytes:
         blank = match[0].translate(_SPACES)
         return blank if match[0][:1] in b"/#" else b"0" + blank[1:].replace(b"\n", b" ")
 
-    return re.sub(b"|".join(parts), hide, source, flags=re.VERBOSE | re.DOTALL)
+    return _not_code(language).sub(hide, source)
+
+
+def _not_code(language: str, more: bytes = b"") -> re.Pattern[bytes]:
+    parts = _NOT_CODE.get(language, (_SLASH_COMMENTS, _BLOCK_STRINGS, _STRINGS))
+    return re.compile(b"|".join(parts) + more, re.VERBOSE | re.DOTALL)
+
+
+def _bare(source: bytes, language: str) -> bytes:
+    return _DIRECTIVE.sub(lambda match: b" " * len(match[0]), code_only(source, language))
 
 
 def without_macros(source: bytes) -> bytes:
@@ -61,7 +109,76 @@ def without_macros(source: bytes) -> bytes:
     return source
 
 
-def without_conflicts(source: bytes, language: str) -> bytes:
+def without_dialects(source: bytes) -> bytes:
+    """Hide CUDA and modules, which the grammar of C++ lacks."""
+    code = code_only(source, "cpp")
+    return _blanked(source, [m.span() for kind in (_MODULES, _CUDA) for m in kind.finditer(code)])
+
+
+def outline_of(source: bytes, language: str) -> Outline:
+    source = with_first_branches(without_conflicts(source), language)
+    return Outline(_bare(source, language), is_c=language == "c")
+
+
+def with_plain_heads(source: bytes, outline: Outline) -> bytes:
+    """Hide the macros around definitions, and move K&R's declarations into the parentheses."""
+    macros = [span for one in outline.declarations for span in one.macros]
+    result = bytearray(_blanked(source, macros + outline.scopes))
+    for old in outline.old_style:
+        start, (first, end) = old.start() + 1, old.span(2)
+        result[start:end] = b" " * (first - start) + old[2][:-1].replace(b";", b",") + b")"
+    return bytes(result)
+
+
+def with_plain_bodies(source: bytes, outline: Outline) -> bytes:
+    """Hide the macros inside functions that no call could stand for."""
+    code, result = code_only(source, "c"), bytearray(source)
+    for one in outline.declarations:
+        for macro in _INNER_MACRO.finditer(code, one.start, one.end):
+            start, end = macro.span(macro.lastindex or 0)
+            if macro["call"] is None or b";" in macro["call"]:
+                result[start:end] = (b"if" if macro["loop"] else b"").ljust(end - start)
+    return bytes(result)
+
+
+def with_definitions_only(source: bytes, outline: Outline) -> bytes:
+    bodiless = [(one.start, one.end) for one in outline.declarations if one.body == one.end]
+    return _blanked(source, bodiless)
+
+
+def without_directives(source: bytes, language: str) -> bytes:
+    """Read all the branches of each `#if`, one after the other."""
+    return _blanked(source, [m.span() for m in _DIRECTIVE.finditer(code_only(source, language))])
+
+
+def without_flow(source: bytes) -> bytes:
+    matches = _FLOW.finditer(code_only(source, "javascript"))
+    return _blanked(source, [match.span(match.lastindex or 0) for match in matches])
+
+
+def with_joined_lines(source: bytes) -> bytes:
+    """Python ignores indentation inside brackets and after a backslash. Its grammar does not."""
+    code, result = code_only(source, "python"), bytearray(source)
+    start = depth = 0
+    for line in re.finditer(rb".*\n?", code):
+        if (depth <= 0 and not code.endswith(b"\\\n", 0, line.start())) or _DEF.match(line[0]):
+            start, depth = line.start(), 0
+        depth += sum(map(line[0].count, b"([{")) - sum(map(line[0].count, b")]}"))
+        if depth == 0 and start < line.start() and not line[0].endswith(b"\\\n"):
+            end = line.start() + len(line[0].rstrip())
+            first, *others = map(len, re.findall(rb"(?m)^[ \t]*(?=\S)", code[start:end]) or [b""])
+            if min(others, default=first) < first:
+                result[start:end] = _not_code("python", rb"|\\?\n").sub(
+                    _on_one_line, source[start:end]
+                )
+    return bytes(result)
+
+
+def _on_one_line(match: re.Match[bytes]) -> bytes:
+    return match[0] if match[0][:1] in b"'\"" else b" " * len(match[0])
+
+
+def without_conflicts(source: bytes) -> bytes:
     """Keep the first side of each merge conflict."""
     matches = _CONFLICT.finditer(source) if b"\n>>>>>>>" in source else ()
     return _blanked(source, [match.span() for match in matches])
@@ -69,19 +186,25 @@ def without_conflicts(source: bytes, language: str) -> bytes:
 
 def with_first_branches(source: bytes, language: str) -> bytes:
     """Resolve each `#if` that cuts through a declaration or statement to its first branch."""
-    code = code_only(source, language)
-    spans: list[tuple[int, int]] = []
-    open_conditionals: list[list[re.Match[bytes]]] = []
-    for directive in _DIRECTIVE.finditer(code):
+    code = bytearray(code_only(source, language))
+    spans: list[Span] = []
+    open_conditionals: list[list[Span]] = []
+    for directive in _DIRECTIVE.finditer(bytes(code)):
+        code[directive.start() : directive.end()] = b" " * len(directive[0])
         if directive[1].startswith(b"if"):
-            open_conditionals.append([directive])
+            open_conditionals.append([directive.span()])
         elif open_conditionals and directive[1].startswith(b"el"):
-            open_conditionals[-1].append(directive)
+            open_conditionals[-1].append(directive.span())
         elif open_conditionals and directive[1] == b"endif":
-            first, *others = *open_conditionals.pop(), directive
-            branch = _DIRECTIVE.sub(b"", code[first.end() : others[0].start()]).strip()
-            if branch and (branch[-1:] not in b";}" or _imbalance(branch)):
-                spans += [first.span(), (others[0].start(), directive.end())]
+            lines = *open_conditionals.pop(), directive.span()
+            start, middle, end = lines[0][1], lines[1][0], directive.end()
+            first, rest = bytes(code[start:middle]).strip(), bytes(code[middle:end])
+            if first and (first[-1:] not in b";}" or _imbalance(first)):
+                spans += lines
+                # Whole definitions in the other branches can stay.
+                if b"}" not in rest or _imbalance(rest) or _imbalance(first):
+                    spans.append((middle, end))
+                    code[middle:end] = b" " * (end - middle)
     return _blanked(source, spans)
 
 
@@ -96,9 +219,9 @@ class _Block:
 
 def without_unbalanced_blocks(source: bytes, language: str) -> bytes:
     """Blank the innermost indented blocks whose brackets or quotes do not pair up."""
-    spans: list[tuple[int, int]] = []
+    spans: list[Span] = []
     blocks: list[_Block] = []
-    code = _DIRECTIVE.sub(lambda match: b" " * len(match[0]), code_only(source, language))
+    code = _bare(source, language)
     offset = 0
     for line in (*code.splitlines(keepends=True), b"end"):
         if text := line.strip():
@@ -125,7 +248,7 @@ def _imbalance(code: bytes) -> int:
     )
 
 
-def _blanked(source: bytes, spans: list[tuple[int, int]]) -> bytes:
+def _blanked(source: bytes, spans: list[Span]) -> bytes:
     result = bytearray(source)
     for start, end in spans:
         result[start:end] = source[start:end].translate(_SPACES)
