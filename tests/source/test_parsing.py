@@ -53,6 +53,14 @@ FORMS = [
     ("a.c", "static LIST_OF(Key) *zebra(LIST_OF(Key) *k) { return zebra(k); }", "zebra"),
     ("a.c", "static char *zebra ARGS((int n)) { return zebra(n); }", "zebra"),
     ("a.c", "void zebra(int i) { dispatch (OPCODE(i)) { zebra(i); } }", "zebra"),
+    ("a.c", "byte * my_cdecl\nzebra(byte *b, ...) { return zebra(b); }", "zebra"),
+    ("a.cpp", "struct A { virtual void zebra(bool on) {}; int b() const {} };", "zebra b"),
+    (
+        "a.js",
+        "class A { with(b) {} using() {} zebra() { zebra(); } }\nc = = 1;",
+        "with using zebra",
+    ),
+    ("a.c", "VAR(a, void *)\nVAR(b, int *)\nvoid\n__c(D e) {}\nint zebra() {}", "__c zebra"),
     ("a.cpp", QT, "zebra repaint"),
     ("a.cpp", "BEGIN_NS\nstruct A { int zebra() { return zebra(); } };\nEND_NS", "zebra"),
     ("a.cpp", "BEGIN_NS\nnamespace a { int zebra() { return zebra(); } }\nEND_NS", "zebra"),
@@ -159,6 +167,8 @@ def test_the_lines_of_a_lost_function_are_told(file, text):
     [
         ("a.c", "DECLARE(a, struct b *)\nint c(int) PURE;\nint d[] = { E(1) E(2) };"),
         ("a.java", "class A { A(int b) { c = = 1; } void größe() {} }"),
+        ("a.go", "func a(b int)\nvar c = = 1"),
+        ("a.cs", "class A {\n#if B\nint C(D e)\n#else\nint C(F e)\n#endif\n{ return 1; } }"),
         ("a.py", "a = f(1 2)\ndef __init__(b): c c"),
     ],
 )

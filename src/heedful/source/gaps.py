@@ -10,7 +10,7 @@ from tree_sitter import Tree
 from heedful.source import repair
 from heedful.source.functions import Function, SourceFile
 from heedful.source.languages import Language
-from heedful.source.outline import Span
+from heedful.source.outline import Outline, Span
 
 _STATEMENTS = "if|for|foreach|while|switch|using|lock|fixed|try|when|return|synchronized|with"
 _BRACKETS = r"\((?:[^(){};]|\{[^{};]*\}|\([^(){};]*\))*+\)"
@@ -26,7 +26,7 @@ _SCRIPT = (
 )
 _HEADS = {
     "python": r"\bdef[ \t]+(\w+)[^:\n]*",
-    "go": r"^func\s*(?:\([^()]*\)\s*)?(\w+)[(\[].*",
+    "go": r"^func\s*(?:\([^()]*\)\s*)?(\w+)[(\[].*(?:\{|[(,]$)",
     "rust": r"\bfn\s+(\w+)[^;{]*\{",
     "javascript": _SCRIPT,
     "typescript": _SCRIPT,
@@ -36,12 +36,14 @@ _HEADS = {
 class Gaps:
     def __init__(self, source: bytes, language: Language) -> None:
         name = language.name
-        self.outline = repair.outline_of(source, name) if name in ("c", "cpp") else None
+        source = repair.with_first_branches(repair.without_conflicts(source), name)
+        code = repair.bare_code(source, name)
+        self.outline = Outline(code, is_c=name == "c") if name in ("c", "cpp") else None
         # Each head is the span of a name, and where the head or the definition ends.
         if self.outline:
             self._heads = [(d.name, d.end) for d in self.outline.declarations if d.is_function]
         else:
-            code = re.sub(rb"[\x80-\xff]", b"a", repair.code_only(source, name))  # letters, mostly
+            code = re.sub(rb"[\x80-\xff]", b"a", code)  # letters, mostly
             heads = re.finditer(_HEADS.get(name, _METHOD).encode(), code, re.MULTILINE)
             self._heads = [(head.span(head.lastindex or 0), head.end()) for head in heads]
         # What no tree so far has understood.
@@ -69,7 +71,7 @@ class Gaps:
             is_macro = function.name.isupper() and not around.is_function
             return around.name[0] == function.offset and not is_macro
         is_statement = function.node.type == "method_definition" and tree.root_node.has_error
-        return not (is_statement and re.fullmatch(_STATEMENTS, function.name))
+        return not (is_statement and function.name in ("if", "for", "while", "switch", "return"))
 
     def _is_understood(self, file: SourceFile, tree: Tree, name: Span, end: int) -> bool:
         """Whether this is rightly no function: a constructor, say, or a signature."""

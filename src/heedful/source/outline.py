@@ -194,7 +194,8 @@ def _function(whole: Declaration, head: list[_Part], owner: bytes, is_c: bool) -
     is_built_in = any(_BUILT_IN.fullmatch(part.text) for part in before)
     returns = None
     if not is_built_in and (not is_special or name.text.startswith(b"operator")):
-        returns = _likeliest([part for part in others if not part.arguments] or others[-1:])
+        types = _names(before[: _find(before, b"*", b"&")])
+        returns = _likeliest([part for part in types if not part.arguments] or types[-1:])
     macros += _spans([part for part in others if part is not returns])
     if returns and returns.arguments:  # API(struct job *) first_job(void)
         inside = returns.end - len(returns.arguments) + 1
@@ -212,9 +213,9 @@ def _function(whole: Declaration, head: list[_Part], owner: bytes, is_c: bool) -
 
 def _plausibility(call: _Part, head: list[_Part]) -> tuple[bool, ...]:
     """How much `call` looks like the function's name and parameters, and not like a macro."""
-    is_typed = call is not head[0]
     return (
         bool(_PARAMETERS.match(call.arguments)) and not call.text.startswith(b"__attr"),
         not _MACRO.fullmatch(call.text),
-        is_typed,
+        not call.text.isupper(),
+        call is not head[0],  # after a return type
     )

@@ -17,7 +17,11 @@ from heedful.source.languages import CPP, CSHARP, JAVASCRIPT, TSX, C, Language, 
 _ONLY_CPP = re.compile(
     rb"\b(?:class|namespace)\s+\w[^;()={]{0,200}\{|\btemplate\s*<|\w::\w|\b(?:public|private)\s*:"
 )
-_ELSE = re.compile(rb"#[ \t]*el")
+# Where a grammar passes over functions and reports no error: after `#else`; in `void run() {};`.
+_PASSED_OVER = {
+    CSHARP: re.compile(rb"#[ \t]*el"),
+    CPP: re.compile(rb"\)[\w\s]{0,40}\{[^;{}]{0,200}\}\s*;"),
+}
 _SPACES = re.compile("[\xa0\u2000-\u200a\u202f\u205f\u3000]")
 _FLOW = replace(JAVASCRIPT, grammar=TSX.grammar)
 _OLD_C = replace(C, grammar=CPP.grammar)  # which allows a function without a return type
@@ -31,8 +35,8 @@ def parse(text: str, language: Language, is_header: bool = False) -> SourceFile:
         language = header_language(source)
     plain = repair.without_macros(source) if language in (C, CPP) else source
     tree = parser_for(language).parse(plain)
-    # The grammar of C# passes over what follows `#else`.
-    if not tree.root_node.has_error and not (language is CSHARP and _ELSE.search(source)):
+    is_suspect = language in _PASSED_OVER and _PASSED_OVER[language].search(source)
+    if not tree.root_node.has_error and not is_suspect:
         return SourceFile(source, tree, language)
 
     if language is JAVASCRIPT:

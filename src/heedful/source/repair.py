@@ -78,6 +78,7 @@ _CONFLICT = re.compile(
     rb"^(?:<{7}.*|[=|]{7}(?: .*)?\n(?:(?![<>]{7}).*\n){0,2000}>{7}.*)", re.MULTILINE
 )
 _SPACES = bytes(byte if byte == ord("\n") else ord(" ") for byte in range(256))
+_SEMICOLON = re.compile(rb"\s*;")
 _CONTINUES = re.compile(rb"[{)\]}]")
 
 
@@ -96,7 +97,8 @@ def _not_code(language: str, more: bytes = b"") -> re.Pattern[bytes]:
     return re.compile(b"|".join(parts) + more, re.VERBOSE | re.DOTALL)
 
 
-def _bare(source: bytes, language: str) -> bytes:
+def bare_code(source: bytes, language: str) -> bytes:
+    """`code_only`, without directives."""
     return _DIRECTIVE.sub(lambda match: b" " * len(match[0]), code_only(source, language))
 
 
@@ -115,15 +117,12 @@ def without_dialects(source: bytes) -> bytes:
     return _blanked(source, [m.span() for kind in (_MODULES, _CUDA) for m in kind.finditer(code)])
 
 
-def outline_of(source: bytes, language: str) -> Outline:
-    source = with_first_branches(without_conflicts(source), language)
-    return Outline(_bare(source, language), is_c=language == "c")
-
-
 def with_plain_heads(source: bytes, outline: Outline) -> bytes:
     """Hide the macros around definitions, and move K&R's declarations into the parentheses."""
     macros = [span for one in outline.declarations for span in one.macros]
-    result = bytearray(_blanked(source, macros + outline.scopes))
+    # The grammar takes the braces of `void run() {};` for a field's initial value.
+    ends = (_SEMICOLON.match(source, one.end) for one in outline.declarations if one.is_function)
+    result = bytearray(_blanked(source, macros + outline.scopes + [m.span() for m in ends if m]))
     for old in outline.old_style:
         start, (first, end) = old.start() + 1, old.span(2)
         result[start:end] = b" " * (first - start) + old[2][:-1].replace(b";", b",") + b")"
@@ -221,7 +220,7 @@ def without_unbalanced_blocks(source: bytes, language: str) -> bytes:
     """Blank the innermost indented blocks whose brackets or quotes do not pair up."""
     spans: list[Span] = []
     blocks: list[_Block] = []
-    code = _bare(source, language)
+    code = bare_code(source, language)
     offset = 0
     for line in (*code.splitlines(keepends=True), b"end"):
         if text := line.strip():
