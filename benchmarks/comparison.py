@@ -24,9 +24,9 @@ from heedful.api.training import source as training
 from heedful.api.training.job import Job
 from heedful.cli.tuning import tune_process
 from heedful.naming.metrics import Tally
+from heedful.runtime.devices import choose_device
 from heedful.source.reader import SourceFunction, digest_of, open_source, read_source
 from heedful.source.specimens import Specimen
-from heedful.training.devices import choose_device
 
 # Each system's model type, and whether it reads the context.
 SYSTEMS = {

@@ -17,8 +17,8 @@ from torch import Tensor, nn
 import heedful
 from heedful.api.reading import Input, Options, read_input
 from heedful.api.sources import Sources
-from heedful.naming.batch import MAX_NAME_WORDS, make_batch, words_of
-from heedful.naming.vocabulary import END, MASKED, START, UNKNOWN
+from heedful.naming.batch import make_batch, words_of
+from heedful.nn.inputs import END, MASKED, MAX_NAME_WORDS, START, UNKNOWN
 from heedful.source.reader import SourceFunction
 
 BATCH = 128
@@ -71,10 +71,11 @@ def plain_namer() -> heedful.Namer:
 
 def greedy(namer: heedful.Namer, functions: list[SourceFunction]) -> Iterator[tuple[str, ...]]:
     clues = [function.clues for function in functions]
-    encoded = namer.network.encode(make_batch(clues, namer.vocabulary, torch.device("cpu")))
+    words, tags, traits, links = map(torch.from_numpy, make_batch(clues, namer.vocabulary))
+    memory = namer.network.read(words, tags, traits, links)
     said = torch.full((len(clues), 1), START)
     while said.size(1) <= MAX_NAME_WORDS and not (said == END).any(1).all():
-        logits = namer.network.decode(encoded, said[:, None])[:, 0, -1]
+        logits = namer.network.decode(memory, words, links, said[:, None])[:, 0, -1]
         logits[:, [UNKNOWN, MASKED]] = -torch.inf
         said = torch.cat([said, logits.argmax(-1, keepdim=True)], 1)
     for row, one in zip(said[:, 1:].tolist(), clues, strict=True):

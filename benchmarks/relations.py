@@ -6,18 +6,19 @@ A path is known by its edges up and down, and rides in the four bits of a link t
 from __future__ import annotations
 
 from array import array
+from typing import Any
 
 import numpy as np
 from torch import Tensor, nn
 
-from heedful.naming.batch import Batch
-from heedful.naming.clues import LINK_BITS, Clues
+from heedful.naming.clues import Clues
 from heedful.naming.namer import Namer
-from heedful.naming.network import Encoded, NamerNetwork
+from heedful.nn.inputs import LINK_BITS
+from heedful.nn.pointer_network import NamerNetwork
 from heedful.nn.relations import RelationBias
 from heedful.source.paths.contexts import Contexts
 
-_KINDS = 1 << (8 - LINK_BITS)
+_KINDS, _LINK_MASK = 1 << (8 - LINK_BITS), (1 << LINK_BITS) - 1
 
 
 def with_relations(clues: Clues, contexts: Contexts) -> Clues:
@@ -57,9 +58,12 @@ class _Biased(nn.Module):
 
 
 class _RelatedNetwork(NamerNetwork):
-    def encode(self, batch: Batch) -> Encoded:
-        self.encoder.relations = (batch.links >> LINK_BITS).long()
-        return super().encode(batch._replace(links=batch.links & (1 << LINK_BITS) - 1))
+    def read(self, words: Tensor, tags: Tensor, traits: Tensor, links: Tensor) -> Tensor:
+        self.encoder.relations = (links >> LINK_BITS).long()
+        return super().read(words, tags, traits, links & _LINK_MASK)
+
+    def decode(self, memory: Tensor, words: Tensor, links: Tensor, *rest: Any) -> Tensor:
+        return super().decode(memory, words, links & _LINK_MASK, *rest)
 
 
 def related(namer: Namer) -> Namer:

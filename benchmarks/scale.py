@@ -22,7 +22,7 @@ def stream(folder: Path) -> None:
     from heedful.cli.tuning import tune_process
     from heedful.naming.fitting import new_namer
     from heedful.naming.task import NamingTask
-    from heedful.training.batching import shuffled_batches
+    from heedful.runtime.batching import shuffled_batches
 
     tune_process()
     namer = new_namer([], 0)

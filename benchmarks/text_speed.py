@@ -22,12 +22,12 @@ from heedful.api.text_scores import score_generator
 from heedful.cli.tuning import tune_process
 from heedful.files.datasets import read_data
 from heedful.nn.positions import SinusoidalPositions
+from heedful.runtime.batching import shuffled_batches
 from heedful.text import fitting
 from heedful.text.corpus import read_parallel
 from heedful.text.network import TextConfig
 from heedful.text.tasks import SMOOTHING, TranslatingTask
 from heedful.text.tokenizer import Tokenizer
-from heedful.training.batching import shuffled_batches
 from heedful.training.optimizer import make_optimizers
 
 GPT2 = "openai-community/gpt2"

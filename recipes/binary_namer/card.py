@@ -66,7 +66,7 @@ def write(
     remembered = Counter(entry.source for entry in namer.recogniser.memory.entries)
     return _CARD.format(
         entries=remembered.total(),
-        parameters=millions_of_parameters(namer.network),
+        parameters=millions_of_parameters(namer.decoder.network),
         minutes=minutes,
         cpu_minutes=2 * minutes,
         functions=learned.total(),

@@ -66,8 +66,7 @@ def common_names(functions: Corpus) -> Iterator[tuple[Words, Clues]]:
 def _from_the_namer(vocabulary: Vocabulary) -> Describer:
     """A word that the namer lacks starts as one with its stem, or else as a rare one."""
     namer = Namer.from_pretrained(BUNDLED / SOURCE_NAMER)
-    torch.manual_seed(SEED)
-    describer = Describer(namer.network.config, vocabulary)
+    describer = Describer(namer.config, vocabulary).initialise(SEED)
     weights, known = namer.network.state_dict(), namer.vocabulary
     table = weights["word.weight"]
     table = torch.cat([table, table[-len(table) // 3 :].mean(0, keepdim=True)])

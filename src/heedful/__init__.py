@@ -5,6 +5,8 @@ from __future__ import annotations
 import importlib
 from typing import TYPE_CHECKING
 
+from heedful.files.errors import needing_torch
+
 if TYPE_CHECKING:
     from heedful.api.auditing import audit
     from heedful.api.baseline import Baseline
@@ -180,7 +182,8 @@ if not TYPE_CHECKING:  # or a type checker would accept any name
         home = next(
             (home for home, names in _HOMES.items() if attribute in names), "report.records"
         )
-        return getattr(importlib.import_module(f"heedful.{home}"), attribute)
+        with needing_torch():
+            return getattr(importlib.import_module(f"heedful.{home}"), attribute)
 
 
 def __dir__() -> list[str]:

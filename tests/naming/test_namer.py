@@ -10,7 +10,6 @@ import torch
 import heedful
 from heedful import HeedfulError, Namer
 from heedful.api.models import BUNDLED, SOURCE_NAMER
-from heedful.naming.batch import make_batch, make_targets
 from heedful.naming.confidence import Calibration, Candidate
 from heedful.naming.metrics import Tally
 from heedful.naming.words import split_words
@@ -45,11 +44,8 @@ def test_scores_are_pooled_and_a_repeated_word_hits_once():
 
 def test_the_cached_beam_scores_names_as_one_uncached_pass_does(namer):
     for clues, prediction in zip(CLUES, namer.predict(CLUES), strict=True):
-        batch = make_batch([clues], namer.vocabulary, "cpu")
         for candidate, _ in prediction.ranked:
-            said = make_targets([candidate.words], [clues], namer.vocabulary, "cpu")
-            log_probs = namer.network(batch, said[:, :-1]).log_softmax(-1)
-            total = log_probs.gather(-1, said[:, 1:, None]).sum().item()
+            (total,) = namer.read([clues]).log_probs([candidate.words])
             assert candidate.log_prob == pytest.approx(total, abs=1e-3)
 
 

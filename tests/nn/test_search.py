@@ -1,9 +1,10 @@
 import itertools
 
+import numpy as np
 import pytest
 import torch
 
-from heedful.nn.search import beam_search, greedy_search
+from heedful.nn.search import beam_search, greedy_search, top_k
 
 END, VOCABULARY, STEPS = 0, 4, 4
 
@@ -64,3 +65,12 @@ def test_greedy_takes_the_likeliest_token_at_each_step():
 
 def test_batch_mates_do_not_change_a_beam():
     assert search(range(12), beams=3) == [search([i], beams=3)[0] for i in range(12)]
+
+
+@pytest.mark.parametrize("length", [1, 5, 300, 2077])
+def test_of_equal_values_the_first_wins(length):
+    values = np.random.default_rng(length).choice([-np.inf, -2, -1, 0, 0.5], (9, length))
+    values[0], values[1, -1] = -np.inf, 1
+    largest, columns = top_k(values, 8)
+    assert columns.tolist() == np.argsort(-values, kind="stable")[:, :8].tolist()
+    assert largest.tolist() == (-np.sort(-values))[:, :8].tolist()

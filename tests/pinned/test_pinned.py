@@ -11,6 +11,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
+from safetensors import safe_open
 
 import heedful
 from tests.conftest import SAMPLES
@@ -53,7 +54,10 @@ def answers(name):
 
 
 def losses(name):
-    return lessons.learn(LESSONS[name], name, stop_at=lessons.STEPS, device="cpu")
+    """And the run's fingerprint. With another, no stored checkpoint could be resumed."""
+    found = lessons.learn(LESSONS[name], name, stop_at=lessons.STEPS, device="cpu")
+    with safe_open(f"{name}-{LESSONS[name][2]}/checkpoint.safetensors", "np") as checkpoint:
+        return [*found, json.loads(checkpoint.metadata()["progress"])["fingerprint"]]
 
 
 @contextlib.contextmanager

@@ -66,7 +66,8 @@ def test_a_translator_has_three_kinds_of_head():
     assert all(len(one.tokens) == len(one.ceilings) == one.keys for one in heads)
 
 
-def test_a_namers_weights_stay_under_their_ceilings_at_every_position(namer):
+def test_a_namers_weights_stay_under_their_ceilings_at_every_position():
+    namer = heedful.load_model()
     with recorded_attention() as record:
         heads = list(heedful.audit(SAMPLES / "store.go", model=namer, at=13))
     assert "remove " in heads[0].tokens and len(heads[0].tokens) == heads[0].keys
@@ -107,7 +108,7 @@ def test_empty_short_long_and_hostile_text(tmp_path, caplog):
     tiny(tmp_path)
 
     def audit(text, form="jsonl"):
-        return run("audit", "--model", tmp_path, "--format", form, input=text)
+        return run("audit", "--model", tmp_path, "--format", form, "--encoding", "utf-8", input=text)
 
     assert "no text" in audit(" \n").stderr
     assert json_lines(audit("x\n").stdout)[0]["ceilings"] == [{"low": 1, "high": 1}]

@@ -4,7 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from heedful.naming.clues import MASK, MAX_WORDS, ROLES_START, TAG_BITS, TRAIT_BITS
+from heedful.naming.clues import MASK, MAX_WORDS, ROLES_START
+from heedful.nn.inputs import TAG_BITS, TRAIT_BITS
 from heedful.source import tags
 from heedful.source.tags import Mark, Role, role_mask
 from tests.conftest import SAMPLE_FILES, SAMPLES, read, renamed

@@ -1,3 +1,4 @@
+import copy
 import re
 from pathlib import Path
 
@@ -8,6 +9,7 @@ import heedful
 from heedful.source.describing.reader import read_subjects
 from heedful.source.describing.scores import content_words, sentence_bleu
 from heedful.source.describing.summaries import doc_comment, sentence, summary_of
+from heedful.source.describing.task import word_ids
 from tests.conftest import SAMPLE_FILES, SAMPLES, json_lines, run
 
 CODENN = Path(__file__).parents[3] / "shared/data/code/codenn-csharp"
@@ -114,7 +116,9 @@ def test_a_model_of_another_job_is_refused():
 def test_a_query_vector_is_the_same_without_torch(describer):
     words = ("retry", "with", "backoff", "zzzqqq")
     with torch.no_grad():
-        expected = describer.network.query_vectors(describer.word_ids([words]))[0]
+        expected = copy.deepcopy(describer).network.query_vectors(
+            word_ids([words], describer.vocabulary)
+        )[0]
     torch.testing.assert_close(torch.from_numpy(describer.lexicon().vector(words)), expected)
 
 

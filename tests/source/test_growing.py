@@ -12,15 +12,16 @@ import torch
 
 import heedful
 from benchmarks.round_trip import round_trips
+from heedful.nn.inputs import HEIGHTS
 from heedful.source.completing.actions import Mode, actions_of, replay
 from heedful.source.completing.documents import Document
+from heedful.source.completing.features import _relations
 from heedful.source.completing.fitting import new_completer
 from heedful.source.completing.outline import flattened
 from heedful.source.completing.printing import code_of
 from heedful.source.completing.steps import Lesson, Question, first_draft, lesson_of
 from heedful.source.completing.syntax import HOLE
 from heedful.source.completing.targets import scored_targets, targets_of
-from heedful.source.completing.transformer import _HEIGHTS, _relations
 from tests.conftest import SAMPLE_FILES, SAMPLES
 
 TYPES = ("completer", "slm", "token-completer")
@@ -106,7 +107,7 @@ def test_nothing_of_a_hidden_expression_reaches_the_model(untrained, name):
         lesson = lesson_of(scene_of(untrained, tree, node), is_flat)
         asked = lesson._replace(scene=scene_of(untrained, holed, hole))
         assert lesson.scene.sources == asked.scene.sources
-        torch.testing.assert_close(untrained.log_probs([lesson]), untrained.log_probs([asked]))
+        assert untrained.log_probs([lesson]) == pytest.approx(untrained.log_probs([asked]))
 
 
 def test_the_cached_beam_scores_as_the_one_pass_does(untrained):
@@ -124,16 +125,16 @@ def test_the_cached_beam_scores_as_the_one_pass_does(untrained):
         symbols = untrained.grammar.symbol_ids
         answers = [symbols[a] if d.mode == Mode.NODE else scene.choice(a) for d, a, _ in made]
         expected = untrained.log_probs([Lesson(scene, questions, answers)])
-        assert [p for _, _, p in made] == pytest.approx(expected.tolist(), abs=1e-3)
+        assert [p for _, _, p in made] == pytest.approx(expected, abs=1e-3)
 
 
 def test_a_lessons_scores_do_not_depend_on_the_batch(untrained):
     trees = [sample(name).outline() for name in ("Basket.java", "settings.py", "list.c")]
     scenes = (scene_of(untrained, tree, targets_of(tree).compound[-1]) for tree in trees)
     lessons = [lesson_of(scene, untrained.design.is_flat) for scene in scenes]
-    alone = torch.cat([untrained.log_probs([lesson]) for lesson in lessons])
-    torch.testing.assert_close(untrained.log_probs(lessons), alone, atol=1e-4, rtol=1e-4)
-    assert alone.isfinite().all() and alone.max() < math.log(1)
+    alone = [p for lesson in lessons for p in untrained.log_probs([lesson])]
+    assert untrained.log_probs(lessons) == pytest.approx(alone, abs=1e-3)
+    assert -math.inf < min(alone) <= max(alone) < math.log(1)
 
 
 def test_relations_are_the_tree_paths_between_leaves():
@@ -143,9 +144,9 @@ def test_relations_are_the_tree_paths_between_leaves():
     above = [{leaf, *tree.ancestors(leaf)} for leaf in scene.near.tolist()]
     for i, j in itertools.product(range(len(above)), repeat=2):
         up, down = (
-            min(len(a - b), _HEIGHTS - 1) for a, b in [(above[i], above[j]), (above[j], above[i])]
+            min(len(a - b), HEIGHTS - 1) for a, b in [(above[i], above[j]), (above[j], above[i])]
         )
-        assert paths[i, j] == (up * _HEIGHTS + down) * 2 + (j > i)
+        assert paths[i, j] == (up * HEIGHTS + down) * 2 + (j > i)
 
 
 def test_scored_targets_follow_the_papers_filter():

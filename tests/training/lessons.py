@@ -12,7 +12,7 @@ import safetensors.torch
 
 import heedful
 from heedful.cli import main
-from heedful.training.devices import choose_device
+from heedful.runtime.devices import choose_device
 from heedful.training.loop import Run
 from heedful.training.team import join
 from tests.training import toy

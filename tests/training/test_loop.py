@@ -11,9 +11,9 @@ import pytest
 import torch
 
 from heedful import HeedfulError
+from heedful.runtime.batching import shuffled_batches
+from heedful.runtime.folder import CHECKPOINT, LOG
 from heedful.training import checkpoint, loop
-from heedful.training.batching import shuffled_batches
-from heedful.training.folder import CHECKPOINT, LOG
 from heedful.training.gradients import Gradients
 from heedful.training.loop import Run, Schedule
 from heedful.training.optimizer import Muon

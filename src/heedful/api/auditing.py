@@ -53,7 +53,7 @@ def audit(
         subject = subjects.graph(loaded, data, _number(at))
     else:
         subject = subjects.code(loaded, Sources(data, (), stdin_filename, encoding), _number(at))
-    calls = first_calls(loaded.network, subject.run)
+    calls = first_calls(getattr(loaded, "decoder", loaded).network, subject.run)
     # A namer's decoder says a word at a time, and is not audited.
     if not (calls := [call for call in calls if kind in TEXT_TYPES or "encoder." in call.name]):
         raise HeedfulError("this model only passes messages, so it has no heads to audit")

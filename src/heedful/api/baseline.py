@@ -10,7 +10,7 @@ from pathlib import Path
 from heedful.api.outputs import check_output, writing
 from heedful.files.errors import HeedfulError, cause_of
 from heedful.report.records import Function
-from heedful.training.folder import check_version, read_text
+from heedful.runtime.folder import check_version, read_text
 
 FORMAT_VERSION = 1
 _FIELDS = ("path", "scope", "name")

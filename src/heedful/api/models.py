@@ -12,22 +12,22 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias, cast
 
 from heedful.api.reading import PATH_MODELS, Content
-from heedful.files.errors import HeedfulError
+from heedful.files.errors import HeedfulError, needing_torch
 from heedful.files.release import digest_of_files
+from heedful.runtime.folder import CONFIG, VOCABULARY, WEIGHTS, loading, read_config, read_json
 from heedful.text.imported.architectures import is_checkpoint, type_of_checkpoint
 from heedful.text.imported.hub import download, hub_id
-from heedful.training.folder import CONFIG, VOCABULARY, WEIGHTS, loading, read_config, read_json
 
 if TYPE_CHECKING:
     from heedful.binary.namer import BinaryNamer
     from heedful.binary.nero import Nero
     from heedful.naming.model import NamingModel
+    from heedful.runtime.model import StoredModel
     from heedful.source.completing.completer import Completer
     from heedful.source.describing.describer import Describer
     from heedful.source.finding.lexicon import Lexicon
     from heedful.source.paths.namers import PathNamer
     from heedful.text.model import TextModel
-    from heedful.training.model import StoredModel
 
 Model: TypeAlias = "StoredModel | BinaryNamer"
 ModelLike: TypeAlias = "str | os.PathLike[str] | Model"
@@ -59,6 +59,7 @@ BINARY_TYPES = ("binary-namer", "nero")
 NAMER_TYPES = ("namer", *PATH_MODELS, *BINARY_TYPES)
 
 
+@needing_torch()
 def load_model(
     model: ModelLike = SOURCE_NAMER, *, device: str = "auto", precision: str = "float32"
 ) -> Model:
@@ -73,15 +74,13 @@ def load_model(
     else:
         loaded = model
 
-    from heedful.training.devices import choose_device
-
     is_int8 = getattr(loaded, "is_int8", False)
     if (is_int8 or precision == "int8") and device == "cuda":
         raise HeedfulError("int8 runs on the CPU only")
     if precision == "int8" and not is_int8:
         return _in_int8(copy.deepcopy(loaded) if loaded is model else loaded)
     if not is_int8:
-        loaded.network.to(choose_device(device))
+        loaded.move_to(device)
     return loaded
 
 
@@ -164,9 +163,6 @@ class Models:
 
     def warm_up(self) -> None:
         """Do the slow part of loading now, while the workers read."""
-        from heedful.training.devices import choose_device
-
-        choose_device(self._device)
         if self._model is not None:
             self._model = load_model(self._model, device=self._device)
 

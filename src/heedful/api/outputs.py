@@ -14,8 +14,8 @@ from heedful.files.atomic import is_stream, replacing
 from heedful.files.decoding import READ_WATCHERS, read_start
 from heedful.files.discovery import discover
 from heedful.files.errors import HeedfulError, cause_of
+from heedful.runtime.folder import CARD, LOG
 from heedful.source.containers import is_source
-from heedful.training.folder import CARD, LOG
 
 PathLike: TypeAlias = str | os.PathLike[str]
 

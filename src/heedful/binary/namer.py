@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-import torch
+import numpy as np
 
 from heedful.binary.clues import Surroundings
 from heedful.binary.memory import Memory
@@ -20,7 +20,7 @@ from heedful.naming.clues import Clues
 from heedful.naming.model import Prediction
 from heedful.naming.namer import Namer
 from heedful.naming.words import distinct, split_words
-from heedful.training import folder
+from heedful.runtime import folder
 
 _CHUNK = 1024
 # The decoder often varies a good match into a name that scores alike, but is never exactly right.
@@ -62,19 +62,20 @@ class BinaryNamer:
 
     def __init__(self, decoder: Namer, recogniser: Recogniser) -> None:
         self.decoder, self.recogniser = decoder, recogniser
-        self.network, self.card = decoder.network, decoder.card
+        self.card = decoder.card
 
     @property
     def threshold(self) -> float | None:
         return self.decoder.threshold
 
+    def move_to(self, device: str) -> None:
+        self.decoder.move_to(device)
+
     @classmethod
     def from_pretrained(cls, path: str | os.PathLike[str]) -> BinaryNamer:
-        with folder.loading(Path(path)) as stored:
+        with folder.loading(Path(path), Namer.framework) as stored:
             parts = [key for key in stored.weights if key.startswith("memory.")]
-            packed = {
-                k.removeprefix("memory."): stored.weights.pop(k).numpy().tobytes() for k in parts
-            }
+            packed = {k.removeprefix("memory."): stored.weights.pop(k).tobytes() for k in parts}
             recogniser = Recogniser(Memory.unpack(packed), stored.config["recognition"])
             return cls(Namer.restore(stored), recogniser)
 
@@ -83,9 +84,7 @@ class BinaryNamer:
         stored.config.update(model_type=self.model_type, recognition=self.recogniser.weights)
         stored.texts[folder.CARD] = self.card
         for part, content in self.recogniser.memory.pack().items():
-            stored.weights[f"memory.{part}"] = torch.frombuffer(
-                bytearray(content), dtype=torch.uint8
-            )
+            stored.weights[f"memory.{part}"] = np.frombuffer(content, np.uint8)
         folder.save(Path(path), stored)
 
     def name(self, program: Program, top: int = 1, signs: bool = False) -> Iterator[Verdict]:

@@ -23,14 +23,14 @@ from heedful.binary.nero_network import (
 from heedful.binary.program import Program, Routine, call_text
 from heedful.binary.slicing import NUMBER, ORIGIN_NAMES, STRING, CallSite, prototypes
 from heedful.binary.verdicts import DECODED, Guess, Sign, Verdict
-from heedful.naming.batch import MAX_NAME_WORDS
 from heedful.naming.confidence import (
     Calibration,
 )
 from heedful.naming.model import NamingModel
 from heedful.naming.recurrent import Speaker
-from heedful.naming.vocabulary import PAD, UNKNOWN, Vocabulary
+from heedful.naming.vocabulary import Vocabulary
 from heedful.naming.words import Words, split_words
+from heedful.nn.inputs import MAX_NAME_WORDS, PAD, UNKNOWN
 from heedful.training.task import fingerprint_of
 
 VARIANTS = {

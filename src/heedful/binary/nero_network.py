@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils import rnn
 
-from heedful.naming.vocabulary import PAD
+from heedful.nn.inputs import PAD
 from heedful.nn.precision import unrounded
 from heedful.nn.recurrent import LuongDecoder
 

@@ -89,9 +89,8 @@ class Recogniser:
         for span in hidden:
             cosines[span] = -1
         close = np.flatnonzero(cosines > max(0.05, 0.6 * cosines.max()))
-        if len(close) > _SHORTLIST:
-            close = close[np.argpartition(-cosines[close], _SHORTLIST)[:_SHORTLIST]]
-        shortlist = set(close.tolist())
+        # Many small functions are equally close. A stable sort picks the same on any processor.
+        shortlist = set(close[np.argsort(-cosines[close], kind="stable")[:_SHORTLIST]].tolist())
         for expected in (anchor.entry - anchor.offset for anchor in anchors):
             shortlist.update(range(max(0, expected - 2), min(len(cosines), expected + 3)))
 

@@ -1,4 +1,4 @@
-"""The `heedful` command. Nothing here imports torch until a command runs."""
+"""The `heedful` command. It imports nothing slow until a command runs."""
 
 from __future__ import annotations
 
@@ -31,7 +31,7 @@ from heedful.cli.train import train
 from heedful.cli.translate import translate
 from heedful.cli.tuning import tune_process
 from heedful.cli.vectors import vectors
-from heedful.files.errors import HeedfulError, cause_of
+from heedful.files.errors import HeedfulError, cause_of, needing_torch
 from heedful.report.safe import inert, printable
 
 
@@ -43,7 +43,7 @@ class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         tune_process()
         logging.lastResort = _Warnings(logging.WARNING)
-        with _exit_status(ctx), summary(ctx):
+        with _exit_status(ctx), needing_torch(), summary(ctx):
             return super().invoke(ctx)
 
 

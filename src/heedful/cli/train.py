@@ -119,7 +119,7 @@ def train(
     classify   CSV, TSV, JSON lines, or lines of "label text"
     graph      a table of SMILES, a TU or OGB folder, JSON lines, an edge list, or GraphML
     """
-    from heedful.training.folder import CHECKPOINT
+    from heedful.runtime.folder import CHECKPOINT
     from heedful.training.launch import is_follower
 
     if is_follower():  # the first process speaks for all

@@ -80,7 +80,7 @@ def encoding_of(content: bytes) -> str:
         compat_names=False,
     )
     if found["encoding"] is None:
-        raise HeedfulError("a binary file, not text")
+        raise HeedfulError("a binary file, not text; if it is text, give --encoding")
     return found["encoding"]
 
 

@@ -6,7 +6,8 @@ import importlib
 import os
 import shlex
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 
@@ -42,6 +43,21 @@ def import_extra(module: str, extra: str, what: str) -> Any:
     try:
         return importlib.import_module(module)
     except ImportError as error:
-        # This Python's pip finds the package installed, where another's would look on PyPI.
-        command = f"{shlex.quote(sys.executable)} -m pip install 'heedful[{extra}]'"
-        raise HeedfulError(f"{what} needs an extra: {command}") from error
+        raise _needs(extra, what) from error
+
+
+@contextmanager
+def needing_torch() -> Iterator[None]:
+    """Says how to install the extra `torch`, if the block imports a part of it that is missing."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        if error.name not in ("torch", "scipy", "tokenizers", "networkx"):
+            raise
+        raise _needs("torch", "this job") from error
+
+
+def _needs(extra: str, what: str) -> HeedfulError:
+    # This Python's pip finds the package installed, where another's would look on PyPI.
+    command = f"{shlex.quote(sys.executable)} -m pip install 'heedful[{extra}]'"
+    return HeedfulError(f"{what} needs an extra: {command}")

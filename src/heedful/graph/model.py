@@ -20,9 +20,9 @@ from heedful.graph.network import Batch, Example, GraphNetwork
 from heedful.graph.structure import adjacency
 from heedful.graph.targets import Goal
 from heedful.nn.graph_stack import GraphConfig
-from heedful.training.batching import sorted_batches
-from heedful.training.devices import infer
-from heedful.training.model import StoredModel
+from heedful.runtime.batching import sorted_batches
+from heedful.runtime.devices import infer
+from heedful.runtime.model import StoredModel
 
 MAX_PAIRED_NODES = 1000  # for a model that compares all pairs
 MAX_WALKED_NODES = 5000  # for the random-walk encoding

@@ -1,4 +1,4 @@
-"""Clues and names as tensors.
+"""Clues and names as arrays.
 
 Position 0 of every example holds its traits, and its words follow. A word of a name is a
 *choice*: `sayable + position` if the clues have it, and otherwise its id in the vocabulary.
@@ -10,24 +10,21 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-import torch
-from torch import Tensor
 
-from heedful.naming.clues import TAG_BITS, Clues
-from heedful.naming.vocabulary import END, PAD, START, UNKNOWN, Vocabulary
+from heedful.naming.clues import Clues
+from heedful.naming.vocabulary import Vocabulary
 from heedful.naming.words import Words, distinct
-
-MAX_NAME_WORDS = 7
+from heedful.nn.inputs import END, MAX_NAME_WORDS, PAD, START, TAG_BITS, UNKNOWN
 
 
 class Batch(NamedTuple):
-    words: Tensor  # [batch, length]
-    tags: Tensor  # [batch, length, TAG_BITS]
-    traits: Tensor  # [batch, TRAIT_BITS]
-    links: Tensor  # [batch, length, length]: how the column's word follows the row's
+    words: np.ndarray  # [batch, length]
+    tags: np.ndarray  # [batch, length, TAG_BITS]
+    traits: np.ndarray  # [batch, TRAIT_BITS]
+    links: np.ndarray  # [batch, length, length]: how the column's word follows the row's
 
 
-def make_batch(clues: Sequence[Clues], vocabulary: Vocabulary, device: torch.device) -> Batch:
+def make_batch(clues: Sequence[Clues], vocabulary: Vocabulary) -> Batch:
     size, length = len(clues), 1 + max(len(one.words) for one in clues)
     words = np.full((size, length), PAD)
     tags = np.zeros((size, length, TAG_BITS // 8), np.uint8)
@@ -40,29 +37,23 @@ def make_batch(clues: Sequence[Clues], vocabulary: Vocabulary, device: torch.dev
         triples = np.frombuffer(one.links, np.uint8)
         links[row, 1:, 1:][triples[0::3], triples[1::3]] = triples[2::3]
     traits = np.frombuffer(b"".join(one.traits for one in clues), np.uint8).reshape(size, -1)
-
-    def bits(packed: np.ndarray) -> Tensor:
-        return torch.from_numpy(np.unpackbits(packed, -1, bitorder="little")).to(device).float()
-
-    ids, kinds = torch.from_numpy(words).to(device), torch.from_numpy(links).to(device)
-    return Batch(ids, bits(tags), bits(traits), kinds)
+    tags, traits = (np.unpackbits(bits, -1, bitorder="little") for bits in (tags, traits))
+    return Batch(words, tags, traits, links)
 
 
-def make_targets(
-    names: Sequence[Words], clues: Sequence[Clues], vocabulary: Vocabulary, device: torch.device
-) -> Tensor:
-    return make_choices([distinct(n)[:MAX_NAME_WORDS] for n in names], clues, vocabulary, device)
+def sayable_name(name: Words) -> Words:
+    return distinct(name)[:MAX_NAME_WORDS]
 
 
 def make_choices(
-    texts: Sequence[Words], clues: Sequence[Clues], vocabulary: Vocabulary, device: torch.device
-) -> Tensor:  # [batch, steps]: START, the choices, END, then padding
+    texts: Sequence[Words], clues: Sequence[Clues], vocabulary: Vocabulary
+) -> np.ndarray:  # [batch, steps]: START, the choices, END, then padding
     rows = [
         [START, *(_choice(word, one, vocabulary) for word in text), END]
         for text, one in zip(texts, clues, strict=True)
     ]
     steps = max(map(len, rows))
-    return torch.tensor([row + [PAD] * (steps - len(row)) for row in rows], device=device)
+    return np.array([row + [PAD] * (steps - len(row)) for row in rows])
 
 
 def words_of(choices: Sequence[int], clues: Clues, vocabulary: Vocabulary) -> Words:

@@ -12,14 +12,11 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from heedful.naming.words import Words
+from heedful.nn.inputs import TAG_BITS, TRAIT_BITS
 
 # Stands wherever the function's own name is written.
 MASK = "<name>"
 
-# The sizes are part of the model format. A reader gives meaning to the bits.
-TAG_BITS = 256
-TRAIT_BITS = 192
-LINK_BITS = 4
 MAX_WORDS = 80
 
 # Marks take the low tag bits. Above them, each role has four: for a word that is a whole name,

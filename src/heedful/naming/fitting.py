@@ -7,12 +7,10 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-import torch
-from torch.nn import functional
+import numpy as np
 
 from heedful.naming.clues import Example
 from heedful.naming.namer import Namer
-from heedful.naming.network import NamerNetwork
 from heedful.naming.vocabulary import Vocabulary
 from heedful.nn.config import TransformerConfig
 from heedful.training.loop import Schedule
@@ -31,13 +29,12 @@ def new_namer(
     config: TransformerConfig = SMALL,
 ) -> Namer:
     vocabulary = Vocabulary.learn(projects, size=10_000, sayable=2000)
-    torch.manual_seed(seed)
-    return Namer(NamerNetwork(config, len(vocabulary), vocabulary.sayable), vocabulary)
+    return Namer(config, vocabulary).initialise(seed)
 
 
 def with_words_of(examples: Sequence[Example], namer: Namer) -> Namer:
     """A namer that can also say, without copying, the words that recur in these names."""
-    old, weights = namer.vocabulary, namer.network.state_dict()
+    old, weights = namer.vocabulary, dict(namer.weights())
     sayable = old.words[: old.sayable]
     counts = Counter(word for example in examples for word in example.name)
     recurring = [word for word, count in counts.most_common(_NEW_WORDS) if count > 1]
@@ -45,12 +42,12 @@ def with_words_of(examples: Sequence[Example], namer: Namer) -> Namer:
     new = Vocabulary(list(dict.fromkeys(sayable + old.words)), len(sayable))
     # A new word starts as the average of the rarest third.
     table = weights["word.weight"]
-    table = torch.cat([table, table[-len(table) // 3 :].mean(0, keepdim=True)])
+    table = np.vstack([table, table[-len(table) // 3 :].mean(0)])
     weights["word.weight"] = table[[old.ids.get(word, -1) for word in new.words]]
-    weights["prior"] = functional.pad(weights["prior"], (0, new.sayable - old.sayable), value=-1.0)
-    network = NamerNetwork(namer.network.config, len(new), new.sayable)
-    network.load_state_dict(weights)
-    return Namer(network, new, namer.calibration)
+    weights["prior"] = np.pad(weights["prior"], (0, new.sayable - old.sayable), constant_values=-1)
+    adapted = Namer(namer.config, new, namer.calibration)
+    adapted.load(weights)
+    return adapted
 
 
 def schedule_for(

@@ -5,17 +5,14 @@ from __future__ import annotations
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Generic, NamedTuple, Protocol, TypeVar
-
-from torch import Tensor
+from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
 from heedful.naming import confidence
 from heedful.naming.confidence import Calibration, Candidate, describe, misfit
 from heedful.naming.metrics import Outcome, Tally
 from heedful.naming.words import Words, distinct
-from heedful.training.batching import sorted_batches
-from heedful.training.devices import infer
-from heedful.training.model import StoredModel
+from heedful.runtime.batching import sorted_batches
+from heedful.runtime.model import StoredModel
 
 Input = TypeVar("Input")
 
@@ -36,15 +33,15 @@ class Prediction(NamedTuple):
         return Outcome(best.words, name, precision)
 
 
-class Speaking(Protocol):
-    """A network that has read a batch of functions."""
+class NameDecoder(Protocol):
+    """A network that has read a batch of functions. It answers in arrays or in tensors."""
 
     def search(self, beams: int) -> list[list[tuple[Words, float]]]:
         """Each function's likeliest names, with their log-probabilities."""
 
-    def log_probs(self, names: Sequence[Words]) -> Tensor: ...  # [batch]
+    def log_probs(self, names: Sequence[Words]) -> Any: ...  # [batch]
 
-    def attention(self, names: Sequence[Words]) -> Tensor: ...  # [batch, length]
+    def attention(self, names: Sequence[Words]) -> Any: ...  # [batch, length]
 
 
 class NamingModel(StoredModel, Generic[Input]):
@@ -55,7 +52,7 @@ class NamingModel(StoredModel, Generic[Input]):
         return self.calibration.confident_from
 
     @abstractmethod
-    def read(self, functions: Sequence[Input]) -> Speaking: ...
+    def read(self, functions: Sequence[Input]) -> NameDecoder: ...
 
     @abstractmethod
     def length(self, function: Input) -> int:
@@ -77,13 +74,12 @@ class NamingModel(StoredModel, Generic[Input]):
         attention: bool = False,
     ) -> list[Prediction]:
         """At least one suggestion for each function. `names` only serve to score their misfit."""
-        self.network.eval()
 
         def run(batch: list[int]) -> list[Prediction]:
             given = None if names is None else [names[index] for index in batch]
             return self._predict([functions[index] for index in batch], given, top, attention)
 
-        return infer(run, sorted_batches(list(map(self.cost, functions)), _BATCH_TOKENS))
+        return self.infer(run, sorted_batches(list(map(self.cost, functions)), _BATCH_TOKENS))
 
     def validation_figures(self, held_out: Sequence[tuple[Input, Words]]) -> dict[str, float]:
         """By F1, since the loss on new functions rises long before the names stop improving."""
@@ -110,17 +106,17 @@ class NamingModel(StoredModel, Generic[Input]):
     def _predict(
         self, functions: list[Input], names: list[Words] | None, top: int, attention: bool
     ) -> list[Prediction]:
-        speaker = self.read(functions)
+        decoder = self.read(functions)
         ranked = [
             self.calibration.rank(self.candidates(found, function))
-            for found, function in zip(speaker.search(max(BEAMS, top)), functions, strict=True)
+            for found, function in zip(decoder.search(max(BEAMS, top)), functions, strict=True)
         ]
         weights: list[list[float]] = [[] for _ in functions]
         if attention:
-            weights = speaker.attention([best[0][0].words for best in ranked]).tolist()
+            weights = decoder.attention([best[0][0].words for best in ranked]).tolist()
         misfits = [0.0] * len(functions)
         if names is not None:
-            log_probs = speaker.log_probs(names).tolist()
+            log_probs = decoder.log_probs(names).tolist()
             misfits = [
                 misfit(distinct(name), log_prob, *best[0])
                 for name, log_prob, best in zip(names, log_probs, ranked, strict=True)

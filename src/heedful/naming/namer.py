@@ -4,53 +4,65 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import asdict
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
-import torch
-from torch import Tensor
+import numpy as np
 
-from heedful.naming.batch import MAX_NAME_WORDS, make_batch, make_targets, words_of
+from heedful.naming.batch import sayable_name
 from heedful.naming.clues import Clues
 from heedful.naming.confidence import Calibration, Candidate, describe
+from heedful.naming.decoding import Encoded, WordStepper
 from heedful.naming.model import NamingModel
-from heedful.naming.network import NamerNetwork, NameStepper
-from heedful.naming.vocabulary import END, PAD, START, Vocabulary
+from heedful.naming.vocabulary import Vocabulary
 from heedful.naming.words import Words
-from heedful.nn.cache import Cache
 from heedful.nn.config import TransformerConfig
-from heedful.nn.search import beam_search
+from heedful.nn.inputs import MAX_NAME_WORDS
+from heedful.runtime.exported import ExportedModel
+
+if TYPE_CHECKING:
+    from heedful.nn.pointer_network import NamerNetwork
 
 
-class Namer(NamingModel[Clues]):
+class Namer(NamingModel[Clues], ExportedModel):
     """Names functions from their clues. `from_pretrained` and `save_pretrained` are public."""
 
-    model_type = "namer"
-    network: NamerNetwork
+    model_type = architecture = "namer"
 
     def __init__(
-        self, network: NamerNetwork, vocabulary: Vocabulary, calibration: Calibration | None = None
+        self,
+        config: TransformerConfig,
+        vocabulary: Vocabulary,
+        calibration: Calibration | None = None,
     ) -> None:
-        self.network, self.vocabulary = network, vocabulary
+        self.config, self.vocabulary = config, vocabulary
         self.calibration = calibration or Calibration()
 
     @classmethod
     def from_settings(cls, config: dict[str, Any], vocabulary: Any) -> Self:
-        words = Vocabulary(vocabulary, config["sayable"])
-        network = NamerNetwork(
-            TransformerConfig(**config["transformer"]), len(words), words.sayable
+        return cls(
+            TransformerConfig(**config["transformer"]),
+            Vocabulary(vocabulary, config["sayable"]),
+            Calibration.restore(config["calibration"]),
         )
-        return cls(network, words, Calibration.restore(config["calibration"]))
 
     def settings(self) -> tuple[dict[str, Any], Any]:
         config = {
-            "transformer": asdict(self.network.config),
+            "transformer": asdict(self.config),
             "sayable": self.vocabulary.sayable,
             "calibration": asdict(self.calibration),
         }
         return config, self.vocabulary.words
 
-    def read(self, functions: Sequence[Clues]) -> _Speaker:
-        return _Speaker(self, functions)
+    def sizes(self) -> dict[str, int]:
+        return {"words": len(self.vocabulary), "sayable": self.vocabulary.sayable}
+
+    def build(self) -> NamerNetwork:
+        from heedful.nn.pointer_network import NamerNetwork
+
+        return NamerNetwork(self.config, **self.sizes())
+
+    def read(self, functions: Sequence[Clues]) -> _NameDecoder:
+        return _NameDecoder(Encoded(self, self.vocabulary, functions))
 
     def length(self, function: Clues) -> int:
         return len(function.words)
@@ -59,35 +71,15 @@ class Namer(NamingModel[Clues]):
         return describe(found, function.taken, function.words)
 
 
-class _Speaker:
-    def __init__(self, namer: Namer, clues: Sequence[Clues]) -> None:
-        self.network, self.vocabulary, self.device = namer.network, namer.vocabulary, namer.device
-        self.clues = clues
-        self.encoded = self.network.encode(make_batch(clues, self.vocabulary, self.device))
-        self._memory = self.network.decoder.read(self.encoded.memory)
+class _NameDecoder:
+    def __init__(self, encoded: Encoded) -> None:
+        self.encoded = encoded
 
     def search(self, beams: int) -> list[list[tuple[Words, float]]]:
-        found = beam_search(
-            NameStepper(self.network, self.encoded, self._cache()),
-            torch.full((len(self.clues), 1), START, device=self.device),
-            end=END,
-            max_steps=MAX_NAME_WORDS,
-            beams=beams,
-        )
-        return [
-            [(words_of(h.tokens, clues, self.vocabulary), h.log_prob) for h in beam]
-            for beam, clues in zip(found, self.clues, strict=True)
-        ]
+        return self.encoded.search(WordStepper(self.encoded), beams, MAX_NAME_WORDS)
 
-    def log_probs(self, names: Sequence[Words]) -> Tensor:
-        said = make_targets(names, self.clues, self.vocabulary, self.device)
-        logits = self.network.decode(self.encoded, said[:, None, :-1], self._cache())[:, 0]
-        log_probs = logits.log_softmax(-1).gather(-1, said[:, 1:, None])[..., 0]
-        return log_probs.masked_fill(said[:, 1:] == PAD, 0).sum(-1)
+    def log_probs(self, names: Sequence[Words]) -> np.ndarray:
+        return self.encoded.log_probs(list(map(sayable_name, names)))
 
-    def attention(self, names: Sequence[Words]) -> Tensor:
-        said = make_targets(names, self.clues, self.vocabulary, self.device)
-        return self.network.attention(self.encoded, said, self._cache())
-
-    def _cache(self) -> Cache:
-        return Cache(memory=dict(self._memory))
+    def attention(self, names: Sequence[Words]) -> np.ndarray:
+        return self.encoded.attention(names)

@@ -10,8 +10,9 @@ from torch import Tensor
 from torch.nn import functional
 from torch.nn.utils import rnn
 
-from heedful.naming.vocabulary import END, MASKED, PAD, START, UNKNOWN, Vocabulary
+from heedful.naming.vocabulary import Vocabulary
 from heedful.naming.words import Words
+from heedful.nn.inputs import END, MASKED, PAD, START, UNKNOWN
 from heedful.nn.recurrent import LuongDecoder, State
 from heedful.nn.search import beam_search
 

@@ -9,11 +9,13 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from heedful.naming.batch import make_batch, make_targets
+from heedful.naming.batch import make_batch, make_choices, sayable_name
 from heedful.naming.clues import Example
-from heedful.naming.network import NamerNetwork
-from heedful.naming.vocabulary import MASKED, PAD, UNKNOWN, Vocabulary
-from heedful.training.batching import sorted_batches
+from heedful.naming.vocabulary import Vocabulary
+from heedful.nn.inputs import MASKED, PAD, UNKNOWN
+from heedful.nn.pointer_network import NamerNetwork
+from heedful.runtime.batching import sorted_batches
+from heedful.runtime.devices import tensors_for
 from heedful.training.task import fingerprint_of
 
 
@@ -44,14 +46,15 @@ class NamingTask:
         return {"validation_loss": mean, "score": -mean}
 
     def _loss(self, examples: Sequence[Example]) -> tuple[Tensor, int]:
-        device = self.model.prior.device
         clues, names = zip(*examples, strict=True)
-        batch = make_batch(clues, self.vocabulary, device)
-        targets = make_targets(names, clues, self.vocabulary, device)
+        batch = make_batch(clues, self.vocabulary)
+        said = make_choices(list(map(sayable_name, names)), clues, self.vocabulary)
+        words, tags, traits, links, targets = tensors_for(self.model, *batch, said)
         if self.model.training:
-            hidden = torch.rand(batch.words.shape, device=device) < self.word_dropout
-            batch.words[hidden & (batch.words > MASKED)] = UNKNOWN
-        logits, wanted = self.model(batch, targets[:, :-1]), targets[:, 1:]
+            hidden = torch.rand(words.shape, device=words.device) < self.word_dropout
+            words[hidden & (words > MASKED)] = UNKNOWN
+        memory, wanted = self.model.read(words, tags, traits, links), targets[:, 1:]
+        logits = self.model.decode(memory, words, links, targets[:, None, :-1])[:, 0]
         loss = functional.cross_entropy(
             logits.flatten(0, 1), wanted.flatten(), ignore_index=PAD, reduction="sum"
         )

@@ -9,8 +9,7 @@ from typing import Protocol
 from heedful.naming.clues import MASK
 from heedful.naming.words import Words
 
-SPECIAL = ("<pad>", "<unknown>", "<start>", "<end>", MASK)
-PAD, UNKNOWN, START, END, MASKED = range(len(SPECIAL))
+SPECIAL = ("<pad>", "<unknown>", "<start>", "<end>", MASK)  # as `nn.inputs` numbers them
 
 
 class Worded(Protocol):

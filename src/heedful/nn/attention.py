@@ -38,7 +38,7 @@ def attend(
         scores = functional.hardtanh(scores, -limit, limit)
     if (offsets := _offsets(visible, bias, scores)) is None:
         weights = scores.softmax(-1)
-    elif (blind := offsets.detach().amax(-1, keepdim=True).isneginf()).any():  # would give NaN
+    elif (blind := _blind(offsets)) is not None:  # they would give NaN
         weights = (scores + offsets.masked_fill(blind, 0)).softmax(-1) * ~blind
     else:
         weights = (scores + offsets).softmax(-1)
@@ -64,6 +64,13 @@ def _offsets(visible: Tensor | None, bias: Tensor | None, like: Tensor) -> Tenso
     if visible is None:
         return bias
     return torch.where(visible, like.new_zeros(()) if bias is None else bias, -math.inf)
+
+
+def _blind(offsets: Tensor) -> Tensor | None:
+    """The queries that see no key, if any. An exported network has none, and cannot branch."""
+    if torch.compiler.is_exporting():
+        return None
+    return blind if (blind := offsets.detach().amax(-1, keepdim=True).isneginf()).any() else None
 
 
 def causal_mask(queries: int, keys: int, device: torch.device | None = None) -> Tensor:
@@ -108,7 +115,7 @@ class Attention(nn.Module):
     ) -> Tensor:  # [batch, queries, width]
         keys, values = self._keys_and_values(x, memory, cache)
         # The beams of one example are adjacent rows of x. They share its memory without a copy.
-        queries = self._split(self.query(x).view(len(keys), -1, self.heads * self.head_width))
+        queries = self._split(self.query(x).view(keys.size(0), -1, self.heads * self.head_width))
         if not self.scaled:  # undoes what `attend` will do
             queries = queries * math.sqrt(self.head_width)
         if self.rotate is not None:

@@ -39,6 +39,19 @@ class Cache:
     past: dict[int, KeyValues] = field(default_factory=dict)
     memory: dict[int, KeyValues] = field(default_factory=dict)
 
+    @classmethod
+    def unstacked(cls, past: Tensor, memory: Tensor) -> Cache:
+        """From twice [batch, 2 * layers, heads, length, head_width]."""
+
+        def by_layer(stack: Tensor) -> dict[int, KeyValues]:
+            layers = range(stack.size(1) // 2)
+            return {n: KeyValues((stack[:, 2 * n], stack[:, 2 * n + 1])) for n in layers}
+
+        return cls(by_layer(past), by_layer(memory))
+
+    def stacked_past(self) -> Tensor:
+        return torch.stack([part for entry in self.past.values() for part in entry.pair or ()], 1)
+
     @property
     def length(self) -> int:
         """How many positions have been decoded."""

@@ -1,24 +1,32 @@
-"""Batched greedy and beam search, over any model that can score the next token."""
+"""Batched greedy and beam search, over any model that can score the next token.
+
+The model may work on tensors or on NumPy arrays. This imports no torch, so that one search serves
+both runtimes.
+"""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol, TypeVar
 
-import torch
-from torch import Tensor
+import numpy as np
+
+if TYPE_CHECKING:
+    from torch import Tensor
 
 __all__ = ["Hypothesis", "Stepper", "beam_search", "greedy_search"]
 
+Array = TypeVar("Array", "Tensor", np.ndarray)
 
-class Stepper(Protocol):
+
+class Stepper(Protocol[Array]):
     """A model in the middle of decoding a batch."""
 
-    def next_log_probs(self, tokens: Tensor) -> Tensor:
+    def next_log_probs(self, tokens: Array) -> Array:
         """From the tokens so far, [batch, beams, steps], to [batch, beams, vocabulary]."""
 
-    def select(self, rows: Tensor, examples: Tensor | None) -> None:
+    def select(self, rows: Array, examples: Array | None) -> None:
         """Go on with these rows of `batch * beams`, and of the batch only `examples`, if given."""
 
 
@@ -28,14 +36,16 @@ class Hypothesis(NamedTuple):
     score: float  # log_prob / length ** length_penalty
 
 
-def greedy_search(stepper: Stepper, start: Tensor, *, end: int, max_steps: int) -> list[Hypothesis]:
+def greedy_search(
+    stepper: Stepper[Array], start: Array, *, end: int, max_steps: int
+) -> list[Hypothesis]:
     """Take the likeliest token at each step. `start` is [batch, steps]."""
     return [best for (best,) in beam_search(stepper, start, end=end, max_steps=max_steps, beams=1)]
 
 
 def beam_search(
-    stepper: Stepper,
-    start: Tensor,  # [batch, steps]
+    stepper: Stepper[Array],
+    start: Array,  # [batch, steps]
     *,
     end: int | Sequence[int],
     max_steps: int,
@@ -46,33 +56,34 @@ def beam_search(
 
     An example leaves the batch once no open beam can enter its results.
     """
-    device, ends = start.device, [end] if isinstance(end, int) else end
-    results: list[list[Hypothesis]] = [[] for _ in start]
-    open_examples = list(range(len(start)))
-    tokens = start[:, None]  # [batch, beams, steps]; there is one beam at first
-    totals = torch.zeros(len(start), 1, device=device)  # [batch, beams]
+    model: Stepper[np.ndarray]
+    if isinstance(start, np.ndarray):
+        model, tokens = stepper, start[:, None]  # [batch, beams, steps]; one beam at first
+    else:
+        model, tokens = _OnTensors(stepper, start), start.cpu().numpy()[:, None]
+    ends = [end] if isinstance(end, int) else end
+    results: list[list[Hypothesis]] = [[] for _ in tokens]
+    open_examples = list(range(len(tokens)))
+    totals = np.zeros((len(tokens), 1), np.float32)  # [batch, beams]
 
     for step in range(1, max_steps + 1):
-        log_probs = stepper.next_log_probs(tokens)
+        log_probs = model.next_log_probs(tokens)
         batch, width, vocabulary = log_probs.shape
         # Twice the beams, so that enough remain open if every beam chooses to end.
-        extended = (totals[..., None] + log_probs).flatten(1)
-        totals, choices = extended.topk(min(2 * beams, width * vocabulary))
-        rows = choices // vocabulary + width * torch.arange(batch, device=device)[:, None]
-        newest = choices % vocabulary
-        tokens = torch.cat([tokens.flatten(0, 1)[rows], newest[..., None]], -1)
+        totals, choices = top_k((totals[..., None] + log_probs).reshape(batch, -1), 2 * beams)
+        parents, newest = np.divmod(choices, vocabulary)
+        examples = np.arange(batch)[:, None]
+        tokens = np.concatenate([tokens[examples, parents], newest[..., None]], -1)
 
-        ended = torch.isin(newest, torch.tensor(ends, dtype=torch.long, device=device)) | (
-            step == max_steps
-        )
-        done = (ended & totals.isfinite())[:, :beams].nonzero(as_tuple=True)
-        said = tokens[done][:, start.size(1) :].tolist()
+        ended = np.isin(newest, ends) | (step == max_steps)
+        done = (ended & np.isfinite(totals))[:, :beams].nonzero()
+        said = tokens[done][:, start.shape[1] :].tolist()
         for row, sequence, total in zip(done[0].tolist(), said, totals[done].tolist(), strict=True):
             sequence = sequence[:-1] if sequence[-1] in ends else sequence
             hypothesis = Hypothesis(sequence, total, total / step**length_penalty)
             results[open_examples[row]].append(hypothesis)
 
-        totals, kept = totals.masked_fill(ended, -math.inf).topk(min(beams, totals.size(1)))
+        totals, kept = top_k(np.where(ended, -math.inf, totals), beams)
         # A total only falls, so no beam can end with a better score than this.
         hopes = (totals[:, 0] / max(step**length_penalty, max_steps**length_penalty)).tolist()
         alive = [
@@ -82,15 +93,42 @@ def beam_search(
         ]
         if not alive:
             break
-        examples = torch.tensor(alive, device=device)
-        going_on = examples[:, None], kept[examples]
-        totals, tokens = totals[examples], tokens[going_on]
-        stepper.select(rows[going_on].flatten(), examples if len(alive) < batch else None)
+        going_on = examples[alive], kept[alive]
+        totals, tokens = totals[alive], tokens[going_on]
+        rows = (parents + width * examples)[going_on].ravel()
+        model.select(rows, np.array(alive) if len(alive) < batch else None)
         open_examples = [open_examples[row] for row in alive]
 
     return [sorted(found, key=lambda found: -found.score)[:beams] for found in results]
 
 
+def top_k(values: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's `k` largest values, largest first, and their columns.
+
+    Of equal values the first wins. With `argpartition` alone, the processor would decide.
+    """
+    k = min(k, length := values.shape[1])
+    # The k-th largest of some columns' maxima is a close bound, and far quicker to find.
+    lanes = min(length, 32 * k)
+    maxima = values[:, : length - length % lanes].reshape(len(values), -1, lanes).max(1)
+    bounds = np.partition(maxima, -k)[:, -k, None]
+    rows, columns = np.divmod(np.flatnonzero(~(values < bounds)), length)  # NaN stays in
+    columns = columns[np.lexsort((-values[rows, columns], rows))]
+    columns = columns[rows.searchsorted(np.arange(len(values)))[:, None] + np.arange(k)]
+    return np.take_along_axis(values, columns, 1), columns
+
+
 def _score_to_beat(found: list[Hypothesis], beams: int) -> float:
     scores = sorted((hypothesis.score for hypothesis in found), reverse=True)
     return scores[beams - 1] if len(scores) >= beams else -math.inf
+
+
+class _OnTensors:
+    def __init__(self, stepper: Stepper[Tensor], start: Tensor) -> None:
+        self.stepper, self.tensor = stepper, start.long().new_tensor
+
+    def next_log_probs(self, tokens: np.ndarray) -> np.ndarray:
+        return self.stepper.next_log_probs(self.tensor(tokens)).float().numpy(force=True)
+
+    def select(self, rows: np.ndarray, examples: np.ndarray | None) -> None:
+        self.stepper.select(self.tensor(rows), None if examples is None else self.tensor(examples))

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import cast
 
+import torch
 from torch import Tensor, nn
 
 from heedful.nn.attention import Attention
@@ -129,9 +130,10 @@ class Decoder(nn.Module):
             x = layer(x, memory, visible, memory_visible, bias, memory_bias, caches)
         return self.norm(x)
 
-    def read(self, memory: Tensor) -> dict[int, KeyValues]:
+    def read(self, memory: Tensor) -> Tensor:  # [batch, 2 * layers, heads, length, head_width]
         """Each layer's keys and values of `memory`, for several caches to share."""
-        return dict(enumerate(KeyValues(one.project(memory)) for one in self.cross_attentions))
+        pairs = (attention.project(memory) for attention in self.cross_attentions)
+        return torch.stack([part for pair in pairs for part in pair], 1)
 
     @property
     def cross_attentions(self) -> list[Attention]:

@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from heedful.naming.clues import MAX_WORDS, TAG_BITS, TRAIT_BITS, Clues, Example
+from heedful.naming.clues import MAX_WORDS, Clues, Example
 from heedful.naming.words import Words, split_words
+from heedful.nn.inputs import TAG_BITS, TRAIT_BITS
 from heedful.source.paths.contexts import MAX_CONTEXTS, MAX_SUBTOKENS, Contexts, PathExample
 from heedful.source.reader import SourceFunction
 

@@ -10,11 +10,11 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from heedful.runtime.batching import sorted_batches
+from heedful.runtime.devices import infer
 from heedful.text.model import TextModel
 from heedful.text.network import TextNetwork
 from heedful.text.tokenizer import Encoded
-from heedful.training.batching import sorted_batches
-from heedful.training.devices import infer
 
 Ranked = list[tuple[str, float]]
 

@@ -15,11 +15,11 @@ from torch import Tensor, nn
 
 from heedful.files.errors import HeedfulError
 from heedful.nn.int8 import Int8Linear, quantize
+from heedful.runtime import folder
+from heedful.runtime.model import StoredModel
 from heedful.text.network import TextConfig, TextNetwork
 from heedful.text.plain import plain
 from heedful.text.tokenizer import Encoded, Tokenizer
-from heedful.training import folder
-from heedful.training.model import StoredModel
 
 # Ordinary text, on which int8 measures the size of each layer's inputs.
 _SAMPLE = (

@@ -12,11 +12,11 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from heedful.runtime.batching import sorted_batches
 from heedful.text.classifier import Classifier, MaskedWords
 from heedful.text.generator import Generator
 from heedful.text.model import TextModel
 from heedful.text.translator import Pair, Translator
-from heedful.training.batching import sorted_batches
 from heedful.training.task import fingerprint_of
 
 Example = TypeVar("Example")

@@ -12,8 +12,8 @@ import tokenizers
 from tokenizers import decoders, models, normalizers, pre_tokenizers, processors, trainers
 
 from heedful.files.errors import HeedfulError
+from heedful.runtime.declared import check_declared
 from heedful.text.chat import Chat
-from heedful.training.declared import check_declared
 
 START, END, MASK = "<s>", "</s>", "[MASK]"
 _BYTES = 256

@@ -10,10 +10,10 @@ from torch import Tensor
 from heedful.files.errors import HeedfulError
 from heedful.nn.sampling import Sampler
 from heedful.nn.search import beam_search
+from heedful.runtime.batching import sorted_batches
+from heedful.runtime.devices import infer
 from heedful.text.decoding import Decoding, Steps
 from heedful.text.model import TextModel
-from heedful.training.batching import sorted_batches
-from heedful.training.devices import infer
 
 Pair = tuple[list[int], list[int]]
 

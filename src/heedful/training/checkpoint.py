@@ -15,7 +15,7 @@ from torch import Tensor, nn
 
 from heedful.files.atomic import replacing
 from heedful.files.errors import HeedfulError
-from heedful.training.folder import LOG, check_version
+from heedful.runtime.folder import LOG, check_version
 
 FORMAT_VERSION = 1
 

@@ -18,9 +18,9 @@ from torch import nn
 from heedful.files.atomic import make_folder
 from heedful.files.errors import HeedfulError
 from heedful.nn.dropout import weaken_dropout
-from heedful.training.batching import shuffled_batches
+from heedful.runtime.batching import shuffled_batches
+from heedful.runtime.folder import CHECKPOINT, CONFIG
 from heedful.training.checkpoint import Kept, Progress, load_checkpoint, save_checkpoint
-from heedful.training.folder import CHECKPOINT, CONFIG
 from heedful.training.gradients import Gradients
 from heedful.training.optimizer import make_optimizers
 from heedful.training.streaming import StreamedTask, size_of

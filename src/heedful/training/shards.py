@@ -21,7 +21,7 @@ from safetensors import SafetensorError, safe_open
 
 from heedful.files.atomic import replacing
 from heedful.files.errors import HeedfulError, cause_of
-from heedful.training.folder import check_version, read_json
+from heedful.runtime.folder import check_version, read_json
 
 FORMAT_VERSION = 1
 MANIFEST = "heedful-corpus.json"

@@ -30,11 +30,11 @@ from heedful.api.training.choices import Choices, targets_in
 from heedful.api.training.code import Code, train_on_code
 from heedful.files.atomic import finish_writing
 from heedful.files.decoding import read_start
-from heedful.files.errors import HeedfulError
+from heedful.files.errors import HeedfulError, import_extra
 from heedful.report.records import Error, Metrics
 from heedful.report.text import text as rendered
+from heedful.runtime.folder import CARD, CHECKPOINT, CONFIG, LOG, VOCABULARY, WEIGHTS, read_config
 from heedful.source.languages import dialect_of
-from heedful.training.folder import CARD, CHECKPOINT, CONFIG, LOG, VOCABULARY, WEIGHTS, read_config
 
 if TYPE_CHECKING:
     from heedful.api.training.job import Job
@@ -115,6 +115,7 @@ def train(
     `watch` is told the share of the run that is done, and the latest figures. Under `torchrun`,
     every process must make the same call, and the first one writes the folder.
     """
+    import_extra("torch", "torch", "training")
     began, out = time.monotonic(), Path(out)
     if task not in TASKS:
         raise HeedfulError(f"the task is one of {', '.join(TASKS)}, not {task!r}")
@@ -160,7 +161,7 @@ def train(
     def begin() -> Job:
         """Slow, so it is first called once the workers are reading."""
         from heedful.api.training.job import Job
-        from heedful.training.devices import choose_device, uses_bfloat16
+        from heedful.runtime.devices import choose_device, uses_bfloat16
         from heedful.training.team import join
 
         team = join(chosen := choose_device(device))

@@ -6,8 +6,6 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import chain
 
-import torch
-
 from heedful.api.describing import Described, score_sentences
 from heedful.api.training.job import Job, Trained
 from heedful.api.training.source import distinct_functions
@@ -30,12 +28,12 @@ def train_describer(job: Job, files: Sequence[list[Subject]]) -> Trained:
         [Documented(one.clues, split_words(one.name), one.summary) for one in subjects]
         for subjects in (chain(*parts), held_out)
     )
-    torch.manual_seed(job.seed)
     if isinstance(job.base, Describer):
         describer = job.base
     else:
         examples = [Example(one.clues, one.summary) for one in training]
-        describer = Describer(SMALL, Vocabulary.learn([examples], size=12_000, sayable=3000))
+        vocabulary = Vocabulary.learn([examples], size=12_000, sayable=3000)
+        describer = Describer(SMALL, vocabulary).initialise(job.seed)
 
     names = [(split_words(subject.name), subject.clues) for subject in chain(*files)]
     kept = dict(Counter(name for name, _ in names).most_common(_MOST_NAMES))

@@ -21,8 +21,8 @@ from heedful.graph.graphs import CIP, Graph
 from heedful.graph.model import GraphModel
 from heedful.graph.targets import find_targets, learn_goal
 from heedful.graph.task import MARK, GraphTask
+from heedful.runtime.folder import CHECKPOINT
 from heedful.training.checkpoint import fingerprint_in
-from heedful.training.folder import CHECKPOINT
 
 _SHAPE = ("layers", "width", "hops", "fully_adjacent")
 

@@ -2,43 +2,43 @@
 
 from __future__ import annotations
 
+import importlib
 import math
 from collections.abc import Sequence
 from dataclasses import asdict
 from functools import cached_property
-from typing import Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
-import torch
-from torch import Tensor
 
-from heedful.naming import vocabulary as special
-from heedful.nn.cache import Cache
 from heedful.nn.config import TransformerConfig
+from heedful.nn.inputs import END, MASKED, MAX_DECISIONS, PAD, START, UNKNOWN
 from heedful.nn.search import beam_search
+from heedful.runtime.exported import ExportedModel
 from heedful.source.completing.actions import STYLES, Draft, Mode
+from heedful.source.completing.features import TreeDecoder
 from heedful.source.completing.grammar import Grammar
 from heedful.source.completing.outline import Outline
 from heedful.source.completing.scene import Reach, Scene
-from heedful.source.completing.slm import SlmNetwork
-from heedful.source.completing.steps import MAX_DECISIONS, Lesson, Question, first_draft, forced
-from heedful.source.completing.transformer import TreeTransformer
-from heedful.training.model import StoredModel
+from heedful.source.completing.steps import Decoder, Lesson, Question, first_draft, forced, marked
+
+if TYPE_CHECKING:
+    import torch
 
 _DONE = 0  # the empty symbol
 _LONGEST_FORCED = 20
 
 
 class Design(NamedTuple):
-    network: type[TreeTransformer | SlmNetwork]
     reach: Reach
+    holes: int  # that training hides in a scene
     is_flat: bool = False  # it reads and writes tokens, not trees
 
 
 DESIGNS = {
-    "completer": Design(TreeTransformer, Reach(72, 32, 160)),
-    "token-completer": Design(TreeTransformer, Reach(144, 64, 160), is_flat=True),
-    "slm": Design(SlmNetwork, Reach(36, 14, 0)),
+    "completer": Design(Reach(72, 32, 160), 6),
+    "token-completer": Design(Reach(144, 64, 160), 6, is_flat=True),
+    "slm": Design(Reach(36, 14, 0), 1),
 }
 
 
@@ -47,54 +47,53 @@ class Grown(NamedTuple):
     log_probs: list[float | None]  # of each; None where the grammar left no choice
 
 
-class Completer(StoredModel):
+class Completer(ExportedModel):
     """`from_pretrained` and `save_pretrained` are public."""
 
-    network: TreeTransformer | SlmNetwork
+    architecture = "completer"
 
     def __init__(self, model_type: str, config: TransformerConfig, grammar: Grammar) -> None:
         self.model_type, self.design, self.grammar = model_type, DESIGNS[model_type], grammar
-        self.network = self.design.network(config, grammar)
+        self.config = config
 
     @classmethod
     def from_settings(cls, config: dict[str, Any], vocabulary: Any) -> Self:
-        shape = TransformerConfig(**config["transformer"])
-        return cls(config["model_type"], shape, Grammar(**vocabulary))
+        shape, kind = TransformerConfig(**config["transformer"]), config["model_type"]
+        return cls.of_type(kind)(kind, shape, Grammar(**vocabulary))
+
+    @classmethod
+    def of_type(cls, model_type: str) -> type[Self]:
+        return importlib.import_module("heedful.papers.slm").Slm if model_type == "slm" else cls
 
     def settings(self) -> tuple[dict[str, Any], Any]:
-        return {"transformer": asdict(self.network.config)}, self.grammar.to_json()
+        return {"transformer": asdict(self.config)}, self.grammar.to_json()
+
+    def sizes(self) -> dict[str, int]:
+        grammar = self.grammar
+        words = {"words": len(grammar.vocabulary), "sayable": grammar.vocabulary.sayable}
+        return words | {"labels": len(grammar.labels), "symbols": len(grammar.symbols)}
+
+    def build(self) -> torch.nn.Module:
+        from heedful.nn.tree_transformer import TreeTransformer
+
+        return TreeTransformer(self.config, **self.sizes())
+
+    def read(self, scenes: Sequence[Scene], to_train: bool = False) -> Decoder:
+        return TreeDecoder(self.run_to_train if to_train else self.run, scenes)
 
     def scene(self, outline: Outline, hole: range) -> Scene:
         return Scene(outline, [hole], self.grammar, self.design.reach)
 
-    def log_probs(self, lessons: Sequence[Lesson]) -> Tensor:  # [decisions]
+    def log_probs(self, lessons: Sequence[Lesson]) -> list[float]:
         """Of all the lessons' answers, in one pass."""
-        reading = self.network.read([lesson.scene for lesson in lessons])
-        nodes, texts = reading.answer([lesson.questions for lesson in lessons])
-        asked = [(lesson.scene, q.draft) for lesson in lessons for q in lesson.questions]
-        is_node = torch.tensor([d.mode == Mode.NODE for _, d in asked], device=self.device)
-        wanted = [answer for lesson in lessons for answer in lesson.answers]
-        answers = torch.tensor(wanted, device=self.device)[:, None]
-        nodes = self.constrained(nodes, [pair for pair in asked if pair[1].mode == Mode.NODE])
-        of_texts = texts.gather(1, answers[~is_node])[:, 0]
-        of_texts = torch.where(of_texts.isneginf(), texts[:, special.UNKNOWN], of_texts)
-        result = nodes.new_zeros(len(asked))
-        result[is_node], result[~is_node] = nodes.gather(1, answers[is_node])[:, 0], of_texts
-        return result
+        decoder = self.read([lesson.scene for lesson in lessons])
+        nodes, texts = (iter(part.tolist()) for part in marked(decoder, lessons))
+        modes = (one.draft.mode for lesson in lessons for one in lesson.questions)
+        return [next(nodes if mode == Mode.NODE else texts) for mode in modes]
 
-    def constrained(self, logits: Tensor, asked: Sequence[tuple[Scene, Draft]]) -> Tensor:
-        """Log-probabilities over the productions that the grammar allows."""
-        offsets = np.full(logits.shape, -math.inf, np.float32)
-        for row, (scene, draft) in zip(offsets, asked, strict=True):
-            row[self.grammar.allowed(scene.outline.language, draft)] = 0
-        return (logits + torch.from_numpy(offsets).to(logits)).log_softmax(1)
-
-    @torch.inference_mode()
     def search(self, scene: Scene, beams: int) -> list[Grown]:
         """The likeliest ways to fill the scene's one hole, best first."""
-        self.network.eval()
-        stepper = _Stepper(self, scene)
-        start = torch.zeros(1, 1, dtype=torch.long, device=self.device)
+        stepper, start = _Stepper(self, scene), np.zeros((1, 1), np.int64)
         (found,) = beam_search(stepper, start, end=_DONE, max_steps=MAX_DECISIONS, beams=beams)
         return [grown for one in found if (grown := stepper.finished.get(tuple(one.tokens)))]
 
@@ -102,14 +101,11 @@ class Completer(StoredModel):
     def forbidden(self) -> dict[Mode, np.ndarray]:
         """The sayable ids that cannot be a token, and those that cannot be a word."""
         words = self.grammar.vocabulary.words[: self.grammar.vocabulary.sayable]
-        never = [special.PAD, special.UNKNOWN, special.START, special.MASKED]
+        never = [PAD, UNKNOWN, START, MASKED]
         return {
-            Mode.TOKEN: np.array(never + [special.END] * (not self.design.is_flat)),
+            Mode.TOKEN: np.array(never + [END] * (not self.design.is_flat)),
             Mode.WORD: np.flatnonzero(
-                [
-                    not (w.isalpha() and w.islower()) and i != special.END
-                    for i, w in enumerate(words)
-                ]
+                [not (w.isalpha() and w.islower()) and i != END for i, w in enumerate(words)]
             ),
         }
 
@@ -123,27 +119,24 @@ class _Stepper:
     """For `beam_search`, a token is a symbol or, after those, a choice of the scene."""
 
     def __init__(self, completer: Completer, scene: Scene) -> None:
-        self.completer, self.scene, self.cache = completer, scene, Cache()
-        self.reading, grammar = completer.network.read([scene]), completer.grammar
+        self.completer, self.scene = completer, scene
+        self.decoder, grammar = completer.read([scene]), completer.grammar
         self.symbols = len(grammar.symbols)
         sayable = grammar.vocabulary.words[: grammar.vocabulary.sayable]
         self.actions = [*grammar.symbols, *sayable, *scene.others]
         self.first = self._onwards(_Beam(first_draft(completer.design.is_flat), Grown([], [])))
         self.beams: list[_Beam | None] = [self.first]
-        self.latest: Tensor | None = None  # [beams, actions]: the last step's log-probabilities
+        self.latest: np.ndarray | None = None  # [beams, actions]: the last step's log-probabilities
         self.finished: dict[tuple[int, ...], Grown] = {}
 
-    def next_log_probs(self, tokens: Tensor) -> Tensor:
+    def next_log_probs(self, tokens: np.ndarray) -> np.ndarray:
         if self.latest is not None:
-            newest = tokens[0, :, -1:]
-            chosen = zip(newest.tolist(), self.latest.gather(1, newest).tolist(), strict=True)
+            chosen = enumerate(zip(self.beams, tokens[0, :, -1].tolist(), strict=True))
             self.beams = [
-                self._then(beam, token, p)
-                for beam, ((token,), (p,)) in zip(self.beams, chosen, strict=True)
+                self._then(beam, token, self.latest.item(row, token))
+                for row, (beam, token) in chosen
             ]
-        log_probs = torch.full(
-            (len(self.beams), len(self.actions)), -math.inf, device=tokens.device
-        )
+        log_probs = np.full((len(self.beams), len(self.actions)), -math.inf, np.float32)
         growing = {}
         for row, beam in enumerate(self.beams):
             if beam and beam.draft.is_done:
@@ -152,16 +145,15 @@ class _Stepper:
             elif beam:
                 growing[row] = beam.draft
         if growing:
-            self._ask(growing, tokens.size(-1) - 1, log_probs)
+            self._ask(growing, tokens.shape[-1] - 1, log_probs)
         self.latest = log_probs
         return log_probs[None]
 
-    def _ask(self, growing: dict[int, Draft], number: int, log_probs: Tensor) -> None:
-        # The cache has a row for every beam, so one that is over asks too, and is not answered.
+    def _ask(self, growing: dict[int, Draft], number: int, log_probs: np.ndarray) -> None:
+        # The past has a row for every beam, so one that is over asks too, and is not answered.
         drafts = [growing.get(row, next(iter(growing.values()))) for row in range(len(self.beams))]
-        nodes, texts = self.reading.answer([[Question(0, d, number) for d in drafts]], self.cache)
-        asked = [(self.scene, draft) for draft in drafts if draft.mode == Mode.NODE]
-        node_rows, text_rows = iter(self.completer.constrained(nodes, asked)), iter(texts)
+        nodes, texts = self.decoder.advance([Question(0, draft, number) for draft in drafts])
+        node_rows, text_rows = iter(nodes), iter(texts[:, : len(self.actions) - self.symbols])
         for row, draft in enumerate(drafts):
             answer = next(node_rows if draft.mode == Mode.NODE else text_rows)
             if row in growing and draft.mode == Mode.NODE:
@@ -169,12 +161,12 @@ class _Stepper:
             elif row in growing:
                 answer[self.completer.forbidden[draft.mode]] = -math.inf
                 if draft.spelled and draft.spelled[-1] in STYLES:
-                    answer[special.END] = -math.inf
+                    answer[END] = -math.inf
                 log_probs[row, self.symbols :] = answer
 
-    def select(self, rows: Tensor, examples: Tensor | None) -> None:
+    def select(self, rows: np.ndarray, examples: np.ndarray | None) -> None:
         assert self.latest is not None
-        self.cache.select(rows)
+        self.decoder.select(rows)
         self.beams, self.latest = [self.beams[row] for row in rows.tolist()], self.latest[rows]
 
     def _then(self, beam: _Beam | None, token: int, log_prob: float) -> _Beam | None:

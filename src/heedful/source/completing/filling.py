@@ -7,7 +7,6 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
-import torch
 
 from heedful.files.errors import HeedfulError
 from heedful.source.completing.actions import actions_of, replay
@@ -60,7 +59,6 @@ def fill(
     return sorted(found.values(), key=lambda filling: -filling.probability)[:top], scene
 
 
-@torch.inference_mode()
 def surprises(completer: Completer, tree: Outline, nodes: Sequence[int]) -> list[float]:
     """For each expression, hidden alone: the bits of its least likely decision.
 
@@ -68,12 +66,11 @@ def surprises(completer: Completer, tree: Outline, nodes: Sequence[int]) -> list
     learned one of the productions.
     """
     check_language(completer, tree.language)
-    completer.network.eval()
     scenes, bits = _scenes(completer, tree, nodes), []
     for start in range(0, len(nodes), 16):
         lessons = [lesson_of(next(scenes), completer.design.is_flat) for _ in nodes[start:][:16]]
         asked = [lesson for lesson in lessons if lesson.questions]
-        log_probs = iter(completer.log_probs(asked).tolist() if asked else ())
+        log_probs = iter(completer.log_probs(asked) if asked else ())
         bits += [
             max((-next(log_probs) for _ in one.answers), default=0) * one.is_whole
             for one in lessons

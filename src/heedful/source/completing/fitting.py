@@ -5,8 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
-import torch
-
 from heedful.nn.config import TransformerConfig
 from heedful.source.completing.completer import Completer
 from heedful.source.completing.grammar import Grammar
@@ -24,5 +22,5 @@ BATCH_TOKENS = 16 * SCENE_TOKENS
 def new_completer(model_type: str, projects: Sequence[Sequence[Outline]], seed: int) -> Completer:
     is_slm = model_type == "slm"
     grammar = Grammar.learn(projects, size=8000, sayable=1000 if is_slm else 3000)
-    torch.manual_seed(seed)
-    return Completer(model_type, _SLM_SHAPE if is_slm else SHAPE, grammar)
+    shape = _SLM_SHAPE if is_slm else SHAPE
+    return Completer.of_type(model_type)(model_type, shape, grammar).initialise(seed)

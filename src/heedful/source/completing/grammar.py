@@ -10,13 +10,13 @@ from zlib import crc32
 
 import numpy as np
 
-from heedful.naming.vocabulary import PAD, SPECIAL, UNKNOWN, Vocabulary
+from heedful.naming.vocabulary import SPECIAL, Vocabulary
 from heedful.naming.words import split_words
+from heedful.nn.inputs import PAD, UNKNOWN, WORDS_A_TOKEN
 from heedful.source.completing.actions import FIRST, FLAT, KIND, ROOT, STYLES, Draft
 from heedful.source.completing.outline import Outline
 from heedful.source.completing.syntax import is_compound, is_expression, is_token
 
-WORDS_A_TOKEN = 4
 LONGEST_TOKEN = 80  # a longer one is read, but never said
 _VERBS = ("get", "set", "is")  # too common to link two names
 

@@ -12,14 +12,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from heedful.naming.vocabulary import PAD, SPECIAL, UNKNOWN
+from heedful.naming.vocabulary import SPECIAL
 from heedful.naming.words import Words, split_words
+from heedful.nn.inputs import LINKS, PAD, UNKNOWN, WORDS_A_TOKEN
 from heedful.source.completing.actions import Draft, spelled_out
-from heedful.source.completing.grammar import LONGEST_TOKEN, WORDS_A_TOKEN, Grammar
+from heedful.source.completing.grammar import LONGEST_TOKEN, Grammar
 from heedful.source.completing.outline import NO_TEXT, Outline
 from heedful.source.completing.syntax import FUNCTIONS, HOLE, HOLE_CALLED, is_token
 
-LINKS = 10
 _MOST_WORDS = 96
 
 

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple, Protocol
 
-from torch import Tensor
+import numpy as np
 
+from heedful.nn.inputs import MAX_DECISIONS, UNKNOWN
 from heedful.source.completing.actions import END, FLAT, Draft, Frame, Mode, actions_of, replay
 from heedful.source.completing.scene import Scene
-
-MAX_DECISIONS = 48
 
 
 class Question(NamedTuple):
@@ -30,10 +31,47 @@ class Lesson(NamedTuple):
 
 
 class Answers(NamedTuple):
-    """A row for each question of that mode, in order."""
+    """Log-probabilities, with a row for each question of that mode. To train, they are tensors."""
 
-    nodes: Tensor  # [questions, symbols]: logits, before the grammar is applied
-    texts: Tensor  # [questions, choices]: log-probabilities
+    nodes: Any  # [questions, symbols]
+    texts: Any  # [questions, at least the scene's choices]
+
+
+class Decoder(Protocol):
+    """A network that has read some scenes."""
+
+    def answer(self, questions: Sequence[Sequence[Question]]) -> Answers:
+        """All of each scene's questions."""
+
+    def advance(self, questions: Sequence[Question]) -> Answers:
+        """The next question of each beam, in the only scene."""
+
+    def select(self, rows: np.ndarray) -> None:
+        """Go on with these beams."""
+
+
+def allowed_symbols(scenes: Sequence[Scene], questions: Sequence[Sequence[Question]]) -> np.ndarray:
+    """What the grammar allows, for each question that asks for a node: [those, symbols]."""
+    rows = [
+        scene.grammar.allowed(scene.outline.language, draft)
+        for scene, asked in zip(scenes, questions, strict=True)
+        for _, draft, _ in asked
+        if draft.mode == Mode.NODE
+    ]
+    allowed = np.zeros((len(rows), len(scenes[0].grammar.symbols)), bool)
+    for row, symbols in zip(allowed, rows, strict=True):
+        row[symbols] = True
+    return allowed
+
+
+def marked(decoder: Decoder, lessons: Sequence[Lesson]) -> Answers:
+    """Only the log-probability of each right answer. One that cannot be said counts as unknown."""
+    nodes, texts = decoder.answer([lesson.questions for lesson in lessons])
+    is_node = np.array([one.draft.mode == Mode.NODE for each in lessons for one in each.questions])
+    answers = np.concatenate([lesson.answers for lesson in lessons])
+    symbols, choices, rows = answers[is_node], answers[~is_node], np.arange(len(texts))
+    choices[np.array(texts[rows, choices].tolist()) == -math.inf] = UNKNOWN
+    return Answers(nodes[np.arange(len(nodes)), symbols], texts[rows, choices])
 
 
 def first_draft(is_flat: bool) -> Draft:

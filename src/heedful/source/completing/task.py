@@ -14,14 +14,13 @@ from torch import Tensor
 from heedful.source.completing.completer import Completer
 from heedful.source.completing.outline import Outline, flattened
 from heedful.source.completing.scene import Reach, Scene
-from heedful.source.completing.steps import Lesson, lesson_of
+from heedful.source.completing.steps import Lesson, lesson_of, marked
 from heedful.source.completing.targets import Targets, targets_of, twins
-from heedful.source.completing.transformer import TreeTransformer
 from heedful.training.task import fingerprint_of
 
 SCENE_TOKENS = 128  # what a scene counts for in a batch
 # The Transformer reads a scene once for several holes, which lie within this many nodes.
-_HOLES, _STRETCH, _NODES_A_SCENE = 6, 170, 50
+_STRETCH, _NODES_A_SCENE = 170, 50
 # People seldom ask for one name, or for what stands a few lines up.
 _SINGLE_SHARE, _REPEATED_SHARE = 0.08, 0.35
 _VALIDATION_SCENES = 400
@@ -41,7 +40,7 @@ class CompletingTask:
         self, completer: Completer, training: Sequence[Outline], validation: Sequence[Outline]
     ) -> None:
         self.completer, self.model = completer, completer.network
-        self._holes = _HOLES if isinstance(self.model, TreeTransformer) else 1
+        self._holes = completer.design.holes
         self.places = [
             (file, node)
             for file in map(self._file, training)
@@ -75,7 +74,8 @@ class CompletingTask:
     def _loss(self, lessons: Sequence[Lesson]) -> tuple[Tensor, int]:
         if not (lessons := [lesson for lesson in lessons if lesson.questions]):
             return 0 * next(self.model.parameters()).sum(), 0
-        log_probs = self.completer.log_probs(lessons)
+        decoder = self.completer.read([lesson.scene for lesson in lessons], to_train=True)
+        log_probs = torch.cat(marked(decoder, lessons))
         return -log_probs.sum(), len(log_probs)
 
     def _file(self, tree: Outline) -> _File:

@@ -7,27 +7,23 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict
 from itertools import islice
-from typing import Any, NamedTuple, Self, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeVar
 
 import numpy as np
-import torch
-from torch import Tensor
-from torch.nn.utils import rnn
 
-from heedful.naming.batch import make_batch, make_choices, words_of
 from heedful.naming.clues import Clues
-from heedful.naming.network import Encoded, NameStepper
-from heedful.naming.vocabulary import END, PAD, START, UNKNOWN, Vocabulary
+from heedful.naming.decoding import Encoded, WordStepper
+from heedful.naming.vocabulary import Vocabulary
 from heedful.naming.words import Words
-from heedful.nn.cache import Cache
 from heedful.nn.config import TransformerConfig
-from heedful.nn.search import beam_search
-from heedful.source.describing.network import MAX_SENTENCE_WORDS, DescriberNetwork
+from heedful.nn.inputs import END, MAX_SENTENCE_WORDS, PAD
+from heedful.runtime.batching import sorted_batches
+from heedful.runtime.exported import ExportedModel
 from heedful.source.finding.lexicon import Lexicon, in_8_bits
 from heedful.source.finding.terms import STOP_WORDS
-from heedful.training.batching import sorted_batches
-from heedful.training.devices import infer
-from heedful.training.model import StoredModel
+
+if TYPE_CHECKING:
+    from heedful.nn.pointer_network import DescriberNetwork
 
 Result = TypeVar("Result")
 
@@ -47,17 +43,15 @@ class Features(NamedTuple):
     chances: list[float]  # that a summary uses each word of the clues
 
 
-class Describer(StoredModel):
+class Describer(ExportedModel):
     """`from_pretrained` and `save_pretrained` are public."""
 
-    model_type = "describer"
-    network: DescriberNetwork
+    model_type = architecture = "describer"
 
     def __init__(
         self, config: TransformerConfig, vocabulary: Vocabulary, names: Sequence[str] = ()
     ) -> None:
-        self.network = DescriberNetwork(config, len(vocabulary), vocabulary.sayable, len(names))
-        self.vocabulary, self.names = vocabulary, list(names)
+        self.config, self.vocabulary, self.names = config, vocabulary, list(names)
 
     @classmethod
     def from_settings(cls, config: dict[str, Any], vocabulary: Any) -> Self:
@@ -65,50 +59,36 @@ class Describer(StoredModel):
         return cls(TransformerConfig(**config["transformer"]), words, vocabulary["names"])
 
     def settings(self) -> tuple[dict[str, Any], Any]:
-        config = {"transformer": asdict(self.network.config), "sayable": self.vocabulary.sayable}
+        config = {"transformer": asdict(self.config), "sayable": self.vocabulary.sayable}
         return config, {"words": self.vocabulary.words, "names": self.names}
 
-    def lexicon(self) -> Lexicon:
-        weights = {name: value.cpu().numpy() for name, value in self.network.state_dict().items()}
-        return Lexicon(self.settings()[1], weights)
+    def sizes(self) -> dict[str, int]:
+        return {"words": len(self.vocabulary), "sayable": self.vocabulary.sayable}
 
-    def word_ids(self, texts: Sequence[Words]) -> Tensor:  # [batch, length]
-        ids = self.vocabulary.ids
-        rows = [torch.tensor([ids.get(word, UNKNOWN) for word in text]) for text in texts]
-        return rnn.pad_sequence(rows, batch_first=True).to(self.device, torch.long)
+    def build(self) -> DescriberNetwork:
+        from heedful.nn.pointer_network import DescriberNetwork
+
+        return DescriberNetwork(self.config, **self.sizes(), names=len(self.names))
+
+    def lexicon(self) -> Lexicon:
+        return Lexicon(self.settings()[1], self.weights())
 
     def describe(self, clues: Sequence[Clues], attention: bool = False) -> list[Sentence]:
-        def run(batch: list[Clues], encoded: Encoded) -> list[Sentence]:
-            beams = beam_search(
-                _SentenceStepper(self, encoded),
-                torch.full((len(batch), 1), START, device=self.device),
-                end=END,
-                max_steps=MAX_SENTENCE_WORDS,
-                beams=_BEAMS,
-            )
-            texts = [
-                _finished(words_of(best.tokens, one, self.vocabulary))
-                for (best, *_), one in zip(beams, batch, strict=True)
-            ]
+        def run(encoded: Encoded) -> list[Sentence]:
+            beams = encoded.search(_SentenceStepper(encoded), _BEAMS, MAX_SENTENCE_WORDS)
+            texts = [_finished(best) for (best, _), *_ in beams]
             if not attention:
                 return [Sentence(text, []) for text in texts]
-            said = make_choices(texts, batch, self.vocabulary, self.device)
-            weights = self.network.attention(encoded, said).tolist()
-            return [
-                Sentence(text, row[: len(one.words)])
-                for text, row, one in zip(texts, weights, batch, strict=True)
-            ]
+            rows = zip(texts, encoded.attention(texts).tolist(), encoded.clues, strict=True)
+            return [Sentence(text, row[: len(one.words)]) for text, row, one in rows]
 
         return self._over(clues, run)
 
     def features(self, clues: Sequence[Clues]) -> list[Features]:
-        def run(batch: list[Clues], encoded: Encoded) -> list[Features]:
-            vectors = self.network.code_vectors(encoded).cpu().numpy()
-            chances = self.network.telling(encoded)[:, 1:].sigmoid().tolist()
-            return [
-                Features(vector, row[: len(one.words)])
-                for vector, row, one in zip(vectors, chances, batch, strict=True)
-            ]
+        def run(encoded: Encoded) -> list[Features]:
+            vectors, chances = encoded.heads
+            rows = zip(vectors, chances[:, 1:].tolist(), encoded.clues, strict=True)
+            return [Features(vector, row[: len(one.words)]) for vector, row, one in rows]
 
         return self._over(clues, run)
 
@@ -120,49 +100,44 @@ class Describer(StoredModel):
             names, clues = zip(*chunk, strict=True)
             for name, (vector, _) in zip(names, self.features(clues), strict=True):
                 sums["_".join(name)] += vector
-        known = dict(zip(self.names, self.network.name_vectors.cpu().numpy(), strict=True))
+        known = dict(zip(self.names, self.weights()["name_vectors"], strict=True))
         known |= {name: in_8_bits(total / np.linalg.norm(total)) for name, total in sums.items()}
+        vectors = np.array([known[name] for name in sorted(known)], np.int8)
+        network = self.network
+        network.name_vectors = network.name_vectors.new_tensor(vectors).view(-1, self.config.width)
         self.names = sorted(known)
-        vectors = np.array([known[name] for name in self.names], np.int8)
-        vectors = vectors.reshape(-1, self.network.config.width)
-        self.network.name_vectors = torch.from_numpy(vectors).to(self.device)
 
-    def _over(
-        self, clues: Sequence[Clues], run: Callable[[list[Clues], Encoded], list[Result]]
-    ) -> list[Result]:
-        def read(indexes: list[int]) -> list[Result]:
-            batch = [clues[index] for index in indexes]
-            return run(batch, self.network.encode(make_batch(batch, self.vocabulary, self.device)))
-
-        self.network.eval()
-        return infer(read, sorted_batches([len(one.words) + 8 for one in clues], 3072))
+    def _over(self, clues: Sequence[Clues], run: Callable[[Encoded], list[Result]]) -> list[Result]:
+        return self.infer(
+            lambda batch: run(Encoded(self, self.vocabulary, [clues[index] for index in batch])),
+            sorted_batches([len(one.words) + 8 for one in clues], 3072),
+        )
 
 
-class _SentenceStepper(NameStepper):
+class _SentenceStepper(WordStepper):
     """Repeats no content word and no pair of words, and favours the words that tell."""
 
-    def __init__(self, describer: Describer, encoded: Encoded) -> None:
-        network, vocabulary = describer.network, describer.vocabulary
-        super().__init__(network, encoded, Cache())
-        is_stop = torch.zeros(len(vocabulary), dtype=torch.bool, device=describer.device)
+    def __init__(self, encoded: Encoded) -> None:
+        super().__init__(encoded)
+        vocabulary, (_, chances) = encoded.vocabulary, encoded.heads
+        is_stop = np.zeros(len(vocabulary), bool)
         is_stop[[vocabulary.ids.get(word, PAD) for word in STOP_WORDS]] = True
-        sayable = is_stop[: vocabulary.sayable].expand(len(encoded.words), -1)
-        self.is_stop = torch.cat([sayable, is_stop[encoded.words]], 1)  # [batch, choices]
-        chances = torch.nn.functional.pad(
-            network.telling(encoded).sigmoid(), (vocabulary.sayable, 0)
-        )
+        sayable = np.tile(is_stop[: vocabulary.sayable], (len(chances), 1))
+        self.is_stop = np.hstack([sayable, is_stop[encoded.words]])  # [batch, choices]
+        chances = np.pad(chances, ((0, 0), (vocabulary.sayable, 0)))
         self.bonus = (TELLING_BONUS * chances + CONTENT_BONUS) * ~self.is_stop
 
-    def next_log_probs(self, tokens: Tensor) -> Tensor:
+    def next_log_probs(self, tokens: np.ndarray) -> np.ndarray:
         log_probs = super().next_log_probs(tokens) + self.bonus[:, None]
-        may_recur = self.is_stop.gather(1, tokens.flatten(1)).view_as(tokens)
+        may_recur = np.take_along_axis(self.is_stop[:, None], tokens, -1)
         may_recur[..., 1:] &= tokens[..., :-1] != tokens[..., -1:]
         may_recur[..., -1] = False
-        if tokens.size(-1) <= _LEAST_WORDS:
+        if tokens.shape[-1] <= _LEAST_WORDS:
             log_probs[..., END] -= 100
-        return log_probs.scatter(-1, tokens.masked_fill(may_recur, PAD), -math.inf)
+        np.put_along_axis(log_probs, np.where(may_recur, PAD, tokens), -math.inf, -1)
+        return log_probs
 
-    def select(self, rows: Tensor, examples: Tensor | None) -> None:
+    def select(self, rows: np.ndarray, examples: np.ndarray | None) -> None:
         super().select(rows, examples)
         if examples is not None:
             self.is_stop, self.bonus = self.is_stop[examples], self.bonus[examples]

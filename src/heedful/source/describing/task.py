@@ -10,16 +10,18 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 from torch.nn import functional
+from torch.nn.utils import rnn
 
-from heedful.naming.batch import Batch, make_batch, make_choices
+from heedful.naming.batch import make_batch, make_choices
 from heedful.naming.clues import ROLES_START, Clues, role_shift
-from heedful.naming.vocabulary import MASKED, PAD, UNKNOWN
+from heedful.naming.vocabulary import Vocabulary
 from heedful.naming.words import Words
+from heedful.nn.inputs import MASKED, MAX_SENTENCE_WORDS, PAD, UNKNOWN
+from heedful.runtime.batching import sorted_batches
+from heedful.runtime.devices import tensors_for
 from heedful.source.describing.describer import Describer
-from heedful.source.describing.network import MAX_SENTENCE_WORDS
 from heedful.source.finding.terms import term
 from heedful.source.tags import Role
-from heedful.training.batching import sorted_batches
 from heedful.training.task import fingerprint_of
 
 OBJECTIVES = {"describing": 1.0, "finding": 1.0, "telling": 2.0}
@@ -71,17 +73,19 @@ class DescribingTask:
         """Each objective's mean."""
         model, vocabulary, device = self.model, self.describer.vocabulary, self.describer.device
         clues, names, summaries = zip(*functions, strict=True)
-        batch = make_batch(clues, vocabulary, device)
+        words, tags, traits, links = tensors_for(model, *make_batch(clues, vocabulary))
         # Some functions lose their names, and are then found by them: a name may be all wrong.
         nameless = torch.rand(len(clues), device=device) < _NAMELESS_SHARE * model.training
-        hidden = torch.rand(batch.words.shape, device=device) < _UNKNOWN_SHARE * model.training
-        batch.words[hidden & (batch.words > MASKED)] = UNKNOWN
-        encoded = model.encode(_without_names(batch, nameless))
+        hidden = torch.rand(words.shape, device=device) < _UNKNOWN_SHARE * model.training
+        words[hidden & (words > MASKED)] = UNKNOWN
+        _hide_names(words, tags, links, nameless)
+        memory = model.read(words, tags, traits, links)
         losses = {}
 
         if "describing" in self.objectives:
-            said = make_choices(summaries, clues, vocabulary, device)[:, : MAX_SENTENCE_WORDS + 2]
-            logits = model.decode(encoded, said[:, None, :-1])[:, 0]
+            (said,) = tensors_for(model, make_choices(summaries, clues, vocabulary))
+            said = said[:, : MAX_SENTENCE_WORDS + 2]
+            logits = model.decode(memory, words, links, said[:, None, :-1])[:, 0]
             wanted = said[:, 1:]
             is_out_of_sight = logits.gather(-1, wanted[..., None])[..., 0].isneginf()
             wanted = wanted.masked_fill(is_out_of_sight, PAD).flatten()
@@ -95,17 +99,24 @@ class DescribingTask:
                     names, summaries, nameless.tolist(), strict=True
                 )
             ]
-            asked = model.query_vectors(self.describer.word_ids(queries))
-            scores = _SHARPNESS * asked @ model.code_vectors(encoded).T  # [queries, functions]
+            asked = model.query_vectors(word_ids(queries, vocabulary).to(device))
+            scores = (
+                _SHARPNESS * asked @ model.code_vectors(memory, words).T
+            )  # [queries, functions]
             right = torch.arange(len(scores), device=device)
             losses["finding"] = functional.cross_entropy(scores, right)
         if "telling" in self.objectives:
-            is_word = encoded.words[:, 1:] != PAD
+            is_word = words[:, 1:] != PAD
             used = _used(clues, summaries).to(device)
             losses["telling"] = functional.binary_cross_entropy_with_logits(
-                model.telling(encoded)[:, 1:][is_word], used[is_word], reduction="sum"
+                model.telling(memory)[:, 1:][is_word], used[is_word], reduction="sum"
             ) / is_word.sum().clamp(min=1)
         return losses
+
+
+def word_ids(texts: Sequence[Words], vocabulary: Vocabulary) -> Tensor:  # [batch, length]
+    rows = [torch.tensor([vocabulary.ids.get(word, UNKNOWN) for word in text]) for text in texts]
+    return rnn.pad_sequence(rows, batch_first=True).long()
 
 
 def _used(clues: Sequence[Clues], summaries: Sequence[Words]) -> Tensor:  # [batch, length - 1]
@@ -116,14 +127,13 @@ def _used(clues: Sequence[Clues], summaries: Sequence[Words]) -> Tensor:  # [bat
     return torch.tensor(rows, dtype=torch.float32)
 
 
-def _without_names(batch: Batch, rows: Tensor) -> Batch:
+def _hide_names(words: Tensor, tags: Tensor, links: Tensor, rows: Tensor) -> None:
     start = role_shift(Role.NAME)
-    batch.tags[rows, :, start : start + 4] = 0
-    is_gone = batch.tags[..., ROLES_START:].sum(-1) == 0
+    tags[rows, :, start : start + 4] = 0
+    is_gone = tags[..., ROLES_START:].sum(-1) == 0
     is_gone[:, 0] = False
-    batch.links.masked_fill_(is_gone[:, None] | is_gone[..., None], 0)
-    batch.words[is_gone] = PAD
-    return batch
+    links.masked_fill_(is_gone[:, None] | is_gone[..., None], 0)
+    words[is_gone] = PAD
 
 
 def _groups(projects: Iterable[Sequence[Documented]]) -> list[list[Documented]]:

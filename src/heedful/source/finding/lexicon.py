@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
-from heedful.naming.vocabulary import MASKED
+from heedful.nn.inputs import MASKED
 
 # No part of a learned vector of length one comes near 0.5, so this uses the bits well.
 _STEPS = 254

@@ -18,8 +18,8 @@ from safetensors import SafetensorError, safe_open
 from heedful.files.atomic import make_folder, replacing
 from heedful.files.cache import cache_folder
 from heedful.files.errors import HeedfulError
+from heedful.runtime.folder import check_version
 from heedful.source.finding.index import Index
-from heedful.training.folder import check_version
 
 FORMAT_VERSION = 1
 

@@ -12,9 +12,9 @@ import torch
 from torch import Tensor, nn
 
 from heedful.naming.recurrent import Speaker
-from heedful.naming.vocabulary import PAD, UNKNOWN
 from heedful.nn.edges import Edges
 from heedful.nn.graph_stack import GraphConfig, GraphEncoder
+from heedful.nn.inputs import PAD, UNKNOWN
 from heedful.nn.recurrent import LuongDecoder
 from heedful.source.paths.contexts import MAX_SUBTOKENS, Contexts, PathExample
 from heedful.source.paths.namers import MAX_WORDS, PathNamer, Vocabularies, frequent, least_count

@@ -18,13 +18,14 @@ from torch import Tensor
 from heedful.naming.confidence import Calibration
 from heedful.naming.model import NamingModel
 from heedful.naming.recurrent import Speaker
-from heedful.naming.vocabulary import PAD, SPECIAL, UNKNOWN, Vocabulary
+from heedful.naming.vocabulary import SPECIAL, Vocabulary
 from heedful.naming.words import Words
+from heedful.nn.inputs import PAD, UNKNOWN
+from heedful.runtime.batching import sorted_batches
+from heedful.runtime.devices import infer
 from heedful.source.paths.contexts import MAX_SUBTOKENS, Contexts, PathExample
 from heedful.source.paths.extracted import MAX_PATH_NODES
 from heedful.source.paths.networks import Code2SeqNetwork, Code2VecNetwork, PathConfig, Sizes
-from heedful.training.batching import sorted_batches
-from heedful.training.devices import infer
 
 READ_CONTEXTS = 200
 MAX_WORDS = 6

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
-from heedful.naming.vocabulary import PAD
+from heedful.nn.inputs import PAD
 from heedful.nn.recurrent import LuongDecoder, final_states
 
 _CONTEXT_DROPOUT, _OUTPUT_DROPOUT = 0.25, 0.5

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from heedful.files.errors import HeedfulError
-from heedful.training.folder import CONFIG, read_json
+from heedful.runtime.folder import CONFIG, read_json
 
 _ENCODERS = {"bert": "Bert", "distilbert": "DistilBert", "roberta": "Roberta"}
 _HEADS = {"ForMaskedLM": "masked-words", "ForSequenceClassification": "classifier"}

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import cast
 
 from heedful.files.errors import HeedfulError, import_extra
+from heedful.runtime.folder import CONFIG, WEIGHTS, read_json
 from heedful.text.imported.architectures import type_of_checkpoint
-from heedful.training.folder import CONFIG, WEIGHTS, read_json
 
 INDEX = "model.safetensors.index.json"
 _ID = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)

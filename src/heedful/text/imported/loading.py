@@ -7,6 +7,7 @@ from pathlib import Path
 import torch
 
 from heedful.files.errors import HeedfulError
+from heedful.runtime.folder import CONFIG, as_a_model, read_json
 from heedful.text.imported.architectures import type_of_checkpoint
 from heedful.text.imported.families import FAMILIES
 from heedful.text.imported.options import Options
@@ -14,7 +15,6 @@ from heedful.text.imported.tokens import import_tokenizer
 from heedful.text.imported.weights import Weights
 from heedful.text.network import TextNetwork
 from heedful.text.tokenizer import Tokenizer
-from heedful.training.folder import CONFIG, as_a_model, read_json
 
 
 def import_checkpoint(folder: Path, wanted: str) -> tuple[TextNetwork, Tokenizer]:

@@ -10,11 +10,11 @@ import tokenizers
 from tokenizers import AddedToken
 
 from heedful.files.errors import HeedfulError
+from heedful.runtime.folder import read_json, read_text
 from heedful.text.chat import Chat
 from heedful.text.imported.options import DECODING_ADVICE
 from heedful.text.imported.tokenizer_classes import class_of
 from heedful.text.tokenizer import Marks, Tokenizer, as_a_tokenizer
-from heedful.training.folder import read_json, read_text
 
 _ROLES = [f"{role}_token" for role in ("bos", "eos", "unk", "sep", "pad", "cls", "mask")]
 

@@ -9,8 +9,8 @@ import torch
 from torch import Tensor
 
 from heedful.files.errors import HeedfulError
+from heedful.runtime.folder import WEIGHTS, read_weights
 from heedful.text.imported.hub import INDEX, shards_in
-from heedful.training.folder import WEIGHTS, read_weights
 
 _BODY = re.compile(r"^(transformer|model|bert|roberta|distilbert\.transformer|distilbert)\.")
 _OLD_ENDINGS = {"gamma": "weight", "beta": "bias"}

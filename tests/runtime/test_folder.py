@@ -7,14 +7,14 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
+import numpy as np
 import pytest
 import torch
 from safetensors.torch import load, save
 
 import heedful
-from heedful.api.models import load_lexicon
-from heedful.training import folder as folders
-from heedful.training.declared import check_declared
+from heedful.runtime import folder as folders
+from heedful.runtime.declared import check_declared
 
 STORED = Path(__file__).parents[1] / "formats/1"
 
@@ -89,8 +89,8 @@ def test_a_vocabulary_that_is_not_json_is_named(tmp_path):
         heedful.load_model(folder)
 
 
-def test_the_allowance_ends_with_the_loading():
-    heedful.load_model(STORED / "namer")
+def test_the_guard_on_sizes_ends_with_the_loading():
+    heedful.load_model(STORED / "code2vec")
     assert torch.empty(1 << 24).numel() == 1 << 24
 
 
@@ -99,13 +99,12 @@ def test_weights_with_nan_are_refused(tmp_path):
         heedful.load_model(with_weights(tmp_path, "translator", lambda one: one * math.nan))
 
 
-def test_bfloat16_loads_in_torch_and_is_named_where_numpy_reads(tmp_path):
+def test_bfloat16_is_named_where_numpy_reads(tmp_path):
     folder = with_weights(
         tmp_path, "describer", lambda one: one.bfloat16() if one.is_floating_point() else one
     )
-    assert heedful.load_model(folder).model_type == "describer"
     with pytest.raises(heedful.HeedfulError, match="bfloat16"):
-        load_lexicon(folder)
+        heedful.load_model(folder)
 
 
 @dataclass
@@ -139,7 +138,7 @@ def test_fields_are_held_to_their_annotations(change):
 @pytest.mark.parametrize("before", ["read_weights", "read_text"])
 def test_a_model_replaced_while_it_loads_is_not_mixed(tmp_path, monkeypatch, before):
     def save(run):
-        weights, texts = {"run": torch.tensor(run)}, {folders.VOCABULARY: str(run)}
+        weights, texts = {"run": np.array(run)}, {folders.VOCABULARY: str(run)}
         folders.save(tmp_path, folders.Stored({"run": run}, weights, texts))
 
     def replace_and_read(path, *arguments):

@@ -2,9 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+import os
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from itertools import chain
+from typing import TypeVar
 
 import numpy as np
+
+from heedful.files.pool import available_cores
+
+Result = TypeVar("Result")
+
+# More would only queue for the interpreter.
+MOST_AT_ONCE = 4
 
 
 def pack(order: Iterable[int], lengths: Sequence[float], tokens: int) -> list[list[int]]:
@@ -22,6 +33,27 @@ def pack(order: Iterable[int], lengths: Sequence[float], tokens: int) -> list[li
 
 def sorted_batches(lengths: Sequence[float], tokens: int) -> list[list[int]]:
     return pack(sorted(range(len(lengths)), key=lengths.__getitem__), lengths, tokens)
+
+
+def usable_cores() -> int:
+    limit = os.environ.get("OMP_NUM_THREADS", "")
+    return max(1, int(limit)) if limit.isdecimal() else available_cores()
+
+
+def in_threads(
+    run: Callable[[list[int]], list[Result]],
+    batches: Sequence[list[int]],
+    threads: int,
+    prepare: Callable[[], None] | None = None,
+) -> list[Result]:
+    """The result for each index of the batches, in order. Each thread first calls `prepare`.
+
+    A core does more for a small model by taking a batch of its own than by sharing each product,
+    and it does not spin when a parser has the other cores.
+    """
+    with ThreadPoolExecutor(min(threads, MOST_AT_ONCE), initializer=prepare) as pool:
+        by_index = dict(zip(chain(*batches), chain(*pool.map(run, batches)), strict=True))
+    return [by_index[index] for index in range(len(by_index))]
 
 
 def shuffled_batches(

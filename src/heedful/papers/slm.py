@@ -16,19 +16,21 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from heedful.naming.vocabulary import PAD, UNKNOWN
 from heedful.naming.words import split_words
 from heedful.nn.attention import attend
-from heedful.nn.cache import Cache
+from heedful.nn.bag import Bag
 from heedful.nn.config import TransformerConfig
+from heedful.nn.inputs import PAD, UNKNOWN, WORDS_A_TOKEN
 from heedful.nn.recurrent import final_states
 from heedful.nn.stacks import Encoder
+from heedful.runtime.devices import answering, tensors_for
 from heedful.source.completing.actions import Draft, Frame, Mode
-from heedful.source.completing.grammar import WORDS_A_TOKEN, Grammar
+from heedful.source.completing.completer import Completer
+from heedful.source.completing.features import padded
+from heedful.source.completing.grammar import Grammar
 from heedful.source.completing.outline import NO_TEXT
 from heedful.source.completing.scene import Scene
-from heedful.source.completing.steps import Answers, Question
-from heedful.source.completing.tensors import Bag, padded
+from heedful.source.completing.steps import Answers, Question, allowed_symbols
 
 _RANKS, _CONTEXT_NODES, _GENERATED_LEAVES = 6, 8, 5
 _UP, _DOWN = 0, 1
@@ -36,6 +38,16 @@ _UP, _DOWN = 0, 1
 # A leaf's text; or a node's kind, edge, rank and direction.
 Element: TypeAlias = str | tuple[str, str, int, int]
 Path: TypeAlias = tuple[Element, ...]
+
+
+class Slm(Completer):
+    architecture = "slm"  # which has no exported graph
+
+    def build(self) -> SlmNetwork:
+        return SlmNetwork(self.config, self.grammar)
+
+    def read(self, scenes: Sequence[Scene], to_train: bool = False) -> _PathDecoder:
+        return _PathDecoder(self.network, scenes, to_train)
 
 
 class SlmNetwork(nn.Module):
@@ -54,9 +66,6 @@ class SlmNetwork(nn.Module):
         self.symbols = nn.Linear(width, len(grammar.symbols))
         self.said = nn.Linear(width, grammar.vocabulary.sayable)
         self.copy = nn.Linear(width, width, bias=False)
-
-    def read(self, scenes: Sequence[Scene]) -> _Reading:
-        return _Reading(self, scenes)
 
     def encode(self, paths: Sequence[Path]) -> Tensor:  # [paths, width]
         """What paths begin with in common is read once: a context leaf's way to the hole."""
@@ -80,14 +89,24 @@ class SlmNetwork(nn.Module):
         )
 
 
-class _Reading:
-    def __init__(self, network: SlmNetwork, scenes: Sequence[Scene]) -> None:
-        self.network, self.scenes, self.device = network, scenes, network.copy.weight.device
+class _PathDecoder:
+    def __init__(self, network: SlmNetwork, scenes: Sequence[Scene], to_train: bool) -> None:
+        self.network, self.scenes, self.to_train = network, scenes, to_train
         self.contexts = [[_context(s, hole.start) for hole in s.holes] for s in scenes]
 
-    def answer(
-        self, questions: Sequence[Sequence[Question]], cache: Cache | None = None
-    ) -> Answers:
+    def answer(self, questions: Sequence[Sequence[Question]]) -> Answers:
+        if self.to_train:
+            return self._answer(questions)
+        with answering(self.network):
+            return Answers(*(part.numpy(force=True) for part in self._answer(questions)))
+
+    def advance(self, questions: Sequence[Question]) -> Answers:
+        return self.answer([questions])
+
+    def select(self, rows: np.ndarray) -> None:
+        """Every step reads its paths afresh, so there is no past to keep."""
+
+    def _answer(self, questions: Sequence[Sequence[Question]]) -> Answers:
         network = self.network
         paths: list[Path] = []
         rows, offers, ranks, modes = [], [], [], []
@@ -99,7 +118,13 @@ class _Reading:
                 ranks.append(min(len(draft.spelled) or draft.frames[-1].children, _RANKS - 1))
                 modes.append(draft.mode)
                 paths += own
-        places = padded(rows, self.device)  # [questions, paths]: the root's comes first
+        places, offered, is_node, allowed = tensors_for(
+            network,
+            padded(rows),  # [questions, paths]: the root's comes first
+            padded(offers),
+            np.array(modes) == Mode.NODE,
+            allowed_symbols(self.scenes, questions),
+        )
         read = functional.embedding(places, functional.pad(network.encode(paths), (0, 0, 1, 0)))
         visible = places != PAD
         compared = network.encoder(read, visible)[:, None]
@@ -108,9 +133,9 @@ class _Reading:
         mixed, _ = attend(query[:, None, None], compared, compared, visible[:, None, None])
         states = network.combine(torch.cat([mixed[:, 0, 0], query], 1)).relu()
 
-        is_node = torch.tensor(modes, device=self.device) == Mode.NODE
-        texts = self._texts(states[~is_node], read[~is_node], padded(offers, self.device)[~is_node])
-        return Answers(network.symbols(states[is_node]), texts)
+        texts = self._texts(states[~is_node], read[~is_node], offered[~is_node])
+        nodes = network.symbols(states[is_node]).masked_fill(~allowed, -math.inf)
+        return Answers(nodes.log_softmax(1), texts)
 
     def _texts(self, states: Tensor, read: Tensor, offers: Tensor) -> Tensor:
         """A text's score is its own in the vocabulary, plus that of every leaf that offers it."""

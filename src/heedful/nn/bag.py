@@ -1,15 +1,12 @@
-"""Small parts that both completion networks use."""
+"""An embedding of several ids at once."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
-import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from heedful.naming.vocabulary import PAD
+from heedful.nn.inputs import PAD
 
 
 class Bag(nn.Module):
@@ -28,13 +25,5 @@ class Bag(nn.Module):
         parts = functional.embedding(flat[rows, slots], self.table) * functional.embedding(
             slots, self.gains
         )
-        sums = parts.new_zeros(len(flat), parts.size(1)).index_add(0, rows, parts)
+        sums = parts.new_zeros(flat.size(0), parts.size(1)).index_add(0, rows, parts)
         return sums.view(*ids.shape[:-1], parts.size(1))
-
-
-def padded(arrays: Sequence[np.ndarray], device: torch.device) -> Tensor:
-    """One tensor of whole numbers, with zeros after each array along every axis."""
-    table = np.zeros((len(arrays), *np.max([array.shape for array in arrays], 0)), np.int64)
-    for row, array in zip(table, arrays, strict=True):
-        row[tuple(map(slice, array.shape))] = array
-    return torch.from_numpy(table).to(device)

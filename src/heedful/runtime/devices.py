@@ -1,20 +1,16 @@
-"""What `--device` means, and how inference uses a processor's cores."""
+"""Running a network in torch: what `--device` means, and how inference uses the cores."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from itertools import chain
-from typing import TypeVar
+from contextlib import AbstractContextManager
+from typing import Any
 
 import torch
+from torch import Tensor, nn
 
 from heedful.files.errors import HeedfulError
-
-Result = TypeVar("Result")
-
-# More would only queue for the interpreter.
-_MOST_AT_ONCE = 4
+from heedful.runtime.batching import MOST_AT_ONCE, Result, in_threads
 
 
 def choose_device(name: str) -> torch.device:
@@ -37,24 +33,27 @@ def uses_bfloat16(precision: str, device: torch.device) -> bool:
 
 
 def infer(run: Callable[[list[int]], list[Result]], batches: Sequence[list[int]]) -> list[Result]:
-    """The result for each index, in order, from running the batches without gradients.
-
-    A core does more for a small model by taking a batch of its own than by sharing each product,
-    and it does not spin when a parser has the other cores.
-    """
+    """The result for each index, in order, from running the batches without gradients."""
     cores = torch.get_num_threads()
-    at_once = min(cores, _MOST_AT_ONCE)
     gpu = torch.cuda.current_device() if torch.cuda.is_initialized() else None
 
     def start_thread() -> None:
-        torch.set_num_threads(cores // at_once)
+        torch.set_num_threads(cores // min(cores, MOST_AT_ONCE))
         if gpu is not None:  # each thread has its own, and under torchrun it is not the first
             torch.cuda.set_device(gpu)
 
     try:
-        with ThreadPoolExecutor(at_once, initializer=start_thread) as threads:
-            results = list(threads.map(torch.inference_mode()(run), batches))
+        return in_threads(torch.inference_mode()(run), batches, cores, start_thread)
     finally:
         torch.set_num_threads(cores)
-    by_index = dict(zip(chain(*batches), chain(*results), strict=True))
-    return [by_index[index] for index in range(len(by_index))]
+
+
+def tensors_for(network: nn.Module, *arrays: Any) -> list[Tensor]:
+    device = next(network.parameters()).device
+    return [torch.as_tensor(array, device=device) for array in arrays]
+
+
+def answering(network: nn.Module) -> AbstractContextManager[object]:
+    if network.training:
+        network.eval()
+    return torch.inference_mode()

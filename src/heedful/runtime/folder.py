@@ -4,10 +4,14 @@ from __future__ import annotations
 
 import importlib
 import json
+import math
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
+
+import numpy as np
+import safetensors.numpy
 
 from heedful.files.atomic import finish_writing, read_together, write_files
 from heedful.files.decoding import MEGABYTE, decode, read_bytes
@@ -24,21 +28,19 @@ class Stored(NamedTuple):
     """A model folder's content."""
 
     config: dict[str, Any]
-    weights: dict[str, Any]  # tensors, or arrays if it was loaded for NumPy
+    weights: dict[str, Any]  # arrays, or tensors if it was loaded for torch
     texts: dict[str, str]  # by file name
 
 
 def save(folder: Path, stored: Stored) -> None:
-    import safetensors.torch
-
     finish_writing(folder)
     if any((folder / name).exists() for name in (CONFIG, WEIGHTS, *stored.texts)):
         read_config(folder)  # only a model is replaced, and never a project's own files
     config = {"format_version": FORMAT_VERSION, **stored.config}
-    weights = {name: value.cpu().contiguous() for name, value in stored.weights.items()}
+    weights = {name: np.array(value, order="C") for name, value in stored.weights.items()}
     files = {
         CONFIG: (json.dumps(config, indent=2) + "\n").encode(),
-        WEIGHTS: safetensors.torch.save(weights),
+        WEIGHTS: safetensors.numpy.save(weights),
         **{name: text.encode() for name, text in stored.texts.items()},
     }
     write_files(folder, files)
@@ -50,9 +52,9 @@ def loading(folder: Path, framework: str = "torch") -> Iterator[Stored]:
     stored = read_together(folder, (CONFIG, WEIGHTS, VOCABULARY), lambda: _read(folder, framework))
     with as_a_model(folder), ExitStack() as stack:
         if framework == "torch":
-            from heedful.training.allowance import Allowance
+            from heedful.runtime.size_guard import SizeGuard
 
-            stack.enter_context(Allowance(stored.weights.values()))
+            stack.enter_context(SizeGuard(stored.weights.values()))
         try:
             yield stored
         except json.JSONDecodeError as error:
@@ -107,8 +109,6 @@ def read_json(path: Path) -> dict[str, Any]:
 
 
 def read_weights(folder: Path, framework: str = "torch", file: str = WEIGHTS) -> dict[str, Any]:
-    import safetensors
-
     path = folder / file
     if not path.is_file():
         raise HeedfulError(f"there is no {file}, and pickled weights are never loaded", folder)
@@ -117,9 +117,8 @@ def read_weights(folder: Path, framework: str = "torch", file: str = WEIGHTS) ->
     # The last two are for a type that the framework lacks, such as bfloat16 in NumPy.
     except (OSError, safetensors.SafetensorError, TypeError, AttributeError) as error:
         raise HeedfulError(f"not a readable safetensors file ({error})", path) from error
-    for name, weight in weights.items() if framework == "torch" else ():
-        is_float = weight.is_floating_point() and weight.itemsize > 1
-        if is_float and weight.numel() and weight.max().isnan():
+    for name, weight in weights.items():
+        if weight.itemsize > 1 and 0 not in weight.shape and math.isnan(weight.max()):
             raise HeedfulError(f"the weight {name} holds NaN, so it can give no answers", path)
     return weights
 

@@ -15,7 +15,7 @@ from heedful.files.errors import HeedfulError
 _MAKERS = (torch.empty, torch.zeros, torch.ones, torch.rand, torch.randn)
 
 
-class Allowance(TorchFunctionMode):
+class SizeGuard(TorchFunctionMode):
     """Inside, this thread cannot make many more tensors or numbers than `weights` could fill."""
 
     def __init__(self, weights: Collection[Tensor]) -> None:

@@ -1,0 +1,1 @@
+"""Published models, kept for study. The main path needs none of them."""

@@ -1,0 +1,1 @@
+"""Model folders, and running a network on arrays."""

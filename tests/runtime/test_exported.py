@@ -1,0 +1,81 @@
+"""ONNX Runtime gives what torch gives. After a change to a network, run `recipes.graphs`."""
+
+import copy
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+
+import heedful
+from heedful.naming.namer import Namer
+from heedful.runtime.exported import GRAPHS, STAGES
+from heedful.source.completing.documents import Document
+from heedful.source.completing.steps import lesson_of
+from heedful.source.completing.targets import targets_of
+from recipes.graphs import TINY, models
+from tests.conftest import SAMPLES, read
+
+MODELS = {model.graph("step").name: model for model in models()}
+CLUES = [one.clues for name in ("Basket.java", "store.go") for one in read(name)]
+NO_WORDS = [one.clues for one in read("a.js", "function f() {}", context=False)]
+
+
+def use(model):
+    """In every way, on batches and alone, and on the least that there can be."""
+    if model.model_type == "namer":
+        for clues in (CLUES, NO_WORDS):
+            model.predict(clues, [("get", "w3")] * len(clues), attention=True)
+    elif model.model_type == "describer":
+        for clues in (CLUES, NO_WORDS):
+            model.describe(clues, attention=True)
+    else:
+        for code in ((SAMPLES / "Basket.java").read_bytes(), b"class A { int a = b.c(1); }"):
+            tree = Document.open("A.java", code).outline()
+            nodes = targets_of(tree).compound[:4]
+            scenes = [model.scene(tree, range(node, tree.ends[node])) for node in nodes]
+            model.log_probs([lesson_of(scene, is_flat=False) for scene in scenes])
+            model.search(scenes[0], 3)
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_a_graph_computes_what_its_network_does(name):
+    in_torch = MODELS[name]
+    for weight in in_torch.network.parameters():  # some start at zero, which would hide a change
+        weight.data += 0.05 * torch.randn_like(weight)
+    light, stages = type(in_torch).restore(in_torch.stored(half=False)), []
+    run = light.run
+
+    def run_both(stage, *arrays):
+        found = run(stage, *arrays)
+        for ours, theirs in zip(found, in_torch.run(stage, *arrays), strict=True):
+            np.testing.assert_allclose(ours, theirs, atol=2e-3, rtol=1e-3, strict=True)
+        stages.append(stage)
+        return found
+
+    light.run = run_both
+    use(light)
+    assert set(stages) == set(STAGES) and not light.is_in_torch
+
+
+def test_the_graphs_are_those_of_the_recipe_and_hold_no_weights_or_paths():
+    wanted = {model.graph(stage) for model in MODELS.values() for stage in STAGES}
+    assert set(GRAPHS.iterdir()) == wanted
+    for graph in map(type(GRAPHS).read_bytes, wanted):
+        assert len(graph) < 60_000 and b".py" not in graph
+
+
+def test_a_size_without_a_graph_runs_in_torch(namer, tmp_path):
+    odd = Namer(replace(TINY, hidden=9), namer.vocabulary).initialise(0)
+    odd.save_pretrained(tmp_path)
+    loaded = heedful.load_model(tmp_path)
+    assert loaded.is_in_torch and loaded.predict(CLUES) == odd.predict(CLUES)
+
+
+def test_the_network_takes_over_without_changing_a_copy_or_the_seed():
+    light = heedful.load_model()
+    before, seed = light.predict(CLUES), torch.get_rng_state()
+    changed = copy.deepcopy(light)
+    changed.network.prior.data[5:] -= 9
+    assert changed.predict(CLUES) != before == light.predict(CLUES)
+    assert torch.get_rng_state().equal(seed)
