@@ -83,7 +83,7 @@ def test_a_bundled_model_answers_as_it_did(name):
 
 @pytest.mark.parametrize("name", LESSONS)
 def test_a_seeded_trainer_loses_what_it_did(data, name):
-    assert losses(name) == pytest.approx(json.loads(PINS.read_text())[name], rel=0.003)
+    assert losses(name) == pytest.approx(json.loads(PINS.read_text())[name], abs=0.005)
 
 
 if __name__ == "__main__":

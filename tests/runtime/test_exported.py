@@ -13,8 +13,8 @@ from heedful.runtime.exported import GRAPHS, STAGES
 from heedful.source.completing.documents import Document
 from heedful.source.completing.steps import lesson_of
 from heedful.source.completing.targets import targets_of
-from recipes.graphs import TINY, models
-from tests.conftest import SAMPLES, read
+from recipes.graphs import EXAMPLE, TINY, models
+from tests.conftest import read
 
 MODELS = {model.graph("step").name: model for model in models()}
 CLUES = [one.clues for name in ("Basket.java", "store.go") for one in read(name)]
@@ -30,7 +30,7 @@ def use(model):
         for clues in (CLUES, NO_WORDS):
             model.describe(clues, attention=True)
     else:
-        for code in ((SAMPLES / "Basket.java").read_bytes(), b"class A { int a = b.c(1); }"):
+        for code in (EXAMPLE.read_bytes(), b"class A { int f() { return this.a; } }"):
             tree = Document.open("A.java", code).outline()
             nodes = targets_of(tree).compound[:4]
             scenes = [model.scene(tree, range(node, tree.ends[node])) for node in nodes]
