@@ -14,7 +14,7 @@ from statistics import mean
 
 import heedful
 from benchmarks.projects import print_row, projects
-from heedful.binary import elf
+from heedful.binary.formats import elf
 from heedful.binary.reader import read_program
 from heedful.binary.verdicts import is_scored, true_words
 from heedful.naming.metrics import Tally, percent

@@ -17,7 +17,7 @@ def run_one(what: str, path: str) -> None:
         found = Disassembler().disassembleFile(path).getFunctions()
     else:
         from heedful.binary.reader import read_program
-        from heedful.files.sandbox import YOUNG_OBJECTS
+        from heedful.workers.sandbox import YOUNG_OBJECTS
 
         gc.set_threshold(YOUNG_OBJECTS)  # as in a worker
         found = read_program(Path(path).read_bytes()).routines

@@ -56,7 +56,7 @@ def subject_of(snippet: str) -> Subject:
 
 def adapted(model: heedful.Describer, rows: list[list[str]], minutes: float) -> heedful.Describer:
     """The least used sayable words make room for those of questions."""
-    pairs = [Documented(subject_of(row[3]).clues, (), tokens(row[2])) for row in rows]
+    pairs = [Documented(subject_of(row[3]).features, (), tokens(row[2])) for row in rows]
     words, sayable = model.vocabulary.words, model.vocabulary.sayable
     new = [
         word
@@ -111,9 +111,9 @@ def main() -> None:
         return f"{mean(ranks):.3f}"
 
     def measure(model: heedful.Describer) -> tuple[str, str]:
-        said = model.describe([subjects[rows[question]].clues for question in references])
+        said = model.describe([subjects[rows[question]].features for question in references])
         lexicon = model.lexicon()
-        index = Index.of(subjects, model.features([s.clues for s in subjects]), lexicon.width)
+        index = Index.of(subjects, model.embed([s.features for s in subjects]), lexicon.width)
         captions = {question: one.words for question, one in zip(references, said, strict=True)}
         return bleu(captions), retrieval(lambda query: query_scores(index, lexicon, query))
 

@@ -25,7 +25,7 @@ from heedful.api.training.job import Job
 from heedful.cli.tuning import tune_process
 from heedful.naming.metrics import Tally
 from heedful.runtime.devices import choose_device
-from heedful.source.reader import SourceFunction, digest_of, open_source, read_source
+from heedful.source.reading.reader import SourceFunction, digest_of, open_source, read_source
 from heedful.source.specimens import Specimen
 
 # Each system's model type, and whether it reads the context.
@@ -48,7 +48,7 @@ def read(system: str, item: Input) -> list[SourceFunction]:
     if system == "namer-body-relations":
         paths = read_source(item.path, content, scheme="code2seq")
         pairs = zip(functions, paths, strict=True)
-        return [f._replace(clues=with_relations(f.clues, p.contexts)) for f, p in pairs]
+        return [f._replace(features=with_relations(f.features, p.contexts)) for f, p in pairs]
     return functions
 
 
@@ -71,8 +71,10 @@ def trained(data: Path, system: str, minutes: float) -> Callable[[list[SourceFun
     (model_type, context), out = SYSTEMS[system], data / "out" / system
     if system == "tf-idf":
         known = [f for item in inputs_of(data / "train") for f in read(system, item)]
-        ask = nearest([function.clues.words for function in known])
-        return lambda some: [known[row].example.name for row in ask([f.clues.words for f in some])]
+        ask = nearest([function.features.words for function in known])
+        return lambda some: [
+            known[row].example.name for row in ask([f.features.words for f in some])
+        ]
     if system == "namer-body-relations":
         model = _experiment(data, system, minutes)
     else:
@@ -86,12 +88,12 @@ def trained(data: Path, system: str, minutes: float) -> Callable[[list[SourceFun
         model = heedful.load_model(out)
     return lambda functions: [
         found.ranked[0][0].words
-        for found in model.predict([f.contexts or f.clues for f in functions])
+        for found in model.predict([f.contexts or f.features for f in functions])
     ]
 
 
 def _experiment(data: Path, system: str, minutes: float) -> heedful.Namer:
-    """The usual training, on clues that the product does not make."""
+    """The usual training, on features that the product does not make."""
     files = [list(map(Specimen.of, read(system, item))) for item in inputs_of(data / "train")]
     new_namer = training.new_namer
     with (

@@ -31,7 +31,7 @@ def documented(project: Path, seen: set) -> list[Subject]:
     """One function for each summary, and none that was learned from."""
     with reading_subjects(inputs_of(project)) as files:
         subjects = [one for _, found in files if isinstance(found, list) for one in found]
-    fresh = (s for s in subjects if (s.clues.words, s.summary) not in seen)
+    fresh = (s for s in subjects if (s.features.words, s.summary) not in seen)
     kept = list({s.summary: s for s in fresh if s.summary and s.language == project.name}.values())
     return random.Random(0).sample(kept, min(len(kept), FUNCTIONS_A_PROJECT))
 
@@ -47,8 +47,8 @@ def main() -> None:
         [one for found in packages for one in found],
         heedful.load_model(options.model),
     )
-    neighbours_of, rows = nearest([one.clues.words for one in known]), []
-    seen = {(one.clues.words, one.summary) for one in known}
+    neighbours_of, rows = nearest([one.features.words for one in known]), []
+    seen = {(one.features.words, one.summary) for one in known}
 
     metrics = ("F1", "F1 on stems", "BLEU")
     print_row("Language", "Functions", *(f"{m}: {s}" for m in metrics for s in SYSTEMS))
@@ -56,8 +56,8 @@ def main() -> None:
         subjects = documented(project, seen)
         answers = (
             [split_words(one.name) for one in subjects],
-            [known[row].summary for row in neighbours_of([one.clues.words for one in subjects])],
-            [said.words for said in describer.describe([one.clues for one in subjects])],
+            [known[row].summary for row in neighbours_of([one.features.words for one in subjects])],
+            [said.words for said in describer.describe([one.features for one in subjects])],
         )
         exact, stemmed = defaultdict(SentenceTally), defaultdict(Tally)
         for system, sentences in zip(SYSTEMS, answers, strict=True):

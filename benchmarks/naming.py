@@ -13,15 +13,17 @@ from benchmarks.projects import inputs_of, print_row, projects, read_files
 from heedful.files.decoding import decode
 from heedful.naming.metrics import Tally, percent
 from heedful.naming.words import Words, split_words
-from heedful.source.reader import SourceFunction
-from heedful.source.tags import Role, role_mask
+from heedful.source.reading.reader import SourceFunction
+from heedful.source.reading.tags import Role, role_mask
 from recipes.source_namer import corpus, stock
 
 
 def most_alike_name(function: SourceFunction) -> Words:
     """The baseline: the name of the most similar other function in the file."""
-    clues, mask = function.clues, role_mask(Role.ALIKE_1)
-    return tuple(word for index, word in enumerate(clues.words) if clues.tags_of(index) & mask)
+    features, mask = function.features, role_mask(Role.ALIKE_1)
+    return tuple(
+        word for index, word in enumerate(features.words) if features.tags_of(index) & mask
+    )
 
 
 def functions_of(project: Path, context: bool, seen: set[str]) -> list[tuple[SourceFunction, bool]]:
@@ -60,7 +62,7 @@ def main() -> None:
         tallies: dict[str, Tally] = defaultdict(Tally)
         for context in (True, False):
             functions = functions_of(project, context, seen)
-            found = namer.predict([function.clues for function, _ in functions])
+            found = namer.predict([function.features for function, _ in functions])
             for (function, has_twin), prediction in zip(functions, found, strict=True):
                 (best, confidence), name = prediction.ranked[0], function.example.name
                 tallies["all" if context else "body"].add(best.words, name)

@@ -10,8 +10,8 @@ from statistics import median
 from benchmarks.projects import inputs_of, print_row
 from heedful.api.reading import source_of
 from heedful.cli.tuning import tune_process
-from heedful.source.languages import language_of, parser_for
-from heedful.source.reader import read_source
+from heedful.source.reading.languages import language_of, parser_for
+from heedful.source.reading.reader import read_source
 
 
 def main() -> None:

@@ -19,7 +19,7 @@ from heedful.api.reading import Input, Options, read_input
 from heedful.api.sources import Sources
 from heedful.naming.batch import make_batch, words_of
 from heedful.nn.inputs import END, MASKED, MAX_NAME_WORDS, START, UNKNOWN
-from heedful.source.reader import SourceFunction
+from heedful.source.reading.reader import SourceFunction
 
 BATCH = 128
 _THEIR_NAMES = {
@@ -70,15 +70,15 @@ def plain_namer() -> heedful.Namer:
 
 
 def greedy(namer: heedful.Namer, functions: list[SourceFunction]) -> Iterator[tuple[str, ...]]:
-    clues = [function.clues for function in functions]
-    words, tags, traits, links = map(torch.from_numpy, make_batch(clues, namer.vocabulary))
+    features = [function.features for function in functions]
+    words, tags, traits, links = map(torch.from_numpy, make_batch(features, namer.vocabulary))
     memory = namer.network.read(words, tags, traits, links)
-    said = torch.full((len(clues), 1), START)
+    said = torch.full((len(features), 1), START)
     while said.size(1) <= MAX_NAME_WORDS and not (said == END).any(1).all():
         logits = namer.network.decode(memory, words, links, said[:, None])[:, 0, -1]
         logits[:, [UNKNOWN, MASKED]] = -torch.inf
         said = torch.cat([said, logits.argmax(-1, keepdim=True)], 1)
-    for row, one in zip(said[:, 1:].tolist(), clues, strict=True):
+    for row, one in zip(said[:, 1:].tolist(), features, strict=True):
         yield words_of(row[: [*row, END].index(END)], one, namer.vocabulary)
 
 
@@ -101,7 +101,7 @@ def main() -> None:
     )
     while chunk := list(islice(functions, 8 * BATCH)):
         if options.sort:
-            chunk.sort(key=lambda function: len(function.clues.words))
+            chunk.sort(key=lambda function: len(function.features.words))
         for start in range(0, len(chunk), BATCH):
             batch = chunk[start : start + BATCH]
             for function, words in zip(batch, greedy(namer, batch), strict=True):

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from heedful.api.reading import Input, Options, reading
 from heedful.api.sources import Sources
-from heedful.source.languages import language_of
-from heedful.source.reader import TEST_FILES, TEST_FOLDERS, SourceFunction
+from heedful.source.reading.languages import language_of
+from heedful.source.reading.reader import TEST_FILES, TEST_FOLDERS, SourceFunction
 
 # Tests flatter a namer, and bundled libraries may have been in its training data.
 LEFT_OUT = (

@@ -21,8 +21,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.projects import print_row
-from heedful.source.languages import language_of
-from heedful.source.parsing import parse
+from heedful.source.reading.languages import language_of
+from heedful.source.reading.parsing import parse
 from recipes.source_namer.stock import SUFFIXES, packages
 
 Functions = set[tuple[str, int]]  # names and lines

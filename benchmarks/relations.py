@@ -11,19 +11,19 @@ from typing import Any
 import numpy as np
 from torch import Tensor, nn
 
-from heedful.naming.clues import Clues
+from heedful.naming.features import Features
 from heedful.naming.namer import Namer
 from heedful.nn.inputs import LINK_BITS
 from heedful.nn.pointer_network import NamerNetwork
 from heedful.nn.relations import RelationBias
-from heedful.source.paths.contexts import Contexts
+from heedful.source.reading.paths import Contexts
 
 _KINDS, _LINK_MASK = 1 << (8 - LINK_BITS), (1 << LINK_BITS) - 1
 
 
-def with_relations(clues: Clues, contexts: Contexts) -> Clues:
+def with_relations(features: Features, contexts: Contexts) -> Features:
     """Each pair of words gets the shortest of the published paths between their leaves."""
-    index = {word: position for position, word in enumerate(clues.words)}
+    index = {word: position for position, word in enumerate(features.words)}
     words = [[index[word] for word in token if word in index] for token in contexts.tokens]
     ups = contexts.tops.astype(int)
     downs = np.count_nonzero(contexts.paths, axis=1) - 1 - ups
@@ -36,10 +36,10 @@ def with_relations(clues: Clues, contexts: Contexts) -> Clues:
             for second in words[right]:
                 kinds[first, second], kinds[second, first] = _kind(up, down), _kind(down, up)
     links = {pair: kind << LINK_BITS for pair, kind in kinds.items()}
-    for first, second, kind in zip(*[iter(clues.links)] * 3, strict=True):
+    for first, second, kind in zip(*[iter(features.links)] * 3, strict=True):
         links[first, second] = links.get((first, second), 0) | kind
     triples = array("B", [part for pair, kind in links.items() for part in (*pair, kind)])
-    return clues._replace(links=triples.tobytes())
+    return features._replace(links=triples.tobytes())
 
 
 def _kind(up: int, down: int) -> int:

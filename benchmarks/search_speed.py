@@ -17,7 +17,7 @@ from benchmarks.peers import MiniLM
 from benchmarks.projects import print_row
 from heedful.api.reading import source_of
 from heedful.api.sources import Sources
-from heedful.source.reader import read_source
+from heedful.source.reading.reader import read_source
 
 
 def seconds(job: Callable[[], object]) -> float:

@@ -22,13 +22,13 @@ import heedful
 from benchmarks.peers import bm25, reciprocal_rank
 from benchmarks.projects import print_row, projects
 from benchmarks.undocumented import Undocumented, undocumented
-from heedful.source import nodes
 from heedful.source.describing.reader import read_subjects
 from heedful.source.finding.index import Index
 from heedful.source.finding.ranking import likeness
 from heedful.source.finding.shapes import is_name
-from heedful.source.reader import open_source
-from heedful.source.tree import abstract_tree
+from heedful.source.reading import nodes
+from heedful.source.reading.reader import open_source
+from heedful.source.reading.tree import abstract_tree
 
 SETTINGS = ("Renamed", "And edited", "Namesake")
 QUERIES, LEAST_LINES = 60, 5
@@ -81,7 +81,7 @@ def trials(
         if Path(path).stat().st_size < 60_000 and (text := disguised(path, line, setting, rng)):
             subjects = read_subjects("qzx" + Path(path).suffix, text, searchable=True)
             for one in [subject for subject in subjects if subject.line == line][:1]:
-                query = Index.of([one], model.features([one.clues]), project.lexicon.width)
+                query = Index.of([one], model.embed([one.features]), project.lexicon.width)
                 yield query, "\n".join(text.decode().split("\n")[first - 1 : last]), row, right
 
 

@@ -16,7 +16,7 @@ import heedful
 from benchmarks.projects import inputs_of, print_row, projects, read_files
 from heedful.files.decoding import decode
 from heedful.naming.metrics import percent
-from heedful.source.reader import SourceFunction
+from heedful.source.reading.reader import SourceFunction
 
 SWAPPED_SHARE = 0.1
 

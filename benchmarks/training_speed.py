@@ -23,13 +23,13 @@ from benchmarks.projects import print_row
 from heedful.api.reading import Options, reading
 from heedful.api.sources import Sources
 from heedful.cli.tuning import tune_process
-from heedful.naming.clues import Example
+from heedful.naming.features import Example
 from heedful.naming.fitting import BASE, BASE_ACCUMULATE, SMALL, new_namer, schedule_for
 from heedful.naming.task import NamingTask
 from heedful.nn.attention import recorded_attention
 from heedful.nn.config import TransformerConfig
 from heedful.training.loop import Run
-from heedful.training.team import Team, join
+from heedful.training.process_group import ProcessGroup, join
 
 FILES, BATCHES, WARM_UP, MATRIX, BATCHES_A_PRODUCT = 1000, 120, 3, 2048, 6
 
@@ -53,19 +53,19 @@ def useful_operations(task: NamingTask, examples: Sequence[int]) -> float:
 
 
 def training_rates(
-    files: list[list[Example]], shape: TransformerConfig, accumulate: int, team: Team
+    files: list[list[Example]], shape: TransformerConfig, accumulate: int, processes: ProcessGroup
 ) -> tuple[float, float, float, float]:
     """In the loop that `train` runs, this process's functions and useful operations a second.
 
     Then the median and the best rate of multiplying.
     """
-    accumulate += -accumulate % team.size
+    accumulate += -accumulate % processes.size
     namer, examples = new_namer(files, 0, shape), [one for file in files for one in file]
     task, seen, times = NamingTask(namer.network, namer.vocabulary, examples, examples[:1]), [], []
     loss = task.loss
     task.loss = lambda batch: seen.extend(batch * (len(times) >= WARM_UP)) or loss(batch)
     schedule = schedule_for(1_000_000, False, None, WARM_UP + BATCHES // accumulate, 0)
-    run = Run(task, replace(schedule, accumulate=accumulate), None, team=team)
+    run = Run(task, replace(schedule, accumulate=accumulate), None, processes=processes)
     products, paused = [], 0.0
 
     def after_update(*_: object) -> None:
@@ -73,7 +73,7 @@ def training_rates(
         times.append((began := now()) - paused)
         if len(times) * accumulate % BATCHES_A_PRODUCT < accumulate:
             products.append(multiply_rate())
-            team.total(0)  # the processes go on together
+            processes.total(0)  # the processes go on together
             paused += now() - began
 
     run.train(after_update)
@@ -86,19 +86,21 @@ def main(paths: list[str]) -> None:
     inputs = list(Sources(paths).inputs())
     with reading(random.Random(0).sample(inputs, min(len(inputs), FILES)), Options()) as read:
         files = [[f.example for f in found] for _, found in read if isinstance(found, list)]
-    team, cores = join(torch.device("cpu")), torch.get_num_threads()
-    if team.size == 1:
+    processes, cores = join(torch.device("cpu")), torch.get_num_threads()
+    if processes.size == 1:
         titles = "Processes", "Threads", "Functions a second", "Useful GFLOPS"
         print_row("Model", *titles, "Multiplying", "Percent", "At its best", "Percent")
     models = {"base, as bundled": (BASE, BASE_ACCUMULATE), "small": (SMALL, 1)}
     for threads in sorted({1, cores}):
         torch.set_num_threads(threads)
         for title, (shape, accumulate) in models.items():
-            functions, useful, *peaks = team.total(*training_rates(files, shape, accumulate, team))
-            if team.is_leader:
+            functions, useful, *peaks = processes.total(
+                *training_rates(files, shape, accumulate, processes)
+            )
+            if processes.is_leader:
                 shares = [figure for peak in peaks for figure in (peak / 1e9, 100 * useful / peak)]
-                print_row(title, team.size, threads, round(functions), useful / 1e9, *shares)
-    if team.size == 1 and cores > 1:
+                print_row(title, processes.size, threads, round(functions), useful / 1e9, *shares)
+    if processes.size == 1 and cores > 1:
         torchrun = ["-m", "torch.distributed.run", f"--nproc-per-node={cores}"]
         subprocess.run([sys.executable, *torchrun, "-m", __spec__.name, *paths], check=True)
 

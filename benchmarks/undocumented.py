@@ -14,8 +14,8 @@ from heedful.api.reading import source_of
 from heedful.source.describing.reader import read_subjects
 from heedful.source.finding.index import Index
 from heedful.source.finding.lexicon import Lexicon
-from heedful.source.languages import language_of
-from heedful.source.reader import open_source
+from heedful.source.reading.languages import language_of
+from heedful.source.reading.reader import open_source
 
 QUERIES_A_PROJECT = 400
 

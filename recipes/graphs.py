@@ -74,8 +74,8 @@ def sample_inputs(model: ExportedModel) -> dict[str, list[Tensor]]:
         two_beams = [_doubled(past, 0, 3), _doubled(questions, 1), _doubled(links, 1)]
         calls["step"] = [*context, *two_beams, _doubled(offered, 1), nodes, allowed, texts]
     else:
-        clues = [one.clues for one in read_input(Input(str(EXAMPLE)), Options())[:3]]
-        Encoded(model, model.vocabulary, clues).log_probs([("a", "b", "c", "d")] * len(clues))
+        features = [one.features for one in read_input(Input(str(EXAMPLE)), Options())[:3]]
+        Encoded(model, model.vocabulary, features).log_probs([("a", "b", "c", "d")] * len(features))
         *context, past, choices = calls["step"]
         calls["step"] = [*context, _doubled(past, 0, 3), _doubled(choices, 1)]
     return calls

@@ -9,7 +9,7 @@ import textwrap
 from collections import defaultdict
 from pathlib import Path
 
-import heedful.binary
+import heedful.binary.analysis
 
 HEADERS = """
     assert ctype dirent dlfcn err errno error fcntl fnmatch getopt glob grp iconv inttypes langinfo
@@ -53,7 +53,9 @@ def main() -> None:
     ]
     for group, names in sorted(groups.items()):
         lines += [f"{group} {line}" for line in textwrap.wrap(" ".join(names), 90)]
-    Path(heedful.binary.__file__).with_name("prototypes.txt").write_text("\n".join(lines) + "\n")
+    Path(heedful.binary.analysis.__file__).with_name("prototypes.txt").write_text(
+        "\n".join(lines) + "\n"
+    )
 
 
 if __name__ == "__main__":

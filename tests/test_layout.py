@@ -15,6 +15,8 @@ ROWS = [
     {"runtime"},
     {"nn"},
     {"report"},
+    {"records"},
+    {"workers"},
     {"files"},
 ]
 ALLOWED = {("report", "naming.words")}

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import yaml
 
-from heedful.source.containers import CONTAINERS
-from heedful.source.languages import LANGUAGES
+from heedful.source.reading.containers import CONTAINERS
+from heedful.source.reading.languages import LANGUAGES
 from tests.conftest import run
 
 ROOT = Path(__file__).parent.parent

@@ -11,10 +11,10 @@ import tempfile
 from functools import cache
 from pathlib import Path
 
-from heedful.binary.headers import read_headers, stripped, with_section_table
+from heedful.binary.formats.headers import read_headers, stripped, with_section_table
+from heedful.binary.formats.symbols import Symbol, with_symbols
 from heedful.binary.program import call_text
 from heedful.binary.reader import read_program
-from heedful.binary.symbols import Symbol, with_symbols
 
 SOURCE = Path(__file__).parents[2] / "tests/binary/program.c"
 COMPACT = "-Wl,-z,noseparate-code,-z,max-page-size=16,-z,common-page-size=16"

@@ -12,7 +12,7 @@ from fuzz.targets import elf
 from heedful.api.models import BINARY_TYPES, MODEL_TYPES, TEXT_TYPES, load_lexicon
 from heedful.binary.reader import read_program
 from heedful.source.describing.reader import read_subjects
-from heedful.source.reader import read_source
+from heedful.source.reading.reader import read_source
 
 TESTS = Path(__file__).parents[2] / "tests"
 FOLDERS = sorted(config.parent for config in TESTS.glob("formats/*/*/config.json"))
@@ -43,12 +43,12 @@ def _answers(folder: Path) -> object:
         return list(heedful.predict_graphs({"smiles": "CC(N)O"}, model=model))
     if kind == "describer":
         load_lexicon(folder)
-        return model.describe([subject.clues for subject in read_subjects("a.go", CODE)])
+        return model.describe([subject.features for subject in read_subjects("a.go", CODE)])
     if kind in ("completer", "slm"):
         (file := folder / "a.go").write_bytes(CODE.replace(b"len(keys)", b"__HOLE__"))
         return list(heedful.complete(file, model=model, top=1))
     (function,) = read_source("a.go", CODE, scheme=None if kind == "namer" else kind)
-    return model.predict([function.contexts or function.clues])
+    return model.predict([function.contexts or function.features])
 
 
 @cache

@@ -12,7 +12,7 @@ from heedful.api.baseline import Baseline
 from heedful.files.discovery import discover
 from heedful.graph import splits
 from heedful.graph.graphs import Graph
-from heedful.source.paths.extracted import open_extracted
+from heedful.papers.paths.extracted import open_extracted
 
 
 def _extracted(file: Path) -> object:

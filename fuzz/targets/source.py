@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from pathlib import Path
 
-import heedful.source.paths.contexts  # noqa: F401 (the reader imports it too late to instrument)
+import heedful.source.reading.paths  # noqa: F401 (the reader imports it too late to instrument)
 from heedful.source.describing.reader import read_subjects
-from heedful.source.reader import read_source
+from heedful.source.reading.reader import read_source
 
 SAMPLES = sorted(Path(__file__).parents[2].glob("tests/samples/*.*"))
 

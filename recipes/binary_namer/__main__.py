@@ -16,9 +16,9 @@ from heedful.api.reading import Options, reading
 from heedful.api.sources import Sources
 from heedful.binary import fitting
 from heedful.binary.fitting import Lesson
-from heedful.binary.memory import Memory
 from heedful.binary.namer import BinaryNamer
 from heedful.binary.program import Program
+from heedful.binary.recognition.memory import Memory
 from heedful.binary.verdicts import is_scored
 from heedful.naming.task import NamingTask
 from heedful.training.loop import Schedule

@@ -13,7 +13,7 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from heedful.binary.headers import SYMTAB, is_program, read_headers
+from heedful.binary.formats.headers import SYMTAB, is_program, read_headers
 from recipes.common import run, stock_rows
 
 # Other builds of the same code, sanitisers, and archives that need no recognising.

@@ -8,10 +8,10 @@ from collections.abc import Mapping, Sequence
 import torch
 
 from heedful.api.models import BUNDLED, SOURCE_NAMER
-from heedful.binary.sheet import Role
-from heedful.naming.clues import Example, role_shift
+from heedful.binary.builder import Role
+from heedful.naming.features import Example, role_shift
 from heedful.naming.namer import Namer
-from heedful.source.tags import Role as SourceRole
+from heedful.source.reading.tags import Role as SourceRole
 
 # For each role in source code, the roles in machine code that start out meaning the same.
 ALIKE = {
@@ -49,7 +49,7 @@ def starting_decoder(seed: int) -> Namer:
 
 
 def without_jargon(projects: Mapping[str, Sequence[Example]]) -> list[Example]:
-    """Drop the words of a name that few projects use and its clues lack.
+    """Drop the words of a name that few projects use and its features lack.
 
     Otherwise the decoder learns to tell the training projects apart and to guess their prefixes.
     """

@@ -66,7 +66,7 @@ def write(task: DescribingTask, corpus: Corpus, progress: Progress) -> str:
     documented = {package: [f for f in found if f.summary] for package, found in corpus.items()}
     for package, found in documented.items():
         scored = found[:_SCORED] if package.split == "validation" else []
-        for one, said in zip(scored, describer.describe([f.clues for f in scored]), strict=True):
+        for one, said in zip(scored, describer.describe([f.features for f in scored]), strict=True):
             for tally, words in zip(
                 tallies[package.languages], (one.name, said.words), strict=True
             ):

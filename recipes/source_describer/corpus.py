@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from heedful.api.reading import reading_subjects
-from heedful.naming.clues import Clues
+from heedful.naming.features import Features
 from heedful.naming.words import split_words
 from heedful.source.describing.task import Documented
 from recipes.source_namer.corpus import interned, is_ordinary, rows, shuffled_inputs, write_rows
@@ -35,8 +35,10 @@ def load(corpus: Path) -> dict[Package, list[Documented]]:
         for digest, name, summary, words, *packed in rows(corpus, package):
             if digest not in seen:
                 seen.add(digest)
-                clues = Clues(interned(words), *map(b64decode, packed), ())
-                functions[package].append(Documented(clues, split_words(name), interned(summary)))
+                features = Features(interned(words), *map(b64decode, packed), ())
+                functions[package].append(
+                    Documented(features, split_words(name), interned(summary))
+                )
     return functions
 
 
@@ -53,6 +55,6 @@ def _sample(folder: Path, package: Package) -> Iterator[list]:
                 uses[summary] += 1
                 if uses[summary] <= (USES_OF_A_SUMMARY if summary else UNDOCUMENTED_A_PACKAGE):
                     documented += bool(summary)
-                    words, *packed, _ = subject.clues
+                    words, *packed, _ = subject.features
                     encoded = [b64encode(part).decode() for part in packed]
                     yield [subject.digest.hex(), subject.name, summary, words, *encoded]

@@ -8,14 +8,14 @@ from collections.abc import Iterator, Mapping, Sequence
 import torch
 
 from heedful.api.models import BUNDLED, SOURCE_NAMER
-from heedful.naming.clues import Clues, Example, role_shift
+from heedful.naming.features import Example, Features, role_shift
 from heedful.naming.namer import Namer
 from heedful.naming.vocabulary import Vocabulary
 from heedful.naming.words import Words
 from heedful.source.describing.describer import Describer
 from heedful.source.describing.task import OBJECTIVES, DescribingTask, Documented
 from heedful.source.finding.terms import stem
-from heedful.source.tags import Role
+from heedful.source.reading.tags import Role
 from heedful.training.loop import Schedule
 from recipes.source_namer.stock import Package
 
@@ -34,7 +34,7 @@ def summarised(functions: Corpus, split: str) -> list[list[Documented]]:
 def new_task(functions: Corpus, objectives: dict[str, float] = OBJECTIVES) -> DescribingTask:
     training = summarised(functions, "train")
     validation = [found[:TO_VALIDATE] for found in summarised(functions, "validation")]
-    examples = ([Example(one.clues, one.summary) for one in found] for found in training)
+    examples = ([Example(one.features, one.summary) for one in found] for found in training)
     describer = _from_the_namer(Vocabulary.learn(examples, size=11_000, sayable=2500))
     return DescribingTask(describer, training, validation, objectives)
 
@@ -50,17 +50,17 @@ def schedule(minutes: float) -> Schedule:
     )
 
 
-def common_names(functions: Corpus) -> Iterator[tuple[Words, Clues]]:
+def common_names(functions: Corpus) -> Iterator[tuple[Words, Features]]:
     """Some functions for each of the names that the most training packages use."""
     packages = [found for package, found in functions.items() if package.split == "train"]
     users = Counter(name for found in packages for name in {one.name: 0 for one in found})
     wanted = {name: FUNCTIONS_A_NAME for name, _ in users.most_common(NAMES)}
     for found in packages:
         here: Counter[Words] = Counter()
-        for clues, name, _ in found:
+        for features, name, _ in found:
             if wanted.get(name) and here[name] < FROM_ONE_PACKAGE:
                 wanted[name], here[name] = wanted[name] - 1, here[name] + 1
-                yield name, clues
+                yield name, features
 
 
 def _from_the_namer(vocabulary: Vocabulary) -> Describer:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence, Sized
 
-from heedful.naming.clues import Example
+from heedful.naming.features import Example
 from heedful.naming.metrics import Tally
 from heedful.naming.namer import Namer
 from heedful.training.checkpoint import Progress
@@ -59,8 +59,8 @@ def write(namer: Namer, examples: Mapping[Package, Sequence[Example]], progress:
     tallies: dict[str, Tally] = {}
     for package, found in examples.items():
         if package.split == "validation":
-            clues, names = zip(*found[:_SCORED], strict=True)
-            for prediction, name in zip(namer.predict(clues), names, strict=True):
+            features, names = zip(*found[:_SCORED], strict=True)
+            for prediction, name in zip(namer.predict(features), names, strict=True):
                 best, _ = prediction.ranked[0]
                 tallies.setdefault(package.languages, Tally()).add(best.words, name)
     functions = sum(len(found) for package, found in examples.items() if package.split == "train")

@@ -14,9 +14,9 @@ from pathlib import Path
 from heedful.api.reading import Input, Options, reading
 from heedful.api.sources import Sources
 from heedful.files.atomic import replacing
-from heedful.naming.clues import Clues, Example
+from heedful.naming.features import Example, Features
 from heedful.naming.words import split_words
-from heedful.source.reader import TEST_FILES, TEST_FOLDERS
+from heedful.source.reading.reader import TEST_FILES, TEST_FOLDERS
 from recipes.source_namer.stock import Package, packages
 
 # Variety matters more than size. The exceptions hold many libraries in a scarce language.
@@ -54,8 +54,10 @@ def load(corpus: Path) -> dict[Package, list[Example]]:
             if digest not in seen:
                 seen.add(digest)
                 tags, links, traits = map(b64decode, packed)
-                clues = Clues(interned(words), tags, links, traits, tuple(map(interned, taken)))
-                examples[package].append(Example(clues, split_words(name)))
+                features = Features(
+                    interned(words), tags, links, traits, tuple(map(interned, taken))
+                )
+                examples[package].append(Example(features, split_words(name)))
     return examples
 
 
@@ -86,7 +88,7 @@ def _sample(folder: Path, package: Package) -> Iterator[list]:
                 for function in rng.sample(functions, min(len(functions), FUNCTIONS_A_FILE)):
                     if function.digest not in seen:
                         seen.add(function.digest)
-                        words, *packed, taken = function.clues
+                        words, *packed, taken = function.features
                         encoded = [b64encode(part).decode() for part in packed]
                         yield [function.digest.hex(), function.name, words, *encoded, taken]
 

@@ -24,13 +24,15 @@ if TYPE_CHECKING:
     from heedful.api.training import train
     from heedful.api.vectors import Vectors, analogy, code_vectors, name_vectors
     from heedful.binary.namer import BinaryNamer
-    from heedful.binary.nero import Nero
     from heedful.files.errors import HeedfulError
     from heedful.graph.model import GraphModel
     from heedful.naming.namer import Namer
+    from heedful.papers.nero.model import Nero
+    from heedful.papers.paths.diffuser import DiffuserNamer
+    from heedful.papers.paths.namers import Code2Seq, Code2Vec
     from heedful.probe.ceilings import Ceilings, angles_to_ones, attention_ceilings
     from heedful.probe.hull import selectability
-    from heedful.report.records import (
+    from heedful.records import (
         AttentionMap,
         Bottleneck,
         Bounds,
@@ -60,8 +62,6 @@ if TYPE_CHECKING:
     )
     from heedful.source.completing.completer import Completer
     from heedful.source.describing.describer import Describer
-    from heedful.source.paths.diffuser import DiffuserNamer
-    from heedful.source.paths.namers import Code2Seq, Code2Vec
     from heedful.text.classifier import Classifier, LstmClassifier, MaskedWords
     from heedful.text.generator import Generator
     from heedful.text.translator import Translator
@@ -158,7 +158,7 @@ _HOMES = {
     "api.training": ("train",),
     "api.vectors": ("Vectors", "analogy", "code_vectors", "name_vectors"),
     "binary.namer": ("BinaryNamer",),
-    "binary.nero": ("Nero",),
+    "papers.nero.model": ("Nero",),
     "files.errors": ("HeedfulError",),
     "graph.model": ("GraphModel",),
     "naming.namer": ("Namer",),
@@ -166,8 +166,8 @@ _HOMES = {
     "probe.hull": ("selectability",),
     "source.completing.completer": ("Completer",),
     "source.describing.describer": ("Describer",),
-    "source.paths.diffuser": ("DiffuserNamer",),
-    "source.paths.namers": ("Code2Seq", "Code2Vec"),
+    "papers.paths.diffuser": ("DiffuserNamer",),
+    "papers.paths.namers": ("Code2Seq", "Code2Vec"),
     "text.classifier": ("Classifier", "LstmClassifier", "MaskedWords"),
     "text.generator": ("Generator",),
     "text.translator": ("Translator",),
@@ -179,9 +179,7 @@ if not TYPE_CHECKING:  # or a type checker would accept any name
     def __getattr__(attribute: str) -> object:
         if attribute not in __all__:
             raise AttributeError(f"module 'heedful' has no attribute {attribute!r}")
-        home = next(
-            (home for home, names in _HOMES.items() if attribute in names), "report.records"
-        )
+        home = next((home for home, names in _HOMES.items() if attribute in names), "records")
         with needing_torch():
             return getattr(importlib.import_module(f"heedful.{home}"), attribute)
 

@@ -14,7 +14,7 @@ import pytest
 import heedful
 from heedful import HeedfulError
 from heedful.api import stream
-from heedful.files.executor import executor_for
+from heedful.workers.executor import executor_for
 from tests.binary.conftest import build  # noqa: F401 (a fixture)
 from tests.conftest import run
 from tests.files.moods import act
@@ -116,13 +116,13 @@ def test_a_hang_or_a_crash_costs_one_item_there_too(cluster):
 
 
 def test_a_worker_with_other_code_is_refused(cluster, project, monkeypatch):
-    monkeypatch.setattr("heedful.files.cluster.release_digest", lambda: "another")
+    monkeypatch.setattr("heedful.workers.cluster.release_digest", lambda: "another")
     with pytest.raises(HeedfulError, match="another version of heedful"):
         list(heedful.name(project, scheduler=cluster[0]))
 
 
 def test_a_scheduler_that_does_not_answer_is_one_line(project, monkeypatch):
-    monkeypatch.setattr("heedful.files.cluster.CONNECT_SECONDS", 0.3)
+    monkeypatch.setattr("heedful.workers.cluster.CONNECT_SECONDS", 0.3)
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
         result = run("name", project, "--scheduler", f"127.0.0.1:{deaf.getsockname()[1]}")

@@ -8,12 +8,12 @@ import pytest
 
 from heedful import HeedfulError
 from heedful.api.reading import Input, Options, reading
-from heedful.binary import elf
-from heedful.binary.headers import SYMTAB, read_headers, with_section_table
+from heedful.binary.formats import elf
+from heedful.binary.formats.headers import SYMTAB, read_headers, with_section_table
+from heedful.binary.formats.symbols import Symbol, with_symbols
 from heedful.binary.labels import STARTUP, label, labels
 from heedful.binary.program import Program, call_text
 from heedful.binary.reader import read_program
-from heedful.binary.symbols import Symbol, with_symbols
 from tests.binary.conftest import nm, tool
 
 NO_TABLES = "--strip-all -R .eh_frame -R .eh_frame_hdr"

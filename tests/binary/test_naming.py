@@ -6,11 +6,11 @@ import pytest
 import torch
 
 import heedful
-from heedful.binary.headers import with_section_table
-from heedful.binary.memory import Memory
-from heedful.binary.nero import VARIANTS, sequences_of
+from heedful.binary.formats.headers import with_section_table
 from heedful.binary.reader import read_program
-from heedful.binary.recognition import Recogniser
+from heedful.binary.recognition.memory import Memory
+from heedful.binary.recognition.recogniser import Recogniser
+from heedful.papers.nero.model import VARIANTS, sequences_of
 from tests.binary.conftest import SOURCE, nm, tool
 from tests.conftest import json_lines, run
 

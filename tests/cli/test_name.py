@@ -33,7 +33,7 @@ def test_help_does_not_import_torch(command):
 
 
 def test_readers_and_reports_do_not_import_torch():
-    script = "import sys, heedful.source.reader, heedful.report.page, heedful.api.graphs\n"
+    script = "import sys, heedful.source.reading.reader, heedful.report.page, heedful.api.graphs\n"
     script += "import heedful.text.corpus; exit('torch' in sys.modules)"
     subprocess.run([sys.executable, "-c", script], check=True)
 

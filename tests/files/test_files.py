@@ -10,8 +10,8 @@ from heedful import HeedfulError
 from heedful.api.sources import Sources
 from heedful.files.atomic import replacing, write_files
 from heedful.files.discovery import RealPaths
-from heedful.files.pool import Pool
-from heedful.files.sandbox import WORKER_MEMORY
+from heedful.workers.pool import Pool
+from heedful.workers.sandbox import WORKER_MEMORY
 from tests.files.moods import act
 
 

@@ -17,7 +17,7 @@ from tests.conftest import SAMPLE_FILES, read
 from tests.training.test_loop import Trap
 
 EXAMPLES = [function.example for file in SAMPLE_FILES for function in read(file)]
-CLUES = [example.clues for example in EXAMPLES]
+FEATURES = [example.features for example in EXAMPLES]
 
 
 @pytest.mark.parametrize(
@@ -43,16 +43,16 @@ def test_scores_are_pooled_and_a_repeated_word_hits_once():
 
 
 def test_the_cached_beam_scores_names_as_one_uncached_pass_does(namer):
-    for clues, prediction in zip(CLUES, namer.predict(CLUES), strict=True):
+    for features, prediction in zip(FEATURES, namer.predict(FEATURES), strict=True):
         for candidate, _ in prediction.ranked:
-            (total,) = namer.read([clues]).log_probs([candidate.words])
+            (total,) = namer.read([features]).log_probs([candidate.words])
             assert candidate.log_prob == pytest.approx(total, abs=1e-3)
 
 
 def test_batch_mates_change_nothing(namer):
-    together = namer.predict(CLUES, attention=True)
-    for clues, expected in list(zip(CLUES, together, strict=True))[::5]:
-        (alone,) = namer.predict([clues], attention=True)
+    together = namer.predict(FEATURES, attention=True)
+    for features, expected in list(zip(FEATURES, together, strict=True))[::5]:
+        (alone,) = namer.predict([features], attention=True)
         assert [one.words for one, _ in alone.ranked] == [one.words for one, _ in expected.ranked]
         assert alone.attention == pytest.approx(expected.attention, abs=1e-4)
         assert sum(alone.attention) == pytest.approx(1)
@@ -60,14 +60,14 @@ def test_batch_mates_change_nothing(namer):
 
 def test_a_function_without_a_word_still_gets_suggestions(namer):
     (function,) = read("a.js", "function f() {}", context=False)
-    (prediction,) = namer.predict([function.clues], [("f",)], top=5, attention=True)
-    assert not function.clues.words and len(prediction.ranked) == 5
+    (prediction,) = namer.predict([function.features], [("f",)], top=5, attention=True)
+    assert not function.features.words and len(prediction.ranked) == 5
     assert math.isfinite(prediction.misfit)
 
 
 def test_the_pointer_says_words_that_the_vocabulary_lacks(namer):
     text = "class A { int getWidth() { return width; } int f() { return zorblat; } }"
-    (prediction,) = namer.predict([read("A.java", text)[1].clues])
+    (prediction,) = namer.predict([read("A.java", text)[1].features])
     assert "zorblat" not in namer.vocabulary.ids
     assert prediction.ranked[0][0].words == ("get", "zorblat")
 
@@ -83,7 +83,7 @@ def test_calibration_recovers_a_known_law():
 
 def test_a_saved_folder_predicts_the_same(namer, tmp_path):
     namer.save_pretrained(tmp_path / "copy")
-    assert Namer.from_pretrained(tmp_path / "copy").predict(CLUES) == namer.predict(CLUES)
+    assert Namer.from_pretrained(tmp_path / "copy").predict(FEATURES) == namer.predict(FEATURES)
     files = {"config.json", "model.safetensors", "vocabulary.json", "README.md"}
     assert {file.name for file in (tmp_path / "copy").iterdir()} == files
 

@@ -108,7 +108,9 @@ def test_empty_short_long_and_hostile_text(tmp_path, caplog):
     tiny(tmp_path)
 
     def audit(text, form="jsonl"):
-        return run("audit", "--model", tmp_path, "--format", form, "--encoding", "utf-8", input=text)
+        return run(
+            "audit", "--model", tmp_path, "--format", form, "--encoding", "utf-8", input=text
+        )
 
     assert "no text" in audit(" \n").stderr
     assert json_lines(audit("x\n").stdout)[0]["ceilings"] == [{"low": 1, "high": 1}]

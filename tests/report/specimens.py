@@ -3,7 +3,7 @@
 import numpy as np
 
 import heedful as h
-from heedful.report.records import Drawing
+from heedful.records import Drawing
 
 SHARES = (1.0, 0.7, 0.45, 0.25, 0.1)  # one for each shade
 WORDS = ("size", "count", "width", "depth", "total")

@@ -9,8 +9,8 @@ from typing import get_args
 import pytest
 from playwright.sync_api import sync_playwright
 
+from heedful.records import Record
 from heedful.report.page import page
-from heedful.report.records import Record
 from tests.conftest import run
 from tests.report.specimens import specimens
 

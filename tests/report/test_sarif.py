@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from heedful.report.records import Error, Function, Suggestion
+from heedful.records import Error, Function, Suggestion
 from heedful.report.sarif import sarif
 
 

@@ -17,18 +17,18 @@ from recipes.graphs import EXAMPLE, TINY, models
 from tests.conftest import read
 
 MODELS = {model.graph("step").name: model for model in models()}
-CLUES = [one.clues for name in ("Basket.java", "store.go") for one in read(name)]
-NO_WORDS = [one.clues for one in read("a.js", "function f() {}", context=False)]
+FEATURES = [one.features for name in ("Basket.java", "store.go") for one in read(name)]
+NO_WORDS = [one.features for one in read("a.js", "function f() {}", context=False)]
 
 
 def use(model):
     """In every way, on batches and alone, and on the least that there can be."""
     if model.model_type == "namer":
-        for clues in (CLUES, NO_WORDS):
-            model.predict(clues, [("get", "w3")] * len(clues), attention=True)
+        for features in (FEATURES, NO_WORDS):
+            model.predict(features, [("get", "w3")] * len(features), attention=True)
     elif model.model_type == "describer":
-        for clues in (CLUES, NO_WORDS):
-            model.describe(clues, attention=True)
+        for features in (FEATURES, NO_WORDS):
+            model.describe(features, attention=True)
     else:
         for code in (EXAMPLE.read_bytes(), b"class A { int f() { return this.a; } }"):
             tree = Document.open("A.java", code).outline()
@@ -69,13 +69,13 @@ def test_a_size_without_a_graph_runs_in_torch(namer, tmp_path):
     odd = Namer(replace(TINY, hidden=9), namer.vocabulary).initialise(0)
     odd.save_pretrained(tmp_path)
     loaded = heedful.load_model(tmp_path)
-    assert loaded.is_in_torch and loaded.predict(CLUES) == odd.predict(CLUES)
+    assert loaded.is_in_torch and loaded.predict(FEATURES) == odd.predict(FEATURES)
 
 
 def test_the_network_takes_over_without_changing_a_copy_or_the_seed():
     light = heedful.load_model()
-    before, seed = light.predict(CLUES), torch.get_rng_state()
+    before, seed = light.predict(FEATURES), torch.get_rng_state()
     changed = copy.deepcopy(light)
     changed.network.prior.data[5:] -= 9
-    assert changed.predict(CLUES) != before == light.predict(CLUES)
+    assert changed.predict(FEATURES) != before == light.predict(FEATURES)
     assert torch.get_rng_state().equal(seed)

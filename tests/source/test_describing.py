@@ -61,7 +61,7 @@ def test_the_model_is_shown_nothing_of_the_doc_comment(file):
         for doc in ("Feeds the zebra.", "Reads a path to load it.")
     )
     assert one.summary == ("feeds", "the", "zebra")
-    assert one.clues == other.clues and "load" in one.clues.words
+    assert one.features == other.features and "load" in one.features.words
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,8 @@
 """tree-sitter counts a comment as a named child, and raises for a child that is not there."""
 
-from heedful.source import nodes
-from heedful.source.languages import language_of
-from heedful.source.parsing import parse
+from heedful.source.reading import nodes
+from heedful.source.reading.languages import language_of
+from heedful.source.reading.parsing import parse
 from tests.conftest import names
 
 

@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 
 from heedful.naming.words import split_words
-from heedful.source.languages import language_of
-from heedful.source.parsing import parse
+from heedful.source.reading.languages import language_of
+from heedful.source.reading.parsing import parse
 from tests.conftest import SAMPLE_FILES, SAMPLES, names, read, renamed
 
 FLOW = """// @flow
@@ -117,9 +117,9 @@ def test_each_form_is_found_and_nothing_else(file, text, expected):
 @pytest.mark.parametrize(("file", "text", "expected"), FORMS)
 def test_the_name_is_masked_in_each_form(file, text, expected):
     place = expected.split().index("zebra")
-    clues = read(file, text)[place].clues
-    assert "zebra" not in clues.words
-    assert clues == read(file, renamed(text, "zebra", "okapi"))[place].clues
+    features = read(file, text)[place].features
+    assert "zebra" not in features.words
+    assert features == read(file, renamed(text, "zebra", "okapi"))[place].features
 
 
 @pytest.mark.parametrize(
@@ -131,8 +131,8 @@ def test_the_name_is_masked_in_each_form(file, text, expected):
 )
 def test_a_repaired_head_reads_as_the_plain_one(odd, plain):
     body = "\n{ return trim(text, size); }"
-    assert read("a.c", "/* Cuts. */\n" + odd + body)[0].clues == (
-        read("a.c", "/* Cuts. */\n" + plain + body)[0].clues
+    assert read("a.c", "/* Cuts. */\n" + odd + body)[0].features == (
+        read("a.c", "/* Cuts. */\n" + plain + body)[0].features
     )
 
 

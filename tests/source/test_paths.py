@@ -6,11 +6,11 @@ import pytest
 import torch
 
 import heedful
-from heedful.naming.clues import MASK
+from heedful.naming.features import MASK
 from heedful.nn.recurrent import final_states
-from heedful.source.paths.contexts import MAX_CONTEXTS
-from heedful.source.paths.extracted import open_extracted
-from heedful.source.reader import open_source
+from heedful.papers.paths.extracted import open_extracted
+from heedful.source.reading.paths import MAX_CONTEXTS
+from heedful.source.reading.reader import open_source
 from tests.conftest import SAMPLE_FILES, SAMPLES, json_lines, read, renamed, run
 
 MODELS = ("code2vec", "code2seq")

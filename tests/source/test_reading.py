@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from heedful import HeedfulError
-from heedful.source.containers import MAX_SOURCE_BYTES
+from heedful.source.reading.containers import MAX_SOURCE_BYTES
 from tests.conftest import SAMPLE_FILES, SAMPLES, names, read, read_file
 
 EXPECTED = {
@@ -62,7 +62,7 @@ def test_gzip_and_letter_case_of_the_ending_change_nothing(tmp_path):
 
 def test_decomposed_accents_in_comments_change_no_clue():
     text = unicodedata.normalize("NFD", (SAMPLES / "store.go").read_text())
-    assert [f.clues for f in read("store.go", text)] == [f.clues for f in read("store.go")]
+    assert [f.features for f in read("store.go", text)] == [f.features for f in read("store.go")]
 
 
 def test_a_declared_encoding_is_honoured():
@@ -129,7 +129,7 @@ def test_a_lone_constructor_with_stray_spaces_has_no_functions():  # code2vec#23
 def test_spaces_between_all_tokens_change_nothing():  # code2seq#127
     tight = "class A { Map<K,List<V>> group(int n) { return n >> 1 > 0 ? a.b(n) : null; } }"
     loose = " ".join(re.findall(r"\w+|>> (?=1)|\S", tight))
-    assert read("A.java", loose)[0].clues == read("A.java", tight)[0].clues
+    assert read("A.java", loose)[0].features == read("A.java", tight)[0].features
 
 
 def test_a_one_statement_override_counts():  # code2vec#55

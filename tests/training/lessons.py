@@ -14,7 +14,7 @@ import heedful
 from heedful.cli import main
 from heedful.runtime.devices import choose_device
 from heedful.training.loop import Run
-from heedful.training.team import join
+from heedful.training.process_group import join
 from tests.training import toy
 
 GNNS = ("gcn", "gin", "gine", "gat", "ggnn", "gatedgcn", "transformer", "gps", "diffuser")
@@ -74,25 +74,25 @@ def learn(lesson, out, stop_at=None, **options):
     return losses
 
 
-def train_toy(folder, team, kill_at=None):
+def train_toy(folder, processes, kill_at=None):
     def watch(done, figures):
         if figures["step"] == kill_at:
             os.kill(os.getpid(), signal.SIGKILL)
 
     schedule = replace(toy.SCHEDULE, accumulate=3, checkpoint_seconds=0)
-    run = Run(task := toy.Toy(), schedule, Path(folder), resume=True, team=team)
+    run = Run(task := toy.Toy(), schedule, Path(folder), resume=True, processes=processes)
     first_step = run.progress.step
     run.train(watch)
     weights = task.model.state_dict()
-    safetensors.torch.save_file(weights, f"{folder}-{team.rank}", {"from": str(first_step)})
+    safetensors.torch.save_file(weights, f"{folder}-{processes.rank}", {"from": str(first_step)})
 
 
 if __name__ == "__main__":  # under torchrun
-    team = join(choose_device("cpu"))
+    processes = join(choose_device("cpu"))
     if sys.argv[1] == "begin":
         for lesson in EACH_TASK:  # only the second process is interrupted
-            learn(lesson, "two", stop_at=STEPS * team.rank, device="cpu")
-        train_toy("toy-two", team, kill_at=9 * team.rank)
+            learn(lesson, "two", stop_at=STEPS * processes.rank, device="cpu")
+        train_toy("toy-two", processes, kill_at=9 * processes.rank)
     else:
-        train_toy("toy-two", team)
+        train_toy("toy-two", processes)
         main(sys.argv[1:])

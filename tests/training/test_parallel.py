@@ -11,7 +11,7 @@ from safetensors import safe_open
 from safetensors.torch import load_file
 
 import heedful
-from heedful.training.team import Team
+from heedful.training.process_group import ProcessGroup
 from tests.binary.conftest import build  # noqa: F401 (a fixture)
 from tests.conftest import json_lines
 from tests.training import lessons
@@ -66,7 +66,7 @@ def test_two_processes_reach_the_weights_of_one_with_the_same_total_batch(begun,
 
 
 def test_a_run_whose_second_process_was_killed_resumes_to_the_same_weights(resumed):
-    lessons.train_toy("toy-one", Team())
+    lessons.train_toy("toy-one", ProcessGroup())
     for rank in (0, 1):
         with safe_open(f"toy-two-{rank}", "pt") as file:
             assert file.metadata()["from"] in ("8", "9")

@@ -17,7 +17,7 @@ from heedful.binary.program import Program
 from heedful.files.datasets import read_data
 from heedful.files.errors import HeedfulError, cause_of
 from heedful.graph.model import GraphModel
-from heedful.naming.clues import Clues
+from heedful.naming.features import Features
 from heedful.source.completing.completer import Completer
 from heedful.source.completing.filling import fill
 from heedful.text.decoding import Decoding
@@ -95,12 +95,12 @@ def _function(model: Any, functions: Sequence[Any], at: int | None) -> Subject:
     """The last that begins by this line, or else the one with the most words."""
     if not (functions := [one for one in functions if at is None or one.line <= at]):
         raise HeedfulError("it has no function" + f" by line {at}" * (at is not None))
-    chosen = max(functions, key=lambda one: len(one.clues.words) if at is None else one.line)
+    chosen = max(functions, key=lambda one: len(one.features.words) if at is None else one.line)
     if model.model_type == "diffuser":
         kinds = [f"{chosen.contexts.labels[kind]} " for kind in chosen.contexts.paths[:, 1]]
         return Subject(lambda: model.read([chosen.contexts]), kinds)
-    run = model.features if model.model_type == "describer" else model.read
-    return Subject(lambda: run([chosen.clues]), _words(chosen.clues))
+    run = model.embed if model.model_type == "describer" else model.read
+    return Subject(lambda: run([chosen.features]), _words(chosen.features))
 
 
 def _routine(model: BinaryNamer, program: Program, at: int | None) -> Subject:
@@ -110,8 +110,8 @@ def _routine(model: BinaryNamer, program: Program, at: int | None) -> Subject:
     if not sizes:
         raise HeedfulError("it has no function" + f" at {at or 0:#x}" * (at is not None))
     study = Study(program, model.recogniser, model.recogniser.recognise(program))
-    clues = study.read(max(sizes, key=sizes.__getitem__))[1]
-    return Subject(lambda: model.decoder.read([clues]), _words(clues))
+    features = study.read(max(sizes, key=sizes.__getitem__))[1]
+    return Subject(lambda: model.decoder.read([features]), _words(features))
 
 
 def _hole(model: Completer, item: Input, at: int | None) -> Subject:
@@ -125,5 +125,5 @@ def _hole(model: Completer, item: Input, at: int | None) -> Subject:
     return Subject(lambda: model.search(scene, 1), tokens)
 
 
-def _words(clues: Clues) -> list[str]:
-    return ["(traits) ", *(f"{word} " for word in clues.words)]
+def _words(features: Features) -> list[str]:
+    return ["(traits) ", *(f"{word} " for word in features.words)]

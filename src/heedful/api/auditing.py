@@ -13,8 +13,8 @@ from heedful.api.sources import Sources
 from heedful.files.errors import HeedfulError
 from heedful.probe.audit import audit_call
 from heedful.probe.capture import first_calls
+from heedful.records import Head
 from heedful.report.audits import SPACES
-from heedful.report.records import Head
 
 AUDITED_TOKENS, MAX_AUDITED_TOKENS = 128, 2048
 _NO_HEADS = ("code2vec", "code2seq", "nero", "lstm", "slm")

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from heedful.api.outputs import check_output, writing
 from heedful.files.errors import HeedfulError, cause_of
-from heedful.report.records import Function
+from heedful.records import Function
 from heedful.runtime.folder import check_version, read_text
 
 FORMAT_VERSION = 1

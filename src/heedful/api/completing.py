@@ -13,7 +13,7 @@ from heedful.api.models import ModelLike, load_completer
 from heedful.api.reading import Paths
 from heedful.api.sources import Sources
 from heedful.files.errors import HeedfulError
-from heedful.report.records import Candidate, Completion, Error, Excerpt, Node
+from heedful.records import Candidate, Completion, Error, Excerpt, Node
 from heedful.source.completing.actions import END, KIND, STYLES, Mode, replay
 from heedful.source.completing.documents import Document, Span
 from heedful.source.completing.syntax import HOLE

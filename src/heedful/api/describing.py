@@ -14,7 +14,7 @@ from heedful.api.sources import Sources
 from heedful.api.stream import in_chunks
 from heedful.files.errors import HeedfulError
 from heedful.naming.words import split_words
-from heedful.report.records import Description, Error, Metrics
+from heedful.records import Description, Error, Metrics
 from heedful.source.describing.reader import Subject
 from heedful.source.describing.scores import SentenceTally
 from heedful.source.describing.summaries import doc_comment, sentence
@@ -51,7 +51,7 @@ def describe(
             continue
         path, subject, (words, attention) = found
         text = sentence(words, subject.spellings)
-        evidence = word_evidence(subject.clues, subject.origins, attention)
+        evidence = word_evidence(subject.features, subject.origins, attention)
         yield Description(
             path=path,
             line=subject.line,
@@ -84,8 +84,8 @@ def described(
                 for path, found in files
             )
         for chunk in in_chunks(files):
-            clues = [s.clues for _, found in chunk if isinstance(found, list) for s in found]
-            sentences = iter(describer.describe(clues, attention=not for_scoring))
+            features = [s.features for _, found in chunk if isinstance(found, list) for s in found]
+            sentences = iter(describer.describe(features, attention=not for_scoring))
             for path, found in chunk:
                 if isinstance(found, HeedfulError):
                     yield Error(path=path, message=found.message)

@@ -26,8 +26,8 @@ from heedful.binary.program import LANGUAGE
 from heedful.binary.verdicts import is_scored, true_words
 from heedful.files.errors import HeedfulError
 from heedful.naming.metrics import Outcome, Tally, percent
-from heedful.report.records import Error, Metrics
-from heedful.source.languages import dialect_of
+from heedful.records import Error, Metrics
+from heedful.source.reading.languages import dialect_of
 
 _EXTRACTED_CHUNK = 1000
 
@@ -105,7 +105,7 @@ def evaluate(
 
 
 def _extracted_cases(path: str, models: Models) -> Iterator[Case | Error]:
-    from heedful.source.paths.extracted import open_extracted
+    from heedful.papers.paths.extracted import open_extracted
 
     try:
         if (dialect := dialect_of(path)) != models.dialect or dialect is None:

@@ -13,7 +13,7 @@ from heedful.api.models import ModelLike
 from heedful.api.reading import Paths
 from heedful.api.sources import Sources
 from heedful.files.errors import HeedfulError
-from heedful.report.records import Error, Match
+from heedful.records import Error, Match
 from heedful.source.finding.index import Index
 from heedful.source.finding.ranking import best_rows, likeness, query_scores, query_terms
 

@@ -14,7 +14,7 @@ from heedful.graph.bottlenecks import curvatures, measure
 from heedful.graph.graphs import Graph
 from heedful.graph.layout import drawing_of
 from heedful.graph.links import with_candidates
-from heedful.report.records import Bottleneck, Edge, Explanation, Gaze, Pair, Prediction
+from heedful.records import Bottleneck, Edge, Explanation, Gaze, Pair, Prediction
 
 if TYPE_CHECKING:
     from heedful.graph.model import Forecast, GraphModel

@@ -10,7 +10,7 @@ from heedful.api.models import ModelLike, load_model, of_type
 from heedful.files.errors import HeedfulError
 from heedful.graph.graphs import Dataset, Graph, Wishes
 from heedful.graph.readers import read_dataset, sources_in
-from heedful.report.records import Error
+from heedful.records import Error
 
 if TYPE_CHECKING:
     from heedful.graph.model import GraphModel

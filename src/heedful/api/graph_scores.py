@@ -20,7 +20,7 @@ from heedful.graph.links import hide_links
 from heedful.graph.metrics import figures_of
 from heedful.graph.model import GraphModel
 from heedful.graph.network import Example
-from heedful.report.records import Error, Metrics
+from heedful.records import Error, Metrics
 
 Parts = dict[str, list[Example]]
 

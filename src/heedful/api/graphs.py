@@ -15,9 +15,9 @@ from heedful.api.graph_rows import Row, load_graph_model, read_all, rows_of, wis
 from heedful.api.limits import MAX_MATCHES, check_top
 from heedful.api.models import ModelLike
 from heedful.files.errors import HeedfulError
-from heedful.files.pool import chunks_of
 from heedful.graph.graphs import Graph
-from heedful.report.records import Bottleneck, Error, Explanation, Prediction
+from heedful.records import Bottleneck, Error, Explanation, Prediction
+from heedful.workers.pool import chunks_of
 
 Found = TypeVar("Found")
 

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from heedful.api.documents import document_of
 from heedful.api.reading import Input, reading_with
 from heedful.files.errors import HeedfulError
-from heedful.report.records import Error, Metrics
+from heedful.records import Error, Metrics
 from heedful.source.completing.actions import actions_of, skeleton
 from heedful.source.completing.documents import Document, Span
 from heedful.source.completing.outline import Outline

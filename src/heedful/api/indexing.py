@@ -20,11 +20,11 @@ from heedful.api.reading import (
 from heedful.api.sources import Sources
 from heedful.api.stream import in_chunks
 from heedful.files.errors import HeedfulError, cause_of
-from heedful.files.executor import executor_for
 from heedful.files.release import release_digest
-from heedful.report.records import Error
+from heedful.records import Error
 from heedful.source.finding.index import Index
 from heedful.source.finding.store import Entry, index_path, load_index, save_index
+from heedful.workers.executor import executor_for
 
 if TYPE_CHECKING:
     from heedful.source.describing.describer import Describer
@@ -125,12 +125,12 @@ class _Embedder:
     def __call__(
         self, width: int, files: list[tuple[str, list[Subject] | HeedfulError]]
     ) -> list[Index | Error]:
-        clues = [s.clues for _, found in files if isinstance(found, list) for s in found]
-        features = iter(self._describer.features(clues) if clues else ())
+        features = [s.features for _, found in files if isinstance(found, list) for s in found]
+        embeddings = iter(self._describer.embed(features) if features else ())
         return [
             Error(path=path, message=found.message)
             if isinstance(found, HeedfulError)
-            else Index.of(found, [next(features) for _ in found], width)
+            else Index.of(found, [next(embeddings) for _ in found], width)
             for path, found in files
         ]
 

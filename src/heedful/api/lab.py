@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from heedful.files.errors import HeedfulError
 from heedful.probe.lab import EXPERIMENTS
-from heedful.report.records import Curve, Metrics
+from heedful.records import Curve, Metrics
 
 MAX_SEEDS = 100
 

@@ -20,13 +20,13 @@ from heedful.text.imported.hub import download, hub_id
 
 if TYPE_CHECKING:
     from heedful.binary.namer import BinaryNamer
-    from heedful.binary.nero import Nero
     from heedful.naming.model import NamingModel
+    from heedful.papers.nero.model import Nero
+    from heedful.papers.paths.namers import PathNamer
     from heedful.runtime.model import StoredModel
     from heedful.source.completing.completer import Completer
     from heedful.source.describing.describer import Describer
     from heedful.source.finding.lexicon import Lexicon
-    from heedful.source.paths.namers import PathNamer
     from heedful.text.model import TextModel
 
 Model: TypeAlias = "StoredModel | BinaryNamer"
@@ -39,10 +39,10 @@ COMPLETER, COMPLETER_TYPES = "source-completer", ("completer", "slm", "token-com
 MODEL_TYPES = {
     "namer": "heedful.naming.namer:Namer",
     "binary-namer": "heedful.binary.namer:BinaryNamer",
-    "nero": "heedful.binary.nero:Nero",
-    "code2vec": "heedful.source.paths.namers:Code2Vec",
-    "code2seq": "heedful.source.paths.namers:Code2Seq",
-    "diffuser": "heedful.source.paths.diffuser:DiffuserNamer",
+    "nero": "heedful.papers.nero.model:Nero",
+    "code2vec": "heedful.papers.paths.namers:Code2Vec",
+    "code2seq": "heedful.papers.paths.namers:Code2Seq",
+    "diffuser": "heedful.papers.paths.diffuser:DiffuserNamer",
     "describer": "heedful.source.describing.describer:Describer",
     **dict.fromkeys(COMPLETER_TYPES, "heedful.source.completing.completer:Completer"),
     "translator": "heedful.text.translator:Translator",

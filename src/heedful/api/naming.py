@@ -17,9 +17,9 @@ from heedful.api.sources import Sources
 from heedful.api.stream import NamedFunction, NamedRoutine, in_chunks, predictions
 from heedful.files.cache import Cache
 from heedful.files.errors import HeedfulError
-from heedful.files.executor import executor_for
 from heedful.files.release import release_digest
-from heedful.report.records import Error, Function
+from heedful.records import Error, Function
+from heedful.workers.executor import executor_for
 
 
 class _Request(NamedTuple):

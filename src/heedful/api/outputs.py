@@ -15,7 +15,7 @@ from heedful.files.decoding import READ_WATCHERS, read_start
 from heedful.files.discovery import discover
 from heedful.files.errors import HeedfulError, cause_of
 from heedful.runtime.folder import CARD, LOG
-from heedful.source.containers import is_source
+from heedful.source.reading.containers import is_source
 
 PathLike: TypeAlias = str | os.PathLike[str]
 

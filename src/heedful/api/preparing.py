@@ -26,11 +26,11 @@ from heedful.api.reading import (
 from heedful.api.sources import Sources
 from heedful.files.atomic import claimed
 from heedful.files.errors import HeedfulError, first_causes
-from heedful.files.executor import executor_for
-from heedful.report.records import Error, Metrics
+from heedful.records import Error, Metrics
 from heedful.source.specimens import Specimen
 from heedful.training import shards
 from heedful.training.shards import Manifest, NewShard, Notes, shard_path
+from heedful.workers.executor import executor_for
 
 PREPARED_TYPES = ("namer", *PATH_MODELS)
 

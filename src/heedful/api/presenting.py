@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING
 
 from heedful.api.stream import NamedFunction, NamedRoutine
 from heedful.binary.program import LANGUAGE
-from heedful.naming.clues import MASK, Clues
-from heedful.report.records import Evidence, Excerpt, Function, Span, Suggestion
-from heedful.source.reader import Leaf, Origins
-from heedful.source.tags import place_of
+from heedful.naming.features import MASK, Features
+from heedful.records import Evidence, Excerpt, Function, Span, Suggestion
+from heedful.source.reading.reader import Leaf, Origins
+from heedful.source.reading.tags import place_of
 
 if TYPE_CHECKING:
-    from heedful.source.paths.contexts import Contexts
+    from heedful.source.reading.paths import Contexts
 
 _WORDS_SHOWN, _SIGNS_SHOWN = 5, 12
 
@@ -28,7 +28,9 @@ def source_record(found: NamedFunction, top: int) -> Function:
     candidates, confidences = zip(*prediction.ranked[:top], strict=True)
     if function.contexts is None:
         is_excerpt = function.excerpt is not None
-        evidence = word_evidence(function.clues, function.origins, prediction.attention, is_excerpt)
+        evidence = word_evidence(
+            function.features, function.origins, prediction.attention, is_excerpt
+        )
     else:
         evidence = _path_evidence(function.contexts, function.leaves, prediction.attention)
     return Function(
@@ -51,12 +53,12 @@ def source_record(found: NamedFunction, top: int) -> Function:
 
 
 def word_evidence(
-    clues: Clues, origins: Origins, weights: list[float], everything: bool = True
+    features: Features, origins: Origins, weights: list[float], everything: bool = True
 ) -> tuple[Evidence, ...]:
-    read = [index for index in _heaviest(weights) if clues.words[index] != MASK]
+    read = [index for index in _heaviest(weights) if features.words[index] != MASK]
     return tuple(
         Evidence(
-            text=clues.words[index],
+            text=features.words[index],
             weight=round(weights[index], 3),
             source=place_of(origins.roles[index]),
             line=origins.lines[index] or None,

@@ -10,16 +10,16 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias, TypeVar
 
-from heedful.binary.headers import ELF_MAGIC, other_format
+from heedful.binary.formats.headers import ELF_MAGIC, other_format
 from heedful.binary.program import Program
 from heedful.files.decoding import MEGABYTE, read_bytes, read_start
 from heedful.files.errors import HeedfulError, cause_of
-from heedful.files.executor import Executor, Local
-from heedful.report.records import Unparsed
+from heedful.records import Unparsed
 from heedful.report.safe import printable
-from heedful.source.containers import START_BYTES, UNKNOWN_ENDING, is_source, size_limit
-from heedful.source.languages import DIALECTS, dialect_of, plain_name
-from heedful.source.reader import Parsed, SourceFunction, read_source
+from heedful.source.reading.containers import START_BYTES, UNKNOWN_ENDING, is_source, size_limit
+from heedful.source.reading.languages import DIALECTS, dialect_of, plain_name
+from heedful.source.reading.reader import Parsed, SourceFunction, read_source
+from heedful.workers.executor import Executor, Local
 
 if TYPE_CHECKING:
     from heedful.source.describing.reader import Subject

@@ -12,7 +12,7 @@ from typing import Any, TypeAlias
 
 from heedful.api.reading import Input, with_content
 from heedful.files.cache import Cache
-from heedful.report.records import Error, Evidence, Excerpt, Function, Span, Suggestion, Unparsed
+from heedful.records import Error, Evidence, Excerpt, Function, Span, Suggestion, Unparsed
 
 Named: TypeAlias = list[Function | Unparsed] | Error  # one file's
 Namer: TypeAlias = Callable[[Iterable[Input]], Generator[Named, None, None]]

@@ -11,11 +11,11 @@ from itertools import starmap
 
 from heedful.api.reading import MAX_PROGRAM_BYTES, Input, Paths, arguments_of
 from heedful.api.survey import PROGRAM, SCRIPT, SOURCE, kind_of
-from heedful.binary.headers import ELF_MAGIC
+from heedful.binary.formats.headers import ELF_MAGIC
 from heedful.files.decoding import codec_named, read_stream
 from heedful.files.discovery import RealPaths, discover
 from heedful.files.errors import HeedfulError
-from heedful.source.containers import is_source, size_limit
+from heedful.source.reading.containers import is_source, size_limit
 
 _File = tuple[str, bytes | HeedfulError | None]
 

@@ -10,8 +10,8 @@ from heedful.api.reading import Found, Reading
 from heedful.binary.program import Program, Routine
 from heedful.binary.verdicts import Verdict
 from heedful.files.errors import HeedfulError
-from heedful.report.records import Error
-from heedful.source.reader import SourceFunction
+from heedful.records import Error
+from heedful.source.reading.reader import SourceFunction
 
 if TYPE_CHECKING:
     from heedful.naming.model import Prediction
@@ -59,9 +59,11 @@ def predictions(
     """For each file of a chunk. Their source functions share batches."""
     files = [(path, models.accepted(content)) for path, content in files]
     functions = [f for _, content in files if isinstance(content, list) for f in content]
-    clues = [function.contexts or function.clues for function in functions]
+    features = [function.contexts or function.features for function in functions]
     names = [function.example.name for function in functions] if misfit else None
-    found = iter(models.source.predict(clues, names, top=top, attention=evidence) if clues else ())
+    found = iter(
+        models.source.predict(features, names, top=top, attention=evidence) if features else ()
+    )
     for path, content in files:
         if isinstance(content, list):
             yield [NamedFunction(path, f, next(found), models.source.threshold) for f in content]

@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, TypeAlias, cast
 from heedful.api.limits import check_top
 from heedful.api.models import CLASSIFIER_TYPES, ModelLike, load_model, located, of_type
 from heedful.files.errors import HeedfulError
-from heedful.files.pool import chunks_of
-from heedful.report.records import AttentionMap, Error, Label, Text
+from heedful.records import AttentionMap, Error, Label, Text
 from heedful.text.corpus import Line, read_lines, read_texts
 from heedful.text.plain import plain
+from heedful.workers.pool import chunks_of
 
 if TYPE_CHECKING:
     from heedful.text.classifier import Classifier, MaskedWords

@@ -14,7 +14,7 @@ from heedful.api.models import Model
 from heedful.files.datasets import read_data
 from heedful.files.errors import HeedfulError, first_causes
 from heedful.files.splits import SPLITS
-from heedful.report.records import Error, Metrics
+from heedful.records import Error, Metrics
 from heedful.text.classifier import Classifier, MaskedWords
 from heedful.text.corpus import Layout, Line, read_examples, read_parallel, splits_of_files
 from heedful.text.decoding import Decoding

@@ -27,15 +27,15 @@ from heedful.api.reading import Options, Paths, reading
 from heedful.api.sources import Sources
 from heedful.api.stream import in_chunks
 from heedful.files.errors import HeedfulError, first_causes
-from heedful.files.executor import executor_for
 from heedful.naming.vocabulary import SPECIAL
-from heedful.report.records import Error, Match
+from heedful.records import Error, Match
 from heedful.source.finding.lexicon import unit
 from heedful.source.finding.names import NameSpace, parse_expression
 from heedful.source.style import Style
+from heedful.workers.executor import executor_for
 
 if TYPE_CHECKING:
-    from heedful.source.paths.namers import Code2Vec
+    from heedful.papers.paths.namers import Code2Vec
     from heedful.text.model import TextModel
 
 

@@ -7,13 +7,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from heedful.binary.memory import Memory
 from heedful.binary.namer import BinaryNamer, Study
 from heedful.binary.program import Program
-from heedful.binary.recognition import Match, Recogniser
+from heedful.binary.recognition.memory import Memory
+from heedful.binary.recognition.recogniser import Match, Recogniser
 from heedful.binary.verdicts import is_scored, label_of, true_words
-from heedful.naming.clues import Example
 from heedful.naming.confidence import MIN_FUNCTIONS, confident_from, fit_logistic
+from heedful.naming.features import Example
 from heedful.naming.metrics import Outcome, shared_words
 from heedful.naming.words import split_words
 
@@ -88,8 +88,8 @@ def examples(study: Study, indexes: Sequence[int]) -> list[Example]:
     found = []
     for index in indexes:
         address = program.routines[index].address
-        _, clues = (unexported if address in program.exports else study).read(index)
-        found.append(Example(clues, split_words(program.labels[address][0])))
+        _, features = (unexported if address in program.exports else study).read(index)
+        found.append(Example(features, split_words(program.labels[address][0])))
     return found
 
 

@@ -27,7 +27,7 @@ def label(symbol: str) -> str | None:
     if ".cold" in symbol or re.match("_GLOBAL__|_R[A-Z]", symbol):
         return None
     if symbol.startswith("_Z"):
-        from heedful.binary.elf import demangled
+        from heedful.binary.formats.elf import demangled
 
         return _last_part(demangled(_SUFFIXES.sub("", symbol)))
     return _SUFFIXES.sub("", symbol).rpartition(".")[2].removeprefix("__GI_") or None

@@ -9,14 +9,14 @@ from pathlib import Path
 
 import numpy as np
 
-from heedful.binary.clues import Surroundings
-from heedful.binary.memory import Memory
+from heedful.binary.analysis.slicing import STRING
+from heedful.binary.builder import OWN_ROLES, Role, Sheet
+from heedful.binary.features import Surroundings
 from heedful.binary.program import Program, Routine, call_text, quoted
-from heedful.binary.recognition import Match, Recogniser
-from heedful.binary.sheet import OWN_ROLES, Role, Sheet
-from heedful.binary.slicing import STRING
+from heedful.binary.recognition.memory import Memory
+from heedful.binary.recognition.recogniser import Match, Recogniser
 from heedful.binary.verdicts import DECODED, ENTRY, OWN_WORDS, RECOGNISED, Guess, Sign, Verdict
-from heedful.naming.clues import Clues
+from heedful.naming.features import Features
 from heedful.naming.model import Prediction
 from heedful.naming.namer import Namer
 from heedful.naming.words import distinct, split_words
@@ -48,11 +48,11 @@ class Study:
         self.names = recogniser.known_names(program, matches) | program.exports
         self._surroundings = Surroundings(program, self.names)
 
-    def read(self, index: int) -> tuple[Sheet, Clues]:
+    def read(self, index: int) -> tuple[Sheet, Features]:
         entries = self.recogniser.memory.entries
         resembles = [(entries[match.entry].name, match.confidence) for match in self.matches[index]]
         sheet = self._surroundings.sheet(index, resembles)
-        return sheet, self._surroundings.clues(index, sheet)
+        return sheet, self._surroundings.features(index, sheet)
 
 
 class BinaryNamer:
@@ -97,8 +97,8 @@ class BinaryNamer:
     ) -> Iterator[Verdict]:
         for start in range(0, len(indexes), _CHUNK):
             chunk = indexes[start : start + _CHUNK]
-            sheets, clues = zip(*(study.read(index) for index in chunk), strict=True)
-            predictions = self.decoder.predict(clues, top=top, attention=signs)
+            sheets, features = zip(*(study.read(index) for index in chunk), strict=True)
+            predictions = self.decoder.predict(features, top=top, attention=signs)
             for index, sheet, prediction in zip(chunk, sheets, predictions, strict=True):
                 routine, matches = study.program.routines[index], study.matches[index]
                 guesses = self._guesses(sheet, prediction, matches)

@@ -5,7 +5,14 @@ from __future__ import annotations
 import json
 from typing import NamedTuple
 
-from heedful.binary.slicing import NUMBER, ORIGIN_NAMES, STRING, CallSite, Value, argument_count
+from heedful.binary.analysis.slicing import (
+    NUMBER,
+    ORIGIN_NAMES,
+    STRING,
+    CallSite,
+    Value,
+    argument_count,
+)
 
 LANGUAGE = "elf-x86-64"
 

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import warnings
 
-from heedful.binary import elf
-from heedful.binary.analysis import analyse
-from heedful.binary.headers import stripped
+from heedful.binary.analysis.routines import analyse
+from heedful.binary.analysis.slicing import FUNCTION
+from heedful.binary.formats import elf
+from heedful.binary.formats.headers import stripped
 from heedful.binary.labels import labels
+from heedful.binary.processors.x86 import X86Decoder
 from heedful.binary.program import Program, Routine
-from heedful.binary.slicing import FUNCTION
-from heedful.binary.x86 import X86Decoder
 from heedful.files.errors import HeedfulError
 
 

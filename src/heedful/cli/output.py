@@ -17,7 +17,7 @@ from heedful.files.errors import HeedfulError, cause_of
 from heedful.report.safe import inert, inert_lines, printable
 
 if TYPE_CHECKING:
-    from heedful.report.records import Record
+    from heedful.records import Record
 
 FINDINGS, BAD_INPUT, INTERRUPTED = 1, 2, 130
 _ENDINGS = {f".{form}": form for form in ("json", "jsonl", "csv", "tsv", "html", "sarif")}
@@ -73,7 +73,7 @@ class Totals:
 
     def count(self, job: Callable[[], Iterable[Record]]) -> Iterator[Record]:
         """The job starts when its first record is asked for. Errors are told as they pass."""
-        from heedful.report.records import Error, Function, Unparsed
+        from heedful.records import Error, Function, Unparsed
 
         for record in job():
             if isinstance(record, Unparsed):

@@ -12,7 +12,7 @@ _TRIM_THRESHOLD, _TOP_PAD, _MMAP_THRESHOLD, _ARENA_MAX = -1, -2, -3, -8  # from 
 
 
 def tune_process() -> None:
-    from heedful.files.sandbox import YOUNG_OBJECTS
+    from heedful.workers.sandbox import YOUNG_OBJECTS
 
     gc.set_threshold(YOUNG_OBJECTS)  # or each collection walks all of torch's objects
     atexit.register(gc.freeze)  # likewise at exit

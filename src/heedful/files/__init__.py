@@ -1,1 +1,1 @@
-"""Finding, decoding and writing files, and the worker pool that reads them."""
+"""Finding, decoding and writing files."""

@@ -11,10 +11,10 @@ from zlib import crc32
 
 import numpy as np
 
-from heedful.files.pool import chunks_of
 from heedful.graph.features import Schema, without_tags
 from heedful.graph.graphs import CIP, Features, Graph
 from heedful.graph.structure import for_json, mixed, refined
+from heedful.workers.pool import chunks_of
 
 _ROUNDS, _CHUNK = 24, 256
 

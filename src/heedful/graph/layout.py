@@ -11,7 +11,7 @@ from heedful.files.errors import HeedfulError
 from heedful.graph.graphs import Graph
 from heedful.graph.readers.chemistry import sketch
 from heedful.graph.structure import adjacency
-from heedful.report.records import Drawing
+from heedful.records import Drawing
 
 MAX_DRAWN_NODES = 500
 _ROUNDS, _BOND = 150, 1.5

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from heedful.naming.batch import make_batch, make_choices, words_of
-from heedful.naming.clues import Clues
+from heedful.naming.features import Features
 from heedful.naming.vocabulary import Vocabulary
 from heedful.naming.words import Words
 from heedful.nn.inputs import END, MASKED, PAD, START, UNKNOWN
@@ -18,10 +18,10 @@ from heedful.runtime.exported import ExportedModel
 
 class Encoded:
     def __init__(
-        self, model: ExportedModel, vocabulary: Vocabulary, clues: Sequence[Clues]
+        self, model: ExportedModel, vocabulary: Vocabulary, features: Sequence[Features]
     ) -> None:
-        self.model, self.vocabulary, self.clues = model, vocabulary, clues
-        batch = make_batch(clues, vocabulary)
+        self.model, self.vocabulary, self.features = model, vocabulary, features
+        batch = make_batch(features, vocabulary)
         memory, keys_and_values, *self.heads = model.run("encode", *batch)
         self.words = batch.words
         self.context = [memory, batch.words, batch.links, keys_and_values]
@@ -31,15 +31,15 @@ class Encoded:
         self, stepper: WordStepper, beams: int, max_words: int
     ) -> list[list[tuple[Words, float]]]:
         """Each function's likeliest texts, with their log-probabilities."""
-        start = np.full((len(self.clues), 1), START)
+        start = np.full((len(self.features), 1), START)
         found = beam_search(stepper, start, end=END, max_steps=max_words, beams=beams)
         return [
-            [(words_of(one.tokens, clues, self.vocabulary), one.log_prob) for one in beam]
-            for beam, clues in zip(found, self.clues, strict=True)
+            [(words_of(one.tokens, features, self.vocabulary), one.log_prob) for one in beam]
+            for beam, features in zip(found, self.features, strict=True)
         ]
 
     def log_probs(self, texts: Sequence[Words]) -> np.ndarray:  # [batch]
-        said = make_choices(texts, self.clues, self.vocabulary)
+        said = make_choices(texts, self.features, self.vocabulary)
         log_probs, _, _ = self.model.run("step", *self.context, self.no_past, said[:, None, :-1])
         chosen = np.take_along_axis(log_probs[:, 0], said[:, 1:, None], -1)[..., 0]
         return chosen.sum(1, where=said[:, 1:] != PAD)
@@ -49,7 +49,7 @@ class Encoded:
 
         A copied word counts for its position; any word, for what cross-attention read.
         """
-        said = make_choices(texts, self.clues, self.vocabulary)
+        said = make_choices(texts, self.features, self.vocabulary)
         _, read, _ = self.model.run("step", *self.context, self.no_past, said[:, None, :-2])
         words = said[:, 1:-1, None]
         is_copied = words - self.vocabulary.sayable == np.arange(read.shape[-1])

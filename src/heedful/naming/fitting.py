@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from heedful.naming.clues import Example
+from heedful.naming.features import Example
 from heedful.naming.namer import Namer
 from heedful.naming.vocabulary import Vocabulary
 from heedful.nn.config import TransformerConfig

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from heedful.naming.batch import sayable_name
-from heedful.naming.clues import Clues
 from heedful.naming.confidence import Calibration, Candidate, describe
 from heedful.naming.decoding import Encoded, WordStepper
+from heedful.naming.features import Features
 from heedful.naming.model import NamingModel
 from heedful.naming.vocabulary import Vocabulary
 from heedful.naming.words import Words
@@ -23,8 +23,8 @@ if TYPE_CHECKING:
     from heedful.nn.pointer_network import NamerNetwork
 
 
-class Namer(NamingModel[Clues], ExportedModel):
-    """Names functions from their clues. `from_pretrained` and `save_pretrained` are public."""
+class Namer(NamingModel[Features], ExportedModel):
+    """Names functions from their features. `from_pretrained` and `save_pretrained` are public."""
 
     model_type = architecture = "namer"
 
@@ -61,13 +61,13 @@ class Namer(NamingModel[Clues], ExportedModel):
 
         return NamerNetwork(self.config, **self.sizes())
 
-    def read(self, functions: Sequence[Clues]) -> _NameDecoder:
+    def read(self, functions: Sequence[Features]) -> _NameDecoder:
         return _NameDecoder(Encoded(self, self.vocabulary, functions))
 
-    def length(self, function: Clues) -> int:
+    def length(self, function: Features) -> int:
         return len(function.words)
 
-    def candidates(self, found: list[tuple[Words, float]], function: Clues) -> list[Candidate]:
+    def candidates(self, found: list[tuple[Words, float]], function: Features) -> list[Candidate]:
         return describe(found, function.taken, function.words)
 
 

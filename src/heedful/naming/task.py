@@ -10,7 +10,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from heedful.naming.batch import make_batch, make_choices, sayable_name
-from heedful.naming.clues import Example
+from heedful.naming.features import Example
 from heedful.naming.vocabulary import Vocabulary
 from heedful.nn.inputs import MASKED, PAD, UNKNOWN
 from heedful.nn.pointer_network import NamerNetwork
@@ -46,9 +46,9 @@ class NamingTask:
         return {"validation_loss": mean, "score": -mean}
 
     def _loss(self, examples: Sequence[Example]) -> tuple[Tensor, int]:
-        clues, names = zip(*examples, strict=True)
-        batch = make_batch(clues, self.vocabulary)
-        said = make_choices(list(map(sayable_name, names)), clues, self.vocabulary)
+        features, names = zip(*examples, strict=True)
+        batch = make_batch(features, self.vocabulary)
+        said = make_choices(list(map(sayable_name, names)), features, self.vocabulary)
         words, tags, traits, links, targets = tensors_for(self.model, *batch, said)
         if self.model.training:
             hidden = torch.rand(words.shape, device=words.device) < self.word_dropout
@@ -63,4 +63,4 @@ class NamingTask:
 
 def lengths_of(examples: Sequence[Example]) -> list[int]:
     """What each example costs, in encoder tokens. The decoder costs about eight."""
-    return [len(example.clues.words) + 8 for example in examples]
+    return [len(example.features.words) + 8 for example in examples]

@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Protocol
 
-from heedful.naming.clues import MASK
+from heedful.naming.features import MASK
 from heedful.naming.words import Words
 
 SPECIAL = ("<pad>", "<unknown>", "<start>", "<end>", MASK)  # as `nn.inputs` numbers them
@@ -36,9 +36,9 @@ class Vocabulary:
         read: dict[str, float] = defaultdict(float)
         said: dict[str, float] = defaultdict(float)
         for examples in projects:
-            in_clues = Counter(word for example in examples for word in example.words)
+            in_features = Counter(word for example in examples for word in example.words)
             in_names = Counter(word for example in examples for word in example.name)
-            for totals, counts in ((read, in_clues), (said, in_names)):
+            for totals, counts in ((read, in_features), (said, in_names)):
                 for word, count in counts.items():
                     totals[word] += count**0.3
         first = list(dict.fromkeys([*SPECIAL, *_commonest(said)]))[:sayable]

@@ -14,7 +14,7 @@ from heedful.files.errors import HeedfulError
 from heedful.probe.capture import Call
 from heedful.probe.ceilings import GAP, angles_to_ones, attention_ceilings
 from heedful.probe.hull import TIED, UNDECIDED, UNSELECTABLE, selectability
-from heedful.report.records import Bounds, Head
+from heedful.records import Bounds, Head
 
 _SAME = 1e-6  # the model computed in float32, which may round two copies of a token differently
 _BIASED = "a learned bias is added to the scores, so a key inside the hull can still come first"

@@ -10,7 +10,7 @@ from scipy.optimize import nnls
 from scipy.spatial.distance import cdist
 
 from heedful.files.errors import HeedfulError
-from heedful.report.records import Verdict
+from heedful.records import Verdict
 
 MAX_KEYS = 8192
 SELECTABLE, TIED, UNSELECTABLE, UNDECIDED = "selectable", "tied", "unselectable", "undecided"

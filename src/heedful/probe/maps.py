@@ -9,7 +9,7 @@ import torch
 
 from heedful.nn.attention import recorded_attention
 from heedful.probe.capture import first_calls
-from heedful.report.records import AttentionMap
+from heedful.records import AttentionMap
 from heedful.text.model import TextModel
 
 

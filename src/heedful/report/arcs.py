@@ -5,7 +5,7 @@ from __future__ import annotations
 import unicodedata
 from collections.abc import Sequence
 
-from heedful.report.records import Evidence, Span
+from heedful.records import Evidence, Span
 from heedful.report.safe import markup, printable
 
 COLOURS = 5

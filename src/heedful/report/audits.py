@@ -7,8 +7,8 @@ import random
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
+from heedful.records import Head
 from heedful.report.parts import card, figure, legend
-from heedful.report.records import Head
 from heedful.report.safe import markup, printable
 
 SPACES = {

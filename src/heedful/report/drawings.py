@@ -5,9 +5,9 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 
+from heedful.records import Bottleneck, Drawing, Explanation
 from heedful.report import graph_text
 from heedful.report.parts import card, figure, legend, table
-from heedful.report.records import Bottleneck, Drawing, Explanation
 from heedful.report.safe import markup
 
 LEGENDS = {

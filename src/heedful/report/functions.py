@@ -6,9 +6,9 @@ import re
 from collections.abc import Mapping
 
 from heedful.naming.words import word_spans
+from heedful.records import Description, Evidence, Excerpt, Function
 from heedful.report.arcs import COLOURS, arcs
 from heedful.report.parts import card, legend, listing
-from heedful.report.records import Description, Evidence, Excerpt, Function
 from heedful.report.safe import markup
 from heedful.report.text import where
 
@@ -21,7 +21,7 @@ _ARCS = "Each arc is a path through the syntax tree: the thicker, the more atten
 def legend_for(record: Function | Description) -> str:
     if isinstance(record, Description):
         return legend(f"The model never saw a function's doc comment. {_SHADING}")
-    how = _ARCS if any(clue.ends for clue in record.evidence) else _SHADING
+    how = _ARCS if any(piece.ends for piece in record.evidence) else _SHADING
     return legend(
         f"The model never saw a function's <u>own name</u>. {how} A confidence is the share of a "
         "suggestion's words that is expected to be right."
@@ -29,7 +29,7 @@ def legend_for(record: Function | Description) -> str:
 
 
 def described(record: Description) -> str:
-    most = max((clue.weight for clue in record.evidence), default=0) or 1.0
+    most = max((piece.weight for piece in record.evidence), default=0) or 1.0
     return card(
         f"<div><h3>{markup(record.name)}</h3><p>line {record.line}</p>"
         f'<p class="sentence">{markup(record.text)}</p></div>'
@@ -48,11 +48,11 @@ def named(function: Function, is_finding: bool) -> str:
     # A recognised match is listed with the full weight, but it is no share of the attention.
     most = max((c.weight for c in function.evidence if c.source != "recognised"), default=0) or 1.0
     reasons = "".join(
-        f"<li><code>{_shaded(clue.text, clue, most)}</code> {markup(where(clue))}</li>"
-        for clue in function.evidence
-        if not clue.ends and (clue.address is None or not function.excerpt)
+        f"<li><code>{_shaded(piece.text, piece, most)}</code> {markup(where(piece))}</li>"
+        for piece in function.evidence
+        if not piece.ends and (piece.address is None or not function.excerpt)
     )
-    paths = "".join(_path(clue, n) for n, clue in enumerate(function.evidence) if clue.ends)
+    paths = "".join(_path(piece, n) for n, piece in enumerate(function.evidence) if piece.ends)
     paths = f'<ul class="paths">{paths}</ul>' if paths else ""
     place = (
         f"line {function.line}"
@@ -70,9 +70,9 @@ def named(function: Function, is_finding: bool) -> str:
     )
 
 
-def _path(clue: Evidence, number: int) -> str:
-    share = f'<span class="p{number % COLOURS}">■ {clue.weight:.0%}</span>'
-    return f"<li>{share} <code>{markup(clue.text)}</code></li>"
+def _path(piece: Evidence, number: int) -> str:
+    share = f'<span class="p{number % COLOURS}">■ {piece.weight:.0%}</span>'
+    return f"<li>{share} <code>{markup(piece.text)}</code></li>"
 
 
 def _code(excerpt: Excerpt, masked: str | None, most: float) -> str:
@@ -82,14 +82,14 @@ def _code(excerpt: Excerpt, masked: str | None, most: float) -> str:
         body = "\n".join(_shaded(site.text, site, most) for site in excerpt.attention)
     else:
         numbers = [str(excerpt.line + offset) for offset in range(excerpt.text.count("\n") + 1)]
-        attention = {clue.text: clue for clue in excerpt.attention}
+        attention = {piece.text: piece for piece in excerpt.attention}
         parts = [excerpt.text]
         if masked:
             parts = re.split(rf"(?<!\w){re.escape(masked)}(?!\w)", excerpt.text)
         body = f"<u>{markup(masked or '')}</u>".join(
             _shade_words(p, attention, most) for p in parts
         )
-        if paths := [clue for clue in excerpt.attention if clue.ends]:
+        if paths := [piece for piece in excerpt.attention if piece.ends]:
             drawing = arcs(paths, excerpt.line, excerpt.text, most)
     return listing(numbers, body, drawing)
 
@@ -99,13 +99,13 @@ def _shade_words(text: str, attention: Mapping[str, Evidence], most: float) -> s
     for start, end in word_spans(text):
         word = text[start:end].lower()
         # The model reads the "Returns" that opens a doc comment as "return".
-        if clue := attention.get(word) or attention.get(word.removesuffix("s")):
-            pieces += [markup(text[done:start]), _shaded(text[start:end], clue, most)]
+        if piece := attention.get(word) or attention.get(word.removesuffix("s")):
+            pieces += [markup(text[done:start]), _shaded(text[start:end], piece, most)]
             done = end
     return "".join(pieces) + markup(text[done:])
 
 
-def _shaded(text: str, clue: Evidence, most: float) -> str:
-    if not (shade := min(_SHADES, round(_SHADES * (clue.weight / most) ** 0.7))):
+def _shaded(text: str, piece: Evidence, most: float) -> str:
+    if not (shade := min(_SHADES, round(_SHADES * (piece.weight / most) ** 0.7))):
         return markup(text)
-    return f'<mark class="s{shade}" title="{clue.weight:.0%}">{markup(text)}</mark>'
+    return f'<mark class="s{shade}" title="{piece.weight:.0%}">{markup(text)}</mark>'

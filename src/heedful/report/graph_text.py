@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from heedful.report.records import Bottleneck, Explanation, Prediction
+from heedful.records import Bottleneck, Explanation, Prediction
 
 _NODES_SHOWN = 5
 

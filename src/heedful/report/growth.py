@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+from heedful.records import Candidate, Completion, Node
 from heedful.report.parts import card, legend, listing
-from heedful.report.records import Candidate, Completion, Node
 from heedful.report.safe import markup
 
 LEGEND = legend("""A candidate's tree grows from the top, one node a row, and the product of the

@@ -7,8 +7,8 @@ import struct
 import zlib
 from typing import TYPE_CHECKING
 
+from heedful.records import AttentionMap, Label, Text
 from heedful.report.parts import card, legend
-from heedful.report.records import AttentionMap, Label, Text
 from heedful.report.safe import markup, printable
 
 if TYPE_CHECKING:

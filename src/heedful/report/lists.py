@@ -6,9 +6,9 @@ import base64
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
+from heedful.records import Curve, Match, Metrics, Prediction
 from heedful.report import graph_text, plots
 from heedful.report.parts import card, table
-from heedful.report.records import Curve, Match, Metrics, Prediction
 from heedful.report.safe import markup
 from heedful.report.text import full_name, metric_cells
 

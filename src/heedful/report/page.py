@@ -9,8 +9,7 @@ from collections.abc import Callable, Iterable, Iterator
 from importlib.resources import files
 from typing import Any
 
-from heedful.report import audits, drawings, functions, growth, heads, lists
-from heedful.report.records import (
+from heedful.records import (
     Bottleneck,
     Completion,
     Curve,
@@ -26,6 +25,7 @@ from heedful.report.records import (
     Record,
     Text,
 )
+from heedful.report import audits, drawings, functions, growth, heads, lists
 from heedful.report.safe import markup
 
 # Only our own style sheet applies. Style attributes carry sizes, and pictures as data.

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from heedful.files.errors import import_extra
-from heedful.report.records import Curve
+from heedful.records import Curve
 
 FORMATS = ("png", "svg", "pdf")
 _PANEL = 5.2, 3.3  # inches

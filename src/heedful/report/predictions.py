@@ -9,7 +9,7 @@ from dataclasses import replace
 from typing import Any
 
 from heedful.files.sheets import Style
-from heedful.report.records import Error, Prediction, Record
+from heedful.records import Error, Prediction, Record
 from heedful.report.safe import cell, guarded
 
 _FIELDS = ("node", "source", "target", "value", "uncertainty", "probability", "probability_of")

@@ -10,7 +10,7 @@ from typing import Any
 from urllib.parse import quote
 
 from heedful import __version__
-from heedful.report.records import Error, Function, Record, Unparsed
+from heedful.records import Error, Function, Record, Unparsed
 from heedful.report.text import finding_message
 
 _MISLEADING = {

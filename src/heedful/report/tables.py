@@ -8,7 +8,7 @@ import json
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from heedful.report.records import (
+from heedful.records import (
     Bottleneck,
     Completion,
     Error,
@@ -142,5 +142,5 @@ def _function_row(function: Function) -> dict[str, Any]:
         "reason": best.reason,
         "address": None if function.address is None else hex(function.address),
         "alternatives": " ".join(other.name for other in others),
-        "evidence": "; ".join(clue.text for clue in function.evidence),
+        "evidence": "; ".join(piece.text for piece in function.evidence),
     }

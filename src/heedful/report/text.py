@@ -7,8 +7,7 @@ from typing import Any
 
 import click
 
-from heedful.report import audits, graph_text
-from heedful.report.records import (
+from heedful.records import (
     Bottleneck,
     Completion,
     Curve,
@@ -25,6 +24,7 @@ from heedful.report.records import (
     Record,
     Text,
 )
+from heedful.report import audits, graph_text
 from heedful.report.safe import printable
 
 _METRIC_TITLES = {
@@ -172,15 +172,15 @@ def figure(value: float | None, form: str = ".1f") -> str:
     return "-" if value is None else f"{value:,}" if isinstance(value, int) else f"{value:{form}}"
 
 
-def where(clue: Evidence) -> str:
-    if clue.address is not None:
-        return f"{clue.source} at {clue.address:x}"
-    return clue.source if clue.line is None else f"{clue.source}, line {clue.line}"
+def where(piece: Evidence) -> str:
+    if piece.address is not None:
+        return f"{piece.source} at {piece.address:x}"
+    return piece.source if piece.line is None else f"{piece.source}, line {piece.line}"
 
 
 def _reasons(evidence: Iterable[Evidence]) -> str:
     return ", ".join(
-        clue.text if clue.address else f"{clue.text} ({where(clue)})" for clue in evidence
+        piece.text if piece.address else f"{piece.text} ({where(piece)})" for piece in evidence
     )
 
 

@@ -10,7 +10,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from heedful.files.pool import available_cores
+from heedful.workers.pool import available_cores
 
 Result = TypeVar("Result")
 

@@ -1,1 +1,1 @@
-"""Source code: from syntax trees to functions, and the clues to their names."""
+"""Source code: reading it, and naming, finding, describing and completing its functions."""

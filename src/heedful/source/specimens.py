@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from heedful.naming.clues import MAX_WORDS, Clues, Example
+from heedful.naming.features import MAX_WORDS, Example, Features
 from heedful.naming.words import Words, split_words
 from heedful.nn.inputs import TAG_BITS, TRAIT_BITS
-from heedful.source.paths.contexts import MAX_CONTEXTS, MAX_SUBTOKENS, Contexts, PathExample
-from heedful.source.reader import SourceFunction
+from heedful.source.reading.paths import MAX_CONTEXTS, MAX_SUBTOKENS, Contexts, PathExample
+from heedful.source.reading.reader import SourceFunction
 
 
 class Specimen(NamedTuple):
@@ -20,15 +20,17 @@ class Specimen(NamedTuple):
     name: str
     language: str
     is_accessor: bool
-    seen: Clues | Contexts  # all that the model reads
+    seen: Features | Contexts  # all that the model reads
 
     @classmethod
     def of(cls, one: SourceFunction) -> Specimen:
-        return cls(one.digest, one.name, one.language, one.is_accessor, one.contexts or one.clues)
+        return cls(
+            one.digest, one.name, one.language, one.is_accessor, one.contexts or one.features
+        )
 
     @property
     def example(self) -> Example:
-        assert isinstance(self.seen, Clues)
+        assert isinstance(self.seen, Features)
         return Example(self.seen, split_words(self.name))
 
     @property
@@ -39,7 +41,7 @@ class Specimen(NamedTuple):
     def to_row(self) -> list[Any]:
         """For JSON."""
         seen = self.seen
-        if isinstance(seen, Clues):
+        if isinstance(seen, Features):
             parts = [seen.words, seen.taken, *(one.hex() for one in seen[1:4])]
         else:
             arrays = (seen.ends, seen.paths, seen.tops, seen.parents)
@@ -51,12 +53,15 @@ class Specimen(NamedTuple):
     def from_row(cls, row: list[Any], model_type: str) -> Specimen:
         """Raises TypeError or ValueError if a model could not read it."""
         digest, name, language, is_accessor, first, second, *packed = row
-        readers: dict[str, Callable[..., Clues | Contexts]] = {"namer": _clues, "diffuser": _tree}
+        readers: dict[str, Callable[..., Features | Contexts]] = {
+            "namer": _features,
+            "diffuser": _tree,
+        }
         seen = readers.get(model_type, _contexts)(first, second, *map(bytes.fromhex, packed))
         return cls(bytes.fromhex(digest), intern(name), intern(language), bool(is_accessor), seen)
 
 
-def _clues(words: Any, taken: Any, tags: bytes, links: bytes, traits: bytes) -> Clues:
+def _features(words: Any, taken: Any, tags: bytes, links: bytes, traits: bytes) -> Features:
     count = len(words)
     if count > MAX_WORDS or (8 * len(tags), 8 * len(traits)) != (count * TAG_BITS, TRAIT_BITS):
         raise ValueError("a function's tags do not fit its words")
@@ -64,7 +69,7 @@ def _clues(words: Any, taken: Any, tags: bytes, links: bytes, traits: bytes) -> 
         links and (max(links[::3] + links[1::3]) >= count or max(links[2::3]) > 15)
     ):
         raise ValueError("a function's links do not fit its words")
-    return Clues(_words(words), tags, links, traits, tuple(map(_words, taken)))
+    return Features(_words(words), tags, links, traits, tuple(map(_words, taken)))
 
 
 def _contexts(tokens: Any, labels: Any, *packed: bytes) -> Contexts:

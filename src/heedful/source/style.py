@@ -9,8 +9,8 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from heedful.naming.words import Words, word_spans
-from heedful.source.functions import SourceFile
-from heedful.source.languages import Case
+from heedful.source.reading.functions import SourceFile
+from heedful.source.reading.languages import Case
 
 _RESERVED = frozenset("break const continue do else for if return while".split())  # noqa: SIM905
 

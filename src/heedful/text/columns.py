@@ -10,7 +10,7 @@ from heedful.files.datasets import ending_of, json_objects
 from heedful.files.errors import HeedfulError
 from heedful.files.numbers import is_number
 from heedful.files.tables import Table, parse_table
-from heedful.report.records import Error
+from heedful.records import Error
 
 TEXT_NAMES = ("text", "sentence", "review", "content", "body", "message", "comment", "tweet")
 LABEL_NAMES = ("label", "labels", "class", "target", "category", "sentiment", "intent", "y")

@@ -14,7 +14,7 @@ from heedful.files.errors import HeedfulError
 from heedful.files.labels import classes_of
 from heedful.files.splits import SPLITS, find_split, split_named
 from heedful.files.tables import TABLE_ENDINGS, Row, Table
-from heedful.report.records import Error
+from heedful.records import Error
 from heedful.text.columns import (
     JSON_ENDINGS,
     LABEL_NAMES,

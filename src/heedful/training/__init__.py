@@ -1,1 +1,1 @@
-"""One training loop for every task, with its checkpoints, batches and model folders."""
+"""One training loop for every task, with its checkpoints, splits and shards."""

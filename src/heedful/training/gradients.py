@@ -9,23 +9,25 @@ from contextlib import nullcontext
 import torch
 from torch import Tensor, nn
 
+from heedful.training.process_group import ProcessGroup, unshared
 from heedful.training.task import Task
-from heedful.training.team import Team, unshared
 
 
 class Gradients:
-    def __init__(self, task: Task, team: Team = Team(), bfloat16: bool = False) -> None:  # noqa: B008
-        self._model, self._team = task.model, team
-        self._loss = team.parallel(_Loss(task, bfloat16))
+    def __init__(
+        self, task: Task, processes: ProcessGroup = ProcessGroup(), bfloat16: bool = False
+    ) -> None:
+        self._model, self._team = task.model, processes
+        self._loss = processes.parallel(_Loss(task, bfloat16))
 
     def accumulate(self, batches: Sequence[Sequence[int]], seed: str | None = None) -> float:
         """Leave the gradient of the mean loss over all the batches' targets; return that loss.
 
         With a `seed`, a batch's dropout does not depend on which process takes it.
         """
-        team = self._team
+        processes = self._team
         self._model.zero_grad()
-        mine = range(team.rank, len(batches), team.size)
+        mine = range(processes.rank, len(batches), processes.size)
         total, targets = 0.0, 0
         for number in mine:
             if seed is not None:
@@ -38,10 +40,12 @@ class Gradients:
             (0 * self._loss(batches[0])[0]).backward()
 
         # One division for the whole update: a mean of means would favour the small batches.
-        total, all_targets = team.total(total, targets)
+        total, all_targets = processes.total(total, targets)
         for parameter in self._model.parameters():
             if parameter.grad is not None:
-                parameter.grad /= max(all_targets, 1) / team.size  # DDP left the processes' mean
+                parameter.grad /= (
+                    max(all_targets, 1) / processes.size
+                )  # DDP left the processes' mean
         return total / max(all_targets, 1)
 
 

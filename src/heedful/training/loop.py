@@ -23,9 +23,9 @@ from heedful.runtime.folder import CHECKPOINT, CONFIG
 from heedful.training.checkpoint import Kept, Progress, load_checkpoint, save_checkpoint
 from heedful.training.gradients import Gradients
 from heedful.training.optimizer import make_optimizers
+from heedful.training.process_group import ProcessGroup
 from heedful.training.streaming import StreamedTask, size_of
 from heedful.training.task import Task
-from heedful.training.team import Team
 
 _log = logging.getLogger("heedful")
 
@@ -79,10 +79,10 @@ class Run:
         schedule: Schedule,
         folder: Path | None,
         resume: bool = False,
-        team: Team = Team(),  # noqa: B008 (immutable)
+        processes: ProcessGroup = ProcessGroup(),  # noqa: B008 (immutable)
     ) -> None:
-        self.task, self.schedule, self.team = task, schedule, team
-        self.folder = folder if team.is_leader else None
+        self.task, self.schedule, self.processes = task, schedule, processes
+        self.folder = folder if processes.is_leader else None
         self.optimizers = make_optimizers(
             task.model,
             schedule.learning_rate,
@@ -98,11 +98,11 @@ class Run:
             self.kept, self.progress = load_checkpoint(
                 path, task.model, self.optimizers, fingerprint
             )
-        if not team.agrees_on(f"{fingerprint}/{schedule.accumulate}/{self.progress.step}"):
+        if not processes.agrees_on(f"{fingerprint}/{schedule.accumulate}/{self.progress.step}"):
             raise HeedfulError(
                 "the processes differ in their data, their flags or their checkpoint"
             )
-        self.gradients = Gradients(task, team, schedule.bfloat16)
+        self.gradients = Gradients(task, processes, schedule.bfloat16)
 
     def train(self, watch: Watcher | None = None) -> Progress:
         """Spend the budget, and leave the best weights in the model.
@@ -131,15 +131,15 @@ class Run:
             self._save()
         if self.folder and not progress.best_step:
             _log.warning("warning: training never beat the starting weights, so those are kept")
-        if self.team.is_leader:
+        if self.processes.is_leader:
             self.task.model.load_state_dict(self.kept.best)
-        self.team.follow_leader(list(self.task.model.state_dict().values()))
+        self.processes.follow_leader(list(self.task.model.state_dict().values()))
         return progress
 
     def _agreed_share(self, interrupted: threading.Event) -> float:
         """By the leader's clock. If one process is interrupted, all are, and nothing is left."""
-        done, stopping = self.team.total(
-            self._share_done() * self.team.is_leader, interrupted.is_set()
+        done, stopping = self.processes.total(
+            self._share_done() * self.processes.is_leader, interrupted.is_set()
         )
         if stopping:
             interrupted.set()
@@ -194,7 +194,7 @@ class Run:
         return figures
 
     def _validate(self) -> None:
-        if not self.team.is_leader:
+        if not self.processes.is_leader:
             return
         progress, schedule, began = self.progress, self.schedule, time.monotonic()
         self._keep_if_best()
@@ -214,7 +214,7 @@ class Run:
                 mean[name] = value.clone()
 
     def _try_average(self) -> None:
-        if self.progress.averaged > 1 and self.team.is_leader:
+        if self.progress.averaged > 1 and self.processes.is_leader:
             self.task.model.load_state_dict(self.kept.mean)
             self._keep_if_best(averaged=self.progress.averaged)
 

@@ -31,10 +31,10 @@ from heedful.api.training.code import Code, train_on_code
 from heedful.files.atomic import finish_writing
 from heedful.files.decoding import read_start
 from heedful.files.errors import HeedfulError, import_extra
-from heedful.report.records import Error, Metrics
+from heedful.records import Error, Metrics
 from heedful.report.text import text as rendered
 from heedful.runtime.folder import CARD, CHECKPOINT, CONFIG, LOG, VOCABULARY, WEIGHTS, read_config
-from heedful.source.languages import dialect_of
+from heedful.source.reading.languages import dialect_of
 
 if TYPE_CHECKING:
     from heedful.api.training.job import Job
@@ -162,14 +162,14 @@ def train(
         """Slow, so it is first called once the workers are reading."""
         from heedful.api.training.job import Job
         from heedful.runtime.devices import choose_device, uses_bfloat16
-        from heedful.training.team import join
+        from heedful.training.process_group import join
 
-        team = join(chosen := choose_device(device))
+        processes = join(chosen := choose_device(device))
         base = None if start_from is None else load_model(start_from, device=device)
         if getattr(base, "is_int8", False):
             raise HeedfulError("an int8 model cannot be trained; load it in float32")
         base = copy.deepcopy(base) if base is start_from else base
-        sharing = (team, accumulate, uses_bfloat16(precision, chosen))
+        sharing = (processes, accumulate, uses_bfloat16(precision, chosen))
         return Job(out, minutes, steps, seed, resume, chosen, began, watch, base, *sharing)
 
     if task == "graph":
@@ -197,7 +197,7 @@ def train(
         else task + " predict" * (task == "graph"),
         figures="".join(rendered(metrics)),
     )
-    if job.team.is_leader:
+    if job.processes.is_leader:
         model.save_pretrained(out)
         job.progress.write_log(out)
         (out / CHECKPOINT).unlink(missing_ok=True)  # another run may have had the same folder

@@ -13,15 +13,15 @@ import torch
 from heedful.api.evaluation import Case, score
 from heedful.api.training.job import Job, Trained
 from heedful.binary import fitting
-from heedful.binary.memory import Memory
 from heedful.binary.namer import BinaryNamer
-from heedful.binary.nero import VARIANTS, Nero, NeroExample, NeroTask, sequences_of
 from heedful.binary.program import LANGUAGE, Program
-from heedful.binary.recognition import Recogniser
+from heedful.binary.recognition.memory import Memory
+from heedful.binary.recognition.recogniser import Recogniser
 from heedful.naming.fitting import new_namer
 from heedful.naming.task import NamingTask
 from heedful.naming.vocabulary import SPECIAL, Vocabulary
 from heedful.naming.words import split_words
+from heedful.papers.nero.model import VARIANTS, Nero, NeroExample, NeroTask, sequences_of
 
 # The paper's 1e-4 suits days of training, not minutes. Nero has no memory but its weights, so it
 # needs many epochs, and the last weights know the most functions.
@@ -51,7 +51,7 @@ def train_namer(job: Job, programs: Sequence[tuple[str, Program]]) -> Trained:
     ]
     decoder = base.decoder if base else new_namer(training, job.seed)
     task = NamingTask(decoder.network, decoder.vocabulary, list(chain(*training)), validation)
-    job.run(task, decoder.predict, [example.clues for example in validation])
+    job.run(task, decoder.predict, [example.features for example in validation])
 
     namer = BinaryNamer(decoder, recogniser)
     held_out = [(study, lesson.validation) for study, lesson in studies]

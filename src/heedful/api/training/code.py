@@ -16,7 +16,7 @@ from heedful.api.reading import (
 from heedful.api.sources import Sources
 from heedful.binary.program import Program
 from heedful.files.errors import HeedfulError
-from heedful.source.languages import DIALECTS, dialect_of
+from heedful.source.reading.languages import DIALECTS, dialect_of
 from heedful.training.shards import is_prepared
 
 if TYPE_CHECKING:

@@ -9,7 +9,7 @@ from itertools import chain
 from heedful.api.describing import Described, score_sentences
 from heedful.api.training.job import Job, Trained
 from heedful.api.training.source import distinct_functions
-from heedful.naming.clues import Example
+from heedful.naming.features import Example
 from heedful.naming.fitting import SMALL
 from heedful.naming.vocabulary import Vocabulary
 from heedful.naming.words import split_words
@@ -25,24 +25,26 @@ def train_describer(job: Job, files: Sequence[list[Subject]]) -> Trained:
     documented = [[subject for subject in file if subject.summary] for file in files]
     parts, held_out = job.split(documented, "functions with a sentence in their doc comment")
     training, validation = (
-        [Documented(one.clues, split_words(one.name), one.summary) for one in subjects]
+        [Documented(one.features, split_words(one.name), one.summary) for one in subjects]
         for subjects in (chain(*parts), held_out)
     )
     if isinstance(job.base, Describer):
         describer = job.base
     else:
-        examples = [Example(one.clues, one.summary) for one in training]
+        examples = [Example(one.features, one.summary) for one in training]
         vocabulary = Vocabulary.learn([examples], size=12_000, sayable=3000)
         describer = Describer(SMALL, vocabulary).initialise(job.seed)
 
-    names = [(split_words(subject.name), subject.clues) for subject in chain(*files)]
+    names = [(split_words(subject.name), subject.features) for subject in chain(*files)]
     kept = dict(Counter(name for name, _ in names).most_common(_MOST_NAMES))
-    names = [(name, clues) for name, clues in names if name in kept][: 2 * _MOST_NAMES]
-    clues = [one.clues for one in validation]
+    names = [(name, features) for name, features in names if name in kept][: 2 * _MOST_NAMES]
+    features = [one.features for one in validation]
     task = DescribingTask(describer, [training], [validation])
-    job.run(task, describer.describe, clues, batch_tokens=min(6144, max(1024, 4 * len(training))))
+    job.run(
+        task, describer.describe, features, batch_tokens=min(6144, max(1024, 4 * len(training)))
+    )
     describer.learn_names(names)
-    said = zip(held_out, describer.describe(clues), strict=True)
+    said = zip(held_out, describer.describe(features), strict=True)
     return Trained(
         describer,
         f"{len(training):,} functions",

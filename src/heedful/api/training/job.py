@@ -18,12 +18,12 @@ from heedful.api.models import Model
 from heedful.files.atomic import claimed, make_folder
 from heedful.files.errors import HeedfulError, first_causes
 from heedful.naming.fitting import schedule_for, within_budget
-from heedful.report.records import Error, Metrics
+from heedful.records import Error, Metrics
 from heedful.training.checkpoint import Progress
 from heedful.training.loop import Run, Schedule, Watcher
+from heedful.training.process_group import ProcessGroup
 from heedful.training.streaming import size_of
 from heedful.training.task import Task
-from heedful.training.team import Team
 
 Item = TypeVar("Item")
 
@@ -56,7 +56,7 @@ class Job:
     began: float
     watch: Watcher | None
     base: Model | None
-    team: Team = field(default_factory=Team)
+    processes: ProcessGroup = field(default_factory=ProcessGroup)
     accumulate: int | None = None
     bfloat16: bool = False
     errors: list[Error] = field(default_factory=list)
@@ -80,7 +80,7 @@ class Job:
     def split(
         self, files: Sequence[list[Item]], what: str = "functions"
     ) -> tuple[list[list[Item]], list[Item]]:
-        """Hold back whole files if possible, since a function's clues tell of its neighbours."""
+        """Hold back whole files if possible, since a function's features tell of its neighbours."""
         if (count := sum(map(len, files))) < MIN_FUNCTIONS:
             raise self.too_little(f"{MIN_FUNCTIONS} {what}", count)
         wanted = min(MOST_HELD_OUT, max(1, round(HELD_OUT_SHARE * count)))
@@ -134,11 +134,13 @@ class Job:
         make_folder(self.out)
         schedule = within_budget(schedule, self.began, time_sample, closing.most)
         # Unless told, the batches of an update are rounded up to give every process as many.
-        each = math.ceil(schedule.accumulate / self.team.size)
-        accumulate = self.accumulate or each * self.team.size
+        each = math.ceil(schedule.accumulate / self.processes.size)
+        accumulate = self.accumulate or each * self.processes.size
         schedule = replace(schedule, accumulate=accumulate, bfloat16=self.bfloat16)
-        with claimed(self.out) if self.team.is_leader else nullcontext():
-            self.progress = Run(task, schedule, self.out, self.resume, self.team).train(self.watch)
+        with claimed(self.out) if self.processes.is_leader else nullcontext():
+            self.progress = Run(task, schedule, self.out, self.resume, self.processes).train(
+                self.watch
+            )
 
     def while_time_lasts(self, items: Iterable[Item], least: int) -> Iterator[Item]:
         for count, item in enumerate(items):

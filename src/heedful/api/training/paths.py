@@ -15,13 +15,13 @@ from heedful.api.training.job import Job, Trained
 from heedful.api.training.prepared import Prepared
 from heedful.api.training.source import distinct_functions, source_cases
 from heedful.files.errors import HeedfulError
-from heedful.report.records import Error
-from heedful.source.languages import dialect_of
-from heedful.source.paths.contexts import PathExample
-from heedful.source.paths.diffuser import DiffuserNamer
-from heedful.source.paths.extracted import open_extracted
-from heedful.source.paths.namers import Code2Seq, Code2Vec, PathNamer
-from heedful.source.paths.task import PathTask
+from heedful.papers.paths.diffuser import DiffuserNamer
+from heedful.papers.paths.extracted import open_extracted
+from heedful.papers.paths.namers import Code2Seq, Code2Vec, PathNamer
+from heedful.papers.paths.task import PathTask
+from heedful.records import Error
+from heedful.source.reading.languages import dialect_of
+from heedful.source.reading.paths import PathExample
 from heedful.source.specimens import Specimen
 from heedful.training.streaming import size_of
 from heedful.training.task import Task

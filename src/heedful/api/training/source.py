@@ -39,7 +39,7 @@ def train_namer(
     training, held_out = job.split(distinct_functions(files))
     examples = [[function.example for function in file] for file in training]
     validation = [function.example for function in held_out]
-    clues = [example.clues for example in validation]
+    features = [example.features for example in validation]
     namer = (
         with_words_of(list(chain(*examples)), job.base)
         if isinstance(job.base, Namer)
@@ -50,14 +50,14 @@ def train_namer(
         return NamingTask(namer.network, namer.vocabulary, [f.example for f in some], validation)
 
     task = prepared.streamed(task_of, held_out) if prepared else task_of(list(chain(*training)))
-    job.run(task, namer.predict, clues, accumulate=BASE_ACCUMULATE if is_base else 1)
+    job.run(task, namer.predict, features, accumulate=BASE_ACCUMULATE if is_base else 1)
     namer.calibrate(validation)
     if namer.calibration.misleading_from is None:
         _log.warning(
             "warning: too few functions to calibrate on, so this model is never confident "
             "and cannot --check; --from source-namer avoids that"
         )
-    cases = source_cases(held_out, namer.predict(clues), namer.threshold)
+    cases = source_cases(held_out, namer.predict(features), namer.threshold)
     return Trained(namer, f"{size_of(task):,} functions", score(cases))
 
 

@@ -18,7 +18,7 @@ from heedful.api.training.job import HELD_OUT_SHARE, Closing, Job, Trained
 from heedful.files.datasets import lines_of, read_data
 from heedful.files.errors import HeedfulError
 from heedful.files.splits import SPLITS
-from heedful.report.records import Error, Metrics
+from heedful.records import Error, Metrics
 from heedful.text import fitting, tasks
 from heedful.text.classifier import Classifier, LstmClassifier, MaskedWords
 from heedful.text.corpus import Layout, Line, read_examples, read_parallel, splits_of_files

@@ -9,8 +9,8 @@ from typing import Any, TypeVar
 import numpy as np
 
 from heedful.files.errors import HeedfulError, import_extra
-from heedful.files.pool import Pool
 from heedful.graph.graphs import CIP, Graph, Wishes
+from heedful.workers.pool import Pool
 
 Found = TypeVar("Found")
 

@@ -14,7 +14,7 @@ from torch.nn import functional
 from heedful.nn.edges import Edges
 from heedful.nn.graph_stack import GraphConfig, GraphEncoder
 from heedful.probe.lab.practice import History, curve_of, practise, summary
-from heedful.report.records import Curve, Metrics
+from heedful.records import Curve, Metrics
 
 _WIDTH, _BATCH, _MEASURED = 32, 128, 512
 _GNNS = ("gcn", "gin", "gat", "ggnn")

@@ -16,7 +16,7 @@ from heedful.nn.positions import SinusoidalPositions
 from heedful.nn.stacks import Decoder
 from heedful.probe.lab.counters import exact_to
 from heedful.probe.lab.practice import practise
-from heedful.report.records import Curve, Metrics
+from heedful.records import Curve, Metrics
 
 TRAINED_TO = 20
 _UNITS, _EMBEDDING, _CHUNK = 10, 3, 20

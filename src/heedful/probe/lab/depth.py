@@ -18,7 +18,7 @@ from heedful.nn.config import TransformerConfig
 from heedful.nn.positions import SinusoidalPositions
 from heedful.nn.stacks import Encoder
 from heedful.probe.lab.practice import History, curve_of, practise
-from heedful.report.records import Curve, Metrics
+from heedful.records import Curve, Metrics
 
 _LENGTH, _SYMBOLS, _BATCH, _STEPS = 8, 16, 32, 250
 _SHAPE = TransformerConfig(width=32, heads=2, hidden=64, dropout=0.0)

@@ -13,7 +13,7 @@ from torch.nn import functional
 from heedful.nn.edges import Edges
 from heedful.nn.graph_stack import GraphConfig, GraphEncoder
 from heedful.probe.lab.practice import History, curve_of, practise, summary
-from heedful.report.records import Curve, Metrics
+from heedful.records import Curve, Metrics
 
 _CLASSES, _BATCH = 8, 4  # the last class is that many or more
 _SHAPE = GraphConfig(width=32, layers=2, messages="gin", heads=2)

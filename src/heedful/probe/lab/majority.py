@@ -18,7 +18,7 @@ from heedful.nn.norms import project, scale
 from heedful.nn.stacks import EncoderLayer
 from heedful.probe.ceilings import angles_to_ones
 from heedful.probe.lab.practice import History, curve_of, practise, summary
-from heedful.report.records import Curve, Metrics
+from heedful.records import Curve, Metrics
 
 LENGTH, CLASSES, LEAD = 50, 20, 6
 _WIDTH, _BATCH, _PARTITIONS, _MEASURED = 8, 128, 10_000, 1000

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from torch import Tensor, nn
 
-from heedful.report.records import Curve
+from heedful.records import Curve
 from heedful.training.loop import Run, Schedule
 
 History = list[dict[str, float]]  # the figures at each validation, with its step

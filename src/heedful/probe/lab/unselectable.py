@@ -18,7 +18,7 @@ from heedful.nn.stacks import DecoderLayer
 from heedful.probe.capture import first_calls
 from heedful.probe.hull import UNSELECTABLE, selectability
 from heedful.probe.lab.practice import History, curve_of, practise, summary
-from heedful.report.records import Curve, Metrics
+from heedful.records import Curve, Metrics
 from heedful.text.generator import Generator
 from heedful.text.network import TextConfig, TextNetwork
 from heedful.text.tokenizer import Tokenizer

@@ -12,7 +12,7 @@ from heedful.files.errors import HeedfulError
 from heedful.source.completing.outline import Outline, outline_of
 from heedful.source.completing.parsing import MAX_BYTES, parse_in_time, source_in
 from heedful.source.completing.syntax import HOLE, HOLE_CALLED, fits, is_expression
-from heedful.source.languages import Language
+from heedful.source.reading.languages import Language
 
 _BYTES_AROUND = 40_000  # of a hole; the rest of a file is not read
 _STATEMENT_HOLE = re.compile(rb"((?:[;{}):]|\belse|\n)\s?[ \t]*)%b(?=\s*;)" % HOLE.encode())

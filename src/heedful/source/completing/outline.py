@@ -16,7 +16,7 @@ import numpy as np
 from tree_sitter import Node
 
 from heedful.source.completing.syntax import HOLE, is_token
-from heedful.source.tree import has_operator
+from heedful.source.reading.tree import has_operator
 
 NO_TEXT = 0
 FIELD = "\t"  # between an edge's tokens and its field

@@ -9,9 +9,9 @@ from tree_sitter import Parser, Tree
 
 from heedful.files.decoding import MEGABYTE
 from heedful.files.errors import HeedfulError
-from heedful.source.containers import code_in
-from heedful.source.languages import Language, parser_for, plain_name
-from heedful.source.parsing import header_language
+from heedful.source.reading.containers import code_in
+from heedful.source.reading.languages import Language, parser_for, plain_name
+from heedful.source.reading.parsing import header_language
 
 MAX_BYTES, SECONDS_A_PARSE = 2 * MEGABYTE, 15
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from heedful.source.languages import LANGUAGES
+from heedful.source.reading.languages import LANGUAGES
 
 HOLE = "__HOLE__"
 HOLE_CALLED = "__HOLE"  # with its brackets, as long as a hole

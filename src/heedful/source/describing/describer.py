@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeVar
 
 import numpy as np
 
-from heedful.naming.clues import Clues
 from heedful.naming.decoding import Encoded, WordStepper
+from heedful.naming.features import Features
 from heedful.naming.vocabulary import Vocabulary
 from heedful.naming.words import Words
 from heedful.nn.config import TransformerConfig
@@ -35,12 +35,12 @@ _LEAST_WORDS = 2
 
 class Sentence(NamedTuple):
     words: Words
-    attention: list[float]  # on each word of the clues
+    attention: list[float]  # on each word of the features
 
 
-class Features(NamedTuple):
+class Embedding(NamedTuple):
     vector: np.ndarray  # [width], of length one
-    chances: list[float]  # that a summary uses each word of the clues
+    chances: list[float]  # that a summary uses each word of the features
 
 
 class Describer(ExportedModel):
@@ -73,32 +73,32 @@ class Describer(ExportedModel):
     def lexicon(self) -> Lexicon:
         return Lexicon(self.settings()[1], self.weights())
 
-    def describe(self, clues: Sequence[Clues], attention: bool = False) -> list[Sentence]:
+    def describe(self, features: Sequence[Features], attention: bool = False) -> list[Sentence]:
         def run(encoded: Encoded) -> list[Sentence]:
             beams = encoded.search(_SentenceStepper(encoded), _BEAMS, MAX_SENTENCE_WORDS)
             texts = [_finished(best) for (best, _), *_ in beams]
             if not attention:
                 return [Sentence(text, []) for text in texts]
-            rows = zip(texts, encoded.attention(texts).tolist(), encoded.clues, strict=True)
+            rows = zip(texts, encoded.attention(texts).tolist(), encoded.features, strict=True)
             return [Sentence(text, row[: len(one.words)]) for text, row, one in rows]
 
-        return self._over(clues, run)
+        return self._over(features, run)
 
-    def features(self, clues: Sequence[Clues]) -> list[Features]:
-        def run(encoded: Encoded) -> list[Features]:
+    def embed(self, features: Sequence[Features]) -> list[Embedding]:
+        def run(encoded: Encoded) -> list[Embedding]:
             vectors, chances = encoded.heads
-            rows = zip(vectors, chances[:, 1:].tolist(), encoded.clues, strict=True)
-            return [Features(vector, row[: len(one.words)]) for vector, row, one in rows]
+            rows = zip(vectors, chances[:, 1:].tolist(), encoded.features, strict=True)
+            return [Embedding(vector, row[: len(one.words)]) for vector, row, one in rows]
 
-        return self._over(clues, run)
+        return self._over(features, run)
 
-    def learn_names(self, functions: Iterable[tuple[Words, Clues]]) -> None:
+    def learn_names(self, functions: Iterable[tuple[Words, Features]]) -> None:
         """Give each of these names the mean vector of its functions, beside those known before."""
         sums: dict[str, Any] = defaultdict(float)
         functions = iter(functions)
         while chunk := list(islice(functions, 4096)):
-            names, clues = zip(*chunk, strict=True)
-            for name, (vector, _) in zip(names, self.features(clues), strict=True):
+            names, features = zip(*chunk, strict=True)
+            for name, (vector, _) in zip(names, self.embed(features), strict=True):
                 sums["_".join(name)] += vector
         known = dict(zip(self.names, self.weights()["name_vectors"], strict=True))
         known |= {name: in_8_bits(total / np.linalg.norm(total)) for name, total in sums.items()}
@@ -107,10 +107,12 @@ class Describer(ExportedModel):
         network.name_vectors = network.name_vectors.new_tensor(vectors).view(-1, self.config.width)
         self.names = sorted(known)
 
-    def _over(self, clues: Sequence[Clues], run: Callable[[Encoded], list[Result]]) -> list[Result]:
+    def _over(
+        self, features: Sequence[Features], run: Callable[[Encoded], list[Result]]
+    ) -> list[Result]:
         return self.infer(
-            lambda batch: run(Encoded(self, self.vocabulary, [clues[index] for index in batch])),
-            sorted_batches([len(one.words) + 8 for one in clues], 3072),
+            lambda batch: run(Encoded(self, self.vocabulary, [features[index] for index in batch])),
+            sorted_batches([len(one.words) + 8 for one in features], 3072),
         )
 
 

@@ -4,27 +4,34 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from heedful.naming.clues import Clues
+from heedful.naming.features import Features
 from heedful.naming.words import Words
-from heedful.source.clues import named_clues
 from heedful.source.describing.summaries import summary_of
 from heedful.source.finding.shapes import shape_of
 from heedful.source.finding.terms import Terms, terms_of
-from heedful.source.reader import Origins, Parsed, digest_of, excerpt_of, open_source, scope_of
+from heedful.source.reading.features import named_features
+from heedful.source.reading.reader import (
+    Origins,
+    Parsed,
+    digest_of,
+    excerpt_of,
+    open_source,
+    scope_of,
+)
 from heedful.source.style import styles
 
 MAX_SEARCHED_BYTES = 64_000
 
 
 class Subject(NamedTuple):
-    """A function. Its clues have its name, and nothing of its doc comment."""
+    """A function. Its features have its name, and nothing of its doc comment."""
 
     name: str
     language: str
     line: int
     lines: tuple[int, int]  # the first and the last, doc comment included
     scope: str
-    clues: Clues
+    features: Features
     origins: Origins
     spellings: dict[str, str]  # of words that the file writes in capitals, or with digits
     summary: Words  # of its doc comment, if that has one
@@ -44,7 +51,7 @@ def read_subjects(
     file, original, stem = open_source(path, content, encoding)
     subjects = []
     for function, style in zip(file.functions, styles(file), strict=True):
-        sheet, (start, end) = named_clues(function, stem), function.span
+        sheet, (start, end) = named_features(function, stem), function.span
         spellings = {word: word.upper() for word in sheet.tags if word in style.acronyms}
         spellings |= {w: spellings.get(w, w) + digits for w, digits in sheet.digits().items()}
         doc = "\n".join(token.text.rstrip("\n") for token in function.doc)
@@ -57,7 +64,7 @@ def read_subjects(
                 line=file.line_of(function.offset),
                 lines=(file.line_of(start), file.line_of(end - 1)),
                 scope=scope_of(file, function),
-                clues=sheet.clues(),
+                features=sheet.features(),
                 origins=Origins.of(sheet, file),
                 spellings=spellings,
                 summary=summary,

@@ -13,7 +13,7 @@ from torch.nn import functional
 from torch.nn.utils import rnn
 
 from heedful.naming.batch import make_batch, make_choices
-from heedful.naming.clues import ROLES_START, Clues, role_shift
+from heedful.naming.features import ROLES_START, Features, role_shift
 from heedful.naming.vocabulary import Vocabulary
 from heedful.naming.words import Words
 from heedful.nn.inputs import MASKED, MAX_SENTENCE_WORDS, PAD, UNKNOWN
@@ -21,7 +21,7 @@ from heedful.runtime.batching import sorted_batches
 from heedful.runtime.devices import tensors_for
 from heedful.source.describing.describer import Describer
 from heedful.source.finding.terms import term
-from heedful.source.tags import Role
+from heedful.source.reading.tags import Role
 from heedful.training.task import fingerprint_of
 
 OBJECTIVES = {"describing": 1.0, "finding": 1.0, "telling": 2.0}
@@ -32,7 +32,7 @@ _DECODER_COST = 14  # in encoder tokens
 
 
 class Documented(NamedTuple):
-    clues: Clues
+    features: Features
     name: Words
     summary: Words
 
@@ -51,7 +51,10 @@ class DescribingTask:
         self.training, self.validation = _groups(training), _groups(validation)
         self.lengths = list(map(_cost, self.training))
         shape = self.model.config, describer.vocabulary.words, len(self.training)
-        self.fingerprint = fingerprint_of(chain(shape, *self.training, *self.validation))
+        # Stored checkpoints know their data by this spelling.
+        functions = map(repr, chain(*self.training, *self.validation))
+        texts = (one.replace("features=Features(", "clues=Clues(", 1) for one in functions)
+        self.fingerprint = fingerprint_of(chain(shape, texts))
 
     def loss(self, examples: Sequence[int]) -> tuple[Tensor, int]:
         functions = [one for index in examples for one in self.training[index]]
@@ -72,10 +75,10 @@ class DescribingTask:
     def _losses(self, functions: Sequence[Documented]) -> dict[str, Tensor]:
         """Each objective's mean."""
         model, vocabulary, device = self.model, self.describer.vocabulary, self.describer.device
-        clues, names, summaries = zip(*functions, strict=True)
-        words, tags, traits, links = tensors_for(model, *make_batch(clues, vocabulary))
+        features, names, summaries = zip(*functions, strict=True)
+        words, tags, traits, links = tensors_for(model, *make_batch(features, vocabulary))
         # Some functions lose their names, and are then found by them: a name may be all wrong.
-        nameless = torch.rand(len(clues), device=device) < _NAMELESS_SHARE * model.training
+        nameless = torch.rand(len(features), device=device) < _NAMELESS_SHARE * model.training
         hidden = torch.rand(words.shape, device=device) < _UNKNOWN_SHARE * model.training
         words[hidden & (words > MASKED)] = UNKNOWN
         _hide_names(words, tags, links, nameless)
@@ -83,7 +86,7 @@ class DescribingTask:
         losses = {}
 
         if "describing" in self.objectives:
-            (said,) = tensors_for(model, make_choices(summaries, clues, vocabulary))
+            (said,) = tensors_for(model, make_choices(summaries, features, vocabulary))
             said = said[:, : MAX_SENTENCE_WORDS + 2]
             logits = model.decode(memory, words, links, said[:, None, :-1])[:, 0]
             wanted = said[:, 1:]
@@ -107,7 +110,7 @@ class DescribingTask:
             losses["finding"] = functional.cross_entropy(scores, right)
         if "telling" in self.objectives:
             is_word = words[:, 1:] != PAD
-            used = _used(clues, summaries).to(device)
+            used = _used(features, summaries).to(device)
             losses["telling"] = functional.binary_cross_entropy_with_logits(
                 model.telling(memory)[:, 1:][is_word], used[is_word], reduction="sum"
             ) / is_word.sum().clamp(min=1)
@@ -119,9 +122,11 @@ def word_ids(texts: Sequence[Words], vocabulary: Vocabulary) -> Tensor:  # [batc
     return rnn.pad_sequence(rows, batch_first=True).long()
 
 
-def _used(clues: Sequence[Clues], summaries: Sequence[Words]) -> Tensor:  # [batch, length - 1]
-    length, rows = max(len(one.words) for one in clues), []
-    for one, summary in zip(clues, summaries, strict=True):
+def _used(
+    features: Sequence[Features], summaries: Sequence[Words]
+) -> Tensor:  # [batch, length - 1]
+    length, rows = max(len(one.words) for one in features), []
+    for one, summary in zip(features, summaries, strict=True):
         terms = set(map(term, summary))
         rows.append([term(word) in terms for word in one.words] + [0] * (length - len(one.words)))
     return torch.tensor(rows, dtype=torch.float32)
@@ -140,10 +145,12 @@ def _groups(projects: Iterable[Sequence[Documented]]) -> list[list[Documented]]:
     groups = []
     for project in projects:
         for start in range(0, len(project), _NEIGHBOURHOOD):
-            near = sorted(project[start : start + _NEIGHBOURHOOD], key=lambda f: len(f.clues.words))
+            near = sorted(
+                project[start : start + _NEIGHBOURHOOD], key=lambda f: len(f.features.words)
+            )
             groups += [near[first : first + _GROUP] for first in range(0, len(near), _GROUP)]
     return groups
 
 
 def _cost(group: list[Documented]) -> int:
-    return _GROUP * (len(group[-1].clues.words) + _DECODER_COST)
+    return _GROUP * (len(group[-1].features.words) + _DECODER_COST)

@@ -8,7 +8,7 @@ from zlib import crc32
 
 import numpy as np
 
-from heedful.source.tree import AbstractTree
+from heedful.source.reading.tree import AbstractTree
 
 SHAPE_BYTES = 96
 # Odd multipliers, one for each byte. Stored indexes depend on them.

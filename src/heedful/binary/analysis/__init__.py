@@ -1,0 +1,1 @@
+"""From an image to its functions, their call sites and the arguments of those."""

@@ -1,0 +1,155 @@
+"""From an image to its functions, each with all that the namers read."""
+
+from __future__ import annotations
+
+import struct
+from array import array
+from collections import Counter
+from itertools import islice
+from zlib import crc32
+
+from heedful.binary.analysis.flow import Linker, basic_blocks, sample_paths
+from heedful.binary.analysis.functions import Survey, other_functions, unwound_functions
+from heedful.binary.analysis.slicing import FUNCTION, STRING, CallSite, Slicer
+from heedful.binary.formats.image import Image
+from heedful.binary.processors import instructions as ir
+from heedful.binary.processors.instructions import Decoder, Step
+from heedful.binary.program import Routine
+
+_MAX_PATHS, _MAX_PATH_CALLS = 8, 24
+_MAX_LISTED = 64
+_IDIOMS, _IDIOM_REACH = 8, 200
+# Compilers differ most in how they move values about.
+_SHUFFLING = frozenset({"", "mov", "push", "pop", "endbr64"})
+# The first instructions of a longer function are analysed, and the rest passed over.
+MAX_FUNCTION_BYTES = 1 << 20
+
+
+def analyse(image: Image, decoder: Decoder, paths: bool = False) -> list[Routine]:
+    """The functions in address order. `paths` adds the call sequences that Nero reads."""
+    linker, survey = Linker(image, decoder), Survey(image)
+    slicer = Slicer(linker, decoder)
+    linker.functions = ends = unwound_functions(image, decoder)
+
+    def describe(start: int, end: int) -> Routine:
+        addresses, steps = decoder.decode(start, min(end, start + MAX_FUNCTION_BYTES))
+        survey.note(addresses, steps)
+        return _routine(linker, slicer, addresses, steps, end, paths)
+
+    routines = [describe(start, end) for start, end in ends.items()]
+    others = other_functions(linker, decoder, ends, survey)
+    ends |= others
+    routines += [describe(start, end) for start, end in others.items()]
+
+    # A compiler moves unlikely code to a fragment, which is jumped to but never called or taken.
+    branched_to = {
+        site.callee for routine in routines for site in routine.calls if site.kind == ir.BRANCH
+    }
+    fragments = branched_to - survey.called - survey.taken
+    framed = image.framed - survey.called - survey.taken  # reached by a table or an exception
+    in_tables = _table_entries(image, slicer, ends)
+
+    def real_calls(sites: tuple[CallSite, ...]) -> tuple[CallSite, ...]:
+        return tuple(site for site in sites if _is_call(site, ends, fragments))
+
+    return [
+        routine._replace(
+            calls=real_calls(routine.calls),
+            paths=tuple(dict.fromkeys(filter(None, map(real_calls, routine.paths)))),
+            references=tuple(address for address in routine.references if address in ends),
+            table_before=in_tables.get((routine.address, -1), ()),
+            table_after=in_tables.get((routine.address, +1), ()),
+            is_taken=routine.address in survey.taken,
+            is_fragment=routine.address in fragments or routine.address in framed,
+        )
+        for routine in sorted(routines, key=lambda routine: routine.address)
+    ]
+
+
+def _is_call(site: CallSite, ends: dict[int, int], fragments: set[int | str | None]) -> bool:
+    """Jumps between a function and its fragments are not."""
+    if site.kind != ir.CALL and isinstance(site.callee, int):
+        return site.callee in ends and site.callee not in fragments
+    return True
+
+
+def _routine(
+    linker: Linker, slicer: Slicer, addresses: list[int], steps: list[Step], end: int, paths: bool
+) -> Routine:
+    image, blocks = linker.image, basic_blocks(linker, addresses, steps)
+    _, _, _, _, mnemonics, shapes, constants, fields, _ = zip(*steps, strict=True)
+    strings: dict[str, None] = {}
+    imported: dict[str, None] = {}
+    functions: dict[int, None] = {}
+    contents: dict[int, None] = {}
+    for step in {step.reference: step for step in steps if step.reference}.values():
+        if step.kind >= ir.CALL or step.reference is None:
+            continue
+        value = slicer.at(step.reference)
+        if value.origin not in (STRING, FUNCTION):
+            value = slicer.stored_at(step.reference)
+        if value.origin == STRING:
+            strings[str(value.content)] = None
+        elif isinstance(value.content, str):
+            imported[value.content] = None
+        elif value.content is not None:
+            functions[value.content] = None
+        elif (region := image.region_of(step.reference)) and not region.writable:
+            data = image.read(step.reference, 8)
+            if len(data) == 8 and not _is_jump_table(image, step.reference, data):
+                contents[crc32(data)] = None
+
+    sequences: dict[tuple[CallSite, ...], None] = {}
+    for path in sample_paths(blocks, 4 * _MAX_PATHS) if paths else ():
+        if sites := slicer.along(addresses, steps, [blocks[block] for block in path]):
+            sequences[tuple(sites[:_MAX_PATH_CALLS])] = None
+    return Routine(
+        address=addresses[0],
+        size=end - addresses[0],
+        instructions=len(steps) - mnemonics.count(""),
+        blocks=len(blocks),
+        has_loop=any(s <= number for number, b in enumerate(blocks) for s in b.successors),
+        calls=tuple(slicer.call_sites(addresses, steps, blocks)),
+        paths=tuple(islice(sequences, _MAX_PATHS)),
+        strings=tuple(islice(strings, _MAX_LISTED)),
+        imported_data=tuple(imported),
+        references=tuple(functions),
+        contents=tuple(islice(contents, _MAX_LISTED)),
+        constants=_commonest(constants),
+        fields=_commonest(fields),
+        mnemonics=tuple(dict.fromkeys(filter(None, mnemonics))),
+        idioms=_idioms(mnemonics),
+        shape=crc32(array("I", filter(None, shapes))),
+    )
+
+
+def _idioms(mnemonics: tuple[str, ...]) -> tuple[int, ...]:
+    """The smallest hashes, so that two similar functions keep the same ones."""
+    telling = [name for name in mnemonics[:_IDIOM_REACH] if name not in _SHUFFLING]
+    runs = set(map(" ".join, zip(telling, telling[1:], telling[2:], strict=False)))
+    return tuple(sorted(crc32(run.encode()) for run in runs or {" ".join(telling)})[:_IDIOMS])
+
+
+def _is_jump_table(image: Image, address: int, data: bytes) -> bool:
+    return address in image.pointers or image.is_code(address + struct.unpack_from("<i", data)[0])
+
+
+def _commonest(numbers: tuple[int | None, ...]) -> tuple[int, ...]:
+    counts = Counter(numbers).most_common(_MAX_LISTED)
+    return tuple(number for number, _ in counts if number is not None)
+
+
+def _table_entries(
+    image: Image, slicer: Slicer, functions: dict[int, int]
+) -> dict[tuple[int, int], tuple[str, ...]]:
+    """The nearest string before (-1) and after (+1) each pointer to a function in the data."""
+    found: dict[tuple[int, int], tuple[str, ...]] = {}
+    for slot, function in image.pointers.items():
+        for side, reach in ((-1, 8), (+1, 3)) if function in functions else ():
+            if len(known := found.get((function, side), ())) < 2:
+                values = (slicer.stored_at(slot + 8 * side * n) for n in range(1, reach + 1))
+                texts = [str(value.content) for value in values if value.origin == STRING]
+                # A row may hold a name and then a help text. The name is the one without spaces.
+                text = min(texts[:2], key=lambda text: " " in text, default=None)
+                found[function, side] = (*known, text) if text and text not in known else known
+    return found

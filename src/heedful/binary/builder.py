@@ -1,0 +1,108 @@
+"""The sheet on which a function's words are gathered, and the meaning of their bits.
+
+Stored models depend on the order of the roles and marks: add at the end, and never reorder.
+"""
+
+from __future__ import annotations
+
+import re
+from enum import IntEnum, auto
+from itertools import pairwise
+from typing import NamedTuple
+
+from heedful.naming.features import Bits, places, role_shift
+from heedful.naming.words import Words, split_words
+
+_MAX_WORDS = 56
+IDENTIFIER = re.compile(r"[A-Za-z_]\w{2,63}")
+_NOT_WORDS = re.compile(
+    r"%[-+#\d.*]*(?:hh|ll|[hljzt])?[a-zA-Z]|\x1b\[\d*\w|\b(?:the|an?|be|of|\w)\b"
+)
+
+
+class Role(IntEnum):
+    CALL = 0
+    LAST_CALL = auto()
+    DATA = auto()
+    TEXT = auto()
+    IDENTIFIER = auto()  # a string that is one word
+    OWN_NAME = auto()  # a string that looks like `__func__`
+    SOURCE_FILE = auto()
+    TABLE_BEFORE = auto()
+    TABLE_AFTER = auto()
+    REGISTERED = auto()  # a string passed along with its address
+    RESEMBLES = auto()
+    ALSO_RESEMBLES = auto()
+    CALLER = auto()
+    CALLER_TEXT = auto()
+    CALLEE_CALL = auto()
+    CALLEE_TEXT = auto()
+    PREVIOUS = auto()
+    NEXT = auto()
+    NEIGHBOUR_TEXT = auto()
+    NEIGHBOUR_FILE = auto()
+    PROGRAM = auto()
+
+
+class Mark(Bits):
+    ONLY_HERE = auto()
+    IN_FEW = auto()
+    EVERYWHERE = auto()
+    TWICE = auto()
+    FOUR_TIMES = auto()
+    INTERNAL = auto()
+    ASSERTED = auto()
+    FIRST_WORD = auto()
+    ADJACENT = auto()
+    FAR = auto()
+    LIKELY = auto()
+    VERY_LIKELY = auto()
+    UNLIKELY = auto()
+    IN_CAPITALS = auto()
+
+
+OWN_ROLES = (
+    Role.OWN_NAME,
+    Role.IDENTIFIER,
+    Role.TEXT,
+    Role.TABLE_BEFORE,
+    Role.TABLE_AFTER,
+    Role.REGISTERED,
+)
+_LINKS = {Role.TEXT: 2, Role.CALLER_TEXT: 2, Role.CALLEE_TEXT: 2, Role.NEIGHBOUR_TEXT: 2}
+_LINKS |= dict.fromkeys(
+    (Role.RESEMBLES, Role.ALSO_RESEMBLES, Role.CALLER, Role.PREVIOUS, Role.NEXT), 4
+)
+_LINKS |= dict.fromkeys((Role.OWN_NAME, Role.TABLE_BEFORE, Role.TABLE_AFTER, Role.REGISTERED), 8)
+
+
+class Origin(NamedTuple):
+    """Where a word was first read."""
+
+    role: Role
+    text: str
+
+
+class Sheet:
+    """One function's words. Those entered first are kept when there are too many."""
+
+    def __init__(self) -> None:
+        self.tags: dict[str, int] = {}
+        self.links: dict[tuple[str, str], int] = {}
+        self.origins: dict[str, Origin] = {}
+        self.own_names: dict[Words, str] = {}  # the spelling of each name in its strings
+
+    def add(self, name: str, role: Role, marks: int = 0, origin: str | None = None) -> None:
+        words = split_words(name)[:8]
+        if role in OWN_ROLES and IDENTIFIER.fullmatch(name) and not name.isupper():
+            self.own_names.setdefault(words, name)
+        marks |= Mark.IN_CAPITALS * name.isupper()
+        for word, place in zip(words, places(len(words)), strict=True):
+            if word in self.tags or len(self.tags) < _MAX_WORDS:
+                self.tags[word] = self.tags.get(word, 0) | place << role_shift(role) | marks
+                self.origins.setdefault(word, Origin(role, origin or name))
+        for pair in pairwise(words):
+            self.links[pair] = self.links.get(pair, 0) | _LINKS.get(role, 1)
+
+    def add_text(self, text: str, role: Role, limit: int, marks: int = 0) -> None:
+        self.add(" ".join(_NOT_WORDS.sub(" ", text).split()[:limit]), role, marks, origin=text)

@@ -1,0 +1,206 @@
+"""What the pointer namer reads about a function of machine code."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from itertools import chain, islice
+from zlib import crc32
+
+from heedful.binary.analysis.slicing import ARG, FUNCTION, STRING, CallSite
+from heedful.binary.builder import IDENTIFIER, Mark, Role, Sheet
+from heedful.binary.processors import instructions as ir
+from heedful.binary.program import Program, Routine
+from heedful.binary.recognition.fingerprints import callers_of, plain_api
+from heedful.naming.features import Features
+from heedful.naming.words import split_words
+
+_LIKE_A_FUNCTION = re.compile(
+    r"\W{0,3}([A-Za-z_]\w*(?:[a-z]_[a-z]|[a-z][A-Z]|[A-Z]_[a-z])\w*)(?:$|[:( ])"
+)
+_SOURCE_FILE = re.compile(r"([\w-]+)\.(?:c|cc|cpp|cxx|rs)$")
+
+
+class Surroundings:
+    """A program with the names known so far: its exports, and what was recognised."""
+
+    def __init__(self, program: Program, names: Mapping[int, str]) -> None:
+        self.program, self.names = program, names
+        routines = program.routines
+        self._at = {routine.address: routine for routine in routines}
+        self._callers = callers_of(program)
+        self._users = Counter(chain.from_iterable(routine.strings for routine in routines))
+        # What each function is called, or seems to call itself.
+        self._titles = {r.address: title for r in routines if (title := self._title(r))}
+        self._files = [_source_file(routine) for routine in routines]
+        self._registered: dict[object, list[str]] = {}
+        for site in chain.from_iterable(routine.calls for routine in routines):
+            for value in site.arguments:
+                if value.origin == FUNCTION:
+                    self._registered.setdefault(value.content, []).extend(_texts(site))
+        own = {
+            r.address for r in routines if r.address in program.exports or r.address not in names
+        }
+        self._first_words = {
+            at: split_words(self._titles[at])[:1] for at in own & self._titles.keys()
+        }
+        self._habits = Counter(sorted(chain(*self._first_words.values()))).most_common(3)
+
+    def sheet(self, index: int, resembles: Sequence[tuple[str, float]]) -> Sheet:
+        routine, sheet = self.program.routines[index], Sheet()
+        self._add_own_words(sheet, routine)
+        for role, (name, confidence) in zip(
+            (Role.RESEMBLES, Role.ALSO_RESEMBLES), resembles, strict=False
+        ):
+            if confidence > 0.03:
+                level = Mark.VERY_LIKELY if confidence > 0.7 else Mark.LIKELY * (confidence > 0.3)
+                sheet.add(name, role, level | Mark.UNLIKELY * (confidence < 0.1))
+        self._add_neighbours(sheet, index)
+        unnamed = self._add_calls(sheet, routine)
+        for text in sorted(routine.strings, key=self._users.__getitem__)[:5]:
+            sheet.add_text(text, Role.TEXT, 6, self._rarity(text))
+        self._add_callers(sheet, routine)
+        for callee in sorted(unnamed, key=lambda callee: len(self._callers[callee.address]))[:3]:
+            for name in islice(dict.fromkeys(filter(None, map(self._callee, callee.calls))), 3):
+                if name != self.names.get(routine.address):
+                    sheet.add(plain_api(name), Role.CALLEE_CALL)
+            for text in callee.strings[:1]:
+                sheet.add_text(text, Role.CALLEE_TEXT, 3)
+        return sheet
+
+    def features(self, index: int, sheet: Sheet) -> Features:
+        routine = self.program.routines[index]
+        nearby = self.program.routines[max(0, index - 3) : index + 4]
+        related = [*(other.address for other in nearby), *self._callers[routine.address][:3]]
+        related += [site.callee for site in routine.calls if isinstance(site.callee, int)][:8]
+        taken = {
+            split_words(self._titles[at])
+            for at in related
+            if at != routine.address and at in self._titles
+        }
+        return Features.pack(sheet.tags, sheet.links, self._traits(routine), sorted(taken))
+
+    def _title(self, routine: Routine) -> str | None:
+        unique = (text for text in routine.strings if self._users[text] == 1)
+        guesses = (match[1] for match in map(_LIKE_A_FUNCTION.match, unique) if match)
+        return self.names.get(routine.address) or next(guesses, None)
+
+    def _callee(self, site: CallSite) -> str | None:
+        return self._titles.get(site.callee) if isinstance(site.callee, int) else site.callee
+
+    def _rarity(self, text: str) -> int:
+        users = self._users[text]
+        return Mark.ONLY_HERE if users == 1 else Mark.IN_FEW if users < 5 else Mark.EVERYWHERE
+
+    def _add_own_words(self, sheet: Sheet, routine: Routine) -> None:
+        asserted = {
+            t for s in routine.calls if "assert" in (self._callee(s) or "") for t in _texts(s)[-1:]
+        }
+        named = [(m[1], text) for text in routine.strings if (m := _LIKE_A_FUNCTION.match(text))]
+        named = [(t, t) for t in sorted(asserted) if IDENTIFIER.fullmatch(t)] + named
+        for position, (name, text) in enumerate(sorted(named, key=lambda n: self._users[n[1]])[:3]):
+            marks = Mark.ASSERTED * (text in asserted) | Mark.FIRST_WORD * (not position)
+            sheet.add(name, Role.OWN_NAME, marks | self._rarity(text), origin=text)
+        for role, texts in (
+            (Role.TABLE_BEFORE, routine.table_before),
+            (Role.TABLE_AFTER, routine.table_after),
+            (Role.REGISTERED, self._registered.get(routine.address, [])[:2]),
+        ):
+            for text in texts:
+                sheet.add_text(text, role, 4)
+        for text in islice(filter(IDENTIFIER.fullmatch, routine.strings), 3):
+            sheet.add(text, Role.IDENTIFIER, self._rarity(text))
+
+    def _add_calls(self, sheet: Sheet, routine: Routine) -> list[Routine]:
+        """Returns the callees without a name."""
+        sites = [site for site in routine.calls if site.callee != routine.address]
+        counts = Counter((self._callee(site), isinstance(site.callee, int)) for site in sites)
+        for (name, is_internal), count in islice(((k, n) for k, n in counts.items() if k[0]), 10):
+            marks = Mark.TWICE * (count > 1) | Mark.FOUR_TIMES * (count > 3)
+            sheet.add(plain_api(name or ""), Role.CALL, marks | Mark.INTERNAL * is_internal, name)
+        if sites and len(sites) < 6 and (name := self._callee(sites[-1])):
+            sheet.add(plain_api(name), Role.LAST_CALL, origin=name)
+        taken = (self._titles.get(at) for at in routine.references if at != routine.address)
+        for name in islice(filter(None, chain(routine.imported_data, taken)), 3):
+            sheet.add(plain_api(name), Role.DATA)
+        callees = dict.fromkeys(s.callee for s in sites if isinstance(s.callee, int))
+        return [self._at[at] for at in callees if at in self._at and at not in self._titles]
+
+    def _add_callers(self, sheet: Sheet, routine: Routine) -> None:
+        for caller in map(self._at.__getitem__, self._callers[routine.address][:3]):
+            if title := self._titles.get(caller.address):
+                sheet.add(title, Role.CALLER)
+            calls = caller.calls[:400]
+            here = next((i for i, site in enumerate(calls) if site.callee == routine.address), None)
+            # Its own arguments, or else the message that follows when it fails.
+            nearby = (
+                () if here is None else chain.from_iterable(map(_texts, calls[here : here + 3]))
+            )
+            for text in islice(nearby, 1):
+                sheet.add_text(text, Role.CALLER_TEXT, 4)
+
+    def _add_neighbours(self, sheet: Sheet, index: int) -> None:
+        routines = self.program.routines
+        if file := self._files[index]:
+            sheet.add(file, Role.SOURCE_FILE)
+        for role, step in ((Role.PREVIOUS, -1), (Role.NEXT, +1)):
+            side = [
+                i for i in range(index + step, index + 12 * step, step) if 0 <= i < len(routines)
+            ]
+            titled = next((i for i in side if routines[i].address in self._titles), None)
+            if titled is not None:
+                distance = abs(titled - index)
+                marks = Mark.ADJACENT * (distance == 1) | Mark.FAR * (distance > 4)
+                sheet.add(self._titles[routines[titled].address], role, marks)
+            if file := next(filter(None, map(self._files.__getitem__, side)), None):
+                sheet.add(file, Role.NEIGHBOUR_FILE)
+            texts = (
+                t for i in side[:3] for t in routines[i].table_before + routines[i].strings[:1]
+            )
+            for text in islice(texts, 1):
+                sheet.add_text(text, Role.NEIGHBOUR_TEXT, 3)
+        library = self.program.library_name.removeprefix("lib").partition(".")[0]
+        own = self._first_words.get(routines[index].address, ())
+        habits = sorted(((word in own) - count, word) for word, count in self._habits)
+        for word in filter(
+            None, (*(word for negated, word in habits[:2] if -negated > 3), library)
+        ):
+            sheet.add(word, Role.PROGRAM)
+
+    def _traits(self, routine: Routine) -> int:
+        calls = routine.calls
+        measures = (
+            (routine.instructions.bit_length(), 12),
+            (routine.blocks.bit_length(), 8),
+            (len(calls).bit_length(), 7),
+            (len(self._callers[routine.address]).bit_length(), 7),
+            (len(routine.strings).bit_length(), 5),
+            (len(routine.fields).bit_length(), 5),
+        )
+        facts = (
+            routine.has_loop,
+            routine.is_taken,
+            bool(routine.references),
+            any(site.callee is None for site in calls),
+            any(site.callee == routine.address for site in calls),
+            any(site.kind != ir.CALL for site in calls),
+            any(value.origin == ARG for site in calls for value in site.arguments),
+            "ret" in routine.mnemonics,
+        )
+        bits, start = sum(fact << bit for bit, fact in enumerate(facts)), len(facts)
+        for level, levels in measures:
+            bits, start = bits | 1 << start + min(level, levels - 1), start + levels
+        for mnemonic in routine.mnemonics:
+            bits |= 1 << 56 + crc32(mnemonic.encode()) % 72
+        for constant in routine.constants[:12]:
+            bits |= 1 << 128 + (constant % 61 if abs(constant) < 256 else 61 + (constant > 1 << 20))
+        return bits
+
+
+def _texts(site: CallSite) -> list[str]:
+    return [str(value.content) for value in site.arguments if value.origin == STRING]
+
+
+def _source_file(routine: Routine) -> str | None:
+    return next((match[1] for match in map(_SOURCE_FILE.search, routine.strings) if match), None)

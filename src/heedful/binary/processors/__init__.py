@@ -1,0 +1,1 @@
+"""Processors: each lowers its instructions to the few steps that the analysis knows."""

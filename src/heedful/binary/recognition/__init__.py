@@ -1,0 +1,1 @@
+"""A memory of known functions, and finding them in a program."""

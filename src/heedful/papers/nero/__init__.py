@@ -1,0 +1,1 @@
+"""Nero (David, Alon and Yahav): a function as the call sites along its paths."""

@@ -1,0 +1,178 @@
+"""`--model-type nero`: a function is the set of call-site sequences on its paths."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+from itertools import chain
+from typing import Any, NamedTuple, Self
+
+import torch
+from torch import Tensor
+from torch.nn.utils import rnn
+
+from heedful.binary.analysis.slicing import NUMBER, ORIGIN_NAMES, STRING, CallSite, prototypes
+from heedful.binary.program import Program, Routine, call_text
+from heedful.binary.verdicts import DECODED, Guess, Sign, Verdict
+from heedful.naming.confidence import (
+    Calibration,
+)
+from heedful.naming.model import NamingModel
+from heedful.naming.vocabulary import Vocabulary
+from heedful.naming.words import Words, split_words
+from heedful.nn.inputs import MAX_NAME_WORDS, PAD, UNKNOWN
+from heedful.papers.nero.network import (
+    ARGUMENT_TOKENS,
+    CALLEE_WORDS,
+    NeroConfig,
+    NeroNetwork,
+    Paths,
+)
+from heedful.papers.recurrent import Speaker
+from heedful.training.task import fingerprint_of
+
+VARIANTS = {
+    "nero": NeroConfig(),
+    "nero-no-apis": NeroConfig(apis=False),
+    "nero-no-values": NeroConfig(values=False),
+}
+_SPECIFIER = re.compile(r"%[-+#\d.*]*[a-z]{1,3}\b")
+_CHUNK = 512
+
+Site = tuple[Words, Words]  # the callee's words, and the arguments' tokens
+Sequences = tuple[tuple[Site, ...], ...]
+_NO_CALLS: Sequences = (((("<no calls>",), ()),),)
+
+
+class NeroExample(NamedTuple):
+    sequences: Sequences
+    name: Words
+
+    @property
+    def words(self) -> Words:
+        return tuple(
+            dict.fromkeys(word for path in self.sequences for site in path for word in chain(*site))
+        )
+
+
+def sequences_of(routine: Routine, config: NeroConfig) -> Sequences:
+    return tuple(tuple(_site(site, config) for site in path) for path in routine.paths) or _NO_CALLS
+
+
+def _site(site: CallSite, config: NeroConfig) -> Site:
+    callee: Words = ("<indirect>",) if site.callee is None else ("<internal>",)
+    kinds = ""
+    if isinstance(site.callee, str):
+        callee = split_words(site.callee)[:CALLEE_WORDS] if config.apis else ("<import>",)
+        kinds = prototypes().get(site.callee, "")
+    tokens: list[str] = []
+    for position, (origin, content) in enumerate(site.arguments if config.values else ()):
+        if origin == STRING:
+            tokens += [word for word in split_words(_SPECIFIER.sub(" ", str(content))) if word[1:]]
+        elif origin == NUMBER:
+            tokens.append("STK" if kinds[position : position + 1] == "p" else str(content))
+        else:
+            tokens.append(ORIGIN_NAMES[origin])
+    return callee, tuple(tokens[:ARGUMENT_TOKENS])
+
+
+class Nero(NamingModel[Sequences]):
+    """`from_pretrained` and `save_pretrained` are public."""
+
+    model_type = "nero"
+    network: NeroNetwork
+
+    def __init__(
+        self, config: NeroConfig, vocabulary: Vocabulary, calibration: Calibration | None = None
+    ) -> None:
+        self.network = NeroNetwork(config, len(vocabulary), vocabulary.sayable)
+        self.vocabulary, self.calibration = vocabulary, calibration or Calibration()
+
+    @classmethod
+    def from_settings(cls, config: dict[str, Any], vocabulary: Any) -> Self:
+        words = Vocabulary(vocabulary, config["sayable"])
+        return cls(
+            NeroConfig(**config["network"]), words, Calibration.restore(config["calibration"])
+        )
+
+    def settings(self) -> tuple[dict[str, Any], Any]:
+        config = {
+            "network": asdict(self.network.config),
+            "sayable": self.vocabulary.sayable,
+            "calibration": asdict(self.calibration),
+        }
+        return config, self.vocabulary.words
+
+    def name(self, program: Program, top: int = 1, signs: bool = False) -> Iterator[Verdict]:
+        for start in range(0, len(program.routines), _CHUNK):
+            routines = program.routines[start : start + _CHUNK]
+            functions = [sequences_of(routine, self.network.config) for routine in routines]
+            found = self.predict(functions, top=top, attention=signs)
+            for routine, (ranked, attention, _) in zip(routines, found, strict=True):
+                guesses = [Guess("_".join(c.words), c.words, p, DECODED) for c, p in ranked[:top]]
+                weights: dict[int, float] = defaultdict(float)
+                for site, weight in zip(chain(*routine.paths), attention, strict=False):
+                    weights[site.address] += weight
+                calls = routine.calls if signs else ()
+                yield Verdict(
+                    guesses,
+                    [
+                        Sign(call_text(s, program.exports), "call", weights[s.address], s.address)
+                        for s in calls
+                    ],
+                )
+
+    def read(self, functions: Sequence[Sequences]) -> Speaker:
+        encoded = self.network.encode(self._batch(functions))
+        return Speaker(self.network, self.vocabulary, MAX_NAME_WORDS, *encoded)
+
+    def length(self, function: Sequences) -> int:
+        return sum(map(len, function))
+
+    def cost(self, function: Sequences) -> int:
+        return self.length(function) + 4
+
+    def _batch(self, functions: Sequence[Sequences]) -> Paths:
+        device, ids = self.device, self.vocabulary.ids
+        rows: dict[Site, int] = {}
+        paths = [
+            torch.tensor([rows.setdefault(site, len(rows)) for site in path])
+            for path in chain(*functions)
+        ]
+
+        def padded(words: Words, size: int) -> list[int]:
+            return [ids.get(word, UNKNOWN) for word in words] + [PAD] * (size - len(words))
+
+        sites = [
+            padded(callee, CALLEE_WORDS) + padded(values, ARGUMENT_TOKENS)
+            for callee, values in rows
+        ]
+        return Paths(
+            torch.tensor(sites, device=device),
+            rnn.pad_sequence(paths, batch_first=True).to(device),
+            torch.tensor([len(path) for path in paths]),
+            [sum(map(len, sequences)) for sequences in functions],
+        )
+
+
+class NeroTask:
+    def __init__(
+        self, nero: Nero, training: Sequence[NeroExample], validation: Sequence[NeroExample]
+    ) -> None:
+        self.nero, self.model, self.training, self.validation = (
+            nero,
+            nero.network,
+            training,
+            validation,
+        )
+        self.lengths = [nero.cost(example.sequences) for example in training]
+        self.fingerprint = fingerprint_of([nero.network.config, nero.vocabulary.words, *training])
+
+    def loss(self, examples: Sequence[int]) -> tuple[Tensor, int]:
+        sequences, names = zip(*(self.training[index] for index in examples), strict=True)
+        return self.nero.read(sequences).loss(names)
+
+    def validate(self) -> dict[str, float]:
+        return self.nero.validation_figures(self.validation)

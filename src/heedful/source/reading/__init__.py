@@ -1,0 +1,1 @@
+"""From a file's bytes to its functions, and what the models read of each."""

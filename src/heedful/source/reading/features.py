@@ -1,0 +1,203 @@
+"""Gather what a reviewer would read about a function, all but its name."""
+
+from __future__ import annotations
+
+import re
+
+from heedful.naming.words import split_words
+from heedful.source.reading.builder import Sheet, derived
+from heedful.source.reading.functions import IGNORE_COMMENT, Function
+from heedful.source.reading.neighbours import Neighbourhood
+from heedful.source.reading.tags import FACT_TRAITS, Mark, Role, measure_trait
+from heedful.source.reading.tokens import Token, prose_runs
+
+NO_OFFSET = -1
+_DOC_WORDS, _FIRST_SENTENCE_WORDS = 24, 12
+_CALLERS = 3
+_DOC_TAGS = re.compile(r"[@\\]param\b|<(type)?param\b|:param\b|\bArgs:|\bParameters\n")
+_DOC_POSITIONS = (Mark.DOC_WORD_1, *[Mark.DOC_WORD_2_3] * 2, *[Mark.DOC_WORD_4_7] * 4)
+_USE_TRAITS = {
+    Mark.IN_CONDITION: FACT_TRAITS["used_in_condition"],
+    Mark.IN_RETURN: FACT_TRAITS["used_in_return"],
+    Mark.IN_ARGUMENT: FACT_TRAITS["used_in_argument"],
+}
+
+
+def body_features(function: Function) -> Sheet:
+    """The signature and the body alone."""
+    sheet = _own_code(function, Sheet(function.key))
+    sheet.traits |= FACT_TRAITS["no_context"]
+    sheet.trim()
+    return sheet
+
+
+def context_features(neighbours: Neighbourhood, index: int, file_stem: str) -> Sheet:
+    function = neighbours.functions[index]
+    sheet = _own_code(function, Sheet(function.key))
+    _add_doc(sheet, function)
+    _add_owners(sheet, neighbours, index)
+    _add_callers(sheet, neighbours, index)
+    for run in prose_runs(file_stem, 4):
+        sheet.add(run[1], Role.FILE, NO_OFFSET)
+    compared = _add_siblings(sheet, neighbours, index)
+
+    sheet.trim()
+    for word in sheet.tags:
+        marks = neighbours.spread(index, word)
+        for other, mark in compared:
+            if neighbours.body_has(other, word, hidden=function.key):
+                marks |= mark
+        sheet.tags[word] |= marks
+    return sheet
+
+
+def named_features(function: Function, file_stem: str) -> Sheet:
+    """The name, signature, body, owner and file, with nothing masked and no doc comment."""
+    sheet = Sheet("")
+    sheet.add(function.key, Role.NAME, function.offset)
+    _own_code(function, sheet)
+    for text, offset, role, _ in function.scope:
+        sheet.add(text, role, offset)
+    for run in prose_runs(file_stem, 4):
+        sheet.add(run[1], Role.FILE, NO_OFFSET)
+    sheet.trim()
+    return sheet
+
+
+def _own_code(function: Function, sheet: Sheet) -> Sheet:
+    sheet.traits = function.traits
+    sheet.add_code(function.tokens)
+    for role in (Role.PARAMETER, Role.PARAMETER_TYPE):
+        if first := next((token for token in function.tokens if token.role == role), None):
+            sheet.mark(first.text, Mark.FIRST_PARAMETER)
+    # The last call that is not an argument to another often does the real work.
+    for text, offset, role, zones in reversed(function.tokens):
+        if role == Role.CALLEE and not zones & (Mark.IN_ARGUMENT | Mark.IN_THROW):
+            sheet.add(text, Role.LAST_CALLEE, offset)
+            break
+    return sheet
+
+
+def _add_doc(sheet: Sheet, function: Function) -> None:
+    if not function.doc:
+        return
+    sheet.traits |= FACT_TRAITS["documented"]
+    text = "\n".join(token.text for token in function.doc)
+    tokens: list[Token] = []
+    position, end, later = 0, 0, 0
+    for run in prose_runs(_DOC_TAGS.split(text, maxsplit=1)[0], _DOC_WORDS):
+        if tokens and re.search(r"\.\s", text[end : run.start()]):
+            later = Mark.DOC_LATER_SENTENCE
+        if later and len(tokens) >= _FIRST_SENTENCE_WORDS:
+            break
+        word, end, marks = run[1], run.end(), later
+        if word != function.key:
+            marks |= _DOC_POSITIONS[position] if position < len(_DOC_POSITIONS) else 0
+            if position == 0 and _is_verb(word):
+                word = derived(_imperative(word))
+            position += 1
+        tokens.append(Token(word, function.doc[0].offset, Role.DOC, marks))
+    sheet.add_prose(tokens)
+
+
+def _is_verb(word: str) -> bool:
+    return bool(re.fullmatch("[A-Za-z][a-z]{2,}(?<![sui])s", word))
+
+
+def _imperative(verb: str) -> str:
+    """Docs say "Fetches" where names say `fetch`."""
+    return re.sub("(?<=..)ies$", "ys", re.sub("(ss|sh|ch|x|o)es$", r"\1s", verb))[:-1]
+
+
+def _add_owners(sheet: Sheet, neighbours: Neighbourhood, index: int) -> None:
+    function = neighbours.functions[index]
+    for text, offset, role, _ in function.scope:
+        sheet.add(text, role, offset)
+        sheet.traits |= FACT_TRAITS["method"]
+    if outer := neighbours.enclosing(function.offset, but=index):
+        sheet.add(outer.key, Role.OUTER_FUNCTION, outer.offset)
+        sheet.traits |= FACT_TRAITS["nested"]
+
+
+def _add_callers(sheet: Sheet, neighbours: Neighbourhood, index: int) -> None:
+    uses = neighbours.uses(index, 8)
+    sheet.traits |= measure_trait("uses", len(uses).bit_length())
+    for position in uses[:_CALLERS]:
+        use = neighbours.file.tokens[position]
+        sheet.traits |= FACT_TRAITS[
+            "used_as_callee" if use.role == Role.CALLEE else "used_as_value"
+        ]
+        sheet.traits |= sum(trait for zone, trait in _USE_TRAITS.items() if use.zones & zone)
+        if caller := neighbours.enclosing(use.offset):
+            sheet.add(caller.key, Role.CALLER, caller.offset)
+            sheet.take(caller.key)
+        for text, offset, role, _ in neighbours.line_around(position, 4):
+            if role in (Role.STRING, Role.COMMENT):
+                runs = prose_runs(text, 5) if not IGNORE_COMMENT.search(text) else []
+                sheet.add_prose(Token(run[1], offset, Role.CALL_TEXT, 0) for run in runs)
+            elif offset < use.offset and role in (Role.LOCAL, Role.ASSIGNED, Role.KEY):
+                sheet.add(text, Role.CALL_RESULT, offset)
+            elif offset != use.offset:
+                sheet.add(text, Role.CALL_LINE, offset)
+
+
+def _add_siblings(sheet: Sheet, neighbours: Neighbourhood, index: int) -> list[tuple[int, int]]:
+    """Enter other functions' names. Returns those to compare bodies with, and the mark for each."""
+    function = neighbours.functions[index]
+    previous, following = neighbours.adjacent(index, -1), neighbours.adjacent(index, +1)
+    alike = neighbours.alike(index, 3)
+    first, second, third = [*(other for other, _ in alike), None, None, None][:3]
+
+    compared = []
+    for other, role, mark in (
+        (first, Role.ALIKE_1, Mark.IN_BODY_OF_ALIKE_1),
+        (second, Role.ALIKE_2, Mark.IN_BODY_OF_ALIKE_2),
+        (third, Role.ALIKE_3, 0),
+        (previous, Role.PREVIOUS, Mark.IN_BODY_OF_PREVIOUS),
+        (following, Role.NEXT, Mark.IN_BODY_OF_NEXT),
+    ):
+        if other is not None:
+            sibling = neighbours.functions[other]
+            sheet.add(sibling.key, role, sibling.offset)
+            sheet.take(sibling.key)
+            compared += [(other, mark)] if mark else []
+    for word in neighbours.habits(index, 3):
+        sheet.add(derived(word), Role.HABIT, NO_OFFSET)
+    for text in neighbours.mentions[index]:
+        if text in neighbours.by_name:
+            sheet.mark(text, Mark.IN_SIBLING_MENTIONED)
+            sheet.take(text)
+    for other, mark in ((first, Mark.ANALOGOUS_1), (second, Mark.ANALOGOUS_2)):
+        if other is not None:
+            for text in _analogous(neighbours, index, other):
+                sheet.mark(text, mark)
+
+    def is_outside(other: int | None) -> bool:
+        return other is None or neighbours.functions[other].scope_offset != function.scope_offset
+
+    facts = {
+        "overloaded": len(neighbours.by_name[function.key]) > 1,
+        "first_in_scope": is_outside(previous),
+        "last_in_scope": is_outside(following),
+        "previous_is_alike": first is not None and first == previous,
+        "next_is_alike": first is not None and first == following,
+    }
+    sheet.traits |= sum(FACT_TRAITS[fact] for fact, holds in facts.items() if holds)
+    sheet.traits |= measure_trait("siblings", len(neighbours.functions).bit_length())
+    sheet.traits |= measure_trait("alike", int(10 * alike[0][1]) if alike else 0)
+    return compared
+
+
+def _analogous(neighbours: Neighbourhood, index: int, other: int) -> list[str]:
+    """Names that play the role here which, in the other function, gave that one its name.
+
+    If `get_width` returns `self.width`, and this function returns `self.height`: `height`.
+    """
+    ours, theirs = neighbours.mentions[index], neighbours.mentions[other]
+    hidden, their_name = neighbours.functions[index].key, neighbours.functions[other].key
+    their_words = set(split_words(their_name))
+    telling = 0
+    for text, roles in theirs.items():
+        if text not in ours and text != hidden and not their_words.isdisjoint(split_words(text)):
+            telling |= roles
+    return [text for text, roles in ours.items() if roles & telling and text not in theirs]

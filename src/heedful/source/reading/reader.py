@@ -1,0 +1,192 @@
+"""A source file's content to functions that are ready for the namer."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias, TypeVar
+
+from heedful.naming.features import Example, Features
+from heedful.naming.words import split_words
+from heedful.source.reading.builder import Sheet
+from heedful.source.reading.containers import code_in
+from heedful.source.reading.features import body_features, context_features
+from heedful.source.reading.functions import Function, SourceFile
+from heedful.source.reading.languages import plain_name
+from heedful.source.reading.neighbours import Neighbourhood
+from heedful.source.reading.parsing import parse
+from heedful.source.reading.tags import Role
+from heedful.source.style import Style, styles
+
+if TYPE_CHECKING:
+    from heedful.source.reading.paths import Contexts, PathExample
+
+Leaf: TypeAlias = tuple[int, int, str]  # its line, its column, and the start of its text
+Item = TypeVar("Item")
+
+MAX_EXCERPT_BYTES, _MARGIN_BYTES = 12_000, 200
+
+TEST_FOLDERS = tuple(
+    f"{name}/"
+    for name in """[Tt]est [Tt]ests __tests__ testdata testsuite testing spec unittest unittests
+    *[-_.][Tt]est *[-_.][Tt]ests *.Tests.* *.Test.*""".split()  # noqa: SIM905
+)
+TEST_FILES = ("*_test.*", "*_unittest.*", "*.test.*", "*.spec.*", "test_*.py")
+
+
+class Parsed(list[Item]):
+    """A file's functions, and the first and last line of each region that may hide more."""
+
+    def __init__(self, items: Iterable[Item], unparsed: Sequence[tuple[int, int]]) -> None:
+        super().__init__(items)
+        self.unparsed = unparsed
+
+
+class Origins(NamedTuple):
+    """Where each word of the features was read."""
+
+    lines: tuple[int, ...]  # 0 if on no line
+    roles: bytes
+
+    @classmethod
+    def of(cls, sheet: Sheet, file: SourceFile) -> Origins:
+        places = [sheet.origins[word] for word in sheet.tags]
+        return cls(tuple(file.line_of(at) for at, _ in places), bytes(role for _, role in places))
+
+
+class SourceFunction(NamedTuple):
+    name: str
+    language: str
+    line: int
+    column: int  # from 1, in code points
+    scope: str
+    features: Features
+    origins: Origins
+    digits: dict[str, str]
+    style: Style
+    digest: bytes  # equal for copies of a function, whatever their layout and comments
+    is_accessor: bool
+    is_ignored: bool
+    excerpt: tuple[int, str] | None  # first line and text
+    # For code2vec and code2seq, in place of the features.
+    contexts: Contexts | None
+    leaves: list[Leaf]
+
+    @property
+    def example(self) -> Example:
+        return Example(self.features, split_words(self.name))
+
+    @property
+    def path_example(self) -> PathExample:
+        from heedful.source.reading.paths import PathExample
+
+        assert self.contexts is not None
+        return PathExample(self.contexts, split_words(self.name))
+
+
+def open_source(
+    path: str, content: bytes, encoding: str | None = None
+) -> tuple[SourceFile, bytes, str]:
+    """The parsed file; its text in UTF-8; and its stem."""
+    (text, language, unread), file_name = code_in(path, content, encoding), plain_name(path)
+    file = parse(text, language, is_header=file_name.suffix.lower() == ".h")
+    file.unparsed = sorted([*file.unparsed, *unread])
+    return file, file.source, file_name.stem
+
+
+def read_source(
+    path: str,
+    content: bytes,
+    context: bool = True,
+    excerpts: bool = False,
+    scheme: str | None = None,
+    leaves: bool = False,
+    encoding: str | None = None,
+) -> Parsed[SourceFunction]:
+    """`scheme` asks for that model's path contexts, and `leaves` for where they end."""
+    file, original, stem = open_source(path, content, encoding)
+    if scheme:
+        sheets = (Sheet(function.key) for function in file.functions)
+    elif context:
+        neighbours = Neighbourhood(file)
+        sheets = (context_features(neighbours, i, stem) for i in range(len(file.functions)))
+    else:
+        sheets = (body_features(function) for function in file.functions)
+    columns = _columns(file, original, (function.offset for function in file.functions))
+    found, paths = [], _contexts(file, scheme) if scheme else None
+    for function, sheet, style, column in zip(
+        file.functions, sheets, styles(file), columns, strict=True
+    ):
+        contexts, spans = next(paths) if paths else (None, [])
+        found.append(
+            SourceFunction(
+                name=function.name,
+                language=file.language.name,
+                line=file.line_of(function.offset),
+                column=column,
+                scope=scope_of(file, function),
+                features=sheet.features(),
+                origins=Origins.of(sheet, file),
+                digits=sheet.digits(),
+                style=style,
+                digest=digest_of(function),
+                is_accessor=function.is_accessor,
+                is_ignored=function.is_ignored,
+                excerpt=excerpt_of(file, original, function) if excerpts else None,
+                contexts=contexts,
+                leaves=_leaves(file, original, spans) if leaves else [],
+            )
+        )
+    return Parsed(found, file.unparsed)
+
+
+def _contexts(file: SourceFile, scheme: str) -> Iterator[tuple[Contexts, list[tuple[int, int]]]]:
+    from heedful.source.reading.paths import SCHEMES, contexts_of, nodes_of  # slow: NumPy
+
+    trees, names = [f.tree() for f in file.functions], [f.key for f in file.functions]
+    if scheme in SCHEMES:
+        found = contexts_of(trees, names, file.source, SCHEMES[scheme])
+    else:
+        found = (nodes_of(*both, file.source) for both in zip(trees, names, strict=True))
+    return zip(found, (tree.spans for tree in trees), strict=True)
+
+
+def _leaves(file: SourceFile, source: bytes, spans: list[tuple[int, int]]) -> list[Leaf]:
+    columns = _columns(file, source, (start for start, _ in spans))
+    texts = (source[start : min(end, start + 40)].partition(b"\n")[0] for start, end in spans)
+    return [
+        (file.line_of(start), column, text.decode(errors="ignore"))
+        for (start, _), column, text in zip(spans, columns, texts, strict=True)
+    ]
+
+
+def _columns(file: SourceFile, source: bytes, offsets: Iterable[int]) -> Iterator[int]:
+    """Each counts on from the last, since a bundle may have all its functions on one line."""
+    done, column = 0, 1
+    for offset in offsets:
+        if (line_start := file.line_starts[file.line_of(offset) - 1]) > done:
+            done, column = line_start, 1
+        column += len(source[done:offset].decode(errors="replace"))
+        done = offset
+        yield column
+
+
+def scope_of(file: SourceFile, function: Function) -> str:
+    owners = [token.text for token in function.scope if token.role == Role.SCOPE]
+    # A Go receiver is a variable, then its type.
+    return ".".join(owners[1:2] or owners if file.language.name == "go" else owners)
+
+
+def digest_of(function: Function) -> bytes:
+    code = (token.text for token in function.tokens if token.role != Role.COMMENT)
+    identity = " ".join([function.key, str(function.traits), *code])
+    return hashlib.blake2b(identity.encode(), digest_size=8).digest()
+
+
+def excerpt_of(file: SourceFile, source: bytes, function: Function) -> tuple[int, str]:
+    start, end = function.span
+    line = file.line_of(start)
+    if start - file.line_starts[line - 1] < _MARGIN_BYTES:
+        start = file.line_starts[line - 1]  # so that columns are true
+    text = source[start : min(end, start + MAX_EXCERPT_BYTES)].decode(errors="ignore")
+    return line, text + (" …" if end - start > MAX_EXCERPT_BYTES else "")

@@ -1,0 +1,1 @@
+"""Where parsers and models run: a sandbox, a pool of them, or a cluster."""
