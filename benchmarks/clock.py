@@ -14,7 +14,7 @@ from benchmarks.projects import print_row
 _ROUNDS = 5
 _TIMED = (
     "heedful.api.training",
-    "heedful.api.training.job",
+    "heedful.training.job",
     "heedful.naming.fitting",
     "heedful.training.loop",
 )

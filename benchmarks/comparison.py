@@ -19,14 +19,15 @@ from benchmarks.clock import cpu_minutes
 from benchmarks.neighbours import nearest
 from benchmarks.projects import LEFT_OUT, inputs_of, print_row, projects
 from benchmarks.relations import related, with_relations
-from heedful.api.reading import Input, source_of
-from heedful.api.training import source as training
-from heedful.api.training.job import Job
 from heedful.cli.tuning import tune_process
+from heedful.files.inputs import Input
 from heedful.naming.metrics import Tally
 from heedful.runtime.devices import choose_device
+from heedful.source import training as training
+from heedful.source.reading.inputs import source_of
 from heedful.source.reading.reader import SourceFunction, digest_of, open_source, read_source
 from heedful.source.specimens import Specimen
+from heedful.training.job import Job
 
 # Each system's model type, and whether it reads the context.
 SYSTEMS = {

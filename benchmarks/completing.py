@@ -20,9 +20,9 @@ import torch
 import heedful
 from benchmarks.clock import cpu_minutes
 from benchmarks.projects import LEFT_OUT, inputs_of, print_row
-from heedful.api.holes import Hole, candidates_for, hits, sample_holes
 from heedful.cli.tuning import tune_process
 from heedful.source.completing.actions import actions_of
+from heedful.source.completing.scoring import Hole, candidates_for, hits, sample_holes
 
 Filler = Callable[[Hole], list[list[str]]]
 _PROMPT_TOKENS, _NEW_TOKENS = 256, 16

@@ -15,10 +15,9 @@ import numpy as np
 import heedful
 from benchmarks.neighbours import nearest
 from benchmarks.projects import inputs_of, print_row, projects
-from heedful.api.reading import reading_subjects
 from heedful.naming.metrics import Tally
 from heedful.naming.words import distinct, split_words
-from heedful.source.describing.reader import Subject
+from heedful.source.describing.reader import Subject, reading_subjects
 from heedful.source.describing.scores import SentenceTally, content_words
 from heedful.source.finding.terms import stem
 from recipes.source_describer import corpus, training

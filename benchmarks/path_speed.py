@@ -8,8 +8,8 @@ from pathlib import Path
 from statistics import median
 
 from benchmarks.projects import inputs_of, print_row
-from heedful.api.reading import source_of
 from heedful.cli.tuning import tune_process
+from heedful.source.reading.inputs import source_of
 from heedful.source.reading.languages import language_of, parser_for
 from heedful.source.reading.reader import read_source
 

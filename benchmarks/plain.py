@@ -15,10 +15,11 @@ import torch
 from torch import Tensor, nn
 
 import heedful
-from heedful.api.reading import Input, Options, read_input
-from heedful.api.sources import Sources
+from heedful.files.inputs import Input
 from heedful.naming.batch import make_batch, words_of
 from heedful.nn.inputs import END, MASKED, MAX_NAME_WORDS, START, UNKNOWN
+from heedful.pipeline.reading import Options, read_input
+from heedful.pipeline.sources import Sources
 from heedful.source.reading.reader import SourceFunction
 
 BATCH = 128

@@ -16,7 +16,7 @@ from statistics import median
 from typing import NamedTuple
 
 from benchmarks.projects import print_row
-from heedful.api.sources import Sources
+from heedful.pipeline.sources import Sources
 
 
 class Usage(NamedTuple):

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from heedful.api.reading import Input, Options, reading
-from heedful.api.sources import Sources
+from heedful.files.inputs import Input
+from heedful.pipeline.reading import Options, reading
+from heedful.pipeline.sources import Sources
 from heedful.source.reading.languages import language_of
 from heedful.source.reading.reader import TEST_FILES, TEST_FOLDERS, SourceFunction
 

@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.projects import inputs_of, print_row, projects
-from heedful.api.reading import source_of
 from heedful.source.completing.actions import actions_of, spelled_out
 from heedful.source.completing.documents import Document
 from heedful.source.completing.printing import code_of
 from heedful.source.completing.syntax import is_compound
+from heedful.source.reading.inputs import source_of
 
 
 def round_trips(document: Document) -> Iterator[tuple[str, bool]]:

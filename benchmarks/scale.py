@@ -18,11 +18,11 @@ STEPS = 1100
 
 
 def stream(folder: Path) -> None:
-    from heedful.api.training.prepared import Prepared
     from heedful.cli.tuning import tune_process
     from heedful.naming.fitting import new_namer
     from heedful.naming.task import NamingTask
     from heedful.runtime.batching import shuffled_batches
+    from heedful.source.preparing.corpus import Prepared
 
     tune_process()
     namer = new_namer([], 0)

@@ -15,8 +15,8 @@ from statistics import median
 import heedful
 from benchmarks.peers import MiniLM
 from benchmarks.projects import print_row
-from heedful.api.reading import source_of
-from heedful.api.sources import Sources
+from heedful.pipeline.sources import Sources
+from heedful.source.reading.inputs import source_of
 from heedful.source.reading.reader import read_source
 
 

@@ -18,7 +18,6 @@ import heedful
 from benchmarks.clock import compare
 from benchmarks.projects import print_row
 from heedful.api.models import located
-from heedful.api.text_scores import score_generator
 from heedful.cli.tuning import tune_process
 from heedful.files.datasets import read_data
 from heedful.nn.positions import SinusoidalPositions
@@ -26,6 +25,7 @@ from heedful.runtime.batching import shuffled_batches
 from heedful.text import fitting
 from heedful.text.corpus import read_parallel
 from heedful.text.network import TextConfig
+from heedful.text.scoring import score_generator
 from heedful.text.tasks import SMOOTHING, TranslatingTask
 from heedful.text.tokenizer import Tokenizer
 from heedful.training.optimizer import make_optimizers

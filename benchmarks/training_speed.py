@@ -20,16 +20,17 @@ import torch
 from torch.utils.flop_counter import FlopCounterMode
 
 from benchmarks.projects import print_row
-from heedful.api.reading import Options, reading
-from heedful.api.sources import Sources
 from heedful.cli.tuning import tune_process
 from heedful.naming.features import Example
-from heedful.naming.fitting import BASE, BASE_ACCUMULATE, SMALL, new_namer, schedule_for
+from heedful.naming.fitting import BASE, BASE_ACCUMULATE, SMALL, new_namer
 from heedful.naming.task import NamingTask
 from heedful.nn.attention import recorded_attention
 from heedful.nn.config import TransformerConfig
+from heedful.pipeline.reading import Options, reading
+from heedful.pipeline.sources import Sources
 from heedful.training.loop import Run
 from heedful.training.process_group import ProcessGroup, join
+from heedful.training.schedules import schedule_for
 
 FILES, BATCHES, WARM_UP, MATRIX, BATCHES_A_PRODUCT = 1000, 120, 3, 2048, 6
 

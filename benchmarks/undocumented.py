@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks.projects import inputs_of
-from heedful.api.indexing import Indexer
-from heedful.api.reading import source_of
 from heedful.source.describing.reader import read_subjects
 from heedful.source.finding.index import Index
+from heedful.source.finding.indexer import Indexer
 from heedful.source.finding.lexicon import Lexicon
+from heedful.source.reading.inputs import source_of
 from heedful.source.reading.languages import language_of
 from heedful.source.reading.reader import open_source
 

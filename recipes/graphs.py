@@ -14,12 +14,13 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from heedful.api.reading import Input, Options, read_input
+from heedful.files.inputs import Input
 from heedful.naming.decoding import Encoded
 from heedful.naming.fitting import BASE, SMALL
 from heedful.naming.namer import Namer
 from heedful.naming.vocabulary import SPECIAL, Vocabulary
 from heedful.nn.attention import recorded_attention
+from heedful.pipeline.reading import Options, read_input
 from heedful.runtime.exported import GRAPHS, STAGES, WEIGHT, ExportedModel
 from heedful.source.completing.completer import Completer
 from heedful.source.completing.documents import Document

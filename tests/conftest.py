@@ -9,8 +9,9 @@ import pytest
 from click.testing import CliRunner
 
 import heedful
-from heedful.api.reading import Input, Options, read_input
 from heedful.cli import main
+from heedful.files.inputs import Input
+from heedful.pipeline.reading import Options, read_input
 
 SAMPLES = Path(__file__).parent / "samples"
 SAMPLE_FILES = sorted(file.name for file in SAMPLES.iterdir() if file.is_file())

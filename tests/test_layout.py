@@ -8,6 +8,7 @@ ROWS = [
     {"cli"},
     {"api"},
     {"probe"},
+    {"pipeline"},
     {"papers"},
     {"source", "binary", "graph", "text"},
     {"naming"},

@@ -10,7 +10,7 @@ from pathlib import Path
 import torch
 
 import heedful
-from heedful.api.training.prepared import Prepared
+from heedful.source.preparing.corpus import Prepared
 from heedful.training import shards
 
 STORED = Path(__file__).parents[2] / "tests/formats/1"

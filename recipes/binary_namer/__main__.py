@@ -12,8 +12,6 @@ from collections import Counter, defaultdict
 from pathlib import Path
 
 from heedful.api.models import BINARY_NAMER
-from heedful.api.reading import Options, reading
-from heedful.api.sources import Sources
 from heedful.binary import fitting
 from heedful.binary.fitting import Lesson
 from heedful.binary.namer import BinaryNamer
@@ -21,6 +19,8 @@ from heedful.binary.program import Program
 from heedful.binary.recognition.memory import Memory
 from heedful.binary.verdicts import is_scored
 from heedful.naming.task import NamingTask
+from heedful.pipeline.reading import Options, reading
+from heedful.pipeline.sources import Sources
 from heedful.training.loop import Schedule
 from recipes.binary_namer import card, stock, transfer
 from recipes.common import lasting_objects, parse_options, train

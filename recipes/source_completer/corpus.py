@@ -7,10 +7,10 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from heedful.api.reading import source_of
 from heedful.source.completing.documents import Document
 from heedful.source.completing.outline import Outline
 from heedful.source.completing.targets import targets_of
+from heedful.source.reading.inputs import source_of
 from recipes.source_namer.corpus import is_ordinary, shuffled_inputs
 from recipes.source_namer.stock import Package, packages
 

@@ -8,9 +8,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-from heedful.api.reading import reading_subjects
 from heedful.naming.features import Features
 from heedful.naming.words import split_words
+from heedful.source.describing.reader import reading_subjects
 from heedful.source.describing.task import Documented
 from recipes.source_namer.corpus import interned, is_ordinary, rows, shuffled_inputs, write_rows
 from recipes.source_namer.stock import Package, packages

@@ -11,11 +11,12 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from heedful.api.reading import Input, Options, reading
-from heedful.api.sources import Sources
 from heedful.files.atomic import replacing
+from heedful.files.inputs import Input
 from heedful.naming.features import Example, Features
 from heedful.naming.words import split_words
+from heedful.pipeline.reading import Options, reading
+from heedful.pipeline.sources import Sources
 from heedful.source.reading.reader import TEST_FILES, TEST_FOLDERS
 from recipes.source_namer.stock import Package, packages
 

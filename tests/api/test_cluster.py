@@ -13,7 +13,7 @@ import pytest
 
 import heedful
 from heedful import HeedfulError
-from heedful.api import stream
+from heedful.pipeline import naming as stream
 from heedful.workers.executor import executor_for
 from tests.binary.conftest import build  # noqa: F401 (a fixture)
 from tests.conftest import run

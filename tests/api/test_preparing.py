@@ -10,9 +10,9 @@ from safetensors import safe_open
 
 import heedful
 from heedful import HeedfulError
-from heedful.api.training import prepared
-from heedful.api.training.prepared import Prepared
 from heedful.naming.task import NamingTask
+from heedful.source.preparing import corpus as prepared
+from heedful.source.preparing.corpus import Prepared
 from heedful.source.specimens import Specimen
 from heedful.training import shards
 from tests.conftest import SAMPLE_FILES, json_lines, read, run

@@ -7,13 +7,14 @@ import sys
 import pytest
 
 from heedful import HeedfulError
-from heedful.api.reading import Input, Options, reading
 from heedful.binary.formats import elf
 from heedful.binary.formats.headers import SYMTAB, read_headers, with_section_table
 from heedful.binary.formats.symbols import Symbol, with_symbols
 from heedful.binary.labels import STARTUP, label, labels
 from heedful.binary.program import Program, call_text
 from heedful.binary.reader import read_program
+from heedful.files.inputs import Input
+from heedful.pipeline.reading import Options, reading
 from tests.binary.conftest import nm, tool
 
 NO_TABLES = "--strip-all -R .eh_frame -R .eh_frame_hdr"

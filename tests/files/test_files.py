@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 
 from heedful import HeedfulError
-from heedful.api.sources import Sources
 from heedful.files.atomic import replacing, write_files
 from heedful.files.discovery import RealPaths
+from heedful.pipeline.sources import Sources
 from heedful.workers.pool import Pool
 from heedful.workers.sandbox import WORKER_MEMORY
 from tests.files.moods import act

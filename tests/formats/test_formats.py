@@ -8,9 +8,9 @@ import pytest
 
 import heedful
 from heedful.api.models import load_lexicon
-from heedful.api.training.prepared import Prepared
 from heedful.source.finding.ranking import query_scores
 from heedful.source.finding.store import load_index
+from heedful.source.preparing.corpus import Prepared
 from heedful.training.loop import Run
 from tests.binary.conftest import build  # noqa: F401 (a fixture)
 from tests.conftest import SAMPLES, names

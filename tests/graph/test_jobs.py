@@ -10,8 +10,8 @@ from torch_geometric.datasets import KarateClub
 
 import heedful
 from heedful.api.training import TASKS
-from heedful.api.training.graph_splits import _link_samples
 from heedful.graph.fitting import RECIPES
+from heedful.graph.training_splits import _link_samples
 from tests.conftest import SAMPLES, json_lines, run
 from tests.graph.conftest import chains, graphs_in, saved
 

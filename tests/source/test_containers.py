@@ -7,7 +7,7 @@ import pytest
 
 import heedful
 from heedful import HeedfulError
-from heedful.api.sources import Sources
+from heedful.pipeline.sources import Sources
 from tests.conftest import json_lines, names, read, run
 
 CELLS = [

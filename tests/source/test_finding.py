@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 
 import heedful
-from heedful.api import indexing
 from heedful.source.describing.reader import read_subjects
+from heedful.source.finding import indexer as indexing
 from heedful.source.finding import store
 from tests.conftest import SAMPLES, json_lines, run, run_process
 

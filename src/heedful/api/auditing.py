@@ -7,10 +7,10 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from heedful.api import audit_subjects as subjects
 from heedful.api.models import TEXT_TYPES, ModelLike, load_model, located, type_of
-from heedful.api.sources import Sources
 from heedful.files.errors import HeedfulError
+from heedful.pipeline.sources import Sources
+from heedful.probe import subjects as subjects
 from heedful.probe.audit import audit_call
 from heedful.probe.capture import first_calls
 from heedful.records import Head

@@ -7,8 +7,8 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from heedful.api.outputs import check_output, writing
 from heedful.files.errors import HeedfulError, cause_of
+from heedful.pipeline.outputs import check_output, writing
 from heedful.records import Function
 from heedful.runtime.folder import check_version, read_text
 

@@ -7,15 +7,15 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from heedful.api.documents import document_of, trying
 from heedful.api.limits import check_top
 from heedful.api.models import ModelLike, load_completer
-from heedful.api.reading import Paths
-from heedful.api.sources import Sources
 from heedful.files.errors import HeedfulError
+from heedful.files.inputs import Paths
+from heedful.pipeline.sources import Sources
 from heedful.records import Candidate, Completion, Error, Excerpt, Node
 from heedful.source.completing.actions import END, KIND, STYLES, Mode, replay
 from heedful.source.completing.documents import Document, Span
+from heedful.source.completing.inputs import document_of, trying
 from heedful.source.completing.syntax import HOLE
 from heedful.source.completing.targets import targets_of
 

@@ -8,16 +8,16 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 from heedful.api.models import ModelLike, load_describer
-from heedful.api.presenting import excerpt_with, word_evidence
-from heedful.api.reading import Input, Paths, reading_subjects
-from heedful.api.sources import Sources
-from heedful.api.stream import in_chunks
 from heedful.files.errors import HeedfulError
+from heedful.files.inputs import Input, Paths
 from heedful.naming.words import split_words
+from heedful.pipeline.presenting import excerpt_with, word_evidence
+from heedful.pipeline.sources import Sources
 from heedful.records import Description, Error, Metrics
-from heedful.source.describing.reader import Subject
+from heedful.source.describing.reader import Subject, reading_subjects
 from heedful.source.describing.scores import SentenceTally
 from heedful.source.describing.summaries import doc_comment, sentence
+from heedful.workers.reading import in_chunks
 
 if TYPE_CHECKING:
     from heedful.source.describing.describer import Sentence

@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import chain
-from statistics import mean
-from typing import Any, NamedTuple
+from typing import Any
 
 from heedful.api.models import (
     COMPLETER_TYPES,
@@ -18,25 +16,20 @@ from heedful.api.models import (
     located,
     type_of,
 )
-from heedful.api.presenting import is_confident
-from heedful.api.reading import Options, Paths, arguments_of, reading
-from heedful.api.sources import Sources
-from heedful.api.stream import NamedFunction, NamedRoutine, in_chunks, predictions
 from heedful.binary.program import LANGUAGE
 from heedful.binary.verdicts import is_scored, true_words
 from heedful.files.errors import HeedfulError
-from heedful.naming.metrics import Outcome, Tally, percent
+from heedful.files.inputs import Paths, arguments_of
+from heedful.naming.metrics import Outcome
+from heedful.naming.scoring import Case, score
+from heedful.pipeline.naming import NamedFunction, NamedRoutine, predictions
+from heedful.pipeline.reading import Options, reading
+from heedful.pipeline.sources import Sources
 from heedful.records import Error, Metrics
 from heedful.source.reading.languages import dialect_of
+from heedful.workers.reading import in_chunks
 
 _EXTRACTED_CHUNK = 1000
-
-
-class Case(NamedTuple):
-    language: str
-    outcome: Outcome
-    threshold: float | None
-    is_accessor: bool = False
 
 
 def evaluate(
@@ -63,7 +56,7 @@ def evaluate(
     a graph model gives one for each part of a split.
     """
     if model is not None and type_of(model := located(model)) == "graph":
-        from heedful.api.graph_scores import evaluate_graphs
+        from heedful.graph.scoring import evaluate_graphs
 
         if target or precision != "float32":
             raise HeedfulError("--target and --precision do not apply to a model of graphs")
@@ -72,8 +65,8 @@ def evaluate(
     if split or nodes:
         raise HeedfulError("--split and --nodes apply only to a model of graphs")
     if model is not None and type_of(model) in TEXT_TYPES:
-        from heedful.api.text_scores import evaluate_text
         from heedful.text.corpus import Layout
+        from heedful.text.scoring import evaluate_text
 
         loaded = load_model(model, device=device, precision=precision)
         yield from evaluate_text(loaded, arguments_of(paths), Layout(column, target, encoding))
@@ -89,7 +82,7 @@ def evaluate(
         )
         return
     if model is not None and type_of(model) in COMPLETER_TYPES:
-        from heedful.api.holes import evaluate_completer
+        from heedful.source.completing.scoring import evaluate_completer
 
         yield from evaluate_completer(load_completer(model, device), sources.inputs(), jobs)
         return
@@ -134,43 +127,3 @@ def _cases(stream: Iterable[NamedFunction | NamedRoutine | Error]) -> Iterator[C
             best, labels = found.verdict.guesses[0], found.program.labels[found.routine.address]
             outcome = Outcome(best.words, true_words(labels, best.words), best.confidence)
             yield Case(LANGUAGE, outcome, found.threshold)
-
-
-def score(cases: Iterable[Case | Error]) -> Iterator[Metrics | Error]:
-    tallies: dict[str, dict[str, Tally]] = defaultdict(lambda: defaultdict(Tally))
-    for case in cases:
-        if isinstance(case, Error):
-            yield case
-            continue
-        suggested, true, confidence = case.outcome
-        groups = ["all", "accessors" if case.is_accessor else "others"]
-        groups += ["confident"] * is_confident(confidence, case.threshold)
-        for language in (case.language, "all"):
-            for group in groups:
-                tallies[language][group].add(suggested, true)
-    if not tallies:
-        raise HeedfulError("there are no functions to evaluate")
-
-    pooled = tallies.pop("all")
-    for language in sorted(tallies):
-        yield Metrics(language=language, figures=_figures(tallies[language], [tallies[language]]))
-    yield Metrics(language="all", figures=_figures(pooled, list(tallies.values())))
-
-
-def _figures(
-    groups: dict[str, Tally], languages: list[dict[str, Tally]]
-) -> dict[str, float | None]:
-    def measure(group: str, metric: str) -> float | None:
-        return round(getattr(groups[group], metric), 2) if groups[group].functions else None
-
-    metrics = ("precision", "recall", "f1", "exact_match")
-    functions = groups["all"].functions
-    return {
-        "functions": functions,
-        **{metric: measure("all", metric) for metric in metrics},
-        "mean_f1": round(mean(language["all"].f1 for language in languages), 2),
-        "accessors": groups["accessors"].functions,
-        **{f"{g}_{m}": measure(g, m) for g in ("accessors", "others") for m in metrics},
-        "confident_share": round(percent(groups["confident"].functions, functions), 2),
-        "confident_precision": measure("confident", "precision"),
-    }

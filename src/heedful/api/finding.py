@@ -7,14 +7,14 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
-from heedful.api.indexing import Indexed, Indexer
 from heedful.api.limits import MAX_MATCHES, check_top
 from heedful.api.models import ModelLike
-from heedful.api.reading import Paths
-from heedful.api.sources import Sources
 from heedful.files.errors import HeedfulError
+from heedful.files.inputs import Paths
+from heedful.pipeline.sources import Sources
 from heedful.records import Error, Match
 from heedful.source.finding.index import Index
+from heedful.source.finding.indexer import Indexed, Indexer
 from heedful.source.finding.ranking import best_rows, likeness, query_scores, query_terms
 
 MAX_QUERY = 2000

@@ -10,12 +10,12 @@ import os
 from collections.abc import Callable, Collection, Iterator
 from typing import Any, TypeVar
 
-from heedful.api.graph_records import NO_PAIRS, bottleneck_of, explanation_of, predictions_of
-from heedful.api.graph_rows import Row, load_graph_model, read_all, rows_of, wishes_for
 from heedful.api.limits import MAX_MATCHES, check_top
 from heedful.api.models import ModelLike
 from heedful.files.errors import HeedfulError
+from heedful.graph.answers import NO_PAIRS, bottleneck_of, explanation_of, predictions_of
 from heedful.graph.graphs import Graph
+from heedful.graph.rows import Row, load_graph_model, read_all, rows_of, wishes_for
 from heedful.records import Bottleneck, Error, Explanation, Prediction
 from heedful.workers.pool import chunks_of
 

@@ -11,10 +11,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias, cast
 
-from heedful.api.reading import PATH_MODELS, Content
 from heedful.files.errors import HeedfulError, needing_torch
 from heedful.files.release import digest_of_files
+from heedful.pipeline.reading import Content
 from heedful.runtime.folder import CONFIG, VOCABULARY, WEIGHTS, loading, read_config, read_json
+from heedful.source.reading.languages import PATH_MODELS
 from heedful.text.imported.architectures import is_checkpoint, type_of_checkpoint
 from heedful.text.imported.hub import download, hub_id
 

@@ -10,16 +10,19 @@ from typing import NamedTuple
 from heedful.api.baseline import Baseline
 from heedful.api.limits import check_top
 from heedful.api.models import ModelLike, Models, digest_of_model, portable
-from heedful.api.presenting import binary_record, source_record
-from heedful.api.reading import Input, Options, Paths, Reading, reading, unparsed_in
-from heedful.api.remembering import Named, remembered
-from heedful.api.sources import Sources
-from heedful.api.stream import NamedFunction, NamedRoutine, in_chunks, predictions
 from heedful.files.cache import Cache
 from heedful.files.errors import HeedfulError
+from heedful.files.inputs import Input, Paths
 from heedful.files.release import release_digest
+from heedful.pipeline.cache import Named, remembered
+from heedful.pipeline.naming import NamedFunction, NamedRoutine, predictions
+from heedful.pipeline.presenting import binary_record, source_record
+from heedful.pipeline.reading import Options, Reading, reading
+from heedful.pipeline.sources import Sources
 from heedful.records import Error, Function
+from heedful.source.reading.inputs import unparsed_in
 from heedful.workers.executor import executor_for
+from heedful.workers.reading import in_chunks
 
 
 class _Request(NamedTuple):

@@ -14,19 +14,14 @@ from functools import partial
 from itertools import count, islice, takewhile
 from pathlib import Path
 
-from heedful.api.reading import (
-    PATH_MODELS,
-    Input,
-    Options,
-    Paths,
-    read_input,
-    reading_with,
-    source_of,
-)
-from heedful.api.sources import Sources
 from heedful.files.atomic import claimed
 from heedful.files.errors import HeedfulError, first_causes
+from heedful.files.inputs import Input, Paths
+from heedful.pipeline.reading import Options, read_input
+from heedful.pipeline.sources import Sources
 from heedful.records import Error, Metrics
+from heedful.source.reading.inputs import reading_with, source_of
+from heedful.source.reading.languages import PATH_MODELS
 from heedful.source.specimens import Specimen
 from heedful.training import shards
 from heedful.training.shards import Manifest, NewShard, Notes, shard_path

@@ -9,11 +9,11 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from heedful.api.outputs import PathLike, check_output, writing
-from heedful.api.reading import MAX_PROGRAM_BYTES
 from heedful.binary.formats.symbols import Symbol, with_symbols
 from heedful.files.decoding import read_bytes, read_start
 from heedful.files.errors import HeedfulError, cause_of
+from heedful.files.inputs import MAX_PROGRAM_BYTES
+from heedful.pipeline.outputs import PathLike, check_output, writing
 from heedful.records import Error, Function
 
 _HEADER_BYTES = 64

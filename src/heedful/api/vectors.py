@@ -11,7 +11,6 @@ from urllib.parse import quote
 
 import numpy as np
 
-from heedful.api.indexing import Indexer
 from heedful.api.limits import MAX_MATCHES, check_top
 from heedful.api.models import (
     TEXT_TYPES,
@@ -22,17 +21,19 @@ from heedful.api.models import (
     located,
     type_of,
 )
-from heedful.api.outputs import PathLike, check_ending, writing
-from heedful.api.reading import Options, Paths, reading
-from heedful.api.sources import Sources
-from heedful.api.stream import in_chunks
 from heedful.files.errors import HeedfulError, first_causes
+from heedful.files.inputs import Paths
 from heedful.naming.vocabulary import SPECIAL
+from heedful.pipeline.outputs import PathLike, check_ending, writing
+from heedful.pipeline.reading import Options, reading
+from heedful.pipeline.sources import Sources
 from heedful.records import Error, Match
+from heedful.source.finding.indexer import Indexer
 from heedful.source.finding.lexicon import unit
 from heedful.source.finding.names import NameSpace, parse_expression
 from heedful.source.style import Style
 from heedful.workers.executor import executor_for
+from heedful.workers.reading import in_chunks
 
 if TYPE_CHECKING:
     from heedful.papers.paths.namers import Code2Vec

@@ -35,7 +35,7 @@ def lab(
     depth         Add & Norm ablated, from 2 to 48 layers
     counting      which networks learn to count
     """
-    from heedful.api.outputs import writing
+    from heedful.pipeline.outputs import writing
     from heedful.report import plots
 
     if (ending := Path(plot or ".png").name.rpartition(".")[2].lower()) not in plots.FORMATS:

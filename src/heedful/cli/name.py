@@ -100,8 +100,8 @@ def name(
 def _with_symbols(
     path: str, out: str, settings: dict[str, Any], quiet: bool
 ) -> list[heedful.Function | heedful.Error]:
-    from heedful.api.outputs import check_output
     from heedful.api.symbols import is_copy
+    from heedful.pipeline.outputs import check_output
 
     check_output(out, paths_besides("write_symbols"), partial(is_copy, path))
     records = list(heedful.name(path, **settings))
@@ -114,7 +114,7 @@ def _with_symbols(
 def _update_baseline(
     file: str, paths: tuple[str, ...], settings: dict[str, Any], quiet: bool
 ) -> None:
-    from heedful.api.outputs import check_output
+    from heedful.pipeline.outputs import check_output
 
     def findings() -> Iterator[heedful.Function]:
         records = (totals := Totals()).count(lambda: heedful.check(paths, **settings))

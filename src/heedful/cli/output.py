@@ -93,8 +93,8 @@ class Totals:
 
     def has_read(self) -> bool:
         """Whether any input was read. One that was may still give no result."""
-        from heedful.api.survey import PROGRAM, SCRIPT, SOURCE, kind_of
         from heedful.files.discovery import discover
+        from heedful.pipeline.survey import PROGRAM, SCRIPT, SOURCE, kind_of
 
         def files(path: str) -> Iterable[str]:
             if os.path.isdir(path):  # noqa: PTH112 (Path("") would be a folder)
@@ -116,7 +116,7 @@ def emit(
     comments: bool = False,
 ) -> Totals:
     """Render records as they come; most are of type `kind`. A bad `output` is noticed first."""
-    from heedful.api.outputs import check_ending, writing
+    from heedful.pipeline.outputs import check_ending, writing
     from heedful.report import page, predictions, sarif, tables, text
 
     form, output = format_for(form, output), None if output == "-" else output

@@ -9,15 +9,13 @@ from contextlib import nullcontext
 import torch
 from torch import Tensor, nn
 
-from heedful.training.process_group import ProcessGroup, unshared
+from heedful.training.process_group import ALONE, ProcessGroup, unshared
 from heedful.training.task import Task
 
 
 class Gradients:
-    def __init__(
-        self, task: Task, processes: ProcessGroup = ProcessGroup(), bfloat16: bool = False
-    ) -> None:
-        self._model, self._team = task.model, processes
+    def __init__(self, task: Task, processes: ProcessGroup = ALONE, bfloat16: bool = False) -> None:
+        self._model, self._processes = task.model, processes
         self._loss = processes.parallel(_Loss(task, bfloat16))
 
     def accumulate(self, batches: Sequence[Sequence[int]], seed: str | None = None) -> float:
@@ -25,7 +23,7 @@ class Gradients:
 
         With a `seed`, a batch's dropout does not depend on which process takes it.
         """
-        processes = self._team
+        processes = self._processes
         self._model.zero_grad()
         mine = range(processes.rank, len(batches), processes.size)
         total, targets = 0.0, 0

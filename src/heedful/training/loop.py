@@ -23,7 +23,7 @@ from heedful.runtime.folder import CHECKPOINT, CONFIG
 from heedful.training.checkpoint import Kept, Progress, load_checkpoint, save_checkpoint
 from heedful.training.gradients import Gradients
 from heedful.training.optimizer import make_optimizers
-from heedful.training.process_group import ProcessGroup
+from heedful.training.process_group import ALONE, ProcessGroup
 from heedful.training.streaming import StreamedTask, size_of
 from heedful.training.task import Task
 
@@ -79,7 +79,7 @@ class Run:
         schedule: Schedule,
         folder: Path | None,
         resume: bool = False,
-        processes: ProcessGroup = ProcessGroup(),  # noqa: B008 (immutable)
+        processes: ProcessGroup = ALONE,
     ) -> None:
         self.task, self.schedule, self.processes = task, schedule, processes
         self.folder = folder if processes.is_leader else None

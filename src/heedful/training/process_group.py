@@ -62,6 +62,9 @@ class ProcessGroup:
         return wrap(module, find_unused_parameters=True, **{buffers: False})
 
 
+ALONE = ProcessGroup()
+
+
 def unshared(module: nn.Module) -> AbstractContextManager[None]:
     """Inside, the gradients of a `parallel` module only add up in this process."""
     return getattr(module, "no_sync", nullcontext)()

@@ -2,14 +2,20 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager
+from functools import partial
 from typing import NamedTuple
 
+from heedful.files.errors import HeedfulError
+from heedful.files.inputs import Input
 from heedful.naming.features import Features
 from heedful.naming.words import Words
 from heedful.source.describing.summaries import summary_of
 from heedful.source.finding.shapes import shape_of
 from heedful.source.finding.terms import Terms, terms_of
 from heedful.source.reading.features import named_features
+from heedful.source.reading.inputs import reading_with, source_of
 from heedful.source.reading.reader import (
     Origins,
     Parsed,
@@ -19,6 +25,7 @@ from heedful.source.reading.reader import (
     scope_of,
 )
 from heedful.source.style import styles
+from heedful.workers.reading import Workers
 
 MAX_SEARCHED_BYTES = 64_000
 
@@ -75,3 +82,14 @@ def read_subjects(
             )
         )
     return Parsed(subjects, file.unparsed)
+
+
+def reading_subjects(
+    inputs: Iterable[Input], workers: Workers = None, **options: bool
+) -> AbstractContextManager[Iterator[tuple[str, list[Subject] | HeedfulError]]]:
+    """The options are those of `read_subjects`."""
+    return reading_with(partial(_subjects_in, options=options), inputs, workers)
+
+
+def _subjects_in(item: Input, options: dict[str, bool]) -> list[Subject]:
+    return read_subjects(item.path, source_of(item), encoding=item.encoding, **options)

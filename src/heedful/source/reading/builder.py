@@ -1,4 +1,4 @@
-"""The sheet on which one function's features are gathered. Every word enters here, past the mask."""
+"""Gathers one function's features. Every word enters here, past the mask."""
 
 from __future__ import annotations
 

@@ -181,6 +181,7 @@ CPP = replace(
 LANGUAGES = (JAVA, CSHARP, PYTHON, JAVASCRIPT, TYPESCRIPT, TSX, GO, RUST, C, CPP)
 # The endings of files of extracted paths, and the model that reads each.
 DIALECTS = {".c2s": "code2seq", ".c2v": "code2vec"}
+PATH_MODELS = (*DIALECTS.values(), "diffuser")
 _BY_SUFFIX = {suffix: language for language in LANGUAGES for suffix in language.suffixes.split()}
 # Other names that kernels, `lang` attributes and shebangs have for a language.
 _ALIASES = {

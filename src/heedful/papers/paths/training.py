@@ -10,19 +10,19 @@ from itertools import accumulate, chain
 
 import torch
 
-from heedful.api.evaluation import Case, score
-from heedful.api.training.job import Job, Trained
-from heedful.api.training.prepared import Prepared
-from heedful.api.training.source import distinct_functions, source_cases
 from heedful.files.errors import HeedfulError
+from heedful.naming.scoring import Case, score
 from heedful.papers.paths.diffuser import DiffuserNamer
 from heedful.papers.paths.extracted import open_extracted
 from heedful.papers.paths.namers import Code2Seq, Code2Vec, PathNamer
 from heedful.papers.paths.task import PathTask
 from heedful.records import Error
+from heedful.source.preparing.corpus import Prepared
 from heedful.source.reading.languages import dialect_of
 from heedful.source.reading.paths import PathExample
 from heedful.source.specimens import Specimen
+from heedful.source.training import distinct_functions, source_cases
+from heedful.training.job import Job, Trained
 from heedful.training.streaming import size_of
 from heedful.training.task import Task
 

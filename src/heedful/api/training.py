@@ -19,25 +19,21 @@ from heedful.api.models import (
     of_type,
     type_of,
 )
-from heedful.api.outputs import PathLike, check_output
-from heedful.api.reading import (
-    PATH_MODELS,
-    Paths,
-    arguments_of,
-)
-from heedful.api.sources import Sources
-from heedful.api.training.choices import Choices, targets_in
-from heedful.api.training.code import Code, train_on_code
 from heedful.files.atomic import finish_writing
 from heedful.files.decoding import read_start
 from heedful.files.errors import HeedfulError, import_extra
+from heedful.files.inputs import Paths, arguments_of
+from heedful.pipeline.outputs import PathLike, check_output
+from heedful.pipeline.sources import Sources
+from heedful.pipeline.training import Code, train_on_code
 from heedful.records import Error, Metrics
 from heedful.report.text import text as rendered
 from heedful.runtime.folder import CARD, CHECKPOINT, CONFIG, LOG, VOCABULARY, WEIGHTS, read_config
-from heedful.source.reading.languages import dialect_of
+from heedful.source.reading.languages import PATH_MODELS, dialect_of
+from heedful.training.choices import Choices, targets_in
 
 if TYPE_CHECKING:
-    from heedful.api.training.job import Job
+    from heedful.training.job import Job
 
 # Each task, with its model types.
 TASKS = {
@@ -160,8 +156,8 @@ def train(
     @cache
     def begin() -> Job:
         """Slow, so it is first called once the workers are reading."""
-        from heedful.api.training.job import Job
         from heedful.runtime.devices import choose_device, uses_bfloat16
+        from heedful.training.job import Job
         from heedful.training.process_group import join
 
         processes = join(chosen := choose_device(device))
@@ -173,11 +169,11 @@ def train(
         return Job(out, minutes, steps, seed, resume, chosen, began, watch, base, *sharing)
 
     if task == "graph":
-        from heedful.api.training.graphs import train_on_graphs
+        from heedful.graph.training import train_on_graphs
 
         trained = train_on_graphs(begin(), data, model_type, choices, jobs)
     elif task in _TEXT_TASKS:
-        from heedful.api.training.text import train_on_text
+        from heedful.text.training import train_on_text
 
         trained = train_on_text(begin(), arguments, model_type or TASKS[task][0], choices)
     else:

@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 
-from heedful.api.graph_rows import Row, load_graph_model, read_all, rows_of, wishes_for
 from heedful.api.models import ModelLike
 from heedful.files.errors import HeedfulError
 from heedful.files.splits import SPLITS
@@ -20,6 +19,7 @@ from heedful.graph.links import hide_links
 from heedful.graph.metrics import figures_of
 from heedful.graph.model import GraphModel
 from heedful.graph.network import Example
+from heedful.graph.rows import Row, load_graph_model, read_all, rows_of, wishes_for
 from heedful.records import Error, Metrics
 
 Parts = dict[str, list[Example]]

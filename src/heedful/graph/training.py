@@ -8,21 +8,21 @@ from typing import Any, cast
 
 import torch
 
-from heedful.api.graph_rows import read_all, rows_of, wishes_for
-from heedful.api.graph_scores import hashes_in, labelled, scores
-from heedful.api.training.choices import Choices
-from heedful.api.training.graph_splits import for_training, graphs_of, with_validation
-from heedful.api.training.job import Closing, Job, Trained
 from heedful.files.errors import HeedfulError
 from heedful.files.splits import SPLITS
 from heedful.graph import fitting, splits
 from heedful.graph.features import Schema
 from heedful.graph.graphs import CIP, Graph
 from heedful.graph.model import GraphModel
+from heedful.graph.rows import read_all, rows_of, wishes_for
+from heedful.graph.scoring import hashes_in, labelled, scores
 from heedful.graph.targets import find_targets, learn_goal
 from heedful.graph.task import MARK, GraphTask
+from heedful.graph.training_splits import for_training, graphs_of, with_validation
 from heedful.runtime.folder import CHECKPOINT
 from heedful.training.checkpoint import fingerprint_in
+from heedful.training.choices import Choices
+from heedful.training.job import Closing, Job, Trained
 
 _SHAPE = ("layers", "width", "hops", "fully_adjacent")
 

@@ -6,9 +6,10 @@ from collections.abc import Iterable
 from itertools import accumulate
 from typing import TYPE_CHECKING
 
-from heedful.api.stream import NamedFunction, NamedRoutine
 from heedful.binary.program import LANGUAGE
 from heedful.naming.features import MASK, Features
+from heedful.naming.scoring import is_confident
+from heedful.pipeline.naming import NamedFunction, NamedRoutine
 from heedful.records import Evidence, Excerpt, Function, Span, Suggestion
 from heedful.source.reading.reader import Leaf, Origins
 from heedful.source.reading.tags import place_of
@@ -17,10 +18,6 @@ if TYPE_CHECKING:
     from heedful.source.reading.paths import Contexts
 
 _WORDS_SHOWN, _SIGNS_SHOWN = 5, 12
-
-
-def is_confident(confidence: float, threshold: float | None) -> bool:
-    return threshold is not None and round(confidence, 3) >= threshold
 
 
 def source_record(found: NamedFunction, top: int) -> Function:

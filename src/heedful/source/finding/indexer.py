@@ -12,19 +12,17 @@ from functools import cached_property, partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from heedful.api.models import ModelLike, load_describer, load_lexicon, portable
-from heedful.api.reading import (
-    Input,
-    reading_subjects,
-    source_of,
-)
-from heedful.api.sources import Sources
-from heedful.api.stream import in_chunks
 from heedful.files.errors import HeedfulError, cause_of
+from heedful.files.inputs import Input
 from heedful.files.release import release_digest
+from heedful.pipeline.sources import Sources
 from heedful.records import Error
+from heedful.source.describing.reader import reading_subjects
 from heedful.source.finding.index import Index
 from heedful.source.finding.store import Entry, index_path, load_index, save_index
+from heedful.source.reading.inputs import source_of
 from heedful.workers.executor import executor_for
+from heedful.workers.reading import in_chunks
 
 if TYPE_CHECKING:
     from heedful.source.describing.describer import Describer

@@ -14,14 +14,13 @@ from typing import Any, NamedTuple, TypeVar
 
 import torch
 
-from heedful.api.models import Model
 from heedful.files.atomic import claimed, make_folder
 from heedful.files.errors import HeedfulError, first_causes
-from heedful.naming.fitting import schedule_for, within_budget
 from heedful.records import Error, Metrics
 from heedful.training.checkpoint import Progress
 from heedful.training.loop import Run, Schedule, Watcher
 from heedful.training.process_group import ProcessGroup
+from heedful.training.schedules import schedule_for, within_budget
 from heedful.training.streaming import size_of
 from heedful.training.task import Task
 
@@ -40,7 +39,7 @@ class Closing(NamedTuple):
 
 
 class Trained(NamedTuple):
-    model: Model
+    model: Any
     learned: str  # from what, such as "120 functions"
     scores: Iterable[Metrics | Error]  # on the held-out functions
 
@@ -55,7 +54,7 @@ class Job:
     device: torch.device
     began: float
     watch: Watcher | None
-    base: Model | None
+    base: Any  # the model to start from, if any
     processes: ProcessGroup = field(default_factory=ProcessGroup)
     accumulate: int | None = None
     bfloat16: bool = False

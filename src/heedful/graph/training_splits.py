@@ -9,11 +9,11 @@ from typing import cast
 
 import numpy as np
 
-from heedful.api.graph_rows import Row
-from heedful.api.training.job import HELD_OUT_SHARE, Job
 from heedful.graph import splits
 from heedful.graph.graphs import Graph
 from heedful.graph.links import hide_links, without_links
+from heedful.graph.rows import Row
+from heedful.training.job import HELD_OUT_SHARE, Job
 
 _SHARE_WITHIN = 0.2  # of one graph's nodes or pairs
 _LEAST_GRAPHS, _LINK_SAMPLES, _LINK_SAMPLE_EDGES = 10, 20, 200_000

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from heedful.api.graph_rows import Row
 from heedful.files.errors import HeedfulError
 from heedful.graph.bottlenecks import curvatures, measure
 from heedful.graph.graphs import Graph
 from heedful.graph.layout import drawing_of
 from heedful.graph.links import with_candidates
+from heedful.graph.rows import Row
 from heedful.records import Bottleneck, Edge, Explanation, Gaze, Pair, Prediction
 
 if TYPE_CHECKING:

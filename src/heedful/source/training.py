@@ -7,15 +7,15 @@ from collections.abc import Sequence
 from itertools import chain
 from typing import Protocol, TypeVar
 
-from heedful.api.evaluation import Case, score
-from heedful.api.training.job import Job, Trained
-from heedful.api.training.prepared import Prepared
 from heedful.naming.fitting import BASE, BASE_ACCUMULATE, SMALL, new_namer, with_words_of
 from heedful.naming.model import Prediction
 from heedful.naming.namer import Namer
+from heedful.naming.scoring import Case, score
 from heedful.naming.task import NamingTask
 from heedful.naming.words import split_words
+from heedful.source.preparing.corpus import Prepared
 from heedful.source.specimens import Specimen
+from heedful.training.job import Job, Trained
 from heedful.training.streaming import size_of
 
 _log = logging.getLogger("heedful")

@@ -12,14 +12,12 @@ from typing import Any, TypeVar, cast
 import numpy as np
 import torch
 
-from heedful.api import text_scores as scores
-from heedful.api.training.choices import Choices, one_target
-from heedful.api.training.job import HELD_OUT_SHARE, Closing, Job, Trained
 from heedful.files.datasets import lines_of, read_data
 from heedful.files.errors import HeedfulError
 from heedful.files.splits import SPLITS
 from heedful.records import Error, Metrics
 from heedful.text import fitting, tasks
+from heedful.text import scoring as scores
 from heedful.text.classifier import Classifier, LstmClassifier, MaskedWords
 from heedful.text.corpus import Layout, Line, read_examples, read_parallel, splits_of_files
 from heedful.text.generator import Generator
@@ -28,6 +26,8 @@ from heedful.text.plain import key_of, plain
 from heedful.text.splits import LEAST_TEXTS, hold_back_ends, split_texts, without_repeats
 from heedful.text.tokenizer import Encoded, Tokenizer
 from heedful.text.translator import Translator
+from heedful.training.choices import Choices, one_target
+from heedful.training.job import HELD_OUT_SHARE, Closing, Job, Trained
 
 Item = TypeVar("Item")
 Owner = TypeVar("Owner", bound=TextModel)

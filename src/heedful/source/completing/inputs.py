@@ -6,8 +6,9 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from heedful.api.reading import Input, reading_with, source_of
+from heedful.files.inputs import Input
 from heedful.source.completing.parsing import parse_in_time, source_in
+from heedful.source.reading.inputs import reading_with, source_of
 
 if TYPE_CHECKING:
     from heedful.source.completing.documents import Document

@@ -10,9 +10,11 @@ from itertools import tee
 from pathlib import Path, PurePath
 from typing import Any, TypeAlias
 
-from heedful.api.reading import Input, with_content
 from heedful.files.cache import Cache
+from heedful.files.inputs import Input
+from heedful.pipeline.reading import content_of
 from heedful.records import Error, Evidence, Excerpt, Function, Span, Suggestion, Unparsed
+from heedful.workers.reading import with_content
 
 Named: TypeAlias = list[Function | Unparsed] | Error  # one file's
 Namer: TypeAlias = Callable[[Iterable[Input]], Generator[Named, None, None]]
@@ -35,7 +37,7 @@ def remembered(inputs: Iterable[Input], name: Namer, cache: Cache) -> Iterator[N
 
 def _place_of(item: Input, cache: Cache) -> Path | None:
     """Of its path, a file's results depend on the name alone."""
-    if not isinstance(content := with_content(item).content, bytes):
+    if not isinstance(content := with_content(item, content_of).content, bytes):
         return None
     return cache.place(os.fsencode(PurePath(item.path).name), hashlib.sha256(content).digest())
 

@@ -6,23 +6,18 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from heedful.api.reading import (
-    PATH_MODELS,
-    Content,
-    Options,
-    reading,
-    reading_subjects,
-)
-from heedful.api.sources import Sources
 from heedful.binary.program import Program
 from heedful.files.errors import HeedfulError
-from heedful.source.reading.languages import DIALECTS, dialect_of
+from heedful.pipeline.reading import Content, Options, reading
+from heedful.pipeline.sources import Sources
+from heedful.source.describing.reader import reading_subjects
+from heedful.source.reading.languages import DIALECTS, PATH_MODELS, dialect_of
 from heedful.training.shards import is_prepared
 
 if TYPE_CHECKING:
-    from heedful.api.training.job import Job, Trained
-    from heedful.api.training.prepared import Prepared
+    from heedful.source.preparing.corpus import Prepared
     from heedful.source.specimens import Specimen
+    from heedful.training.job import Job, Trained
 
 
 class Code(NamedTuple):
@@ -47,17 +42,17 @@ def train_on_code(
         raise HeedfulError("training reads code from files, not from standard input")
     if task == "describe":
         with reading_subjects(sources.inputs(), jobs) as subjects:
-            from heedful.api.training.describing import train_describer
+            from heedful.source.describing.training import train_describer
 
             files = [found for _, found in begin().readable(subjects)]
         return train_describer(begin(), files)
     if task == "complete":
-        from heedful.api.training.completing import train_completer
+        from heedful.source.completing.training import train_completer
 
         inputs = list(sources.inputs())
         return train_completer(begin(), inputs, model_type or "completer", jobs)
     if any(map(dialect_of, paths)):
-        from heedful.api.training.paths import train_on_extracted
+        from heedful.papers.paths.training import train_on_extracted
 
         _refuse_preset(preset, model_type := _extracted_type(paths, model_type))
         return train_on_extracted(begin(), paths, model_type)
@@ -68,7 +63,7 @@ def train_on_code(
 
 
 def _train_on_prepared(job: Job, folder: Path, model_type: str | None, code: Code) -> Trained:
-    from heedful.api.training.prepared import Prepared
+    from heedful.source.preparing.corpus import Prepared
 
     manifest = (prepared := Prepared(folder, job.seed)).manifest
     if model_type not in (None, manifest.model_type):
@@ -81,7 +76,7 @@ def _train_on_prepared(job: Job, folder: Path, model_type: str | None, code: Cod
 def _train_namer(
     job: Job, files: list[tuple[str, Content]], model_type: str | None, preset: str | None
 ) -> Trained:
-    from heedful.api.training import binary
+    from heedful.binary import training as binary
     from heedful.source.specimens import Specimen
 
     programs = [(path, content) for path, content in files if isinstance(content, Program)]
@@ -106,7 +101,8 @@ def _train_on_source(
     preset: str | None,
     prepared: Prepared | None = None,
 ) -> Trained:
-    from heedful.api.training import paths, source
+    from heedful.papers.paths import training as paths
+    from heedful.source import training as source
 
     if model_type == "namer":
         return source.train_namer(job, files, prepared, is_base=preset == "base")

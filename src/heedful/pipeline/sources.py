@@ -9,12 +9,12 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import starmap
 
-from heedful.api.reading import MAX_PROGRAM_BYTES, Input, Paths, arguments_of
-from heedful.api.survey import PROGRAM, SCRIPT, SOURCE, kind_of
 from heedful.binary.formats.headers import ELF_MAGIC
 from heedful.files.decoding import codec_named, read_stream
 from heedful.files.discovery import RealPaths, discover
 from heedful.files.errors import HeedfulError
+from heedful.files.inputs import MAX_PROGRAM_BYTES, Input, Paths, arguments_of
+from heedful.pipeline.survey import PROGRAM, SCRIPT, SOURCE, kind_of
 from heedful.source.reading.containers import is_source, size_limit
 
 _File = tuple[str, bytes | HeedfulError | None]

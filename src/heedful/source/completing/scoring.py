@@ -10,14 +10,15 @@ from pathlib import PurePath
 from statistics import mean
 from typing import TYPE_CHECKING, NamedTuple
 
-from heedful.api.documents import document_of
-from heedful.api.reading import Input, reading_with
 from heedful.files.errors import HeedfulError
+from heedful.files.inputs import Input
 from heedful.records import Error, Metrics
 from heedful.source.completing.actions import actions_of, skeleton
 from heedful.source.completing.documents import Document, Span
+from heedful.source.completing.inputs import document_of
 from heedful.source.completing.outline import Outline
 from heedful.source.completing.targets import TEST_WORD, scored_targets
+from heedful.source.reading.inputs import reading_with
 
 if TYPE_CHECKING:
     from heedful.source.completing.completer import Completer

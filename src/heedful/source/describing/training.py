@@ -7,8 +7,6 @@ from collections.abc import Sequence
 from itertools import chain
 
 from heedful.api.describing import Described, score_sentences
-from heedful.api.training.job import Job, Trained
-from heedful.api.training.source import distinct_functions
 from heedful.naming.features import Example
 from heedful.naming.fitting import SMALL
 from heedful.naming.vocabulary import Vocabulary
@@ -16,6 +14,8 @@ from heedful.naming.words import split_words
 from heedful.source.describing.describer import Describer
 from heedful.source.describing.reader import Subject
 from heedful.source.describing.task import DescribingTask, Documented
+from heedful.source.training import distinct_functions
+from heedful.training.job import Job, Trained
 
 _MOST_NAMES = 10_000
 

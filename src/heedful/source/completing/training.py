@@ -5,15 +5,16 @@ from __future__ import annotations
 import random
 from collections.abc import Iterable, Sequence
 
-from heedful.api.holes import outline_in, sample_holes, score_holes
-from heedful.api.reading import Input, reading_with
-from heedful.api.training.job import HELD_OUT_SHARE, Closing, Job, Trained
 from heedful.files.errors import HeedfulError
+from heedful.files.inputs import Input
 from heedful.source.completing.completer import Completer
 from heedful.source.completing.fitting import BATCH_TOKENS, new_completer
 from heedful.source.completing.outline import Outline
+from heedful.source.completing.scoring import outline_in, sample_holes, score_holes
 from heedful.source.completing.targets import targets_of
 from heedful.source.completing.task import CompletingTask
+from heedful.source.reading.inputs import reading_with
+from heedful.training.job import HELD_OUT_SHARE, Closing, Job, Trained
 
 _MOST_HELD_OUT, _SCORED = 200, 100  # files, and holes in them
 

@@ -2,22 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from heedful.api.models import Models
-from heedful.api.reading import Found, Reading
 from heedful.binary.program import Program, Routine
 from heedful.binary.verdicts import Verdict
 from heedful.files.errors import HeedfulError
+from heedful.pipeline.reading import Reading
 from heedful.records import Error
 from heedful.source.reading.reader import SourceFunction
 
 if TYPE_CHECKING:
     from heedful.naming.model import Prediction
-
-# Enough functions to sort into batches of like length, and few enough that results flow.
-_CHUNK = 768
 
 
 class NamedFunction(NamedTuple):
@@ -33,19 +30,6 @@ class NamedRoutine(NamedTuple):
     routine: Routine
     verdict: Verdict
     threshold: float | None
-
-
-def in_chunks(files: Iterable[tuple[str, Found]]) -> Iterator[list[tuple[str, Found]]]:
-    """Whole files, in order, with enough functions for some batches."""
-    chunk, size = [], 0
-    for path, found in files:
-        chunk.append((path, found))
-        size += 1 + (len(found) if isinstance(found, list) else _CHUNK * isinstance(found, Program))
-        if size >= _CHUNK:
-            yield chunk
-            chunk, size = [], 0
-    if chunk:
-        yield chunk
 
 
 def predictions(

@@ -10,18 +10,18 @@ from typing import Any
 
 import torch
 
-from heedful.api.evaluation import Case, score
-from heedful.api.training.job import Job, Trained
 from heedful.binary import fitting
 from heedful.binary.namer import BinaryNamer
 from heedful.binary.program import LANGUAGE, Program
 from heedful.binary.recognition.memory import Memory
 from heedful.binary.recognition.recogniser import Recogniser
 from heedful.naming.fitting import new_namer
+from heedful.naming.scoring import Case, score
 from heedful.naming.task import NamingTask
 from heedful.naming.vocabulary import SPECIAL, Vocabulary
 from heedful.naming.words import split_words
 from heedful.papers.nero.model import VARIANTS, Nero, NeroExample, NeroTask, sequences_of
+from heedful.training.job import Job, Trained
 
 # The paper's 1e-4 suits days of training, not minutes. Nero has no memory but its weights, so it
 # needs many epochs, and the last weights know the most functions.

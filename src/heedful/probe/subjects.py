@@ -7,19 +7,21 @@ import os
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from heedful.api.documents import document_of, trying
-from heedful.api.graph_rows import read_all, rows_of, wishes_for
 from heedful.api.models import COMPLETER_TYPES
-from heedful.api.reading import Input, Options, reading, reading_subjects
-from heedful.api.sources import Sources
 from heedful.binary.namer import BinaryNamer, Study
 from heedful.binary.program import Program
 from heedful.files.datasets import read_data
 from heedful.files.errors import HeedfulError, cause_of
+from heedful.files.inputs import Input
 from heedful.graph.model import GraphModel
+from heedful.graph.rows import read_all, rows_of, wishes_for
 from heedful.naming.features import Features
+from heedful.pipeline.reading import Options, reading
+from heedful.pipeline.sources import Sources
 from heedful.source.completing.completer import Completer
 from heedful.source.completing.filling import fill
+from heedful.source.completing.inputs import document_of, trying
+from heedful.source.describing.reader import reading_subjects
 from heedful.text.decoding import Decoding
 from heedful.text.model import TextModel
 from heedful.text.translator import Translator

@@ -1,0 +1,81 @@
+"""From paths to source functions and programs, read in worker processes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple, TypeAlias
+
+from heedful.binary.formats.headers import ELF_MAGIC, other_format
+from heedful.binary.program import Program
+from heedful.files.decoding import read_bytes, read_start
+from heedful.files.errors import HeedfulError
+from heedful.files.inputs import MAX_PROGRAM_BYTES, Input
+from heedful.source.reading.containers import START_BYTES, UNKNOWN_ENDING, is_source
+from heedful.source.reading.inputs import source_of, warned
+from heedful.source.reading.languages import PATH_MODELS, dialect_of, plain_name
+from heedful.source.reading.reader import SourceFunction, read_source
+from heedful.workers.reading import Workers, in_workers
+
+Content: TypeAlias = list[SourceFunction] | Program
+Reading: TypeAlias = tuple[str, Content | HeedfulError]
+
+
+class Options(NamedTuple):
+    context: bool = True
+    excerpts: bool = False
+    labelled: bool = False  # a program's symbols are its true names
+    model_type: str | None = None  # Nero, code2vec and code2seq each read paths of their own
+    evidence: bool = False
+    warn: bool = True  # of the regions that could not be parsed
+
+
+@contextmanager
+def reading(
+    inputs: Iterable[Input], options: Options, workers: Workers = None
+) -> Iterator[Iterator[Reading]]:
+    with in_workers(partial(read_input, options=options), inputs, workers, content_of) as files:
+        yield map(warned, files) if options.warn else files
+
+
+def content_of(item: Input) -> bytes:
+    path, content, _ = item
+    if isinstance(content, HeedfulError):
+        raise content
+    if is_source(path):
+        return source_of(item)
+    if dialect_of(path):
+        raise HeedfulError("holds extracted paths, which only `train` and `evaluate` read")
+    if content is None:
+        if is_source(path, content := read_start(path, START_BYTES)):
+            return source_of(item)
+        if content.startswith(ELF_MAGIC) or plain_name(path).name != Path(path).name:
+            content = read_bytes(path, MAX_PROGRAM_BYTES)
+    return content
+
+
+def read_input(item: Input, options: Options) -> Content:
+    path, content = item.path, content_of(item)
+    if is_source(path, content):
+        scheme = options.model_type if options.model_type in PATH_MODELS else None
+        return read_source(
+            path,
+            content,
+            options.context,
+            options.excerpts,
+            scheme,
+            options.evidence,
+            item.encoding,
+        )
+    if not content.startswith(ELF_MAGIC):
+        what = other_format(content)
+        raise HeedfulError(
+            f"not supported: {what}" if what else f"not an ELF file, and {UNKNOWN_ENDING}"
+        )
+
+    from heedful.binary.reader import read_program
+
+    is_for_nero = (options.model_type or "").startswith("nero")
+    return read_program(content, labelled=options.labelled, paths=is_for_nero)

@@ -1,0 +1,1 @@
+"""A corpus that is read once into shards, and streamed to train."""
