@@ -14,9 +14,9 @@ from statistics import mean
 
 import heedful
 from benchmarks.projects import print_row, projects
+from heedful.binary.answers import is_scored, true_words
 from heedful.binary.formats import elf
 from heedful.binary.reader import read_program
-from heedful.binary.verdicts import is_scored, true_words
 from heedful.naming.metrics import Tally, percent
 from heedful.naming.words import split_words
 from recipes.binary_namer import stock

@@ -13,11 +13,11 @@ from pathlib import Path
 
 from heedful.api.models import BINARY_NAMER
 from heedful.binary import fitting
-from heedful.binary.fitting import Lesson
+from heedful.binary.answers import is_scored
+from heedful.binary.fitting import LabelledProgram
 from heedful.binary.namer import BinaryNamer
 from heedful.binary.program import Program
 from heedful.binary.recognition.memory import Memory
-from heedful.binary.verdicts import is_scored
 from heedful.naming.task import NamingTask
 from heedful.pipeline.reading import Options, reading
 from heedful.pipeline.sources import Sources
@@ -32,7 +32,7 @@ FUNCTIONS_A_PROJECT = 2000
 NEW_SHARE, NEW_FUNCTIONS = 0.25, 30
 
 
-def read_lessons(folder: Path, packages: list[stock.Package]) -> list[Lesson]:
+def read_corpus(folder: Path, packages: list[stock.Package]) -> list[LabelledProgram]:
     """One for each program worth reading, with a sample of each project's functions to train on."""
     files = {
         str(file): package
@@ -41,7 +41,7 @@ def read_lessons(folder: Path, packages: list[stock.Package]) -> list[Lesson]:
             (folder / package.package).iterdir(), key=lambda f: (-f.stat().st_size, f)
         )
     }
-    lessons, seen = [], set()
+    corpus, seen = [], set()
     with reading(Sources(files).inputs(programs=True), Options(labelled=True)) as programs:
         for path, program in programs:
             if not isinstance(program, Program):
@@ -50,14 +50,14 @@ def read_lessons(folder: Path, packages: list[stock.Package]) -> list[Lesson]:
             if len(indexes) >= min(NEW_FUNCTIONS, NEW_SHARE * len(program.routines)):
                 hidden = [i for i in indexes if is_scored(program, program.routines[i])]
                 parts = (indexes, []) if package.split == "train" else ([], hidden)
-                lessons.append(Lesson(package.project, package.package, program, *parts))
+                corpus.append(LabelledProgram(package.project, package.package, program, *parts))
     sizes, rng = Counter(), random.Random(SEED)
-    for lesson in lessons:
-        sizes[lesson.project] += len(lesson.training)
-    for lesson in lessons:
-        share = FUNCTIONS_A_PROJECT / max(1, sizes[lesson.project])
-        lesson.training[:] = [index for index in lesson.training if rng.random() < share]
-    return lessons
+    for labelled in corpus:
+        sizes[labelled.project] += len(labelled.training)
+    for labelled in corpus:
+        share = FUNCTIONS_A_PROJECT / max(1, sizes[labelled.project])
+        labelled.training[:] = [index for index in labelled.training if rng.random() < share]
+    return corpus
 
 
 def main() -> None:
@@ -70,24 +70,26 @@ def main() -> None:
 
     with lasting_objects():
         packages = stock.packages()
-        lessons = read_lessons(options.work / "stock", packages)
-        say(f"read {sum(len(lesson.program.routines) for lesson in lessons):,} functions")
+        corpus = read_corpus(options.work / "stock", packages)
+        say(f"read {sum(len(labelled.program.routines) for labelled in corpus):,} functions")
         remembered = {package.package for package in packages if package.remembered == "yes"}
         memory = Memory.empty().extended(
-            (one.source, one.program) for one in lessons if one.source in remembered
+            (one.source, one.program) for one in corpus if one.source in remembered
         )
         say(f"remembered {len(memory.entries):,}")
-        largest = list({lesson.source: lesson for lesson in reversed(lessons)}.values())
+        largest = list({labelled.source: labelled for labelled in reversed(corpus)}.values())
         recogniser = fitting.calibrated(memory, largest, SEED)
         say("calibrated recognition")
 
         training, held_out = defaultdict(list), []
-        for lesson in lessons:
-            study = fitting.study_unseen(recogniser, lesson, lessons)
-            training[lesson.project] += fitting.examples(study, lesson.training)
-            held_out += [(study, lesson)] if lesson.validation else []
+        for labelled in corpus:
+            recognised = fitting.as_unseen(recogniser, labelled, corpus)
+            training[labelled.project] += fitting.examples(recognised, labelled.training)
+            held_out += [(recognised, labelled)] if labelled.validation else []
         validation = [
-            e for study, lesson in held_out for e in fitting.examples(study, lesson.validation)
+            e
+            for recognised, labelled in held_out
+            for e in fitting.examples(recognised, labelled.validation)
         ]
         say(f"gathered {sum(map(len, training.values())):,} examples")
     preparing = time.monotonic() - began
@@ -108,9 +110,9 @@ def main() -> None:
     decoder.network.half().float()  # calibrate the weights as they will be stored
     decoder.calibrate(validation)
     namer = BinaryNamer(decoder, recogniser)
-    scored = [(study, lesson.validation) for study, lesson in held_out]
+    scored = [(recognised, labelled.validation) for recognised, labelled in held_out]
     fitting.choose_threshold(namer, fitting.outcomes(namer, scored))
-    namer.card = card.write(namer, lessons, held_out, (preparing + progress.seconds) / 60)
+    namer.card = card.write(namer, corpus, held_out, (preparing + progress.seconds) / 60)
     namer.save_pretrained(options.out, half=True)
 
 

@@ -8,29 +8,29 @@ from collections.abc import Mapping, Sequence
 import torch
 
 from heedful.api.models import BUNDLED, SOURCE_NAMER
-from heedful.binary.builder import Role
+from heedful.binary.builder import BinaryRole
 from heedful.naming.features import Example, role_shift
 from heedful.naming.namer import Namer
-from heedful.source.reading.tags import Role as SourceRole
+from heedful.source.reading.tags import Role
 
 # For each role in source code, the roles in machine code that start out meaning the same.
 ALIKE = {
-    SourceRole.CALLEE: (Role.CALL,),
-    SourceRole.LAST_CALLEE: (Role.LAST_CALL,),
-    SourceRole.VALUE: (Role.DATA,),
-    SourceRole.STRING: (Role.TEXT, Role.IDENTIFIER),
-    SourceRole.DOC: (Role.OWN_NAME,),
-    SourceRole.FILE: (Role.SOURCE_FILE, Role.NEIGHBOUR_FILE),
-    SourceRole.CALL_TEXT: (Role.TABLE_BEFORE, Role.TABLE_AFTER, Role.REGISTERED),
-    SourceRole.ALIKE_1: (Role.RESEMBLES,),
-    SourceRole.ALIKE_2: (Role.ALSO_RESEMBLES,),
-    SourceRole.ALIKE_3: (Role.NEIGHBOUR_TEXT,),
-    SourceRole.CALLER: (Role.CALLER,),
-    SourceRole.CALL_LINE: (Role.CALLER_TEXT,),
-    SourceRole.COMMENT: (Role.CALLEE_CALL, Role.CALLEE_TEXT),
-    SourceRole.PREVIOUS: (Role.PREVIOUS,),
-    SourceRole.NEXT: (Role.NEXT,),
-    SourceRole.HABIT: (Role.PROGRAM,),
+    Role.CALLEE: (BinaryRole.CALL,),
+    Role.LAST_CALLEE: (BinaryRole.LAST_CALL,),
+    Role.VALUE: (BinaryRole.DATA,),
+    Role.STRING: (BinaryRole.TEXT, BinaryRole.IDENTIFIER),
+    Role.DOC: (BinaryRole.OWN_NAME,),
+    Role.FILE: (BinaryRole.SOURCE_FILE, BinaryRole.NEIGHBOUR_FILE),
+    Role.CALL_TEXT: (BinaryRole.TABLE_BEFORE, BinaryRole.TABLE_AFTER, BinaryRole.REGISTERED),
+    Role.ALIKE_1: (BinaryRole.RESEMBLES,),
+    Role.ALIKE_2: (BinaryRole.ALSO_RESEMBLES,),
+    Role.ALIKE_3: (BinaryRole.NEIGHBOUR_TEXT,),
+    Role.CALLER: (BinaryRole.CALLER,),
+    Role.CALL_LINE: (BinaryRole.CALLER_TEXT,),
+    Role.COMMENT: (BinaryRole.CALLEE_CALL, BinaryRole.CALLEE_TEXT),
+    Role.PREVIOUS: (BinaryRole.PREVIOUS,),
+    Role.NEXT: (BinaryRole.NEXT,),
+    Role.HABIT: (BinaryRole.PROGRAM,),
 }
 COMMON_IN_PROJECTS = 3
 

@@ -10,7 +10,7 @@ import torch
 import heedful
 from heedful import HeedfulError, Namer
 from heedful.api.models import BUNDLED, SOURCE_NAMER
-from heedful.naming.confidence import Calibration, Candidate
+from heedful.naming.confidence import Calibration, NameCandidate
 from heedful.naming.metrics import Tally
 from heedful.naming.words import split_words
 from tests.conftest import SAMPLE_FILES, read
@@ -77,7 +77,7 @@ def test_calibration_recovers_a_known_law():
     features = [(1.0, rng.gauss(0, 1), rng.gauss(0, 1)) for _ in range(5000)]
     chances = [1 / (1 + math.exp(-sum(map(float.__mul__, law, x)))) for x in features]
     names = [("right",) if rng.random() < chance else ("other",) for chance in chances]
-    beams = [[Candidate(("right",), 0.0, x)] for x in features]
+    beams = [[NameCandidate(("right",), 0.0, x)] for x in features]
     assert Calibration((0.0, 0.0, 0.0)).refit(beams, names).weights == pytest.approx(law, abs=0.15)
 
 

@@ -16,8 +16,8 @@ from heedful.api.models import (
     located,
     type_of,
 )
+from heedful.binary.answers import is_scored, true_words
 from heedful.binary.program import LANGUAGE
-from heedful.binary.verdicts import is_scored, true_words
 from heedful.files.errors import HeedfulError
 from heedful.files.inputs import Paths, arguments_of
 from heedful.naming.metrics import Outcome
@@ -124,6 +124,6 @@ def _cases(stream: Iterable[NamedFunction | NamedRoutine | Error]) -> Iterator[C
             outcome = prediction.outcome(function.example.name)
             yield Case(function.language, outcome, threshold, function.is_accessor)
         elif is_scored(found.program, found.routine):
-            best, labels = found.verdict.guesses[0], found.program.labels[found.routine.address]
+            best, labels = found.answer.guesses[0], found.program.labels[found.routine.address]
             outcome = Outcome(best.words, true_words(labels, best.words), best.confidence)
             yield Case(LANGUAGE, outcome, found.threshold)

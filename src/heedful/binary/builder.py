@@ -1,6 +1,6 @@
-"""The sheet on which a function's words are gathered, and the meaning of their bits.
+"""Gathering a function's words into features, and the meaning of their bits.
 
-Stored models depend on the order of the roles and marks: add at the end, and never reorder.
+Stored models depend on the order of the roles and flags: add at the end, and never reorder.
 """
 
 from __future__ import annotations
@@ -20,7 +20,7 @@ _NOT_WORDS = re.compile(
 )
 
 
-class Role(IntEnum):
+class BinaryRole(IntEnum):
     CALL = 0
     LAST_CALL = auto()
     DATA = auto()
@@ -44,7 +44,7 @@ class Role(IntEnum):
     PROGRAM = auto()
 
 
-class Mark(Bits):
+class Flag(Bits):
     ONLY_HERE = auto()
     IN_FEW = auto()
     EVERYWHERE = auto()
@@ -62,28 +62,42 @@ class Mark(Bits):
 
 
 OWN_ROLES = (
-    Role.OWN_NAME,
-    Role.IDENTIFIER,
-    Role.TEXT,
-    Role.TABLE_BEFORE,
-    Role.TABLE_AFTER,
-    Role.REGISTERED,
+    BinaryRole.OWN_NAME,
+    BinaryRole.IDENTIFIER,
+    BinaryRole.TEXT,
+    BinaryRole.TABLE_BEFORE,
+    BinaryRole.TABLE_AFTER,
+    BinaryRole.REGISTERED,
 )
-_LINKS = {Role.TEXT: 2, Role.CALLER_TEXT: 2, Role.CALLEE_TEXT: 2, Role.NEIGHBOUR_TEXT: 2}
+_LINKS = {
+    BinaryRole.TEXT: 2,
+    BinaryRole.CALLER_TEXT: 2,
+    BinaryRole.CALLEE_TEXT: 2,
+    BinaryRole.NEIGHBOUR_TEXT: 2,
+}
 _LINKS |= dict.fromkeys(
-    (Role.RESEMBLES, Role.ALSO_RESEMBLES, Role.CALLER, Role.PREVIOUS, Role.NEXT), 4
+    (
+        BinaryRole.RESEMBLES,
+        BinaryRole.ALSO_RESEMBLES,
+        BinaryRole.CALLER,
+        BinaryRole.PREVIOUS,
+        BinaryRole.NEXT,
+    ),
+    4,
 )
-_LINKS |= dict.fromkeys((Role.OWN_NAME, Role.TABLE_BEFORE, Role.TABLE_AFTER, Role.REGISTERED), 8)
+_LINKS |= dict.fromkeys(
+    (BinaryRole.OWN_NAME, BinaryRole.TABLE_BEFORE, BinaryRole.TABLE_AFTER, BinaryRole.REGISTERED), 8
+)
 
 
 class Origin(NamedTuple):
     """Where a word was first read."""
 
-    role: Role
+    role: BinaryRole
     text: str
 
 
-class Sheet:
+class BinaryFeatureBuilder:
     """One function's words. Those entered first are kept when there are too many."""
 
     def __init__(self) -> None:
@@ -92,17 +106,17 @@ class Sheet:
         self.origins: dict[str, Origin] = {}
         self.own_names: dict[Words, str] = {}  # the spelling of each name in its strings
 
-    def add(self, name: str, role: Role, marks: int = 0, origin: str | None = None) -> None:
+    def add(self, name: str, role: BinaryRole, flags: int = 0, origin: str | None = None) -> None:
         words = split_words(name)[:8]
         if role in OWN_ROLES and IDENTIFIER.fullmatch(name) and not name.isupper():
             self.own_names.setdefault(words, name)
-        marks |= Mark.IN_CAPITALS * name.isupper()
+        flags |= Flag.IN_CAPITALS * name.isupper()
         for word, place in zip(words, places(len(words)), strict=True):
             if word in self.tags or len(self.tags) < _MAX_WORDS:
-                self.tags[word] = self.tags.get(word, 0) | place << role_shift(role) | marks
+                self.tags[word] = self.tags.get(word, 0) | place << role_shift(role) | flags
                 self.origins.setdefault(word, Origin(role, origin or name))
         for pair in pairwise(words):
             self.links[pair] = self.links.get(pair, 0) | _LINKS.get(role, 1)
 
-    def add_text(self, text: str, role: Role, limit: int, marks: int = 0) -> None:
-        self.add(" ".join(_NOT_WORDS.sub(" ", text).split()[:limit]), role, marks, origin=text)
+    def add_text(self, text: str, role: BinaryRole, limit: int, flags: int = 0) -> None:
+        self.add(" ".join(_NOT_WORDS.sub(" ", text).split()[:limit]), role, flags, origin=text)

@@ -9,7 +9,7 @@ from itertools import chain, islice
 from zlib import crc32
 
 from heedful.binary.analysis.slicing import ARG, FUNCTION, STRING, CallSite
-from heedful.binary.builder import IDENTIFIER, Mark, Role, Sheet
+from heedful.binary.builder import IDENTIFIER, BinaryFeatureBuilder, BinaryRole, Flag
 from heedful.binary.processors import instructions as ir
 from heedful.binary.program import Program, Routine
 from heedful.binary.recognition.fingerprints import callers_of, plain_api
@@ -22,7 +22,7 @@ _LIKE_A_FUNCTION = re.compile(
 _SOURCE_FILE = re.compile(r"([\w-]+)\.(?:c|cc|cpp|cxx|rs)$")
 
 
-class Surroundings:
+class ProgramContext:
     """A program with the names known so far: its exports, and what was recognised."""
 
     def __init__(self, program: Program, names: Mapping[int, str]) -> None:
@@ -47,29 +47,29 @@ class Surroundings:
         }
         self._habits = Counter(sorted(chain(*self._first_words.values()))).most_common(3)
 
-    def sheet(self, index: int, resembles: Sequence[tuple[str, float]]) -> Sheet:
-        routine, sheet = self.program.routines[index], Sheet()
-        self._add_own_words(sheet, routine)
+    def gather(self, index: int, resembles: Sequence[tuple[str, float]]) -> BinaryFeatureBuilder:
+        routine, builder = self.program.routines[index], BinaryFeatureBuilder()
+        self._add_own_words(builder, routine)
         for role, (name, confidence) in zip(
-            (Role.RESEMBLES, Role.ALSO_RESEMBLES), resembles, strict=False
+            (BinaryRole.RESEMBLES, BinaryRole.ALSO_RESEMBLES), resembles, strict=False
         ):
             if confidence > 0.03:
-                level = Mark.VERY_LIKELY if confidence > 0.7 else Mark.LIKELY * (confidence > 0.3)
-                sheet.add(name, role, level | Mark.UNLIKELY * (confidence < 0.1))
-        self._add_neighbours(sheet, index)
-        unnamed = self._add_calls(sheet, routine)
+                level = Flag.VERY_LIKELY if confidence > 0.7 else Flag.LIKELY * (confidence > 0.3)
+                builder.add(name, role, level | Flag.UNLIKELY * (confidence < 0.1))
+        self._add_neighbours(builder, index)
+        unnamed = self._add_calls(builder, routine)
         for text in sorted(routine.strings, key=self._users.__getitem__)[:5]:
-            sheet.add_text(text, Role.TEXT, 6, self._rarity(text))
-        self._add_callers(sheet, routine)
+            builder.add_text(text, BinaryRole.TEXT, 6, self._rarity(text))
+        self._add_callers(builder, routine)
         for callee in sorted(unnamed, key=lambda callee: len(self._callers[callee.address]))[:3]:
             for name in islice(dict.fromkeys(filter(None, map(self._callee, callee.calls))), 3):
                 if name != self.names.get(routine.address):
-                    sheet.add(plain_api(name), Role.CALLEE_CALL)
+                    builder.add(plain_api(name), BinaryRole.CALLEE_CALL)
             for text in callee.strings[:1]:
-                sheet.add_text(text, Role.CALLEE_TEXT, 3)
-        return sheet
+                builder.add_text(text, BinaryRole.CALLEE_TEXT, 3)
+        return builder
 
-    def features(self, index: int, sheet: Sheet) -> Features:
+    def features(self, index: int, builder: BinaryFeatureBuilder) -> Features:
         routine = self.program.routines[index]
         nearby = self.program.routines[max(0, index - 3) : index + 4]
         related = [*(other.address for other in nearby), *self._callers[routine.address][:3]]
@@ -79,7 +79,7 @@ class Surroundings:
             for at in related
             if at != routine.address and at in self._titles
         }
-        return Features.pack(sheet.tags, sheet.links, self._traits(routine), sorted(taken))
+        return Features.pack(builder.tags, builder.links, self._traits(routine), sorted(taken))
 
     def _title(self, routine: Routine) -> str | None:
         unique = (text for text in routine.strings if self._users[text] == 1)
@@ -91,46 +91,48 @@ class Surroundings:
 
     def _rarity(self, text: str) -> int:
         users = self._users[text]
-        return Mark.ONLY_HERE if users == 1 else Mark.IN_FEW if users < 5 else Mark.EVERYWHERE
+        return Flag.ONLY_HERE if users == 1 else Flag.IN_FEW if users < 5 else Flag.EVERYWHERE
 
-    def _add_own_words(self, sheet: Sheet, routine: Routine) -> None:
+    def _add_own_words(self, builder: BinaryFeatureBuilder, routine: Routine) -> None:
         asserted = {
             t for s in routine.calls if "assert" in (self._callee(s) or "") for t in _texts(s)[-1:]
         }
         named = [(m[1], text) for text in routine.strings if (m := _LIKE_A_FUNCTION.match(text))]
         named = [(t, t) for t in sorted(asserted) if IDENTIFIER.fullmatch(t)] + named
         for position, (name, text) in enumerate(sorted(named, key=lambda n: self._users[n[1]])[:3]):
-            marks = Mark.ASSERTED * (text in asserted) | Mark.FIRST_WORD * (not position)
-            sheet.add(name, Role.OWN_NAME, marks | self._rarity(text), origin=text)
+            flags = Flag.ASSERTED * (text in asserted) | Flag.FIRST_WORD * (not position)
+            builder.add(name, BinaryRole.OWN_NAME, flags | self._rarity(text), origin=text)
         for role, texts in (
-            (Role.TABLE_BEFORE, routine.table_before),
-            (Role.TABLE_AFTER, routine.table_after),
-            (Role.REGISTERED, self._registered.get(routine.address, [])[:2]),
+            (BinaryRole.TABLE_BEFORE, routine.table_before),
+            (BinaryRole.TABLE_AFTER, routine.table_after),
+            (BinaryRole.REGISTERED, self._registered.get(routine.address, [])[:2]),
         ):
             for text in texts:
-                sheet.add_text(text, role, 4)
+                builder.add_text(text, role, 4)
         for text in islice(filter(IDENTIFIER.fullmatch, routine.strings), 3):
-            sheet.add(text, Role.IDENTIFIER, self._rarity(text))
+            builder.add(text, BinaryRole.IDENTIFIER, self._rarity(text))
 
-    def _add_calls(self, sheet: Sheet, routine: Routine) -> list[Routine]:
+    def _add_calls(self, builder: BinaryFeatureBuilder, routine: Routine) -> list[Routine]:
         """Returns the callees without a name."""
         sites = [site for site in routine.calls if site.callee != routine.address]
         counts = Counter((self._callee(site), isinstance(site.callee, int)) for site in sites)
         for (name, is_internal), count in islice(((k, n) for k, n in counts.items() if k[0]), 10):
-            marks = Mark.TWICE * (count > 1) | Mark.FOUR_TIMES * (count > 3)
-            sheet.add(plain_api(name or ""), Role.CALL, marks | Mark.INTERNAL * is_internal, name)
+            flags = Flag.TWICE * (count > 1) | Flag.FOUR_TIMES * (count > 3)
+            builder.add(
+                plain_api(name or ""), BinaryRole.CALL, flags | Flag.INTERNAL * is_internal, name
+            )
         if sites and len(sites) < 6 and (name := self._callee(sites[-1])):
-            sheet.add(plain_api(name), Role.LAST_CALL, origin=name)
+            builder.add(plain_api(name), BinaryRole.LAST_CALL, origin=name)
         taken = (self._titles.get(at) for at in routine.references if at != routine.address)
         for name in islice(filter(None, chain(routine.imported_data, taken)), 3):
-            sheet.add(plain_api(name), Role.DATA)
+            builder.add(plain_api(name), BinaryRole.DATA)
         callees = dict.fromkeys(s.callee for s in sites if isinstance(s.callee, int))
         return [self._at[at] for at in callees if at in self._at and at not in self._titles]
 
-    def _add_callers(self, sheet: Sheet, routine: Routine) -> None:
+    def _add_callers(self, builder: BinaryFeatureBuilder, routine: Routine) -> None:
         for caller in map(self._at.__getitem__, self._callers[routine.address][:3]):
             if title := self._titles.get(caller.address):
-                sheet.add(title, Role.CALLER)
+                builder.add(title, BinaryRole.CALLER)
             calls = caller.calls[:400]
             here = next((i for i, site in enumerate(calls) if site.callee == routine.address), None)
             # Its own arguments, or else the message that follows when it fails.
@@ -138,35 +140,35 @@ class Surroundings:
                 () if here is None else chain.from_iterable(map(_texts, calls[here : here + 3]))
             )
             for text in islice(nearby, 1):
-                sheet.add_text(text, Role.CALLER_TEXT, 4)
+                builder.add_text(text, BinaryRole.CALLER_TEXT, 4)
 
-    def _add_neighbours(self, sheet: Sheet, index: int) -> None:
+    def _add_neighbours(self, builder: BinaryFeatureBuilder, index: int) -> None:
         routines = self.program.routines
         if file := self._files[index]:
-            sheet.add(file, Role.SOURCE_FILE)
-        for role, step in ((Role.PREVIOUS, -1), (Role.NEXT, +1)):
+            builder.add(file, BinaryRole.SOURCE_FILE)
+        for role, step in ((BinaryRole.PREVIOUS, -1), (BinaryRole.NEXT, +1)):
             side = [
                 i for i in range(index + step, index + 12 * step, step) if 0 <= i < len(routines)
             ]
             titled = next((i for i in side if routines[i].address in self._titles), None)
             if titled is not None:
                 distance = abs(titled - index)
-                marks = Mark.ADJACENT * (distance == 1) | Mark.FAR * (distance > 4)
-                sheet.add(self._titles[routines[titled].address], role, marks)
+                flags = Flag.ADJACENT * (distance == 1) | Flag.FAR * (distance > 4)
+                builder.add(self._titles[routines[titled].address], role, flags)
             if file := next(filter(None, map(self._files.__getitem__, side)), None):
-                sheet.add(file, Role.NEIGHBOUR_FILE)
+                builder.add(file, BinaryRole.NEIGHBOUR_FILE)
             texts = (
                 t for i in side[:3] for t in routines[i].table_before + routines[i].strings[:1]
             )
             for text in islice(texts, 1):
-                sheet.add_text(text, Role.NEIGHBOUR_TEXT, 3)
+                builder.add_text(text, BinaryRole.NEIGHBOUR_TEXT, 3)
         library = self.program.library_name.removeprefix("lib").partition(".")[0]
         own = self._first_words.get(routines[index].address, ())
         habits = sorted(((word in own) - count, word) for word, count in self._habits)
         for word in filter(
             None, (*(word for negated, word in habits[:2] if -negated > 3), library)
         ):
-            sheet.add(word, Role.PROGRAM)
+            builder.add(word, BinaryRole.PROGRAM)
 
     def _traits(self, routine: Routine) -> int:
         calls = routine.calls

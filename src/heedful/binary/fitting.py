@@ -7,11 +7,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from heedful.binary.namer import BinaryNamer, Study
+from heedful.binary.answers import is_scored, label_of, true_words
+from heedful.binary.namer import BinaryNamer, RecognisedProgram
 from heedful.binary.program import Program
 from heedful.binary.recognition.memory import Memory
-from heedful.binary.recognition.recogniser import Match, Recogniser
-from heedful.binary.verdicts import is_scored, label_of, true_words
+from heedful.binary.recognition.recogniser import MemoryMatch, Recogniser
 from heedful.naming.confidence import MIN_FUNCTIONS, confident_from, fit_logistic
 from heedful.naming.features import Example
 from heedful.naming.metrics import Outcome, shared_words
@@ -20,7 +20,7 @@ from heedful.naming.words import split_words
 _CALIBRATING_A_PROGRAM = 600
 
 
-class Lesson(NamedTuple):
+class LabelledProgram(NamedTuple):
     """A labelled program, and the indexes of the functions to learn from or to validate on."""
 
     project: str
@@ -40,23 +40,23 @@ def learnable(program: Program, seen: set[tuple[str, int]]) -> list[int]:
     return indexes
 
 
-def sources_of(project: str, lessons: Sequence[Lesson]) -> set[str]:
-    return {lesson.source for lesson in lessons if lesson.project == project}
+def sources_of(project: str, corpus: Sequence[LabelledProgram]) -> set[str]:
+    return {labelled.source for labelled in corpus if labelled.project == project}
 
 
-def calibrated(memory: Memory, lessons: Sequence[Lesson], seed: int) -> Recogniser:
+def calibrated(memory: Memory, corpus: Sequence[LabelledProgram], seed: int) -> Recogniser:
     """Fit the confidence on what users bring: new code, another build, and this very build."""
     recogniser, rng = Recogniser(memory), random.Random(seed)
     features: list[tuple[float, ...]] = []
     precisions: list[float] = []
-    for lesson in lessons:
-        cases = {frozenset(sources_of(lesson.project, lessons)), frozenset([lesson.source])}
+    for labelled in corpus:
+        cases = {frozenset(sources_of(labelled.project, corpus)), frozenset([labelled.source])}
         for hidden in (*sorted(cases, key=len), frozenset()):
             # A stretch of the program stands for it, as a linker takes a stretch of a library.
             size = _CALIBRATING_A_PROGRAM if hidden else _CALIBRATING_A_PROGRAM // 8
-            start = rng.randint(0, max(0, len(lesson.program.routines) - size))
-            routines = lesson.program.routines[start : start + size]
-            part = lesson.program._replace(routines=routines, exports={})
+            start = rng.randint(0, max(0, len(labelled.program.routines) - size))
+            routines = labelled.program.routines[start : start + size]
+            part = labelled.program._replace(routines=routines, exports={})
             matches = recogniser.recognise(part, hidden)
             for routine, found in zip(routines, matches, strict=True):
                 for match in found if is_scored(part, routine) else ():
@@ -67,28 +67,32 @@ def calibrated(memory: Memory, lessons: Sequence[Lesson], seed: int) -> Recognis
     return Recogniser(memory, fit_logistic(features, precisions, recogniser.weights))
 
 
-def _precision(memory: Memory, match: Match, labels: Sequence[str]) -> float:
+def _precision(memory: Memory, match: MemoryMatch, labels: Sequence[str]) -> float:
     words = split_words(memory.entries[match.entry].name)
     return shared_words(words, true_words(labels, words)) / max(1, len(words))
 
 
-def study_unseen(recogniser: Recogniser, lesson: Lesson, lessons: Sequence[Lesson]) -> Study:
+def as_unseen(
+    recogniser: Recogniser, labelled: LabelledProgram, corpus: Sequence[LabelledProgram]
+) -> RecognisedProgram:
     """The program as it would look if its project were new."""
-    hidden = sources_of(lesson.project, lessons)
-    return Study(lesson.program, recogniser, recogniser.recognise(lesson.program, hidden))
+    hidden = sources_of(labelled.project, corpus)
+    return RecognisedProgram(
+        labelled.program, recogniser, recogniser.recognise(labelled.program, hidden)
+    )
 
 
-def examples(study: Study, indexes: Sequence[int]) -> list[Example]:
+def examples(recognised: RecognisedProgram, indexes: Sequence[int]) -> list[Example]:
     """An exported function is read as if its library were linked statically, without exports."""
-    program = study.program
-    unexported = study
+    program = recognised.program
+    unexported = recognised
     if any(program.routines[index].address in program.exports for index in indexes):
         linked = program._replace(exports={}, library_name="")
-        unexported = Study(linked, study.recogniser, study.matches)
+        unexported = RecognisedProgram(linked, recognised.recogniser, recognised.matches)
     found = []
     for index in indexes:
         address = program.routines[index].address
-        _, features = (unexported if address in program.exports else study).read(index)
+        _, features = (unexported if address in program.exports else recognised).read(index)
         found.append(Example(features, split_words(program.labels[address][0])))
     return found
 
@@ -100,10 +104,12 @@ def choose_threshold(namer: BinaryNamer, found: Sequence[Outcome]) -> None:
         namer.decoder.calibration = replace(calibration, confident_from=confident_from(found))
 
 
-def outcomes(namer: BinaryNamer, held_out: Sequence[tuple[Study, Sequence[int]]]) -> list[Outcome]:
+def outcomes(
+    namer: BinaryNamer, held_out: Sequence[tuple[RecognisedProgram, Sequence[int]]]
+) -> list[Outcome]:
     found = []
-    for study, indexes in held_out:
-        for index, ((best,), _) in zip(indexes, namer.verdicts(study, indexes), strict=True):
-            labels = study.program.labels[study.program.routines[index].address]
+    for recognised, indexes in held_out:
+        for index, ((best,), _) in zip(indexes, namer.answers(recognised, indexes), strict=True):
+            labels = recognised.program.labels[recognised.program.routines[index].address]
             found.append(Outcome(best.words, true_words(labels, best.words), best.confidence))
     return found

@@ -10,49 +10,56 @@ from pathlib import Path
 import numpy as np
 
 from heedful.binary.analysis.slicing import STRING
-from heedful.binary.builder import OWN_ROLES, Role, Sheet
-from heedful.binary.features import Surroundings
+from heedful.binary.answers import DECODED, ENTRY, OWN_WORDS, RECOGNISED, Answer, Guess
+from heedful.binary.builder import OWN_ROLES, BinaryFeatureBuilder, BinaryRole
+from heedful.binary.features import ProgramContext
 from heedful.binary.program import Program, Routine, call_text, quoted
 from heedful.binary.recognition.memory import Memory
-from heedful.binary.recognition.recogniser import Match, Recogniser
-from heedful.binary.verdicts import DECODED, ENTRY, OWN_WORDS, RECOGNISED, Guess, Sign, Verdict
+from heedful.binary.recognition.recogniser import MemoryMatch, Recogniser
 from heedful.naming.features import Features
-from heedful.naming.model import Prediction
+from heedful.naming.model import NamePrediction
 from heedful.naming.namer import Namer
 from heedful.naming.words import distinct, split_words
+from heedful.records import Evidence
 from heedful.runtime import folder
 
 _CHUNK = 1024
 # The decoder often varies a good match into a name that scores alike, but is never exactly right.
 _HEAD_START, _WORTH_A_HEAD_START = 0.25, 0.12
 _SOURCES = {
-    **dict.fromkeys((Role.TABLE_BEFORE, Role.TABLE_AFTER), "table"),
-    **dict.fromkeys((Role.RESEMBLES, Role.ALSO_RESEMBLES), "resembles"),
-    **dict.fromkeys((Role.CALLER, Role.CALLER_TEXT, Role.REGISTERED), "caller"),
-    **dict.fromkeys((Role.CALLEE_CALL, Role.CALLEE_TEXT), "callee"),
+    **dict.fromkeys((BinaryRole.TABLE_BEFORE, BinaryRole.TABLE_AFTER), "table"),
+    **dict.fromkeys((BinaryRole.RESEMBLES, BinaryRole.ALSO_RESEMBLES), "resembles"),
+    **dict.fromkeys((BinaryRole.CALLER, BinaryRole.CALLER_TEXT, BinaryRole.REGISTERED), "caller"),
+    **dict.fromkeys((BinaryRole.CALLEE_CALL, BinaryRole.CALLEE_TEXT), "callee"),
     **dict.fromkeys(
-        (Role.PREVIOUS, Role.NEXT, Role.NEIGHBOUR_TEXT, Role.NEIGHBOUR_FILE), "neighbour"
+        (
+            BinaryRole.PREVIOUS,
+            BinaryRole.NEXT,
+            BinaryRole.NEIGHBOUR_TEXT,
+            BinaryRole.NEIGHBOUR_FILE,
+        ),
+        "neighbour",
     ),
-    Role.DATA: "reference",
-    Role.PROGRAM: "program",
+    BinaryRole.DATA: "reference",
+    BinaryRole.PROGRAM: "program",
 }
 
 
-class Study:
+class RecognisedProgram:
     """A program after recognition, ready to be read by the decoder."""
 
     def __init__(
-        self, program: Program, recogniser: Recogniser, matches: list[list[Match]]
+        self, program: Program, recogniser: Recogniser, matches: list[list[MemoryMatch]]
     ) -> None:
         self.program, self.recogniser, self.matches = program, recogniser, matches
         self.names = recogniser.known_names(program, matches) | program.exports
-        self._surroundings = Surroundings(program, self.names)
+        self._context = ProgramContext(program, self.names)
 
-    def read(self, index: int) -> tuple[Sheet, Features]:
+    def read(self, index: int) -> tuple[BinaryFeatureBuilder, Features]:
         entries = self.recogniser.memory.entries
         resembles = [(entries[match.entry].name, match.confidence) for match in self.matches[index]]
-        sheet = self._surroundings.sheet(index, resembles)
-        return sheet, self._surroundings.features(index, sheet)
+        builder = self._context.gather(index, resembles)
+        return builder, self._context.features(index, builder)
 
 
 class BinaryNamer:
@@ -87,38 +94,52 @@ class BinaryNamer:
             stored.weights[f"memory.{part}"] = np.frombuffer(content, np.uint8)
         folder.save(Path(path), stored)
 
-    def name(self, program: Program, top: int = 1, signs: bool = False) -> Iterator[Verdict]:
-        """A verdict for each function, in order."""
-        study = Study(program, self.recogniser, self.recogniser.recognise(program))
-        return self.verdicts(study, range(len(program.routines)), top, signs)
+    def name(self, program: Program, top: int = 1, evidence: bool = False) -> Iterator[Answer]:
+        """An answer for each function, in order."""
+        recognised = RecognisedProgram(program, self.recogniser, self.recogniser.recognise(program))
+        return self.answers(recognised, range(len(program.routines)), top, evidence)
 
-    def verdicts(
-        self, study: Study, indexes: Sequence[int], top: int = 1, signs: bool = False
-    ) -> Iterator[Verdict]:
+    def answers(
+        self,
+        recognised: RecognisedProgram,
+        indexes: Sequence[int],
+        top: int = 1,
+        evidence: bool = False,
+    ) -> Iterator[Answer]:
         for start in range(0, len(indexes), _CHUNK):
             chunk = indexes[start : start + _CHUNK]
-            sheets, features = zip(*(study.read(index) for index in chunk), strict=True)
-            predictions = self.decoder.predict(features, top=top, attention=signs)
-            for index, sheet, prediction in zip(chunk, sheets, predictions, strict=True):
-                routine, matches = study.program.routines[index], study.matches[index]
-                guesses = self._guesses(sheet, prediction, matches)
-                found = _signs(routine, sheet, prediction, study.names) if signs else []
-                if routine.address == study.program.main:
+            builders, features = zip(*(recognised.read(index) for index in chunk), strict=True)
+            predictions = self.decoder.predict(features, top=top, attention=evidence)
+            for index, builder, prediction in zip(chunk, builders, predictions, strict=True):
+                routine, matches = recognised.program.routines[index], recognised.matches[index]
+                guesses = self._guesses(builder, prediction, matches)
+                found = (
+                    _evidence(routine, builder, prediction, recognised.names) if evidence else []
+                )
+                if routine.address == recognised.program.main:
                     guesses = [
                         Guess("main", ("main",), 0.99, ENTRY),
                         *(g for g in guesses if g.name != "main"),
                     ]
-                elif signs and guesses[0].reason == RECOGNISED:
+                elif evidence and guesses[0].reason == RECOGNISED:
                     entries = (self.recogniser.memory.entries[match.entry] for match in matches)
                     entry = next(entry for entry in entries if entry.name == guesses[0].name)
-                    found.append(Sign(f"{entry.name} in {entry.source}", RECOGNISED, 1.0))
-                yield Verdict(guesses[:top], found)
+                    found.append(
+                        Evidence(
+                            text=f"{entry.name} in {entry.source}", source=RECOGNISED, weight=1.0
+                        )
+                    )
+                yield Answer(guesses[:top], found)
 
-    def _guesses(self, sheet: Sheet, prediction: Prediction, matches: list[Match]) -> list[Guess]:
+    def _guesses(
+        self, builder: BinaryFeatureBuilder, prediction: NamePrediction, matches: list[MemoryMatch]
+    ) -> list[Guess]:
         guesses = []
         for (words, *_), confidence in prediction.ranked:
-            spelled = next((n for w, n in sheet.own_names.items() if distinct(w) == words), None)
-            roles = [sheet.origins[word].role if word in sheet.origins else None for word in words]
+            spelled = next((n for w, n in builder.own_names.items() if distinct(w) == words), None)
+            roles = [
+                builder.origins[word].role if word in builder.origins else None for word in words
+            ]
             is_own = spelled or 2 * sum(role in OWN_ROLES for role in roles) > len(words)
             name = spelled or "_".join(words)
             guesses.append(
@@ -147,9 +168,12 @@ class BinaryNamer:
         return guesses
 
 
-def _signs(
-    routine: Routine, sheet: Sheet, prediction: Prediction, names: dict[int, str]
-) -> list[Sign]:
+def _evidence(
+    routine: Routine,
+    builder: BinaryFeatureBuilder,
+    prediction: NamePrediction,
+    names: dict[int, str],
+) -> list[Evidence]:
     """Give the attention on each word to the call site, or other place, that it was read from."""
     sites: dict[object, int] = {}
     for number, site in enumerate(routine.calls):
@@ -161,17 +185,20 @@ def _signs(
             sites.setdefault(text, number)
     on_sites: dict[int, float] = defaultdict(float)
     elsewhere: dict[tuple[str, str], float] = defaultdict(float)
-    for (role, text), weight in zip(sheet.origins.values(), prediction.attention, strict=True):
+    for (role, text), weight in zip(builder.origins.values(), prediction.attention, strict=True):
         if role not in _SOURCES and text in sites:
             on_sites[sites[text]] += weight
         else:
             shown = text if text.isidentifier() and role not in OWN_ROLES else quoted(text)
-            is_call = role in (Role.CALL, Role.LAST_CALL)
+            is_call = role in (BinaryRole.CALL, BinaryRole.LAST_CALL)
             elsewhere[shown, _SOURCES.get(role, "callee" if is_call else "string")] += weight
     return [
         *(
-            Sign(call_text(s, names), "call", on_sites[n], s.address)
+            Evidence(text=call_text(s, names), source="call", weight=on_sites[n], address=s.address)
             for n, s in enumerate(routine.calls)
         ),
-        *(Sign(text, source, weight) for (text, source), weight in elsewhere.items()),
+        *(
+            Evidence(text=text, source=source, weight=weight)
+            for (text, source), weight in elsewhere.items()
+        ),
     ]

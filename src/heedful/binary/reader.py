@@ -9,7 +9,7 @@ from heedful.binary.analysis.slicing import FUNCTION
 from heedful.binary.formats import elf
 from heedful.binary.formats.headers import stripped
 from heedful.binary.labels import labels
-from heedful.binary.processors.x86 import X86Decoder
+from heedful.binary.processors.x86 import X86Disassembler
 from heedful.binary.program import Program, Routine
 from heedful.files.errors import HeedfulError
 
@@ -22,7 +22,7 @@ def read_program(content: bytes, *, labelled: bool = False, paths: bool = False)
     if labelled and not symbols:
         raise HeedfulError("it is stripped, so there are no true names to learn from or score by")
     image = elf.load(stripped(content) if labelled else content)
-    routines = analyse(image, X86Decoder(image), paths)
+    routines = analyse(image, X86Disassembler(image), paths)
     surviving = image.symbols | image.exports
     return Program(
         routines=routines,

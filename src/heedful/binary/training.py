@@ -35,26 +35,28 @@ _NERO_EPOCHS = 40
 
 
 def train_namer(job: Job, programs: Sequence[tuple[str, Program]]) -> Trained:
-    lessons = _lessons(job, programs)
+    corpus = _corpus(job, programs)
     base = job.base if isinstance(job.base, BinaryNamer) else None
     known = base.recogniser.memory if base else Memory.empty()
-    memory = known.extended((lesson.source, lesson.program) for lesson in lessons)
+    memory = known.extended((labelled.source, labelled.program) for labelled in corpus)
     if base:
         recogniser = Recogniser(memory, base.recogniser.weights)
     else:
-        recogniser = fitting.calibrated(memory, lessons, job.seed)
+        recogniser = fitting.calibrated(memory, corpus, job.seed)
 
-    studies = [(fitting.study_unseen(recogniser, lesson, lessons), lesson) for lesson in lessons]
-    training = [fitting.examples(study, lesson.training) for study, lesson in studies]
+    unseen = [(fitting.as_unseen(recogniser, labelled, corpus), labelled) for labelled in corpus]
+    training = [fitting.examples(recognised, labelled.training) for recognised, labelled in unseen]
     validation = [
-        e for study, lesson in studies for e in fitting.examples(study, lesson.validation)
+        e
+        for recognised, labelled in unseen
+        for e in fitting.examples(recognised, labelled.validation)
     ]
     decoder = base.decoder if base else new_namer(training, job.seed)
     task = NamingTask(decoder.network, decoder.vocabulary, list(chain(*training)), validation)
     job.run(task, decoder.predict, [example.features for example in validation])
 
     namer = BinaryNamer(decoder, recogniser)
-    held_out = [(study, lesson.validation) for study, lesson in studies]
+    held_out = [(recognised, labelled.validation) for recognised, labelled in unseen]
     # A user's few files are far more alike than the programs that a model meets, so an adapted
     # model keeps the calibration that it had.
     if not base:
@@ -77,13 +79,13 @@ def train_nero(job: Job, programs: Sequence[tuple[str, Program]], variant: str) 
             for r in routines
         ]
 
-    lessons = _lessons(job, programs)
+    corpus = _corpus(job, programs)
     # As in the paper, a function that many programs share is learned from each of them.
     training = [
         examples(program, part if held_out else fitting.learnable(program, set()))
-        for _, _, program, part, held_out in lessons
+        for _, _, program, part, held_out in corpus
     ]
-    validation = [e for lesson in lessons for e in examples(lesson.program, lesson.validation)]
+    validation = [e for labelled in corpus for e in examples(labelled.program, labelled.validation)]
     learned = set(chain(*training))
     validation = [example for example in validation if example not in learned] or validation
     torch.manual_seed(job.seed)
@@ -101,7 +103,7 @@ def train_nero(job: Job, programs: Sequence[tuple[str, Program]], variant: str) 
     return Trained(nero, f"{len(task.lengths):,} functions", score(cases))
 
 
-def _lessons(job: Job, programs: Sequence[tuple[str, Program]]) -> list[fitting.Lesson]:
+def _corpus(job: Job, programs: Sequence[tuple[str, Program]]) -> list[fitting.LabelledProgram]:
     seen: set[tuple[str, int]] = set()
     files = [
         [(number, index) for index in fitting.learnable(program, seen)]
@@ -114,6 +116,6 @@ def _lessons(job: Job, programs: Sequence[tuple[str, Program]]) -> list[fitting.
             parts[number][side].append(index)
     # Only the file's name is stored, since a model may be shared.
     return [
-        fitting.Lesson(path, PurePath(path).name, program, *parts[number])
+        fitting.LabelledProgram(path, PurePath(path).name, program, *parts[number])
         for number, (path, program) in enumerate(programs)
     ]

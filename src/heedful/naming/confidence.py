@@ -28,7 +28,7 @@ _WORD_COSTS = (0.1, 0.15, 0.2, 0.3, 0.4, 0.5)
 TAKEN_ODDS, TAKEN_COST = 0.25, 0.2
 
 
-class Candidate(NamedTuple):
+class NameCandidate(NamedTuple):
     words: Words
     log_prob: float
     features: tuple[float, ...]
@@ -37,7 +37,7 @@ class Candidate(NamedTuple):
 
 def describe(
     found: Sequence[tuple[Words, float]], taken: Sequence[Words] = (), read: Words = ()
-) -> list[Candidate]:
+) -> list[NameCandidate]:
     """Give each name of a beam the features that foretell its precision."""
     odds = [math.exp(p) * (TAKEN_ODDS if words in taken else 1) for words, p in found]
     mass = sum(odds) + 1e-30
@@ -59,11 +59,11 @@ def describe(
             float(words in taken),
             sum(word in read for word in words) / len(words),
         )
-        candidates.append(Candidate(words, log_prob, features, words in taken))
+        candidates.append(NameCandidate(words, log_prob, features, words in taken))
     return candidates
 
 
-def misfit(name: Words, log_prob: float, best: Candidate, confidence: float) -> float:
+def misfit(name: Words, log_prob: float, best: NameCandidate, confidence: float) -> float:
     """High when `name` is very unlikely, and an unrelated name is likely. Zero clears it."""
     overlap = 2 * shared_words(best.words, name) / (len(best.words) + len(name))
     if overlap == 1 or "".join(name) == "".join(best.words):
@@ -92,10 +92,10 @@ class Calibration:
         )
         return cls(weights, confident, misleading, float(stored["word_cost"]))
 
-    def rank(self, candidates: Sequence[Candidate]) -> list[tuple[Candidate, float]]:
+    def rank(self, candidates: Sequence[NameCandidate]) -> list[tuple[NameCandidate, float]]:
         """Best first, by expected right words less their cost; each with its expected precision."""
 
-        def worth(entry: tuple[Candidate, float]) -> float:
+        def worth(entry: tuple[NameCandidate, float]) -> float:
             candidate, precision = entry
             return (
                 len(candidate.words) * (precision - self.word_cost)
@@ -105,7 +105,9 @@ class Calibration:
         rated = [(one, logistic(self.weights, one.features)) for one in candidates]
         return sorted(rated, key=worth, reverse=True)
 
-    def refit(self, beams: Sequence[Sequence[Candidate]], names: Sequence[Words]) -> Calibration:
+    def refit(
+        self, beams: Sequence[Sequence[NameCandidate]], names: Sequence[Words]
+    ) -> Calibration:
         pairs = [(one, name) for beam, name in zip(beams, names, strict=True) for one in beam]
         precisions = [shared_words(one.words, name) / len(one.words) for one, name in pairs]
         weights = fit_logistic([one.features for one, _ in pairs], precisions, self.weights)

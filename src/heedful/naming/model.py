@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
 from heedful.naming import confidence
-from heedful.naming.confidence import Calibration, Candidate, describe, misfit
+from heedful.naming.confidence import Calibration, NameCandidate, describe, misfit
 from heedful.naming.metrics import Outcome, Tally
 from heedful.naming.words import Words, distinct
 from heedful.runtime.batching import sorted_batches
@@ -23,8 +23,8 @@ _CONFIDENT_PRECISION = 0.88
 _BATCH_TOKENS = 3072
 
 
-class Prediction(NamedTuple):
-    ranked: list[tuple[Candidate, float]]  # best first, each with its expected precision
+class NamePrediction(NamedTuple):
+    ranked: list[tuple[NameCandidate, float]]  # best first, each with its expected precision
     attention: list[float]  # on each part of the input, while the best name was said
     misfit: float  # of the existing name, if one was given
 
@@ -62,7 +62,7 @@ class NamingModel(StoredModel, Generic[Input]):
         """In encoder tokens. The decoder costs about eight."""
         return self.length(function) + 8
 
-    def candidates(self, found: list[tuple[Words, float]], function: Input) -> list[Candidate]:
+    def candidates(self, found: list[tuple[Words, float]], function: Input) -> list[NameCandidate]:
         return describe(found)
 
     def predict(
@@ -72,10 +72,10 @@ class NamingModel(StoredModel, Generic[Input]):
         *,
         top: int = 1,
         attention: bool = False,
-    ) -> list[Prediction]:
+    ) -> list[NamePrediction]:
         """At least one suggestion for each function. `names` only serve to score their misfit."""
 
-        def run(batch: list[int]) -> list[Prediction]:
+        def run(batch: list[int]) -> list[NamePrediction]:
             given = None if names is None else [names[index] for index in batch]
             return self._predict([functions[index] for index in batch], given, top, attention)
 
@@ -105,7 +105,7 @@ class NamingModel(StoredModel, Generic[Input]):
 
     def _predict(
         self, functions: list[Input], names: list[Words] | None, top: int, attention: bool
-    ) -> list[Prediction]:
+    ) -> list[NamePrediction]:
         decoder = self.read(functions)
         ranked = [
             self.calibration.rank(self.candidates(found, function))
@@ -122,6 +122,6 @@ class NamingModel(StoredModel, Generic[Input]):
                 for name, log_prob, best in zip(names, log_probs, ranked, strict=True)
             ]
         return [
-            Prediction(ranked[row], weights[row][: self.length(function)], misfits[row])
+            NamePrediction(ranked[row], weights[row][: self.length(function)], misfits[row])
             for row, function in enumerate(functions)
         ]

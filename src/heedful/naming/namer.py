@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from heedful.naming.batch import sayable_name
-from heedful.naming.confidence import Calibration, Candidate, describe
+from heedful.naming.confidence import Calibration, NameCandidate, describe
 from heedful.naming.decoding import Encoded, WordStepper
 from heedful.naming.features import Features
 from heedful.naming.model import NamingModel
@@ -67,7 +67,9 @@ class Namer(NamingModel[Features], ExportedModel):
     def length(self, function: Features) -> int:
         return len(function.words)
 
-    def candidates(self, found: list[tuple[Words, float]], function: Features) -> list[Candidate]:
+    def candidates(
+        self, found: list[tuple[Words, float]], function: Features
+    ) -> list[NameCandidate]:
         return describe(found, function.taken, function.words)
 
 

@@ -17,7 +17,7 @@ from heedful.nn.recurrent import LuongDecoder, State
 from heedful.nn.search import beam_search
 
 
-class Speaker:
+class RecurrentDecoder:
     """A decoder, with the batch that it is to name."""
 
     def __init__(
@@ -33,7 +33,7 @@ class Speaker:
 
     def search(self, beams: int) -> list[list[tuple[Words, float]]]:
         found = beam_search(
-            _Stepper(self.decoder, self.memory, self.visible),
+            _LuongStepper(self.decoder, self.memory, self.visible),
             torch.full((len(self.memory), 1), START, device=self.memory.device),
             end=END,
             max_steps=self.max_words,
@@ -71,7 +71,7 @@ class Speaker:
         return said.masked_fill(said >= self.vocabulary.sayable, UNKNOWN)
 
 
-class _Stepper:
+class _LuongStepper:
     def __init__(self, decoder: LuongDecoder, memory: Tensor, visible: Tensor) -> None:
         self.decoder, self.memory, self.visible = decoder, memory, visible
         self.state = decoder.begin(memory, visible)

@@ -6,21 +6,21 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from heedful.api.models import Models
+from heedful.binary.answers import Answer
 from heedful.binary.program import Program, Routine
-from heedful.binary.verdicts import Verdict
 from heedful.files.errors import HeedfulError
 from heedful.pipeline.reading import Reading
 from heedful.records import Error
 from heedful.source.reading.reader import SourceFunction
 
 if TYPE_CHECKING:
-    from heedful.naming.model import Prediction
+    from heedful.naming.model import NamePrediction
 
 
 class NamedFunction(NamedTuple):
     path: str
     function: SourceFunction
-    prediction: Prediction
+    prediction: NamePrediction
     threshold: float | None
 
 
@@ -28,7 +28,7 @@ class NamedRoutine(NamedTuple):
     path: str
     program: Program
     routine: Routine
-    verdict: Verdict
+    answer: Answer
     threshold: float | None
 
 
@@ -56,7 +56,5 @@ def predictions(
         elif misfit:
             yield Error(path=path, message="only the names in source code can be checked")
         else:
-            verdicts = zip(
-                content.routines, models.binary.name(content, top, evidence), strict=True
-            )
-            yield [NamedRoutine(path, content, *both, models.binary.threshold) for both in verdicts]
+            answers = zip(content.routines, models.binary.name(content, top, evidence), strict=True)
+            yield [NamedRoutine(path, content, *both, models.binary.threshold) for both in answers]

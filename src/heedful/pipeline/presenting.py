@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from dataclasses import replace
 from itertools import accumulate
 from typing import TYPE_CHECKING
 
@@ -17,7 +18,7 @@ from heedful.source.reading.tags import place_of
 if TYPE_CHECKING:
     from heedful.source.reading.paths import Contexts
 
-_WORDS_SHOWN, _SIGNS_SHOWN = 5, 12
+_WORDS_SHOWN, _EVIDENCE_SHOWN = 5, 12
 
 
 def source_record(found: NamedFunction, top: int) -> Function:
@@ -92,16 +93,11 @@ def _heaviest(weights: list[float]) -> list[int]:
 
 
 def binary_record(found: NamedRoutine, excerpts: bool) -> Function:
-    path, program, routine, (guesses, signs), threshold = found
-    signs_read = [
-        Evidence(
-            text=sign.text, weight=round(sign.weight, 3), source=sign.source, address=sign.address
-        )
-        for sign in signs
-    ]
-    calls = tuple(sign for sign in signs_read if sign.address is not None)
+    path, program, routine, (guesses, evidence), threshold = found
+    evidence = [replace(one, weight=round(one.weight, 3)) for one in evidence]
+    calls = tuple(one for one in evidence if one.address is not None)
     # Call sites are shown even where they drew no attention, while there is room.
-    worth_showing = (sign for sign in signs_read if sign.address is not None or sign.weight >= 0.02)
+    worth_showing = (one for one in evidence if one.address is not None or one.weight >= 0.02)
     confidences = _falling(guess.confidence for guess in guesses)
     return Function(
         path=path,
@@ -114,7 +110,7 @@ def binary_record(found: NamedRoutine, excerpts: bool) -> Function:
             for guess, p in zip(guesses, confidences, strict=True)
         ),
         confident=is_confident(guesses[0].confidence, threshold) and not routine.is_fragment,
-        evidence=tuple(sorted(worth_showing, key=lambda sign: -sign.weight)[:_SIGNS_SHOWN]),
+        evidence=tuple(sorted(worth_showing, key=lambda one: -one.weight)[:_EVIDENCE_SHOWN]),
         excerpt=Excerpt(attention=calls) if excerpts else None,
     )
 

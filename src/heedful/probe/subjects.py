@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from heedful.api.models import COMPLETER_TYPES
-from heedful.binary.namer import BinaryNamer, Study
+from heedful.binary.namer import BinaryNamer, RecognisedProgram
 from heedful.binary.program import Program
 from heedful.files.datasets import read_data
 from heedful.files.errors import HeedfulError, cause_of
@@ -111,8 +111,8 @@ def _routine(model: BinaryNamer, program: Program, at: int | None) -> Subject:
     sizes = {n: one.size for n, one in routines if at is None or 0 <= at - one.address < one.size}
     if not sizes:
         raise HeedfulError("it has no function" + f" at {at or 0:#x}" * (at is not None))
-    study = Study(program, model.recogniser, model.recogniser.recognise(program))
-    features = study.read(max(sizes, key=sizes.__getitem__))[1]
+    recognised = RecognisedProgram(program, model.recogniser, model.recogniser.recognise(program))
+    features = recognised.read(max(sizes, key=sizes.__getitem__))[1]
     return Subject(lambda: model.decoder.read([features]), _words(features))
 
 

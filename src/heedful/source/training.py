@@ -8,7 +8,7 @@ from itertools import chain
 from typing import Protocol, TypeVar
 
 from heedful.naming.fitting import BASE, BASE_ACCUMULATE, SMALL, new_namer, with_words_of
-from heedful.naming.model import Prediction
+from heedful.naming.model import NamePrediction
 from heedful.naming.namer import Namer
 from heedful.naming.scoring import Case, score
 from heedful.naming.task import NamingTask
@@ -73,7 +73,7 @@ def distinct_functions(files: Sequence[list[Item]]) -> list[list[Item]]:
 
 
 def source_cases(
-    functions: Sequence[Specimen], predictions: Sequence[Prediction], threshold: float | None
+    functions: Sequence[Specimen], predictions: Sequence[NamePrediction], threshold: float | None
 ) -> list[Case]:
     return [
         Case(f.language, prediction.outcome(split_words(f.name)), threshold, f.is_accessor)

@@ -39,11 +39,10 @@ class Gradients:
 
         # One division for the whole update: a mean of means would favour the small batches.
         total, all_targets = processes.total(total, targets)
+        divisor = max(all_targets, 1) / processes.size  # DDP left the processes' mean
         for parameter in self._model.parameters():
             if parameter.grad is not None:
-                parameter.grad /= (
-                    max(all_targets, 1) / processes.size
-                )  # DDP left the processes' mean
+                parameter.grad /= divisor
         return total / max(all_targets, 1)
 
 

@@ -19,7 +19,7 @@ from heedful.files.errors import HeedfulError, first_causes
 from heedful.records import Error, Metrics
 from heedful.training.checkpoint import Progress
 from heedful.training.loop import Run, Schedule, Watcher
-from heedful.training.process_group import ProcessGroup
+from heedful.training.process_group import ALONE, ProcessGroup
 from heedful.training.schedules import schedule_for, within_budget
 from heedful.training.streaming import size_of
 from heedful.training.task import Task
@@ -55,7 +55,7 @@ class Job:
     began: float
     watch: Watcher | None
     base: Any  # the model to start from, if any
-    processes: ProcessGroup = field(default_factory=ProcessGroup)
+    processes: ProcessGroup = ALONE
     accumulate: int | None = None
     bfloat16: bool = False
     errors: list[Error] = field(default_factory=list)

@@ -1,6 +1,6 @@
-"""The processes that train one model: a single one, or all that `torchrun` started.
+"""The process group that trains one model: a single process, or all that `torchrun` started.
 
-They take turns at the batches of each update, and DDP sums their gradients.
+Its processes take turns at the batches of each update, and DDP averages their gradients.
 """
 
 from __future__ import annotations
@@ -71,9 +71,9 @@ def unshared(module: nn.Module) -> AbstractContextManager[None]:
 
 
 def join(device: torch.device) -> ProcessGroup:
-    """The other processes, if `torchrun` started this one."""
+    """The group that `torchrun` started this process in, or else a group of one."""
     if not is_launched():
-        return ProcessGroup()
+        return ALONE
     if not distributed.is_initialized():
         if device.type == "cuda":
             _take_gpu(int(os.environ.get("LOCAL_RANK", "0")))

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from heedful.binary.formats.image import Image
 from heedful.binary.processors import instructions as ir
-from heedful.binary.processors.instructions import Decoder, Step
+from heedful.binary.processors.instructions import Disassembler, Step
 
 # An import's name, a function's address, or None where only running the program would tell.
 Callee = str | int | None
@@ -27,8 +27,8 @@ _NEVER_RETURN = frozenset(
 class Linker:
     """Sees through the PLT and the GOT, so that every style of call gives the same callee."""
 
-    def __init__(self, image: Image, decoder: Decoder) -> None:
-        self.image, self._decoder = image, decoder
+    def __init__(self, image: Image, disassembler: Disassembler) -> None:
+        self.image, self._disassembler = image, disassembler
         self.functions: Container[int] = ()  # a function that only jumps to an import is no stub
         self._stubs: dict[int, Callee] = {}
 
@@ -44,7 +44,7 @@ class Linker:
             return address
         if address not in self._stubs:
             self._stubs[address] = address
-            for step in self._decoder.decode(address, address + 16)[1][:2]:
+            for step in self._disassembler.decode(address, address + 16)[1][:2]:
                 if step.kind == ir.JUMP and step.target != ir.DIRECT:
                     self._stubs[address] = self.callee(step) or address
                 if step.mnemonic != "endbr64":

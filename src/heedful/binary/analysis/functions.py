@@ -9,7 +9,7 @@ from itertools import accumulate, pairwise
 from heedful.binary.analysis.flow import Linker, jump_tables
 from heedful.binary.formats.image import Image
 from heedful.binary.processors import instructions as ir
-from heedful.binary.processors.instructions import Decoder, Step
+from heedful.binary.processors.instructions import Disassembler, Step
 
 # Long stretches are decoded a piece at a time, to bound memory.
 _PIECE = 1 << 20
@@ -34,27 +34,27 @@ class Survey:
                 self.taken.add(step.reference)
 
 
-def unwound_functions(image: Image, decoder: Decoder) -> dict[int, int]:
+def unwound_functions(image: Image, disassembler: Disassembler) -> dict[int, int]:
     """The ends, by start, of the functions that the unwind tables list."""
     ends, reached = {}, 0
     for start, end in sorted(image.unwind.items()):
         limit = next(limit for first, limit in image.code if first <= start < limit)
         if start >= reached and end <= limit:
-            first_steps = decoder.decode(start, min(end, start + 32))[1]
+            first_steps = disassembler.decode(start, min(end, start + 32))[1]
             if (end - start) % 8 or not _is_stubs(first_steps):
                 ends[start], reached = end, end
     return ends
 
 
 def other_functions(
-    linker: Linker, decoder: Decoder, known: dict[int, int], survey: Survey
+    linker: Linker, disassembler: Disassembler, known: dict[int, int], survey: Survey
 ) -> dict[int, int]:
     """Those in the code that the tables leave out. `survey` has seen the `known` functions."""
     image = linker.image
     gaps = list(_gaps(image))
     for start, end in gaps:
         for piece in range(start, end, _PIECE):
-            survey.note(*decoder.decode(piece, min(end, piece + _PIECE)))
+            survey.note(*disassembler.decode(piece, min(end, piece + _PIECE)))
     called = sorted(filter(image.is_code, survey.called))
     starts = {*known, *called}
     # Optimising compilers align functions, which tells them from unreachable code inside one.
@@ -65,7 +65,7 @@ def other_functions(
         cuts = [start, *called[bisect_right(called, start) : bisect_left(called, end)], end]
         for first, last in pairwise(cuts):
             for piece in range(first, last, _PIECE):
-                addresses, steps = decoder.decode(piece, limit := min(last, piece + _PIECE))
+                addresses, steps = disassembler.decode(piece, limit := min(last, piece + _PIECE))
                 addresses.append(limit)
                 for low, high in _carve(linker, addresses, steps, survey, alignment):
                     # A stub is padded to eight bytes, and a function that only jumps, to sixteen.

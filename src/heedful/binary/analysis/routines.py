@@ -13,7 +13,7 @@ from heedful.binary.analysis.functions import Survey, other_functions, unwound_f
 from heedful.binary.analysis.slicing import FUNCTION, STRING, CallSite, Slicer
 from heedful.binary.formats.image import Image
 from heedful.binary.processors import instructions as ir
-from heedful.binary.processors.instructions import Decoder, Step
+from heedful.binary.processors.instructions import Disassembler, Step
 from heedful.binary.program import Routine
 
 _MAX_PATHS, _MAX_PATH_CALLS = 8, 24
@@ -25,19 +25,19 @@ _SHUFFLING = frozenset({"", "mov", "push", "pop", "endbr64"})
 MAX_FUNCTION_BYTES = 1 << 20
 
 
-def analyse(image: Image, decoder: Decoder, paths: bool = False) -> list[Routine]:
+def analyse(image: Image, disassembler: Disassembler, paths: bool = False) -> list[Routine]:
     """The functions in address order. `paths` adds the call sequences that Nero reads."""
-    linker, survey = Linker(image, decoder), Survey(image)
-    slicer = Slicer(linker, decoder)
-    linker.functions = ends = unwound_functions(image, decoder)
+    linker, survey = Linker(image, disassembler), Survey(image)
+    slicer = Slicer(linker, disassembler)
+    linker.functions = ends = unwound_functions(image, disassembler)
 
     def describe(start: int, end: int) -> Routine:
-        addresses, steps = decoder.decode(start, min(end, start + MAX_FUNCTION_BYTES))
+        addresses, steps = disassembler.decode(start, min(end, start + MAX_FUNCTION_BYTES))
         survey.note(addresses, steps)
         return _routine(linker, slicer, addresses, steps, end, paths)
 
     routines = [describe(start, end) for start, end in ends.items()]
-    others = other_functions(linker, decoder, ends, survey)
+    others = other_functions(linker, disassembler, ends, survey)
     ends |= others
     routines += [describe(start, end) for start, end in others.items()]
 

@@ -15,7 +15,7 @@ from typing import NamedTuple
 from heedful.binary.analysis.flow import Block, Callee, Linker
 from heedful.binary.formats.image import MAX_STRING
 from heedful.binary.processors import instructions as ir
-from heedful.binary.processors.instructions import NONE, Decoder, Step
+from heedful.binary.processors.instructions import NONE, Disassembler, Step
 
 # Where a value has several origins, the higher one wins.
 UNKNOWN, STK, NUMBER, STRING, FUNCTION, GLOBAL, ARG, RET = range(8)
@@ -57,19 +57,19 @@ def prototypes() -> dict[str, str]:
     return {name: kinds.strip("-") for kinds, *names in rows for name in names}
 
 
-class _State(NamedTuple):
+class _MachineState(NamedTuple):
     registers: list[Value]  # the last one is NONE's
     slots: dict[tuple[int, int], Value]  # what was stored on the stack or in globals
     # Registers written since the last call and not read since: likely meant for the next call.
     prepared: set[int]
 
-    def fork(self) -> _State:
-        return _State(self.registers.copy(), self.slots.copy(), self.prepared.copy())
+    def fork(self) -> _MachineState:
+        return _MachineState(self.registers.copy(), self.slots.copy(), self.prepared.copy())
 
 
 class Slicer:
-    def __init__(self, linker: Linker, decoder: Decoder) -> None:
-        self._linker, self._decoder, self._image = linker, decoder, linker.image
+    def __init__(self, linker: Linker, disassembler: Disassembler) -> None:
+        self._linker, self._disassembler, self._image = linker, disassembler, linker.image
         self._values: dict[int, Value] = {}
 
     def call_sites(
@@ -118,19 +118,19 @@ class Slicer:
     def _is_fixed(self, address: int) -> bool:
         return address in self._image.imports or self._image.is_constant(address)
 
-    def _start(self, is_entry: bool) -> _State:
-        registers = [_UNKNOWN] * (self._decoder.registers + 1)
-        registers[self._decoder.stack] = _STK
-        for register in self._decoder.arguments if is_entry else ():
+    def _start(self, is_entry: bool) -> _MachineState:
+        registers = [_UNKNOWN] * (self._disassembler.registers + 1)
+        registers[self._disassembler.stack] = _STK
+        for register in self._disassembler.arguments if is_entry else ():
             registers[register] = _ARG
-        return _State(registers, {}, set())
+        return _MachineState(registers, {}, set())
 
     def _run(
         self,
         addresses: list[int],
         steps: list[Step],
         block: Block,
-        state: _State,
+        state: _MachineState,
         sites: list[CallSite],
     ) -> None:
         registers, slots, prepared = state
@@ -188,15 +188,15 @@ class Slicer:
                 continue
             prepared.add(target)
 
-    def _call(self, address: int, step: Step, state: _State, sites: list[CallSite]) -> None:
+    def _call(self, address: int, step: Step, state: _MachineState, sites: list[CallSite]) -> None:
         registers, slots, prepared = state
         callee = self._linker.callee(step)
         if step.target == ir.THROUGH_REGISTER and registers[step.source].origin == FUNCTION:
             callee = registers[step.source].content
         prepared.discard(step.source)
-        arguments = [registers[register] for register in self._decoder.arguments]
+        arguments = [registers[register] for register in self._disassembler.arguments]
         count = max(
-            (i + 1 for i, r in enumerate(self._decoder.arguments) if r in prepared), default=0
+            (i + 1 for i, r in enumerate(self._disassembler.arguments) if r in prepared), default=0
         )
         if isinstance(callee, str):
             count = argument_count(callee, arguments, count)
@@ -207,9 +207,9 @@ class Slicer:
                 )
             )
         if step.kind == ir.CALL:
-            for register in self._decoder.scratch:
+            for register in self._disassembler.scratch:
                 registers[register] = _UNKNOWN
-            registers[self._decoder.result] = _RET
+            registers[self._disassembler.result] = _RET
             prepared.clear()
             for argument in arguments[:count]:
                 if argument is _STK:  # the callee may have written to the stack through it

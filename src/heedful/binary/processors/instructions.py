@@ -1,4 +1,4 @@
-"""All that the analysis knows of a processor: a decoder that lowers instructions to these steps."""
+"""All that the analysis knows of a processor: a disassembler that lowers code to these steps."""
 
 from __future__ import annotations
 
@@ -42,7 +42,7 @@ class Step(NamedTuple):
     reference: int | None  # the absolute address that it mentions
 
 
-class Decoder(Protocol):
+class Disassembler(Protocol):
     registers: int
     arguments: tuple[int, ...]  # the registers that carry them, in order
     result: int

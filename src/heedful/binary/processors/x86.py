@@ -40,7 +40,7 @@ _CONTROL = {
 _CACHE_SIZE = 200_000
 
 
-class X86Decoder:
+class X86Disassembler:
     registers = 16
     arguments: tuple[int, ...] = (_RDI, _RSI, _RDX, _RCX, 8, 9)
     result, stack = _RAX, _RSP

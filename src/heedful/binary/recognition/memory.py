@@ -32,7 +32,7 @@ _KIND_WEIGHTS = np.array([weight for weight, _ in KINDS.values()])
 Integers = NDArray[np.int64]
 
 
-class Entry(NamedTuple):
+class KnownFunction(NamedTuple):
     name: str
     source: str  # the package or file that it was learned from
     shape: int
@@ -40,7 +40,9 @@ class Entry(NamedTuple):
 
 
 class Memory:
-    def __init__(self, entries: Sequence[Entry], features: Integers, owners: Integers) -> None:
+    def __init__(
+        self, entries: Sequence[KnownFunction], features: Integers, owners: Integers
+    ) -> None:
         """`features[i]` belongs to the entry `owners[i]`."""
         self.entries = list(entries)
         order = np.argsort(features << 32 | owners, kind="stable")
@@ -69,7 +71,7 @@ class Memory:
             callers = callers_of(program)
             for routine in program.routines:
                 name = names.get(routine.address, "main")  # every `main` is another function
-                entry = Entry(name, source, routine.shape, routine.instructions)
+                entry = KnownFunction(name, source, routine.shape, routine.instructions)
                 if name != "main" and entry not in known:
                     found = own_features(routine)
                     found += relation_features(routine, callers[routine.address], names)
@@ -114,7 +116,7 @@ class Memory:
             raise ValueError(f"damaged memory: {error}") from error
         names, sources = json.loads(parts["names"])
         shapes, sizes = _numbers(parts["numbers"]).reshape(2, -1).tolist()
-        entries = list(map(Entry._make, zip(names, sources, shapes, sizes, strict=True)))
+        entries = list(map(KnownFunction._make, zip(names, sources, shapes, sizes, strict=True)))
         features, owners = (_numbers(parts[name]).cumsum() for name in ("features", "owners"))
         return cls(entries, features, owners % len(entries))
 

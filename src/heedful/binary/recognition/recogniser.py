@@ -23,7 +23,7 @@ DEFAULT_WEIGHTS = (-7.0, 6.0, 0.0, 3.0, 0.5, 0.8, -0.8, 1.2, 0.0, 0.0, -1.0)
 _SHORTLIST, _NEIGHBOURS, _NEARBY = 10, 3, 8
 
 
-class Match(NamedTuple):
+class MemoryMatch(NamedTuple):
     entry: int
     similarity: float
     features: tuple[float, ...]  # that foretell whether the name is right
@@ -36,19 +36,19 @@ class Recogniser:
             raise ValueError(f"recognition takes {len(DEFAULT_WEIGHTS)} finite weights")
         self.memory, self.weights = memory, tuple(weights)
 
-    def recognise(self, program: Program, hidden: Collection[str] = ()) -> list[list[Match]]:
+    def recognise(self, program: Program, hidden: Collection[str] = ()) -> list[list[MemoryMatch]]:
         """Up to two matches with different names for each function, best first.
 
         Exported names are not read, or a function's own would come back through its neighbours.
         Entries from the `hidden` sources are passed over, so that training never sees its answer.
         """
         routines, callers = program.routines, callers_of(program)
-        matches: list[list[Match]] = [[] for _ in routines]
+        matches: list[list[MemoryMatch]] = [[] for _ in routines]
         if not self.memory.entries:
             return matches
         own, spans = list(map(own_features, routines)), self._spans_of(hidden)
         asked: list[object] = [None] * len(routines)
-        found: list[list[Match]] = [[] for _ in routines]
+        found: list[list[MemoryMatch]] = [[] for _ in routines]
         for _ in range(PASSES):
             names = self.known_names(program, matches)
             owners = {name: address for address, name in names.items()}
@@ -63,7 +63,7 @@ class Recogniser:
             matches = self._rate(found)
         return matches
 
-    def known_names(self, program: Program, matches: list[list[Match]]) -> dict[int, str]:
+    def known_names(self, program: Program, matches: list[list[MemoryMatch]]) -> dict[int, str]:
         return {
             routine.address: self.memory.entries[found[0].entry].name
             for routine, found in zip(program.routines, matches, strict=True)
@@ -84,7 +84,7 @@ class Recogniser:
         anchors: list[_Anchor],
         hidden: list[slice],
         owners: dict[str, int],
-    ) -> list[Match]:
+    ) -> list[MemoryMatch]:
         cosines, length = self.memory.compare(features)
         for span in hidden:
             cosines[span] = -1
@@ -105,7 +105,7 @@ class Recogniser:
             rival = max((fit.score for fit in best if fit.entry != number), default=0.6 * score)
             lead = max(-0.3, min(0.3, score - rival))
             signals = (1.0, cosine, cosine**2, lead, float(is_exact), evidence, gap, support)
-            matches.append(Match(number, cosine, (*signals, cosine * evidence, float(place))))
+            matches.append(MemoryMatch(number, cosine, (*signals, cosine * evidence, float(place))))
         return matches
 
     def _fit(
@@ -123,14 +123,14 @@ class Recogniser:
         score = cosine + 0.15 * (is_exact - is_anothers) + 0.2 * support - 0.12 * gap
         return _Fit(score, number, cosine, is_exact, gap, support, entry.name)
 
-    def _rate(self, found: list[list[Match]]) -> list[list[Match]]:
+    def _rate(self, found: list[list[MemoryMatch]]) -> list[list[MemoryMatch]]:
         """Add the last feature: whether another function of the program fits that name better."""
         best: dict[str, float] = {}
         for match in (matches[0] for matches in found if matches):
             name = self.memory.entries[match.entry].name
             best[name] = max(best.get(name, 0.0), match.similarity)
 
-        def rated(match: Match) -> Match:
+        def rated(match: MemoryMatch) -> MemoryMatch:
             is_beaten = match.similarity < best.get(self.memory.entries[match.entry].name, 0.0)
             features = (*match.features, float(is_beaten))
             return match._replace(features=features, confidence=logistic(self.weights, features))
@@ -154,7 +154,7 @@ class _Anchor(NamedTuple):
     similarity: float
 
 
-def _anchors(matches: list[list[Match]], index: int) -> list[_Anchor]:
+def _anchors(matches: list[list[MemoryMatch]], index: int) -> list[_Anchor]:
     nearby = range(max(0, index - _NEIGHBOURS), min(len(matches), index + _NEIGHBOURS + 1))
     return [
         _Anchor(other - index, best.entry, best.similarity)

@@ -14,8 +14,8 @@ from torch import Tensor
 from torch.nn.utils import rnn
 
 from heedful.binary.analysis.slicing import NUMBER, ORIGIN_NAMES, STRING, CallSite, prototypes
+from heedful.binary.answers import DECODED, Answer, Guess
 from heedful.binary.program import Program, Routine, call_text
-from heedful.binary.verdicts import DECODED, Guess, Sign, Verdict
 from heedful.naming.confidence import (
     Calibration,
 )
@@ -30,7 +30,8 @@ from heedful.papers.nero.network import (
     NeroNetwork,
     Paths,
 )
-from heedful.papers.recurrent import Speaker
+from heedful.papers.recurrent import RecurrentDecoder
+from heedful.records import Evidence
 from heedful.training.task import fingerprint_of
 
 VARIANTS = {
@@ -105,28 +106,33 @@ class Nero(NamingModel[Sequences]):
         }
         return config, self.vocabulary.words
 
-    def name(self, program: Program, top: int = 1, signs: bool = False) -> Iterator[Verdict]:
+    def name(self, program: Program, top: int = 1, evidence: bool = False) -> Iterator[Answer]:
         for start in range(0, len(program.routines), _CHUNK):
             routines = program.routines[start : start + _CHUNK]
             functions = [sequences_of(routine, self.network.config) for routine in routines]
-            found = self.predict(functions, top=top, attention=signs)
+            found = self.predict(functions, top=top, attention=evidence)
             for routine, (ranked, attention, _) in zip(routines, found, strict=True):
                 guesses = [Guess("_".join(c.words), c.words, p, DECODED) for c, p in ranked[:top]]
                 weights: dict[int, float] = defaultdict(float)
                 for site, weight in zip(chain(*routine.paths), attention, strict=False):
                     weights[site.address] += weight
-                calls = routine.calls if signs else ()
-                yield Verdict(
+                calls = routine.calls if evidence else ()
+                yield Answer(
                     guesses,
                     [
-                        Sign(call_text(s, program.exports), "call", weights[s.address], s.address)
+                        Evidence(
+                            text=call_text(s, program.exports),
+                            source="call",
+                            weight=weights[s.address],
+                            address=s.address,
+                        )
                         for s in calls
                     ],
                 )
 
-    def read(self, functions: Sequence[Sequences]) -> Speaker:
+    def read(self, functions: Sequence[Sequences]) -> RecurrentDecoder:
         encoded = self.network.encode(self._batch(functions))
-        return Speaker(self.network, self.vocabulary, MAX_NAME_WORDS, *encoded)
+        return RecurrentDecoder(self.network, self.vocabulary, MAX_NAME_WORDS, *encoded)
 
     def length(self, function: Sequences) -> int:
         return sum(map(len, function))

@@ -17,7 +17,7 @@ from heedful.nn.inputs import PAD, UNKNOWN
 from heedful.nn.recurrent import LuongDecoder
 from heedful.papers.paths.namers import MAX_WORDS, PathNamer, Vocabularies, frequent, least_count
 from heedful.papers.paths.networks import Sizes
-from heedful.papers.recurrent import Speaker
+from heedful.papers.recurrent import RecurrentDecoder
 from heedful.source.reading.paths import MAX_SUBTOKENS, Contexts, PathExample
 
 _SHAPE = GraphConfig(layers=2, heads=4, hops=8)  # stored models depend on it
@@ -56,7 +56,7 @@ class DiffuserNamer(PathNamer):
         self._kind_ids = {kind: index for index, kind in enumerate(self.lists.paths)}
         return DiffuserNetwork(self.config.embedding, sizes)
 
-    def read(self, functions: Sequence[Contexts]) -> Speaker:
+    def read(self, functions: Sequence[Contexts]) -> RecurrentDecoder:
         sizes = [len(one.ends) for one in functions]
         kinds, subtokens, links = zip(
             *map(self._graph, functions, np.cumsum([0, *sizes])), strict=True
@@ -65,7 +65,7 @@ class DiffuserNamer(PathNamer):
         features = torch.eye(4, device=self.device)[table[:, 2]]
         edges = Edges(table[:, 0], table[:, 1], sizes, features)
         memory = self.network.encode(all_kinds, all_subtokens, edges)
-        return Speaker(self.network, self.targets, MAX_WORDS, memory, edges.visible)
+        return RecurrentDecoder(self.network, self.targets, MAX_WORDS, memory, edges.visible)
 
     def _graph(self, tree: Contexts, first: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         assert tree.parents is not None

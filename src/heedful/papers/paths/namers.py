@@ -22,7 +22,7 @@ from heedful.naming.words import Words
 from heedful.nn.inputs import PAD, UNKNOWN
 from heedful.papers.paths.extracted import MAX_PATH_NODES
 from heedful.papers.paths.networks import Code2SeqNetwork, Code2VecNetwork, PathConfig, Sizes
-from heedful.papers.recurrent import Speaker
+from heedful.papers.recurrent import RecurrentDecoder
 from heedful.runtime.batching import sorted_batches
 from heedful.runtime.devices import infer
 from heedful.source.reading.paths import MAX_SUBTOKENS, Contexts, PathExample
@@ -63,7 +63,7 @@ class PathNamer(NamingModel[Contexts]):
     def _build(self, sizes: Sizes) -> torch.nn.Module: ...
 
     @abstractmethod
-    def read(self, functions: Sequence[Contexts]) -> _WholeNames | Speaker: ...
+    def read(self, functions: Sequence[Contexts]) -> _WholeNames | RecurrentDecoder: ...
 
     @classmethod
     def from_settings(cls, config: dict[str, Any], vocabulary: Any) -> Self:
@@ -247,7 +247,7 @@ class _WholeNames:
         return self._places.spread(self._weights)
 
 
-class _Sampled(Speaker):
+class _Sampled(RecurrentDecoder):
     def __init__(self, model: Code2Seq, memory: Tensor, places: _Places) -> None:
         super().__init__(model.network, model.targets, MAX_WORDS, memory, places.visible)
         self._places = places

@@ -9,6 +9,7 @@ from heedful.binary.labels import STARTUP
 from heedful.binary.program import Program, Routine
 from heedful.naming.metrics import shared_words
 from heedful.naming.words import Words, split_words
+from heedful.records import Evidence
 
 RECOGNISED, OWN_WORDS, DECODED, ENTRY = "recognised", "own words", "decoded", "entry point"
 
@@ -20,18 +21,9 @@ class Guess(NamedTuple):
     reason: str
 
 
-class Sign(NamedTuple):
-    """Something that the model read, with its share of the attention."""
-
-    text: str
-    source: str
-    weight: float
-    address: int | None = None
-
-
-class Verdict(NamedTuple):
+class Answer(NamedTuple):
     guesses: list[Guess]  # best first
-    signs: list[Sign]  # every call site in order, then the rest
+    evidence: list[Evidence]  # every call site in order, then the rest
 
 
 def label_of(program: Program, routine: Routine) -> str | None:
