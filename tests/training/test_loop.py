@@ -110,7 +110,7 @@ def test_a_foreign_or_newer_checkpoint_is_refused(tmp_path, monkeypatch):
     with pytest.raises(HeedfulError, match="other data, seed or model"):
         Run(toy.Toy(), replace(toy.SCHEDULE, seed=5), tmp_path, resume=True)
     monkeypatch.setattr(checkpoint, "FORMAT_VERSION", 0)
-    with pytest.raises(HeedfulError, match="version 1 is newer"):
+    with pytest.raises(HeedfulError, match="version 2 is newer"):
         Run(toy.Toy(), toy.SCHEDULE, tmp_path, resume=True)
 
 

@@ -13,8 +13,6 @@ from heedful.graph.model import GraphModel
 from heedful.graph.network import Example
 from heedful.training.task import fingerprint_of
 
-MARK = "2:"  # begins the fingerprint of a run that reads R and S
-
 
 class GraphTask:
     def __init__(
@@ -23,10 +21,9 @@ class GraphTask:
         training: Sequence[Example],
         held_out: Sequence[Example],
         bend: float = 0.0,
-        mark: str = MARK,
     ) -> None:
         self.owner, self.model, self.bend = owner, owner.network, bend
-        self.training, self.held_out, self.mark = training, held_out, mark
+        self.training, self.held_out = training, held_out
         # Batches of one size would skew BatchNorm's figures. Attention sorts within a batch.
         self.lengths = [1] * len(training)
 
@@ -35,7 +32,7 @@ class GraphTask:
         examples = (*self.training, *self.held_out)
         arrays = (part for one in examples for part in (*one.graph, one.truth, one.pairs))
         sums = (crc32(array.tobytes()) for array in arrays if array is not None)
-        return self.mark + fingerprint_of(chain([self.owner.settings(), len(self.training)], sums))
+        return fingerprint_of(chain([self.owner.settings(), len(self.training)], sums))
 
     def loss(self, examples: Sequence[int]) -> tuple[Tensor, int]:
         return self.owner.loss([self.training[index] for index in examples], self.bend)

@@ -17,10 +17,8 @@ from heedful.graph.model import GraphModel
 from heedful.graph.rows import read_all, rows_of, wishes_for
 from heedful.graph.scoring import hashes_in, labelled, scores
 from heedful.graph.targets import find_targets, learn_goal
-from heedful.graph.task import MARK, GraphTask
+from heedful.graph.task import GraphTask
 from heedful.graph.training_splits import for_training, graphs_of, with_validation
-from heedful.runtime.folder import CHECKPOINT
-from heedful.training.checkpoint import fingerprint_in
 from heedful.training.choices import Choices
 from heedful.training.job import Closing, Job, Trained
 
@@ -36,10 +34,7 @@ def train_on_graphs(
     ):
         raise HeedfulError("--from keeps a model's type and sizes")
     wishes = wishes_for(base, choices.column, choices.nodes, choices.encoding, jobs)
-    # A run that format 1 began goes on with the chiral tags as they are written.
-    begun = fingerprint_in(job.out / CHECKPOINT) if job.resume else None
-    mark = MARK if begun is None or begun.startswith(MARK) else ""
-    if not mark:
+    if as_written := job.resumes_format_1:  # the chiral tags, and no R or S
         wishes = wishes._replace(canonical_tags=False)
     if base is None and (choices.fingerprints or (choices.fingerprints is None and not model_type)):
         wishes = wishes._replace(descriptors=True)
@@ -50,7 +45,7 @@ def train_on_graphs(
     job.errors += [row.error(row.graph) for row in rows if isinstance(row.graph, HeedfulError)]
     if not (rows := [row for row in rows if isinstance(row.graph, Graph)]):
         raise job.too_little("a graph", 0)
-    for graph in graphs_of(rows) if not mark else ():
+    for graph in graphs_of(rows) if as_written else ():
         graph.node_features.pop(CIP, None)
 
     level, names = (
@@ -73,7 +68,7 @@ def train_on_graphs(
             "labelled graphs to train and to validate on", len(training + held_out)
         )
 
-    task = GraphTask(model, training, held_out, recipe.bend, mark)
+    task = GraphTask(model, training, held_out, recipe.bend)
     schedule = fitting.schedule_of(
         model, training, job.minutes, job.steps, job.seed, base is not None
     )

@@ -17,7 +17,7 @@ from heedful.files.atomic import replacing
 from heedful.files.errors import HeedfulError
 from heedful.runtime.folder import LOG, check_version
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 @dataclass
@@ -37,6 +37,7 @@ class Progress:
     best_score: float | None = None
     best_step: int = -1  # -1 if it is not known
     log: list[dict[str, float]] = field(default_factory=list)
+    began_in: int = 1  # a format version; that of 1 did not say
 
     def write_log(self, folder: Path) -> None:
         with replacing(folder / LOG) as file:
@@ -73,13 +74,13 @@ def save_checkpoint(
         file.write(content)
 
 
-def fingerprint_in(path: Path) -> str | None:
-    """None without a readable checkpoint. Loading it says what is wrong."""
+def began_in(path: Path) -> int:
+    """The format version of the run's first checkpoint. Loading says if it cannot be read."""
     try:
         with safe_open(path, "pt") as file:
-            return str(json.loads(file.metadata()["progress"])["fingerprint"])
+            return Progress(**json.loads(file.metadata()["progress"])).began_in
     except (OSError, SafetensorError, KeyError, TypeError, ValueError):
-        return None
+        return FORMAT_VERSION
 
 
 def load_checkpoint(

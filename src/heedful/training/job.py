@@ -17,7 +17,8 @@ import torch
 from heedful.files.atomic import claimed, make_folder
 from heedful.files.errors import HeedfulError, first_causes
 from heedful.records import Error, Metrics
-from heedful.training.checkpoint import Progress
+from heedful.runtime.folder import CHECKPOINT
+from heedful.training.checkpoint import Progress, began_in
 from heedful.training.loop import Run, Schedule, Watcher
 from heedful.training.process_group import ALONE, ProcessGroup
 from heedful.training.schedules import schedule_for, within_budget
@@ -60,6 +61,11 @@ class Job:
     bfloat16: bool = False
     errors: list[Error] = field(default_factory=list)
     progress: Progress = field(default_factory=lambda: Progress(""))
+
+    @property
+    def resumes_format_1(self) -> bool:
+        """Such a run must go on reading and splitting its data as it did then."""
+        return self.resume and began_in(self.out / CHECKPOINT) == 1
 
     def readable(self, files: Iterable[tuple[str, Item | HeedfulError]]) -> list[tuple[str, Item]]:
         """The others are noted as errors."""

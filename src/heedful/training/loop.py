@@ -20,7 +20,13 @@ from heedful.files.errors import HeedfulError
 from heedful.nn.dropout import weaken_dropout
 from heedful.runtime.batching import shuffled_batches
 from heedful.runtime.folder import CHECKPOINT, CONFIG
-from heedful.training.checkpoint import Kept, Progress, load_checkpoint, save_checkpoint
+from heedful.training.checkpoint import (
+    FORMAT_VERSION,
+    Kept,
+    Progress,
+    load_checkpoint,
+    save_checkpoint,
+)
 from heedful.training.gradients import Gradients
 from heedful.training.optimizer import make_optimizers
 from heedful.training.process_group import ALONE, ProcessGroup
@@ -92,7 +98,7 @@ class Run:
         )
         fingerprint = f"{task.fingerprint}/{schedule.seed}/{schedule.batch_tokens}"
         self.kept = Kept()
-        self.progress = Progress(fingerprint)
+        self.progress = Progress(fingerprint, began_in=FORMAT_VERSION)
         torch.manual_seed(schedule.seed)
         if resume and folder and (path := folder / CHECKPOINT).exists():
             self.kept, self.progress = load_checkpoint(
