@@ -19,7 +19,7 @@ from heedful.binary.formats import elf
 from heedful.binary.reader import read_program
 from heedful.naming.metrics import Tally, percent
 from heedful.naming.words import split_words
-from recipes.binary_namer import stock
+from recipes.binary_namer import corpus
 
 NO_TABLES = ["-R", ".eh_frame", "-R", ".eh_frame_hdr"]
 
@@ -47,7 +47,7 @@ def starts(files: list[Path], flags: list[str]) -> list[float]:
 
 
 def trained_names(folder: Path) -> set[str]:
-    files = (file for package in stock.packages() for file in (folder / package.package).iterdir())
+    files = (file for package in corpus.packages() for file in (folder / package.package).iterdir())
     tables = (elf.symbol_table(file.read_bytes()).values() for file in files)
     return {name.partition(".")[0] for table in tables for names in table for name in names}
 
@@ -87,7 +87,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("projects", type=Path)
     parser.add_argument("--model", default="binary-namer")
-    parser.add_argument("--stock", type=Path, help="the recipe's, to tell which names are new")
+    parser.add_argument("--corpus", type=Path, help="the recipe's, to tell which names are new")
     parser.add_argument("--starts", action="store_true", help="measure function starts instead")
     options = parser.parse_args()
     groups = {project.name: sorted(project.iterdir()) for project in projects(options.projects)}
@@ -98,7 +98,7 @@ def main() -> None:
         return
 
     model, rows, pooled = heedful.load_model(options.model), [], []
-    known = trained_names(options.stock) if options.stock else set()
+    known = trained_names(options.corpus) if options.corpus else set()
     print_row(
         "Project",
         "Functions",

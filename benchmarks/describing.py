@@ -1,6 +1,6 @@
 """Sentences against doc comments: `python -m benchmarks.describing PROJECTS WORK`.
 
-WORK is the describer recipe's: the nearest neighbour comes from its corpus.
+WORK is the describer recipe's: the nearest neighbour comes from its dataset.
 """
 
 from __future__ import annotations
@@ -20,7 +20,7 @@ from heedful.naming.words import distinct, split_words
 from heedful.source.describing.reader import Subject, reading_subjects
 from heedful.source.describing.scores import SentenceTally, content_words
 from heedful.source.finding.terms import stem
-from recipes.source_describer import corpus, training
+from recipes.source_describer import dataset, training
 
 FUNCTIONS_A_PROJECT = 500
 SYSTEMS = ("Name", "Nearest", "heedful")
@@ -41,7 +41,7 @@ def main() -> None:
     parser.add_argument("work", type=Path)
     parser.add_argument("--model", default="source-describer")
     options = parser.parse_args()
-    packages = training.summarised(corpus.load(options.work / "documented"), "train")
+    packages = training.summarised(dataset.load(options.work / "documented"), "train")
     known, describer = (
         [one for found in packages for one in found],
         heedful.load_model(options.model),

@@ -1,6 +1,6 @@
 """Train on four fifths of the GNU executables and score the rest, as Nero's first setting does.
 
-`python -m benchmarks.gnu_split STOCK OUT TYPE...`, where STOCK is the binary recipe's.
+`python -m benchmarks.gnu_split CORPUS OUT TYPE...`, where CORPUS is the binary recipe's.
 """
 
 from __future__ import annotations
@@ -18,12 +18,12 @@ GNU = "bash bc bison coreutils findutils grep gzip m4 make nano patch readline s
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("stock", type=Path)
+    parser.add_argument("corpus", type=Path)
     parser.add_argument("out", type=Path)
     parser.add_argument("types", nargs="+")
     parser.add_argument("--minutes", type=float, default=4)
     options = parser.parse_args()
-    files = sorted(file for package in GNU.split() for file in (options.stock / package).iterdir())
+    files = sorted(file for package in GNU.split() for file in (options.corpus / package).iterdir())
     random.Random(0).shuffle(files)
     unseen, learned = files[: len(files) // 5], files[len(files) // 5 :]
     print_row("Model", "Functions", "Precision", "Recall", "F1")

@@ -15,7 +15,7 @@ from heedful.naming.metrics import Tally, percent
 from heedful.naming.words import Words, split_words
 from heedful.source.reading.reader import SourceFunction
 from heedful.source.reading.tags import Role, role_mask
-from recipes.source_namer import corpus, stock
+from recipes.source_namer import corpus, dataset
 
 
 def most_alike_name(function: SourceFunction) -> Words:
@@ -40,11 +40,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("projects", type=Path)
     parser.add_argument("--model", default="source-namer")
-    parser.add_argument("--corpus", type=Path, help="the recipe's, to leave out its functions")
+    parser.add_argument("--dataset", type=Path, help="the recipe's, to leave out its functions")
     options = parser.parse_args()
     namer = heedful.load_model(options.model)
-    packages = stock.packages() if options.corpus else []
-    seen = {row[0] for package in packages for row in corpus.rows(options.corpus, package)}
+    packages = corpus.packages() if options.dataset else []
+    seen = {row[0] for package in packages for row in dataset.rows(options.dataset, package)}
 
     print_row(
         *("Language", "Functions", "Baseline F1", "Body-only F1", "Precision", "Recall", "F1"),

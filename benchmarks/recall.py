@@ -1,6 +1,6 @@
 """How many of the functions that another parser finds does heedful find?
 
-    python -m benchmarks.recall STOCK       # as recipes/source_namer downloads it
+    python -m benchmarks.recall CORPUS       # as recipes/source_namer downloads it
     python -m benchmarks.recall PROJECTS    # one folder for each language, named after it
 
 The oracles are Python's `ast` and Universal Ctags; with `--babel`, and @babel/parser on NODE_PATH,
@@ -23,7 +23,7 @@ from pathlib import Path
 from benchmarks.projects import print_row
 from heedful.source.reading.languages import language_of
 from heedful.source.reading.parsing import parse
-from recipes.source_namer.stock import SUFFIXES, packages
+from recipes.source_namer.corpus import SUFFIXES, packages
 
 Functions = set[tuple[str, int]]  # names and lines
 

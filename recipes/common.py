@@ -29,9 +29,9 @@ def parse_options(description: str | None, model: str, minutes: float) -> argpar
     return parser.parse_args()
 
 
-def stock_rows(module_file: str) -> list[dict[str, str]]:
+def corpus_rows(module_file: str) -> list[dict[str, str]]:
     """The table of packages beside a module."""
-    with Path(module_file).with_name("stock.csv").open(newline="") as table:
+    with Path(module_file).with_name("corpus.csv").open(newline="") as table:
         return list(csv.DictReader(table))
 
 
@@ -44,7 +44,7 @@ def run(*command: str | Path, cwd: Path | None = None) -> str:
 
 @contextmanager
 def lasting_objects() -> Iterator[None]:
-    """The garbage collector would walk a growing corpus again and again, and later in training."""
+    """The garbage collector would walk a growing dataset again and again, and later in training."""
     gc.disable()
     try:
         yield

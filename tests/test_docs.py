@@ -100,9 +100,9 @@ def follow(line, shown):
 
 
 @pytest.fixture(scope="module")
-def stock(tmp_path_factory, build):  # noqa: F811
+def materials(tmp_path_factory, build):  # noqa: F811
     """Tiny files, under the names that the docs use."""
-    folder = tmp_path_factory.mktemp("stock")
+    folder = tmp_path_factory.mktemp("materials")
     shutil.copytree(ROOT / "examples", folder / "examples")
 
     def put(name, lines):
@@ -143,8 +143,8 @@ def stock(tmp_path_factory, build):  # noqa: F811
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if any(commands(page))], ids=lambda page: page.name
 )
-def test_the_commands_run_and_print_what_is_shown(page, stock, tmp_path, monkeypatch):
-    monkeypatch.chdir(shutil.copytree(stock, tmp_path / "work"))
+def test_the_commands_run_and_print_what_is_shown(page, materials, tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(materials, tmp_path / "work"))
     for line, shown in commands(page):
         follow(line, shown)
 

@@ -22,7 +22,7 @@ from heedful.naming.task import NamingTask
 from heedful.pipeline.reading import Options, reading
 from heedful.pipeline.sources import Sources
 from heedful.training.loop import Schedule
-from recipes.binary_namer import card, stock, transfer
+from recipes.binary_namer import card, corpus, transfer
 from recipes.common import lasting_objects, parse_options, train
 
 SEED = 0
@@ -32,7 +32,7 @@ FUNCTIONS_A_PROJECT = 2000
 NEW_SHARE, NEW_FUNCTIONS = 0.25, 30
 
 
-def read_corpus(folder: Path, packages: list[stock.Package]) -> list[LabelledProgram]:
+def read_corpus(folder: Path, packages: list[corpus.Package]) -> list[LabelledProgram]:
     """One for each program worth reading, with a sample of each project's functions to train on."""
     files = {
         str(file): package
@@ -62,15 +62,15 @@ def read_corpus(folder: Path, packages: list[stock.Package]) -> list[LabelledPro
 
 def main() -> None:
     options = parse_options(__doc__, BINARY_NAMER, MINUTES)
-    stock.fetch(options.work / "stock")
+    corpus.fetch(options.work / "corpus")
     began = time.monotonic()
 
     def say(stage: str) -> None:
         print(f"{time.monotonic() - began:4.0f} s  {stage}", file=sys.stderr)
 
     with lasting_objects():
-        packages = stock.packages()
-        corpus = read_corpus(options.work / "stock", packages)
+        packages = corpus.packages()
+        corpus = read_corpus(options.work / "corpus", packages)
         say(f"read {sum(len(labelled.program.routines) for labelled in corpus):,} functions")
         remembered = {package.package for package in packages if package.remembered == "yes"}
         memory = Memory.empty().extended(

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from heedful.binary.fitting import LabelledProgram, outcomes
 from heedful.binary.namer import BinaryNamer, RecognisedProgram
 from heedful.naming.metrics import Tally
-from recipes.binary_namer.stock import packages
+from recipes.binary_namer.corpus import packages
 from recipes.common import millions_of_parameters, score_rows
 
 _CARD = """\

@@ -1,6 +1,6 @@
 """Rebuild the bundled completer: `python -m recipes.source_completer WORK`, on Debian 12.
 
-It shares WORK and its stock with the source namer's recipe. The same command resumes a run.
+It shares WORK and its corpus with the source namer's recipe. The same command resumes a run.
 """
 
 from __future__ import annotations
@@ -12,8 +12,8 @@ from heedful.source.completing.fitting import BATCH_TOKENS, new_completer
 from heedful.source.completing.task import CompletingTask
 from heedful.training.loop import Schedule
 from recipes.common import lasting_objects, parse_options, train
-from recipes.source_completer import card, corpus
-from recipes.source_namer import stock
+from recipes.source_completer import card, dataset
+from recipes.source_namer import corpus
 
 SEED = 0
 MINUTES = 30
@@ -21,9 +21,9 @@ MINUTES = 30
 
 def main() -> None:
     options = parse_options(__doc__, COMPLETER, MINUTES)
-    stock.fetch(options.work / "stock")
+    corpus.fetch(options.work / "corpus")
     with lasting_objects():
-        files = corpus.read(options.work / "stock")
+        files = dataset.read(options.work / "corpus")
     training, held_out = (
         [found for package, found in files.items() if package.split == split]
         for split in ("train", "validation")

@@ -11,7 +11,7 @@ from heedful.source.completing.task import CompletingTask
 from heedful.training.checkpoint import Progress
 from recipes.common import millions_of_parameters
 from recipes.source_namer.card import package_rows
-from recipes.source_namer.stock import Package
+from recipes.source_namer.corpus import Package
 
 _CARD = """\
 # source-completer

@@ -1,6 +1,6 @@
 """Rebuild the bundled describer: `python -m recipes.source_describer WORK`, on Debian 12.
 
-It shares WORK and its stock with the source namer's recipe, and starts from that model's weights.
+It shares WORK and its corpus with the source namer's recipe, and starts from that model's weights.
 Each stage keeps what it has finished in WORK, so the same command resumes an interrupted run.
 """
 
@@ -8,18 +8,18 @@ from __future__ import annotations
 
 from heedful.api.models import DESCRIBER
 from recipes.common import lasting_objects, parse_options, train
-from recipes.source_describer import card, corpus, training
-from recipes.source_namer import stock
+from recipes.source_describer import card, dataset, training
+from recipes.source_namer import corpus
 
 MINUTES = 30
 
 
 def main() -> None:
     options = parse_options(__doc__, DESCRIBER, MINUTES)
-    stock.fetch(options.work / "stock")
-    corpus.extract(options.work / "stock", options.work / "documented")
+    corpus.fetch(options.work / "corpus")
+    dataset.extract(options.work / "corpus", options.work / "documented")
     with lasting_objects():
-        functions = corpus.load(options.work / "documented")
+        functions = dataset.load(options.work / "documented")
 
     task = training.new_task(functions)
     progress = train(task, training.schedule(options.minutes), options.work / "describing")

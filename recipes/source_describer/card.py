@@ -10,7 +10,7 @@ from heedful.source.describing.scores import SentenceTally
 from heedful.source.describing.task import DescribingTask
 from heedful.training.checkpoint import Progress
 from recipes.common import millions_of_parameters
-from recipes.source_describer.training import Corpus
+from recipes.source_describer.training import Dataset
 from recipes.source_namer.card import package_rows
 
 _SCORED = 200  # functions of each validation package
@@ -61,9 +61,9 @@ summary, which are not counted here, went only into the name vectors.
 """
 
 
-def write(task: DescribingTask, corpus: Corpus, progress: Progress) -> str:
+def write(task: DescribingTask, dataset: Dataset, progress: Progress) -> str:
     describer, tallies = task.describer, defaultdict(lambda: (SentenceTally(), SentenceTally()))
-    documented = {package: [f for f in found if f.summary] for package, found in corpus.items()}
+    documented = {package: [f for f in found if f.summary] for package, found in dataset.items()}
     for package, found in documented.items():
         scored = found[:_SCORED] if package.split == "validation" else []
         for one, said in zip(scored, describer.describe([f.features for f in scored]), strict=True):

@@ -17,21 +17,21 @@ from heedful.source.describing.task import OBJECTIVES, DescribingTask, Documente
 from heedful.source.finding.terms import stem
 from heedful.source.reading.tags import Role
 from heedful.training.loop import Schedule
-from recipes.source_namer.stock import Package
+from recipes.source_namer.corpus import Package
 
-Corpus = Mapping[Package, Sequence[Documented]]
+Dataset = Mapping[Package, Sequence[Documented]]
 
 SEED = 0
 TO_VALIDATE = 192  # functions of each validation package
 NAMES, FUNCTIONS_A_NAME, FROM_ONE_PACKAGE = 10_000, 12, 2
 
 
-def summarised(functions: Corpus, split: str) -> list[list[Documented]]:
+def summarised(functions: Dataset, split: str) -> list[list[Documented]]:
     chosen = (found for package, found in functions.items() if package.split == split)
     return [[one for one in found if one.summary] for found in chosen]
 
 
-def new_task(functions: Corpus, objectives: dict[str, float] = OBJECTIVES) -> DescribingTask:
+def new_task(functions: Dataset, objectives: dict[str, float] = OBJECTIVES) -> DescribingTask:
     training = summarised(functions, "train")
     validation = [found[:TO_VALIDATE] for found in summarised(functions, "validation")]
     examples = ([Example(one.features, one.summary) for one in found] for found in training)
@@ -50,7 +50,7 @@ def schedule(minutes: float) -> Schedule:
     )
 
 
-def common_names(functions: Corpus) -> Iterator[tuple[Words, Features]]:
+def common_names(functions: Dataset) -> Iterator[tuple[Words, Features]]:
     """Some functions for each of the names that the most training packages use."""
     packages = [found for package, found in functions.items() if package.split == "train"]
     users = Counter(name for found in packages for name in {one.name: 0 for one in found})

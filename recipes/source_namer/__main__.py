@@ -12,7 +12,7 @@ from heedful.naming.fitting import BASE, BASE_ACCUMULATE, new_namer
 from heedful.naming.task import NamingTask
 from heedful.training.loop import Schedule
 from recipes.common import lasting_objects, parse_options, train
-from recipes.source_namer import card, corpus, stock
+from recipes.source_namer import card, corpus, dataset
 
 SEED = 0
 MINUTES = 45
@@ -22,10 +22,10 @@ TO_VALIDATE, TO_CALIBRATE = 150, 800
 
 def main() -> None:
     options = parse_options(__doc__, SOURCE_NAMER, MINUTES)
-    stock.fetch(options.work / "stock")
-    corpus.extract(options.work / "stock", options.work / "corpus")
+    corpus.fetch(options.work / "corpus")
+    dataset.extract(options.work / "corpus", options.work / "dataset")
     with lasting_objects():
-        examples = corpus.load(options.work / "corpus")
+        examples = dataset.load(options.work / "dataset")
 
     training = [found for package, found in examples.items() if package.split == "train"]
     held_out = [found for package, found in examples.items() if package.split == "validation"]

@@ -9,7 +9,7 @@ from heedful.naming.metrics import Tally
 from heedful.naming.namer import Namer
 from heedful.training.checkpoint import Progress
 from recipes.common import millions_of_parameters, score_rows
-from recipes.source_namer.stock import Package
+from recipes.source_namer.corpus import Package
 
 _SCORED = 800  # functions of each validation package
 _CARD = """\

@@ -1,107 +1,131 @@
-"""Turn the stock into examples: a capped sample of each package, without tests or duplicates."""
+"""Download the pinned packages of corpus.csv and unpack their source. Nothing in them is run."""
 
 from __future__ import annotations
 
-import json
-import random
 import re
+import shlex
+import shutil
+import subprocess
 import sys
-from base64 import b64decode, b64encode
-from collections import defaultdict
-from collections.abc import Callable, Iterator
-from pathlib import Path
+import tarfile
+import tempfile
+import zipfile
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
 
-from heedful.files.atomic import replacing
-from heedful.files.inputs import Input
-from heedful.naming.features import Example, Features
-from heedful.naming.words import split_words
-from heedful.pipeline.reading import Options, reading
-from heedful.pipeline.sources import Sources
-from heedful.source.reading.reader import TEST_FILES, TEST_FOLDERS
-from recipes.source_namer.stock import Package, packages
+from recipes.common import corpus_rows, run
 
-# Variety matters more than size. The exceptions hold many libraries in a scarce language.
-FUNCTIONS_A_PACKAGE = defaultdict(lambda: 3500, {"mono": 36_000, "rustc-web": 32_000})
-FUNCTIONS_A_FILE = 120
-LARGEST_FILE = 200_000
-BODY_ONLY_SHARE = 0.05  # of files, so that one model also serves --no-context
-GENERATED = re.compile(rb"(?i)do not edit|auto-?generated|generated (by|from|code)|@generated")
+SUFFIXES = {
+    "java": {".java"},
+    "csharp": {".cs"},
+    "python": {".py"},
+    "javascript": {".js", ".jsx", ".mjs"},
+    "typescript": {".ts", ".tsx"},
+    "go": {".go"},
+    "rust": {".rs"},
+    "c": {".c"},
+    "cpp": {".cc", ".cpp", ".cxx", ".c++", ".hpp", ".h"},
+}
+# Built output and copies of other projects, which could cross the split between projects.
+NOT_ITS_OWN = re.compile(
+    r"(^|/)(dist|build|min|dev|cjs|umd|_?vendor(ed)?|third[-_]?party|3rd[-_]?party|deps|extern"
+    r"|node_modules|examples?|samples?|bench(es|marks?)?|generated|Utilities)/|\.min\.js$|\.d\.ts$"
+)
 
 
-def extract(stock: Path, corpus: Path) -> None:
-    write_rows(stock, corpus, _sample)
+@dataclass(frozen=True)
+class Package:
+    registry: str
+    package: str
+    version: str
+    licence: str
+    languages: str
+    split: str
+
+    @property
+    def folder(self) -> str:
+        return self.package.lstrip("@").replace("/", "-")
 
 
-def write_rows(
-    stock: Path, corpus: Path, sample: Callable[[Path, Package], Iterator[list]]
-) -> None:
-    """Write one file of examples a package. Those already there are kept."""
+def packages() -> list[Package]:
+    return [Package(**row) for row in corpus_rows(__file__)]
+
+
+def fetch(corpus: Path) -> None:
+    """Give each package a folder in `corpus`. Those already there are kept."""
     corpus.mkdir(parents=True, exist_ok=True)
-    for package in packages():
-        if not (out := corpus / f"{package.folder}.jsonl").exists():
-            lines = [json.dumps(row) + "\n" for row in sample(stock / package.folder, package)]
-            with replacing(out) as file:
-                file.write("".join(lines).encode())
-            print(f"{package.package}: {len(lines)} functions", file=sys.stderr)
+    missing = [package for package in packages() if not (corpus / package.folder).exists()]
+    if not missing:
+        return
+    apt = _apt_with_sources(corpus.resolve() / ".apt")
+    for package in missing:
+        print(f"fetching {package.package} {package.version}", file=sys.stderr)
+        with tempfile.TemporaryDirectory(dir=corpus.resolve()) as scratch:
+            archive = _download(package, Path(scratch), apt)
+            _unpack(package, archive, Path(scratch, "source"))
+            shutil.move(Path(scratch, "source"), corpus / package.folder)
 
 
-def load(corpus: Path) -> dict[Package, list[Example]]:
-    """Each package's examples. A function that several have stays in the first, training first."""
-    examples: dict[Package, list[Example]] = {}
-    seen: set[str] = set()
-    for package in sorted(packages(), key=lambda package: package.split):
-        examples[package] = []
-        for digest, name, words, *packed, taken in rows(corpus, package):
-            if digest not in seen:
-                seen.add(digest)
-                tags, links, traits = map(b64decode, packed)
-                features = Features(
-                    interned(words), tags, links, traits, tuple(map(interned, taken))
-                )
-                examples[package].append(Example(features, split_words(name)))
-    return examples
+def _apt_with_sources(state: Path) -> list[str]:
+    """An apt-get that knows Debian's source packages, leaving the system's own lists alone."""
+    for folder in ("parts", "lists/partial"):
+        (state / folder).mkdir(parents=True, exist_ok=True)
+    binary = Path("/etc/apt/sources.list.d/debian.sources").read_text()
+    (state / "parts/debian.sources").write_text(re.sub("Types:.*", "Types: deb-src", binary))
+    apt = [
+        "apt-get",
+        "-oDir::Etc::SourceList=/dev/null",
+        f"-oDir::Etc::SourceParts={state / 'parts'}",
+        f"-oDir::State::Lists={state / 'lists'}",
+        f"-oDir::Cache={state}",
+    ]
+    run(*apt, "update")
+    return apt
 
 
-def rows(corpus: Path, package: Package) -> Iterator[list]:
-    with (corpus / f"{package.folder}.jsonl").open() as file:
-        yield from map(json.loads, file)
+def _download(package: Package, scratch: Path, apt: list[str]) -> Path:
+    name, version = package.package, package.version
+    if package.registry == "pypi":
+        wheel_only = ["--no-deps", "--only-binary=:all:", "--python-version=3.12"]
+        pip = [sys.executable, "-m", "pip", "download", *wheel_only]
+        run(*pip, f"{name}=={version}", cwd=scratch)
+    elif package.registry == "npm":
+        run("npm", "pack", "--ignore-scripts", "--silent", f"{name}@{version}", cwd=scratch)
+    elif package.registry == "debian":
+        run("apt-get", "download", f"{name}={version}", cwd=scratch)
+        with (scratch / "files.tar").open("wb") as tar:
+            command = ["dpkg-deb", "--fsys-tarfile", *map(str, scratch.glob("*.deb"))]
+            subprocess.run(command, stdout=tar, check=True)
+        return scratch / "files.tar"
+    else:
+        listing = run(*apt, "source", "--print-uris", "-qq", f"{name}/bookworm", cwd=scratch)
+        upstream = [line for line in listing.splitlines() if f"_{version}.orig.tar." in line]
+        if not upstream:
+            sys.exit(f"Debian no longer has {name} {version}: update corpus.csv")
+        address, file, _size, checksum = shlex.split(min(upstream, key=len))
+        run("/usr/lib/apt/apt-helper", "download-file", address, scratch / file, checksum)
+    return next(scratch.iterdir())
 
 
-def interned(words: list[str]) -> tuple[str, ...]:
-    return tuple(map(sys.intern, words))
+def _unpack(package: Package, archive: Path, out: Path) -> None:
+    out.mkdir()
+    suffixes = set().union(*(SUFFIXES[language] for language in package.languages.split()))
+    for path, content in _members(archive, suffixes):
+        if not (path.is_absolute() or ".." in path.parts or NOT_ITS_OWN.search(str(path))):
+            (out / path).parent.mkdir(parents=True, exist_ok=True)
+            (out / path).write_bytes(content)
 
 
-def _sample(folder: Path, package: Package) -> Iterator[list]:
-    rng = random.Random(package.package)
-    inputs = shuffled_inputs(folder, rng)
-    split = int(len(inputs) * BODY_ONLY_SHARE) if package.split == "train" else 0
-    cap, seen = FUNCTIONS_A_PACKAGE[package.package], set()
-    for context, part, limit in (
-        (False, inputs[:split], cap * BODY_ONLY_SHARE),
-        (True, inputs[split:], cap),
-    ):
-        with reading(filter(is_ordinary, part), Options(context)) as files:
-            for _, functions in files:
-                if len(seen) >= limit:
-                    break
-                if not isinstance(functions, list):
-                    continue
-                for function in rng.sample(functions, min(len(functions), FUNCTIONS_A_FILE)):
-                    if function.digest not in seen:
-                        seen.add(function.digest)
-                        words, *packed, taken = function.features
-                        encoded = [b64encode(part).decode() for part in packed]
-                        yield [function.digest.hex(), function.name, words, *encoded, taken]
-
-
-def shuffled_inputs(folder: Path, rng: random.Random) -> list[Input]:
-    """Without the tests."""
-    inputs = list(Sources([str(folder)], TEST_FOLDERS + TEST_FILES).inputs())
-    rng.shuffle(inputs)
-    return inputs
-
-
-def is_ordinary(item: Input) -> bool:
-    content = Path(item.path).read_bytes()
-    is_minified = len(content) > 200 * (content.count(b"\n") + 1)
-    return len(content) <= LARGEST_FILE and not is_minified and not GENERATED.search(content[:2000])
+def _members(archive: Path, suffixes: set[str]) -> Iterator[tuple[PurePosixPath, bytes]]:
+    if archive.suffix == ".whl":
+        with zipfile.ZipFile(archive) as wheel:
+            for path in map(PurePosixPath, wheel.namelist()):
+                if path.suffix in suffixes:
+                    yield path, wheel.read(str(path))
+        return
+    with tarfile.open(archive, "r|*") as tar:
+        for member in tar:
+            path = PurePosixPath(member.name)
+            if member.isfile() and path.suffix in suffixes and (file := tar.extractfile(member)):
+                yield PurePosixPath(*path.parts[1:]), file.read()

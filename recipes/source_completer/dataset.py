@@ -1,4 +1,4 @@
-"""A sample of the source namer's stock, as outlines, in set amounts for each language."""
+"""A sample of the source namer's corpus, as outlines, in set amounts for each language."""
 
 from __future__ import annotations
 
@@ -11,8 +11,8 @@ from heedful.source.completing.documents import Document
 from heedful.source.completing.outline import Outline
 from heedful.source.completing.targets import targets_of
 from heedful.source.reading.inputs import source_of
-from recipes.source_namer.corpus import is_ordinary, shuffled_inputs
-from recipes.source_namer.stock import Package, packages
+from recipes.source_namer.corpus import Package, packages
+from recipes.source_namer.dataset import is_ordinary, shuffled_inputs
 
 # Expressions to learn from. The packages of a language give equal parts, as far as they can.
 EXPRESSIONS = {"java": 420_000, "python": 330_000, "csharp": 200_000}
@@ -20,7 +20,7 @@ OF_ANOTHER_LANGUAGE, TO_VALIDATE = 45_000, 400
 LARGEST_FILE = 60_000
 
 
-def read(stock: Path) -> dict[Package, list[Outline]]:
+def read(corpus: Path) -> dict[Package, list[Outline]]:
     """Files with a syntax error are left out, and so are copies."""
     givers = Counter(one.languages for one in packages() if one.split == "train")
     files, seen = {}, set()
@@ -30,7 +30,7 @@ def read(stock: Path) -> dict[Package, list[Outline]]:
         total = EXPRESSIONS.get(package.languages, OF_ANOTHER_LANGUAGE)
         wanted = total // givers[package.languages] if package.split == "train" else TO_VALIDATE
         files[package] = []
-        for outline in _outlines(stock / package.folder, package):
+        for outline in _outlines(corpus / package.folder, package):
             if (count := len(targets_of(outline).compound)) and tuple(outline.strings) not in seen:
                 seen.add(tuple(outline.strings))
                 files[package].append(outline)

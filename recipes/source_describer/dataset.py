@@ -1,4 +1,4 @@
-"""Turn the source namer's stock into named functions, with summaries where they have them."""
+"""Turn the source namer's corpus into named functions, with summaries where they have them."""
 
 from __future__ import annotations
 
@@ -12,8 +12,8 @@ from heedful.naming.features import Features
 from heedful.naming.words import split_words
 from heedful.source.describing.reader import reading_subjects
 from heedful.source.describing.task import Documented
-from recipes.source_namer.corpus import interned, is_ordinary, rows, shuffled_inputs, write_rows
-from recipes.source_namer.stock import Package, packages
+from recipes.source_namer.corpus import Package, packages
+from recipes.source_namer.dataset import interned, is_ordinary, rows, shuffled_inputs, write_rows
 
 # Variety matters more than size. The exceptions hold many libraries in a scarce language.
 SUMMARIES_A_PACKAGE = defaultdict(lambda: 3000, {"mono": 14_000, "rustc-web": 16_000})
@@ -22,17 +22,17 @@ UNDOCUMENTED_A_PACKAGE = 2500  # they serve only the name vectors
 FUNCTIONS_A_FILE, USES_OF_A_SUMMARY = 120, 2
 
 
-def extract(stock: Path, corpus: Path) -> None:
-    write_rows(stock, corpus, _sample)
+def extract(corpus: Path, dataset: Path) -> None:
+    write_rows(corpus, dataset, _sample)
 
 
-def load(corpus: Path) -> dict[Package, list[Documented]]:
+def load(dataset: Path) -> dict[Package, list[Documented]]:
     """A function that several packages have stays in the first, training first."""
     functions: dict[Package, list[Documented]] = {}
     seen: set[str] = set()
     for package in sorted(packages(), key=lambda package: package.split):
         functions[package] = []
-        for digest, name, summary, words, *packed in rows(corpus, package):
+        for digest, name, summary, words, *packed in rows(dataset, package):
             if digest not in seen:
                 seen.add(digest)
                 features = Features(interned(words), *map(b64decode, packed), ())

@@ -1,4 +1,4 @@
-"""Download the pinned packages of stock.csv, and give each a folder of unstripped programs.
+"""Download the pinned packages of corpus.csv, and give each a folder of unstripped programs.
 
 conda-forge's programs keep their symbols. Debian's do not, but its static archives do, so each
 package's archives are linked into one executable. Nothing from a package is run.
@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from heedful.binary.formats.headers import SYMTAB, is_program, read_headers
-from recipes.common import run, stock_rows
+from recipes.common import corpus_rows, run
 
 # Other builds of the same code, sanitisers, and archives that need no recognising.
 _SKIPPED = (
@@ -48,15 +48,15 @@ class Package:
 
 
 def packages() -> list[Package]:
-    return [Package(**row) for row in stock_rows(__file__)]
+    return [Package(**row) for row in corpus_rows(__file__)]
 
 
-def fetch(stock: Path) -> None:
-    """Folders that are already in `stock` are kept."""
-    stock.mkdir(parents=True, exist_ok=True)
-    missing = [package for package in packages() if not (stock / package.package).exists()]
+def fetch(corpus: Path) -> None:
+    """Folders that are already in `corpus` are kept."""
+    corpus.mkdir(parents=True, exist_ok=True)
+    missing = [package for package in packages() if not (corpus / package.package).exists()]
     conda = [package for package in missing if package.registry == "conda-forge"]
-    with tempfile.TemporaryDirectory(dir=stock.resolve()) as name:
+    with tempfile.TemporaryDirectory(dir=corpus.resolve()) as name:
         scratch = Path(name)
         if conda:
             pins = [f"{package.package}={package.version}" for package in conda]
@@ -78,7 +78,7 @@ def fetch(stock: Path) -> None:
                 _copy_programs(package, scratch / "conda", out)
             else:
                 _link_archives(package, out)
-            shutil.move(out, stock / package.package)
+            shutil.move(out, corpus / package.package)
 
 
 def _copy_programs(package: Package, prefix: Path, out: Path) -> None:
