@@ -23,7 +23,7 @@ from benchmarks.peers import bm25, reciprocal_rank
 from benchmarks.projects import print_row
 from heedful.naming.vocabulary import Vocabulary
 from heedful.naming.words import Words
-from heedful.source.describing.reader import Subject, read_subjects
+from heedful.source.describing.reader import DescriberInput, read_functions
 from heedful.source.describing.scores import sentence_bleu
 from heedful.source.describing.task import DescribingTask, Documented
 from heedful.source.finding.index import Index
@@ -42,11 +42,11 @@ def table(path: Path) -> list[list[str]]:
     return [line.split("\t") for line in path.read_bytes().decode().removesuffix("\n").split("\n")]
 
 
-def subject_of(snippet: str) -> Subject:
+def function_of(snippet: str) -> DescriberInput:
     """Whatever it holds, as the body of one function. Failing that, its names as statements."""
     snippet = snippet.replace("\\n", "\n")
     for body in (snippet, "".join(f"{name};" for name in re.findall(r"[A-Za-z]\w*", snippet)), ""):
-        found = read_subjects(
+        found = read_functions(
             "x.cs", f"class X {{ void x() {{\n{body}\n}} }}".encode(), searchable=True
         )
         if found and found[0].name == "x" and found[0].lines[1] > body.count("\n") + 1:
@@ -56,7 +56,7 @@ def subject_of(snippet: str) -> Subject:
 
 def adapted(model: heedful.Describer, rows: list[list[str]], minutes: float) -> heedful.Describer:
     """The least used sayable words make room for those of questions."""
-    pairs = [Documented(subject_of(row[3]).features, (), tokens(row[2])) for row in rows]
+    pairs = [Documented(function_of(row[3]).features, (), tokens(row[2])) for row in rows]
     words, sayable = model.vocabulary.words, model.vocabulary.sayable
     new = [
         word
@@ -87,9 +87,9 @@ def main() -> None:
     snippets = {
         row[1]: row[3] for name in ("test", "eval") for row in table(folder / f"{name}.tsv")
     }
-    rows, subjects = (
+    rows, functions = (
         {q: row for row, q in enumerate(snippets)},
-        list(map(subject_of, snippets.values())),
+        list(map(function_of, snippets.values())),
     )
     trials = [
         trial for run in json.loads((folder / "eval-retrieval.json").read_text()) for trial in run
@@ -111,9 +111,9 @@ def main() -> None:
         return f"{mean(ranks):.3f}"
 
     def measure(model: heedful.Describer) -> tuple[str, str]:
-        said = model.describe([subjects[rows[question]].features for question in references])
+        said = model.describe([functions[rows[question]].features for question in references])
         lexicon = model.lexicon()
-        index = Index.of(subjects, model.embed([s.features for s in subjects]), lexicon.width)
+        index = Index.of(functions, model.embed([s.features for s in functions]), lexicon.width)
         captions = {question: one.words for question, one in zip(references, said, strict=True)}
         return bleu(captions), retrieval(lambda query: query_scores(index, lexicon, query))
 

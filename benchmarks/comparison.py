@@ -24,9 +24,9 @@ from heedful.files.inputs import Input
 from heedful.naming.metrics import Tally
 from heedful.runtime.devices import choose_device
 from heedful.source import training as training
+from heedful.source.preparing.rows import CorpusFunction
 from heedful.source.reading.inputs import source_of
 from heedful.source.reading.reader import SourceFunction, digest_of, open_source, read_source
-from heedful.source.specimens import Specimen
 from heedful.training.job import Job
 
 # Each system's model type, and whether it reads the context.
@@ -95,7 +95,7 @@ def trained(data: Path, system: str, minutes: float) -> Callable[[list[SourceFun
 
 def _experiment(data: Path, system: str, minutes: float) -> heedful.Namer:
     """The usual training, on features that the product does not make."""
-    files = [list(map(Specimen.of, read(system, item))) for item in inputs_of(data / "train")]
+    files = [list(map(CorpusFunction.of, read(system, item))) for item in inputs_of(data / "train")]
     new_namer = training.new_namer
     with (
         tempfile.TemporaryDirectory() as out,

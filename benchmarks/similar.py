@@ -22,7 +22,7 @@ import heedful
 from benchmarks.peers import bm25, reciprocal_rank
 from benchmarks.projects import print_row, projects
 from benchmarks.undocumented import Undocumented, undocumented
-from heedful.source.describing.reader import read_subjects
+from heedful.source.describing.reader import read_functions
 from heedful.source.finding.index import Index
 from heedful.source.finding.ranking import likeness
 from heedful.source.finding.shapes import is_name
@@ -79,8 +79,8 @@ def trials(
             if not right or any(project.texts[r] == project.texts[row] for r in right):
                 continue
         if Path(path).stat().st_size < 60_000 and (text := disguised(path, line, setting, rng)):
-            subjects = read_subjects("qzx" + Path(path).suffix, text, searchable=True)
-            for one in [subject for subject in subjects if subject.line == line][:1]:
+            functions = read_functions("qzx" + Path(path).suffix, text, searchable=True)
+            for one in [function for function in functions if function.line == line][:1]:
                 query = Index.of([one], model.embed([one.features]), project.lexicon.width)
                 yield query, "\n".join(text.decode().split("\n")[first - 1 : last]), row, right
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks.projects import inputs_of
-from heedful.source.describing.reader import read_subjects
+from heedful.source.describing.reader import read_functions
 from heedful.source.finding.index import Index
 from heedful.source.finding.indexer import Indexer
 from heedful.source.finding.lexicon import Lexicon
@@ -49,7 +49,7 @@ def undocumented(project: Path, copy: Path, model: str) -> Undocumented:
             blanked[span] = re.sub(rb"[^\n]", b" ", blanked[span])
         target.parent.mkdir(parents=True, exist_ok=True)
         target.write_bytes(blanked)
-        for one in read_subjects(item.path, content):
+        for one in read_functions(item.path, content):
             summaries[str(target), one.line] = " ".join(one.summary)
 
     indexer = Indexer(model, None, "cpu")

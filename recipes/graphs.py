@@ -27,7 +27,7 @@ from heedful.source.completing.documents import Document
 from heedful.source.completing.fitting import SHAPE
 from heedful.source.completing.grammar import Grammar
 from heedful.source.completing.outline import Outline
-from heedful.source.completing.steps import lesson_of
+from heedful.source.completing.steps import example_of
 from heedful.source.completing.targets import targets_of
 from heedful.source.describing.describer import Describer
 
@@ -69,8 +69,10 @@ def sample_inputs(model: ExportedModel) -> dict[str, list[Tensor]]:
     model.run = recording
     if isinstance(model, Completer):
         tree = _outline()
-        scenes = [model.scene(tree, range(n, tree.ends[n])) for n in targets_of(tree).compound[:3]]
-        model.log_probs([lesson_of(scene, is_flat=False) for scene in scenes])
+        contexts = [
+            model.context(tree, range(n, tree.ends[n])) for n in targets_of(tree).compound[:3]
+        ]
+        model.log_probs([example_of(context, is_flat=False) for context in contexts])
         *context, past, questions, links, offered, nodes, allowed, texts = calls["step"]
         two_beams = [_doubled(past, 0, 3), _doubled(questions, 1), _doubled(links, 1)]
         calls["step"] = [*context, *two_beams, _doubled(offered, 1), nodes, allowed, texts]

@@ -11,7 +11,7 @@ from fuzz.folders import NO_EDITS, answers_of_damaged, text_answers
 from fuzz.targets import elf
 from heedful.api.models import BINARY_TYPES, MODEL_TYPES, TEXT_TYPES, load_lexicon
 from heedful.binary.reader import read_program
-from heedful.source.describing.reader import read_subjects
+from heedful.source.describing.reader import read_functions
 from heedful.source.reading.reader import read_source
 
 TESTS = Path(__file__).parents[2] / "tests"
@@ -43,7 +43,7 @@ def _answers(folder: Path) -> object:
         return list(heedful.predict_graphs({"smiles": "CC(N)O"}, model=model))
     if kind == "describer":
         load_lexicon(folder)
-        return model.describe([subject.features for subject in read_subjects("a.go", CODE)])
+        return model.describe([function.features for function in read_functions("a.go", CODE)])
     if kind in ("completer", "slm"):
         (file := folder / "a.go").write_bytes(CODE.replace(b"len(keys)", b"__HOLE__"))
         return list(heedful.complete(file, model=model, top=1))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 
 import heedful.source.reading.paths  # noqa: F401 (the reader imports it too late to instrument)
-from heedful.source.describing.reader import read_subjects
+from heedful.source.describing.reader import read_functions
 from heedful.source.reading.reader import read_source
 
 SAMPLES = sorted(Path(__file__).parents[2].glob("tests/samples/*.*"))
@@ -18,6 +18,6 @@ def seeds() -> list[bytes]:
 def read(data: bytes) -> object:
     """The first byte chooses the language."""
     path, content = SAMPLES[sum(data[:1]) % len(SAMPLES)].name, data[1:]
-    read_subjects(path, content, searchable=True)
+    read_functions(path, content, searchable=True)
     read_source(path, content, scheme=("code2seq", "diffuser")[len(data) % 2], leaves=True)
     return read_source(path, content, excerpts=True)

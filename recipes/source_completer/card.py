@@ -24,7 +24,7 @@ width {shape.width}, {parameters:.1f} million parameters, stored in 16 bits.
 ## Training
 
 `python -m recipes.source_completer WORK` trained it for {cpu_minutes:.0f} CPU minutes with seed 0:
-{steps:,} updates, over {scenes:,} stretches of code with up to six holes each, from the packages
+{steps:,} updates, over {contexts:,} stretches of code with up to six holes each, from the packages
 below. Tests, generated files, bundled copies of other projects and files with syntax errors were
 left out.
 
@@ -57,7 +57,7 @@ def write(
         parameters=millions_of_parameters(task.model),
         cpu_minutes=torch.get_num_threads() * progress.seconds / 60,
         steps=progress.step,
-        scenes=progress.examples,
+        contexts=progress.examples,
         loss=-progress.best_score,
         scored=len(task.validation),
         packages=package_rows(files),

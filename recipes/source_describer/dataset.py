@@ -10,7 +10,7 @@ from pathlib import Path
 
 from heedful.naming.features import Features
 from heedful.naming.words import split_words
-from heedful.source.describing.reader import reading_subjects
+from heedful.source.describing.reader import reading_functions
 from heedful.source.describing.task import Documented
 from recipes.source_namer.corpus import Package, packages
 from recipes.source_namer.dataset import interned, is_ordinary, rows, shuffled_inputs, write_rows
@@ -46,15 +46,15 @@ def _sample(folder: Path, package: Package) -> Iterator[list]:
     inputs = shuffled_inputs(folder, random.Random(package.package))
     cap, uses = SUMMARIES_A_PACKAGE[package.package], Counter()
     read = documented = 0
-    with reading_subjects(filter(is_ordinary, inputs)) as files:
-        for _, subjects in files:
+    with reading_functions(filter(is_ordinary, inputs)) as files:
+        for _, functions in files:
             if documented >= cap or read >= READ_FOR_A_SUMMARY * cap:
                 break
-            for subject in subjects[:FUNCTIONS_A_FILE] if isinstance(subjects, list) else ():
-                read, summary = read + 1, subject.summary
+            for function in functions[:FUNCTIONS_A_FILE] if isinstance(functions, list) else ():
+                read, summary = read + 1, function.summary
                 uses[summary] += 1
                 if uses[summary] <= (USES_OF_A_SUMMARY if summary else UNDOCUMENTED_A_PACKAGE):
                     documented += bool(summary)
-                    words, *packed, _ = subject.features
+                    words, *packed, _ = function.features
                     encoded = [b64encode(part).decode() for part in packed]
-                    yield [subject.digest.hex(), subject.name, summary, words, *encoded]
+                    yield [function.digest.hex(), function.name, summary, words, *encoded]

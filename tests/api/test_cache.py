@@ -8,7 +8,7 @@ import pytest
 
 import heedful
 from heedful.api import naming
-from heedful.files.cache import Cache
+from heedful.files.cache import ResultCache
 from tests.binary.conftest import build  # noqa: F401 (a fixture)
 from tests.conftest import COMMAND
 
@@ -93,7 +93,7 @@ def test_damaged_entries_are_made_again(project, cache):
     cut.write_bytes(whole[:-9])
     flipped.write_bytes(whole[:40] + b"x" + whole[41:])
     assert [one.name for one in heedful.name(project)] == names
-    assert Cache("names", None).get(cut) and cut.stat().st_mode & 0o077 == 0
+    assert ResultCache("names", None).get(cut) and cut.stat().st_mode & 0o077 == 0
 
 
 def test_a_cache_that_cannot_be_written_costs_one_warning(project, monkeypatch, caplog):
@@ -114,11 +114,11 @@ def test_two_runs_share_one_cache(project, parsed):
 
 
 def test_what_was_long_unused_is_deleted_where_a_run_writes():
-    first = Cache("test", None)
+    first = ResultCache("test", None)
     old, used, new = (first.place(b"x").with_name(name) for name in ("old", "used", "new"))
     for place in (old, used):
         first.put(place, 1)
         os.utime(place, (0, 0))
     assert first.get(used) == 1
-    Cache("test", None).put(new, 2)
+    ResultCache("test", None).put(new, 2)
     assert [first.get(place) for place in (old, used, new)] == [None, 1, 2]

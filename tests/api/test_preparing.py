@@ -13,7 +13,7 @@ from heedful import HeedfulError
 from heedful.naming.task import NamingTask
 from heedful.source.preparing import corpus as prepared
 from heedful.source.preparing.corpus import Prepared
-from heedful.source.specimens import Specimen
+from heedful.source.preparing.rows import CorpusFunction
 from heedful.training import shards
 from tests.conftest import SAMPLE_FILES, json_lines, read, run
 
@@ -40,7 +40,9 @@ def stop_at(files):
 def test_the_shards_hold_what_the_reader_gives(kind):
     heedful.prepare("code", out="out", model_type=kind, jobs=1)
     found = [one for file in Prepared(Path("out"), 0).sample() for one in file]
-    wanted = [Specimen.of(one) for name in SAMPLE_FILES for one in read(name, model_type=kind)]
+    wanted = [
+        CorpusFunction.of(one) for name in SAMPLE_FILES for one in read(name, model_type=kind)
+    ]
     assert len(found) > 40
     np.testing.assert_equal(found, wanted)
 
@@ -154,10 +156,10 @@ def test_a_wrong_newer_or_damaged_corpus_is_refused():
     ids=["no parents", "a parent outside", "a long token"],
 )
 def test_a_row_that_is_no_tree_is_refused(damage):
-    row = Specimen.of(read("store.go", model_type="diffuser")[0]).to_row()
-    assert Specimen.from_row(row, "diffuser").seen.parents is not None
+    row = CorpusFunction.of(read("store.go", model_type="diffuser")[0]).to_row()
+    assert CorpusFunction.from_row(row, "diffuser").seen.parents is not None
     with pytest.raises(ValueError, match=r"unpack|tree|token"):
-        Specimen.from_row(damage(row), "diffuser")
+        CorpusFunction.from_row(damage(row), "diffuser")
 
 
 def test_the_base_preset_has_the_bundled_namers_sizes(namer):

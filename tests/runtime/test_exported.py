@@ -11,7 +11,7 @@ import heedful
 from heedful.naming.namer import Namer
 from heedful.runtime.exported import GRAPHS, STAGES
 from heedful.source.completing.documents import Document
-from heedful.source.completing.steps import lesson_of
+from heedful.source.completing.steps import example_of
 from heedful.source.completing.targets import targets_of
 from recipes.graphs import EXAMPLE, TINY, models
 from tests.conftest import read
@@ -33,9 +33,9 @@ def use(model):
         for code in (EXAMPLE.read_bytes(), b"class A { int f() { return this.a; } }"):
             tree = Document.open("A.java", code).outline()
             nodes = targets_of(tree).compound[:4]
-            scenes = [model.scene(tree, range(node, tree.ends[node])) for node in nodes]
-            model.log_probs([lesson_of(scene, is_flat=False) for scene in scenes])
-            model.search(scenes[0], 3)
+            contexts = [model.context(tree, range(node, tree.ends[node])) for node in nodes]
+            model.log_probs([example_of(context, is_flat=False) for context in contexts])
+            model.search(contexts[0], 3)
 
 
 @pytest.mark.parametrize("name", MODELS)

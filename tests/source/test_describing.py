@@ -6,7 +6,7 @@ import pytest
 import torch
 
 import heedful
-from heedful.source.describing.reader import read_subjects
+from heedful.source.describing.reader import read_functions
 from heedful.source.describing.scores import content_words, sentence_bleu
 from heedful.source.describing.summaries import doc_comment, sentence, summary_of
 from heedful.source.describing.task import word_ids
@@ -57,7 +57,7 @@ def test_a_summary_is_the_first_sentence(doc, summary):
 @pytest.mark.parametrize("file", DOCUMENTED)
 def test_the_model_is_shown_nothing_of_the_doc_comment(file):
     one, other = (
-        read_subjects(file, DOCUMENTED[file].format(doc).encode())[0]
+        read_functions(file, DOCUMENTED[file].format(doc).encode())[0]
         for doc in ("Feeds the zebra.", "Reads a path to load it.")
     )
     assert one.summary == ("feeds", "the", "zebra")
@@ -73,7 +73,7 @@ def test_a_written_comment_reads_back_as_its_sentence(file, language):
     comment = doc_comment(text, language, "Load")
     code = re.sub(r'(?m)""".*|^/.*', lambda _: comment, DOCUMENTED[file].format(""), count=1)
     assert "\n" in comment
-    assert read_subjects(file, code.encode())[0].summary == tuple(text[:-1].lower().split())
+    assert read_functions(file, code.encode())[0].summary == tuple(text[:-1].lower().split())
 
 
 def test_articles_are_mended_but_not_a_variable_called_a():

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import heedful
-from heedful.source.describing.reader import read_subjects
+from heedful.source.describing.reader import read_functions
 from heedful.source.finding import indexer as indexing
 from heedful.source.finding import store
 from tests.conftest import SAMPLES, json_lines, run, run_process
@@ -51,13 +51,13 @@ def code(project):
 @pytest.fixture
 def parsed(monkeypatch):
     """The names of the files that were handed to the parsers."""
-    names, real = [], indexing.reading_subjects
+    names, real = [], indexing.reading_functions
 
     def spy(items, *given, **options):
         names.extend(Path(item.path).name for item in items)
         return real(items, *given, **options)
 
-    monkeypatch.setattr(indexing, "reading_subjects", spy)
+    monkeypatch.setattr(indexing, "reading_functions", spy)
     return names
 
 
@@ -212,11 +212,11 @@ def test_functions_on_one_line_find_each_other(project, describer):
 
 def test_a_shape_ignores_names_layout_and_comments_but_not_logic():
     def shape(text):
-        return read_subjects("a.py", text.encode(), searchable=True)[0].shape
+        return read_functions("a.py", text.encode(), searchable=True)[0].shape
 
     assert shape(CODE) == shape(DISGUISED) != shape(DISGUISED.replace("**", "+"))
     lambdas = [f"class A {{ int F() => G({x} => {x} + 1); }}".encode() for x in "xy"]
-    assert len({read_subjects("a.cs", code, searchable=True)[0].shape for code in lambdas}) == 1
+    assert len({read_functions("a.cs", code, searchable=True)[0].shape for code in lambdas}) == 1
 
 
 def test_analogies_follow_the_style_of_the_question():

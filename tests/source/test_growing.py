@@ -1,4 +1,4 @@
-"""Trees, actions, scenes and the three completion networks. No bundled model is used."""
+"""Trees, actions, contexts and the three completion networks. No bundled model is used."""
 
 import asyncio
 import itertools
@@ -19,7 +19,7 @@ from heedful.source.completing.features import _relations
 from heedful.source.completing.fitting import new_completer
 from heedful.source.completing.outline import flattened
 from heedful.source.completing.printing import code_of
-from heedful.source.completing.steps import Lesson, Question, first_draft, lesson_of
+from heedful.source.completing.steps import HoleExample, Question, example_of, first_draft
 from heedful.source.completing.syntax import HOLE
 from heedful.source.completing.targets import scored_targets, targets_of
 from tests.conftest import SAMPLE_FILES, SAMPLES
@@ -44,11 +44,11 @@ def sample(name):
     return Document.open(name, (SAMPLES / name).read_bytes())
 
 
-def scene_of(completer, tree, node):
+def context_of(completer, tree, node):
     if not completer.design.is_flat:
-        return completer.scene(tree, range(node, tree.ends[node]))
+        return completer.context(tree, range(node, tree.ends[node]))
     tokens, ranges = flattened(tree)
-    return completer.scene(tokens, range(*ranges[node]))
+    return completer.context(tokens, range(*ranges[node]))
 
 
 @pytest.fixture(scope="module", params=TYPES)
@@ -104,44 +104,46 @@ def test_nothing_of_a_hidden_expression_reaches_the_model(untrained, name):
         edited, (start, stop) = document.with_hole((int(tree.starts[node]), int(tree.stops[node])))
         holed = edited.outline()
         hole = np.flatnonzero((holed.starts == start) & (holed.stops == stop))[-1]
-        lesson = lesson_of(scene_of(untrained, tree, node), is_flat)
-        asked = lesson._replace(scene=scene_of(untrained, holed, hole))
-        assert lesson.scene.sources == asked.scene.sources
-        assert untrained.log_probs([lesson]) == pytest.approx(untrained.log_probs([asked]))
+        example = example_of(context_of(untrained, tree, node), is_flat)
+        asked = example._replace(context=context_of(untrained, holed, hole))
+        assert example.context.sources == asked.context.sources
+        assert untrained.log_probs([example]) == pytest.approx(untrained.log_probs([asked]))
 
 
 def test_the_cached_beam_scores_as_the_one_pass_does(untrained):
 
     tree = sample("Basket.java").outline()
-    scene = scene_of(untrained, tree, targets_of(tree).compound[3])
+    context = context_of(untrained, tree, targets_of(tree).compound[3])
     if untrained.design.is_flat:
         untrained.network.prior[3] = 7  # or it would never end
-    found = untrained.search(scene, 6)
+    found = untrained.search(context, 6)
     assert len(found) >= 3
     for actions, log_probs in found:
         steps = zip(replay(actions, first_draft(untrained.design.is_flat)), log_probs, strict=True)
         made = [(draft, action, p) for (draft, action, _), p in steps if p is not None]
         questions = [Question(0, draft, number) for number, (draft, _, _) in enumerate(made)]
         symbols = untrained.grammar.symbol_ids
-        answers = [symbols[a] if d.mode == Mode.NODE else scene.choice(a) for d, a, _ in made]
-        expected = untrained.log_probs([Lesson(scene, questions, answers)])
+        answers = [symbols[a] if d.mode == Mode.NODE else context.choice(a) for d, a, _ in made]
+        expected = untrained.log_probs([HoleExample(context, questions, answers)])
         assert [p for _, _, p in made] == pytest.approx(expected, abs=1e-3)
 
 
-def test_a_lessons_scores_do_not_depend_on_the_batch(untrained):
+def test_a_examples_scores_do_not_depend_on_the_batch(untrained):
     trees = [sample(name).outline() for name in ("Basket.java", "settings.py", "list.c")]
-    scenes = (scene_of(untrained, tree, targets_of(tree).compound[-1]) for tree in trees)
-    lessons = [lesson_of(scene, untrained.design.is_flat) for scene in scenes]
-    alone = [p for lesson in lessons for p in untrained.log_probs([lesson])]
-    assert untrained.log_probs(lessons) == pytest.approx(alone, abs=1e-3)
+    contexts = (context_of(untrained, tree, targets_of(tree).compound[-1]) for tree in trees)
+    examples = [example_of(context, untrained.design.is_flat) for context in contexts]
+    alone = [p for example in examples for p in untrained.log_probs([example])]
+    assert untrained.log_probs(examples) == pytest.approx(alone, abs=1e-3)
     assert -math.inf < min(alone) <= max(alone) < math.log(1)
 
 
 def test_relations_are_the_tree_paths_between_leaves():
     tree = sample("settings.py").outline()
-    scene = scene_of(new_completer("completer", [[tree]], 0), tree, targets_of(tree).compound[5])
-    paths, _ = _relations(scene)
-    above = [{leaf, *tree.ancestors(leaf)} for leaf in scene.near.tolist()]
+    context = context_of(
+        new_completer("completer", [[tree]], 0), tree, targets_of(tree).compound[5]
+    )
+    paths, _ = _relations(context)
+    above = [{leaf, *tree.ancestors(leaf)} for leaf in context.near.tolist()]
     for i, j in itertools.product(range(len(above)), repeat=2):
         up, down = (
             min(len(a - b), HEIGHTS - 1) for a, b in [(above[i], above[j]), (above[j], above[i])]

@@ -21,7 +21,7 @@ from heedful.source.completing.targets import targets_of
 
 if TYPE_CHECKING:
     from heedful.source.completing.completer import Completer, Grown
-    from heedful.source.completing.scene import Scene
+    from heedful.source.completing.context import HoleContext
 
 MAX_HOLES, MAX_JUDGED = 200, 5000
 _LINES_BEFORE, _LINES_AFTER = 10, 4
@@ -131,7 +131,7 @@ def _filled(
     code = document.source[start:stop].decode()
     try:
         holed, hole = document.with_hole(span)
-        fillings, scene = fill(completer, holed, hole, top)
+        fillings, context = fill(completer, holed, hole, top)
         if not fillings:
             raise HeedfulError("nothing that the model can write parses here")
     except HeedfulError as error:
@@ -150,7 +150,7 @@ def _filled(
             Candidate(
                 code=one.code,
                 confidence=float(f"{one.probability:.3g}"),
-                nodes=tuple(_nodes(one.grown, scene, holed, completer)) if excerpts else (),
+                nodes=tuple(_nodes(one.grown, context, holed, completer)) if excerpts else (),
             )
             for one in fillings
         ),
@@ -158,7 +158,9 @@ def _filled(
     )
 
 
-def _nodes(grown: Grown, scene: Scene, document: Document, completer: Completer) -> Iterator[Node]:
+def _nodes(
+    grown: Grown, context: HoleContext, document: Document, completer: Completer
+) -> Iterator[Node]:
     from heedful.source.completing.steps import first_draft
 
     steps = replay(grown.actions, first_draft(completer.design.is_flat))
@@ -170,7 +172,7 @@ def _nodes(grown: Grown, scene: Scene, document: Document, completer: Completer)
         elif action == END or action in STYLES:
             label = "end" if action == END else f"spell as {action[1:-1]}"
         else:
-            offset = scene.offset_of(action, 0)
+            offset = context.offset_of(action, 0)
             source = "vocabulary" if offset is None else "context"
         yield Node(
             label=label,

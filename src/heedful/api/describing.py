@@ -14,7 +14,7 @@ from heedful.naming.words import split_words
 from heedful.pipeline.presenting import excerpt_with, word_evidence
 from heedful.pipeline.sources import Sources
 from heedful.records import Description, Error, Metrics
-from heedful.source.describing.reader import Subject, reading_subjects
+from heedful.source.describing.reader import DescriberInput, reading_functions
 from heedful.source.describing.scores import SentenceTally
 from heedful.source.describing.summaries import doc_comment, sentence
 from heedful.workers.reading import in_chunks
@@ -28,7 +28,7 @@ _log = logging.getLogger("heedful")
 
 class Described(NamedTuple):
     path: str
-    subject: Subject
+    function: DescriberInput
     said: Sentence
 
 
@@ -49,19 +49,19 @@ def describe(
         if isinstance(found, Error):
             yield found
             continue
-        path, subject, (words, attention) = found
-        text = sentence(words, subject.spellings)
-        evidence = word_evidence(subject.features, subject.origins, attention)
+        path, function, (words, attention) = found
+        text = sentence(words, function.spellings)
+        evidence = word_evidence(function.features, function.origins, attention)
         yield Description(
             path=path,
-            line=subject.line,
-            language=subject.language,
-            scope=subject.scope,
-            name=subject.name,
+            line=function.line,
+            language=function.language,
+            scope=function.scope,
+            name=function.name,
             text=text,
-            comment=doc_comment(text, subject.language, subject.name),
+            comment=doc_comment(text, function.language, function.name),
             evidence=evidence[:_WORDS_SHOWN],
-            excerpt=excerpt_with(subject.excerpt, evidence),
+            excerpt=excerpt_with(function.excerpt, evidence),
         )
     if not count:
         _log.warning("warning: there are no functions to describe in these paths")
@@ -76,7 +76,7 @@ def described(
     for_scoring: bool = False,
 ) -> Iterator[Described | Error]:
     """`for_scoring` takes only the functions that have a summary, and keeps no attention."""
-    with reading_subjects(inputs, jobs, excerpts=excerpts) as files:
+    with reading_functions(inputs, jobs, excerpts=excerpts) as files:
         describer = load_describer(model, device)
         if for_scoring:
             files = (
@@ -90,7 +90,7 @@ def described(
                 if isinstance(found, HeedfulError):
                     yield Error(path=path, message=found.message)
                 else:
-                    yield from (Described(path, subject, next(sentences)) for subject in found)
+                    yield from (Described(path, function, next(sentences)) for function in found)
 
 
 def score_sentences(stream: Iterable[Described | Error]) -> Iterator[Metrics | Error]:
@@ -102,10 +102,10 @@ def score_sentences(stream: Iterable[Described | Error]) -> Iterator[Metrics | E
         if isinstance(found, Error):
             yield found
             continue
-        _, subject, said = found
-        for ours, baseline in (tallies[subject.language], tallies["all"]):
-            ours.add(said.words, subject.summary)
-            baseline.add(split_words(subject.name), subject.summary)
+        _, function, said = found
+        for ours, baseline in (tallies[function.language], tallies["all"]):
+            ours.add(said.words, function.summary)
+            baseline.add(split_words(function.name), function.summary)
     if not tallies:
         raise HeedfulError("there are no functions with doc comments to evaluate")
     for language in sorted(tallies, key=lambda language: (language == "all", language)):

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from heedful.api.baseline import Baseline
 from heedful.api.limits import check_top
 from heedful.api.models import ModelLike, Models, digest_of_model, portable
-from heedful.files.cache import Cache
+from heedful.files.cache import ResultCache
 from heedful.files.errors import HeedfulError
 from heedful.files.inputs import Input, Paths
 from heedful.files.release import release_digest
@@ -119,7 +119,7 @@ def _records(
 
     if cache and (model is None or isinstance(model, str | os.PathLike)):
         settings = [release_digest(), model and digest_of_model(model), request, sources.encoding]
-        named = remembered(inputs, name_files, Cache("names", settings))
+        named = remembered(inputs, name_files, ResultCache("names", settings))
     else:
         named = name_files(inputs)
     for file in named:

@@ -20,9 +20,9 @@ from heedful.files.inputs import Input, Paths
 from heedful.pipeline.reading import Options, read_input
 from heedful.pipeline.sources import Sources
 from heedful.records import Error, Metrics
+from heedful.source.preparing.rows import CorpusFunction
 from heedful.source.reading.inputs import reading_with, source_of
 from heedful.source.reading.languages import PATH_MODELS
-from heedful.source.specimens import Specimen
 from heedful.training import shards
 from heedful.training.shards import Manifest, NewShard, Notes, shard_path
 from heedful.workers.executor import executor_for
@@ -97,7 +97,7 @@ def _begin(out: Path, wanted: Manifest) -> Manifest:
 def _rows_of(item: Input, options: Options) -> _Rows:
     functions = read_input(item._replace(content=source_of(item)), options)
     assert isinstance(functions, list)
-    return [(one.digest, json.dumps(Specimen.of(one).to_row())) for one in functions]
+    return [(one.digest, json.dumps(CorpusFunction.of(one).to_row())) for one in functions]
 
 
 class _Listing:

@@ -31,7 +31,7 @@ from heedful.records import Error, Match
 from heedful.source.finding.indexer import Indexer
 from heedful.source.finding.lexicon import unit
 from heedful.source.finding.names import NameSpace, parse_expression
-from heedful.source.style import Style
+from heedful.source.style import NameStyle
 from heedful.workers.executor import executor_for
 from heedful.workers.reading import in_chunks
 
@@ -87,7 +87,7 @@ def analogy(expression: str, *, top: int = 10, model: ModelLike | None = None) -
     terms = parse_expression(expression)
     is_pascal = bool(re.match(r"\W*[A-Z][a-z]", expression))
     is_camel = bool(re.search("[a-z][A-Z]", expression))
-    style = Style(
+    style = NameStyle(
         "pascal" if is_pascal else "camel" if is_camel else "snake", "", *[frozenset()] * 2
     )
     found = _name_space(model).nearest(terms, top)

@@ -25,7 +25,7 @@ def cache_folder() -> Path:
     return Path(os.environ.get("HEEDFUL_CACHE") or Path(home, "heedful"))
 
 
-class Cache:
+class ResultCache:
     """JSON values in a file each, so that runs can share them without locks.
 
     `settings` is whatever a value depends on besides the parts of its key.

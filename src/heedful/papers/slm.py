@@ -26,10 +26,10 @@ from heedful.nn.stacks import Encoder
 from heedful.runtime.devices import answering, tensors_for
 from heedful.source.completing.actions import Draft, Frame, Mode
 from heedful.source.completing.completer import Completer
+from heedful.source.completing.context import HoleContext
 from heedful.source.completing.features import padded
 from heedful.source.completing.grammar import Grammar
 from heedful.source.completing.outline import NO_TEXT
-from heedful.source.completing.scene import Scene
 from heedful.source.completing.steps import Answers, Question, allowed_symbols
 
 _RANKS, _CONTEXT_NODES, _GENERATED_LEAVES = 6, 8, 5
@@ -46,8 +46,8 @@ class Slm(Completer):
     def build(self) -> SlmNetwork:
         return SlmNetwork(self.config, self.grammar)
 
-    def read(self, scenes: Sequence[Scene], to_train: bool = False) -> _PathDecoder:
-        return _PathDecoder(self.network, scenes, to_train)
+    def read(self, contexts: Sequence[HoleContext], to_train: bool = False) -> _PathDecoder:
+        return _PathDecoder(self.network, contexts, to_train)
 
 
 class SlmNetwork(nn.Module):
@@ -90,9 +90,11 @@ class SlmNetwork(nn.Module):
 
 
 class _PathDecoder:
-    def __init__(self, network: SlmNetwork, scenes: Sequence[Scene], to_train: bool) -> None:
-        self.network, self.scenes, self.to_train = network, scenes, to_train
-        self.contexts = [[_context(s, hole.start) for hole in s.holes] for s in scenes]
+    def __init__(
+        self, network: SlmNetwork, contexts: Sequence[HoleContext], to_train: bool
+    ) -> None:
+        self.network, self.contexts, self.to_train = network, contexts, to_train
+        self.outer_paths = [[_outer_paths(s, hole.start) for hole in s.holes] for s in contexts]
 
     def answer(self, questions: Sequence[Sequence[Question]]) -> Answers:
         if self.to_train:
@@ -110,11 +112,11 @@ class _PathDecoder:
         network = self.network
         paths: list[Path] = []
         rows, offers, ranks, modes = [], [], [], []
-        for scene, contexts, asked in zip(self.scenes, self.contexts, questions, strict=True):
+        for context, outer, asked in zip(self.contexts, self.outer_paths, questions, strict=True):
             for hole, draft, _ in asked:
-                own = _paths(contexts[hole], draft)
+                own = _paths(outer[hole], draft)
                 rows.append(1 + len(paths) + np.arange(len(own)))
-                offers.append(np.array([_offer(scene, path, draft) for path in own]))
+                offers.append(np.array([_offer(context, path, draft) for path in own]))
                 ranks.append(min(len(draft.spelled) or draft.frames[-1].children, _RANKS - 1))
                 modes.append(draft.mode)
                 paths += own
@@ -123,7 +125,7 @@ class _PathDecoder:
             padded(rows),  # [questions, paths]: the root's comes first
             padded(offers),
             np.array(modes) == Mode.NODE,
-            allowed_symbols(self.scenes, questions),
+            allowed_symbols(self.contexts, questions),
         )
         read = functional.embedding(places, functional.pad(network.encode(paths), (0, 0, 1, 0)))
         visible = places != PAD
@@ -139,7 +141,10 @@ class _PathDecoder:
 
     def _texts(self, states: Tensor, read: Tensor, offers: Tensor) -> Tensor:
         """A text's score is its own in the vocabulary, plus that of every leaf that offers it."""
-        said, others = self.network.said(states), max(len(scene.others) for scene in self.scenes)
+        said, others = (
+            self.network.said(states),
+            max(len(context.others) for context in self.contexts),
+        )
         copy = (read @ self.network.copy(states)[..., None])[..., 0]
         logits = functional.pad(said, (0, others)).scatter_add(1, offers, copy)
         is_possible = functional.pad(torch.ones_like(said), (0, others)).scatter(1, offers, 1) > 0
@@ -147,9 +152,9 @@ class _PathDecoder:
         return logits.masked_fill(~is_possible, -math.inf).log_softmax(1)
 
 
-def _context(scene: Scene, hole: int) -> list[Path]:
+def _outer_paths(context: HoleContext, hole: int) -> list[Path]:
     """The paths to the hole's parent: from the root, and then from each near leaf."""
-    outline = scene.outline
+    outline = context.outline
 
     def element(node: int, way: int) -> Element:
         return (
@@ -163,23 +168,23 @@ def _context(scene: Scene, hole: int) -> list[Path]:
     down, heights = [element(node, _DOWN) for node in above], {n: h for h, n in enumerate(above)}
     own = ("<root>", outline.labels[outline.edges[hole]], int(outline.ranks[hole]), _DOWN)
     paths: list[Path] = [(*reversed(down[:_CONTEXT_NODES]), own)]
-    for leaf in scene.near[scene.texts[scene.near] != NO_TEXT].tolist():
+    for leaf in context.near[context.texts[context.near] != NO_TEXT].tolist():
         nodes, node = [], leaf
         while node not in heights:
             nodes.append(element(node, _UP))
             node = int(outline.parents[node])
         nodes += reversed(down[: heights[node] + 1])
         del nodes[_CONTEXT_NODES // 2 : -_CONTEXT_NODES // 2]  # a long path loses its middle
-        paths.append((outline.strings[scene.texts[leaf]], *nodes, own))
+        paths.append((outline.strings[context.texts[leaf]], *nodes, own))
     return paths
 
 
-def _paths(context: list[Path], draft: Draft) -> list[Path]:
+def _paths(outer: list[Path], draft: Draft) -> list[Path]:
     def elements(frames: Sequence[Frame], way: int) -> Path:
         return tuple((frame.kind, frame.edge, frame.rank, way) for frame in frames)
 
     down = elements(draft.frames, _DOWN) + draft.spelled
-    paths = [path + down[1:] for path in context]
+    paths = [path + down[1:] for path in outer]
     for text, frames in draft.leaves[-_GENERATED_LEAVES:]:
         pairs = enumerate(zip(elements(frames, _DOWN), down, strict=False))
         shared = next((depth for depth, (a, b) in pairs if a != b), len(draft.frames))
@@ -187,9 +192,9 @@ def _paths(context: list[Path], draft: Draft) -> list[Path]:
     return paths
 
 
-def _offer(scene: Scene, path: Path, draft: Draft) -> int:
+def _offer(context: HoleContext, path: Path, draft: Draft) -> int:
     """The choice that a path's leaf stands for: its token, or its word at the current place."""
     if not isinstance(text := path[0], str) or draft.mode == Mode.NODE:
         return PAD
     offered = split_words(text)[len(draft.spelled) - 1 :][:1] if draft.spelled else (text,)
-    return choice if offered and (choice := scene.choice(offered[0])) != UNKNOWN else PAD
+    return choice if offered and (choice := context.choice(offered[0])) != UNKNOWN else PAD

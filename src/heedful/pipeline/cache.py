@@ -10,7 +10,7 @@ from itertools import tee
 from pathlib import Path, PurePath
 from typing import Any, TypeAlias
 
-from heedful.files.cache import Cache
+from heedful.files.cache import ResultCache
 from heedful.files.inputs import Input
 from heedful.pipeline.reading import content_of
 from heedful.records import Error, Evidence, Excerpt, Function, Span, Suggestion, Unparsed
@@ -20,7 +20,7 @@ Named: TypeAlias = list[Function | Unparsed] | Error  # one file's
 Namer: TypeAlias = Callable[[Iterable[Input]], Generator[Named, None, None]]
 
 
-def remembered(inputs: Iterable[Input], name: Namer, cache: Cache) -> Iterator[Named]:
+def remembered(inputs: Iterable[Input], name: Namer, cache: ResultCache) -> Iterator[Named]:
     """What `name(inputs)` gives. If every file is known, `name` never starts."""
     places = ((item, _place_of(item, cache)) for item in inputs)
     ahead, behind = tee((item, at, at is not None and os.path.exists(at)) for item, at in places)  # noqa: PTH110
@@ -35,7 +35,7 @@ def remembered(inputs: Iterable[Input], name: Namer, cache: Cache) -> Iterator[N
             yield found
 
 
-def _place_of(item: Input, cache: Cache) -> Path | None:
+def _place_of(item: Input, cache: ResultCache) -> Path | None:
     """Of its path, a file's results depend on the name alone."""
     if not isinstance(content := with_content(item, content_of).content, bytes):
         return None

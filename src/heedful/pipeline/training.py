@@ -10,13 +10,13 @@ from heedful.binary.program import Program
 from heedful.files.errors import HeedfulError
 from heedful.pipeline.reading import Content, Options, reading
 from heedful.pipeline.sources import Sources
-from heedful.source.describing.reader import reading_subjects
+from heedful.source.describing.reader import reading_functions
 from heedful.source.reading.languages import DIALECTS, PATH_MODELS, dialect_of
 from heedful.training.shards import is_prepared
 
 if TYPE_CHECKING:
     from heedful.source.preparing.corpus import Prepared
-    from heedful.source.specimens import Specimen
+    from heedful.source.preparing.rows import CorpusFunction
     from heedful.training.job import Job, Trained
 
 
@@ -41,10 +41,10 @@ def train_on_code(
     if "-" in paths:
         raise HeedfulError("training reads code from files, not from standard input")
     if task == "describe":
-        with reading_subjects(sources.inputs(), jobs) as subjects:
+        with reading_functions(sources.inputs(), jobs) as functions:
             from heedful.source.describing.training import train_describer
 
-            files = [found for _, found in begin().readable(subjects)]
+            files = [found for _, found in begin().readable(functions)]
         return train_describer(begin(), files)
     if task == "complete":
         from heedful.source.completing.training import train_completer
@@ -77,10 +77,10 @@ def _train_namer(
     job: Job, files: list[tuple[str, Content]], model_type: str | None, preset: str | None
 ) -> Trained:
     from heedful.binary import training as binary
-    from heedful.source.specimens import Specimen
+    from heedful.source.preparing.rows import CorpusFunction
 
     programs = [(path, content) for path, content in files if isinstance(content, Program)]
-    sources = [list(map(Specimen.of, found)) for _, found in files if isinstance(found, list)]
+    sources = [list(map(CorpusFunction.of, found)) for _, found in files if isinstance(found, list)]
     model_type = model_type or ("binary-namer" if programs else "namer")
     is_for_source = model_type in ("namer", *PATH_MODELS)
     if programs if is_for_source else sources:
@@ -96,7 +96,7 @@ def _train_namer(
 
 def _train_on_source(
     job: Job,
-    files: list[list[Specimen]],
+    files: list[list[CorpusFunction]],
     model_type: str,
     preset: str | None,
     prepared: Prepared | None = None,

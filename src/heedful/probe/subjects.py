@@ -122,9 +122,9 @@ def _hole(model: Completer, item: Input, at: int | None) -> Subject:
     holes = [one for one in document.holes() if document.place_of(one[0])[0] >= (at or 0)]
     if not holes:
         raise HeedfulError("a completer is audited at a __HOLE__, and there is none")
-    scene = fill(model, document, holes[0], top=1)[1]
-    tokens = [f"{token or '…'} " for token in scene.sources[: len(scene.near)]]
-    return Subject(lambda: model.search(scene, 1), tokens)
+    context = fill(model, document, holes[0], top=1)[1]
+    tokens = [f"{token or '…'} " for token in context.sources[: len(context.near)]]
+    return Subject(lambda: model.search(context, 1), tokens)
 
 
 def _words(features: Features) -> list[str]:

@@ -15,7 +15,7 @@ from heedful.source.reading.languages import Case
 _RESERVED = frozenset("break const continue do else for if return while".split())  # noqa: SIM905
 
 
-class Style(NamedTuple):
+class NameStyle(NamedTuple):
     case: Case
     prefix: str  # the underscores or `#` that make a name private
     acronyms: frozenset[str]  # words that the file writes in capitals, as in `parseURL`
@@ -33,7 +33,7 @@ class Style(NamedTuple):
         return name + "_" * (name in self.reserved)
 
 
-def styles(file: SourceFile) -> list[Style]:
+def styles(file: SourceFile) -> list[NameStyle]:
     """A style for each function of the file."""
     names = [function.name for function in file.functions]
     votes = Counter(filter(None, map(_case_of, names)))
@@ -48,7 +48,7 @@ def styles(file: SourceFile) -> list[Style]:
         # In these languages the first letter has a meaning: it exports, or makes a component.
         if file.language.name in ("go", "javascript", "typescript"):
             case = "pascal" if bare[:1].isupper() else "camel" if usual == "pascal" else usual
-        result.append(Style(case, name.removesuffix(bare), acronyms, reserved))
+        result.append(NameStyle(case, name.removesuffix(bare), acronyms, reserved))
     return result
 
 

@@ -14,7 +14,7 @@ from heedful.naming.scoring import Case, score
 from heedful.naming.task import NamingTask
 from heedful.naming.words import split_words
 from heedful.source.preparing.corpus import Prepared
-from heedful.source.specimens import Specimen
+from heedful.source.preparing.rows import CorpusFunction
 from heedful.training.job import Job, Trained
 from heedful.training.streaming import size_of
 
@@ -31,7 +31,7 @@ Item = TypeVar("Item", bound=_Digested)
 
 def train_namer(
     job: Job,
-    files: Sequence[list[Specimen]],
+    files: Sequence[list[CorpusFunction]],
     prepared: Prepared | None = None,
     is_base: bool = False,
 ) -> Trained:
@@ -46,7 +46,7 @@ def train_namer(
         else new_namer(examples, job.seed, BASE if is_base else SMALL)
     )
 
-    def task_of(some: list[Specimen]) -> NamingTask:
+    def task_of(some: list[CorpusFunction]) -> NamingTask:
         return NamingTask(namer.network, namer.vocabulary, [f.example for f in some], validation)
 
     task = prepared.streamed(task_of, held_out) if prepared else task_of(list(chain(*training)))
@@ -73,7 +73,9 @@ def distinct_functions(files: Sequence[list[Item]]) -> list[list[Item]]:
 
 
 def source_cases(
-    functions: Sequence[Specimen], predictions: Sequence[NamePrediction], threshold: float | None
+    functions: Sequence[CorpusFunction],
+    predictions: Sequence[NamePrediction],
+    threshold: float | None,
 ) -> list[Case]:
     return [
         Case(f.language, prediction.outcome(split_words(f.name)), threshold, f.is_accessor)

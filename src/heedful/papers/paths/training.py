@@ -18,9 +18,9 @@ from heedful.papers.paths.namers import Code2Seq, Code2Vec, PathNamer
 from heedful.papers.paths.task import PathTask
 from heedful.records import Error
 from heedful.source.preparing.corpus import Prepared
+from heedful.source.preparing.rows import CorpusFunction
 from heedful.source.reading.languages import dialect_of
 from heedful.source.reading.paths import PathExample
-from heedful.source.specimens import Specimen
 from heedful.source.training import distinct_functions, source_cases
 from heedful.training.job import Job, Trained
 from heedful.training.streaming import size_of
@@ -37,7 +37,10 @@ _STRETCH = 100  # lines of an extracted file that are held back together
 
 
 def train_on_source(
-    job: Job, files: Sequence[list[Specimen]], model_type: str, prepared: Prepared | None = None
+    job: Job,
+    files: Sequence[list[CorpusFunction]],
+    model_type: str,
+    prepared: Prepared | None = None,
 ) -> Trained:
     """With a `prepared` corpus, the files are only its sample."""
     parts, held_out = job.split(distinct_functions(files))
@@ -46,7 +49,7 @@ def train_on_source(
         job, model_type, None, lambda i: training[i].path_example, len(training), validation
     )
 
-    def task_of(some: list[Specimen]) -> PathTask:
+    def task_of(some: list[CorpusFunction]) -> PathTask:
         examples = [function.path_example for function in some]
         sizes = [len(example.contexts.ends) for example in examples]
         return PathTask(namer, examples.__getitem__, sizes, chosen)

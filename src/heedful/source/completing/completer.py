@@ -16,11 +16,18 @@ from heedful.nn.inputs import END, MASKED, MAX_DECISIONS, PAD, START, UNKNOWN
 from heedful.nn.search import beam_search
 from heedful.runtime.exported import ExportedModel
 from heedful.source.completing.actions import STYLES, Draft, Mode
+from heedful.source.completing.context import HoleContext, Reach
 from heedful.source.completing.features import TreeDecoder
 from heedful.source.completing.grammar import Grammar
 from heedful.source.completing.outline import Outline
-from heedful.source.completing.scene import Reach, Scene
-from heedful.source.completing.steps import Decoder, Lesson, Question, first_draft, forced, marked
+from heedful.source.completing.steps import (
+    HoleDecoder,
+    HoleExample,
+    Question,
+    first_draft,
+    forced,
+    marked,
+)
 
 if TYPE_CHECKING:
     import torch
@@ -31,7 +38,7 @@ _LONGEST_FORCED = 20
 
 class Design(NamedTuple):
     reach: Reach
-    holes: int  # that training hides in a scene
+    holes: int  # that training hides in a context
     is_flat: bool = False  # it reads and writes tokens, not trees
 
 
@@ -78,22 +85,22 @@ class Completer(ExportedModel):
 
         return TreeTransformer(self.config, **self.sizes())
 
-    def read(self, scenes: Sequence[Scene], to_train: bool = False) -> Decoder:
-        return TreeDecoder(self.run_to_train if to_train else self.run, scenes)
+    def read(self, contexts: Sequence[HoleContext], to_train: bool = False) -> HoleDecoder:
+        return TreeDecoder(self.run_to_train if to_train else self.run, contexts)
 
-    def scene(self, outline: Outline, hole: range) -> Scene:
-        return Scene(outline, [hole], self.grammar, self.design.reach)
+    def context(self, outline: Outline, hole: range) -> HoleContext:
+        return HoleContext(outline, [hole], self.grammar, self.design.reach)
 
-    def log_probs(self, lessons: Sequence[Lesson]) -> list[float]:
-        """Of all the lessons' answers, in one pass."""
-        decoder = self.read([lesson.scene for lesson in lessons])
-        nodes, texts = (iter(part.tolist()) for part in marked(decoder, lessons))
-        modes = (one.draft.mode for lesson in lessons for one in lesson.questions)
+    def log_probs(self, examples: Sequence[HoleExample]) -> list[float]:
+        """Of all the examples' answers, in one pass."""
+        decoder = self.read([example.context for example in examples])
+        nodes, texts = (iter(part.tolist()) for part in marked(decoder, examples))
+        modes = (one.draft.mode for example in examples for one in example.questions)
         return [next(nodes if mode == Mode.NODE else texts) for mode in modes]
 
-    def search(self, scene: Scene, beams: int) -> list[Grown]:
-        """The likeliest ways to fill the scene's one hole, best first."""
-        stepper, start = _Stepper(self, scene), np.zeros((1, 1), np.int64)
+    def search(self, context: HoleContext, beams: int) -> list[Grown]:
+        """The likeliest ways to fill the context's one hole, best first."""
+        stepper, start = _HoleStepper(self, context), np.zeros((1, 1), np.int64)
         (found,) = beam_search(stepper, start, end=_DONE, max_steps=MAX_DECISIONS, beams=beams)
         return [grown for one in found if (grown := stepper.finished.get(tuple(one.tokens)))]
 
@@ -115,15 +122,15 @@ class _Beam(NamedTuple):
     grown: Grown
 
 
-class _Stepper:
-    """For `beam_search`, a token is a symbol or, after those, a choice of the scene."""
+class _HoleStepper:
+    """For `beam_search`, a token is a symbol or, after those, a choice of the context."""
 
-    def __init__(self, completer: Completer, scene: Scene) -> None:
-        self.completer, self.scene = completer, scene
-        self.decoder, grammar = completer.read([scene]), completer.grammar
+    def __init__(self, completer: Completer, context: HoleContext) -> None:
+        self.completer, self.context = completer, context
+        self.decoder, grammar = completer.read([context]), completer.grammar
         self.symbols = len(grammar.symbols)
         sayable = grammar.vocabulary.words[: grammar.vocabulary.sayable]
-        self.actions = [*grammar.symbols, *sayable, *scene.others]
+        self.actions = [*grammar.symbols, *sayable, *context.others]
         self.first = self._onwards(_Beam(first_draft(completer.design.is_flat), Grown([], [])))
         self.beams: list[_Beam | None] = [self.first]
         self.latest: np.ndarray | None = None  # [beams, actions]: the last step's log-probabilities
@@ -177,10 +184,10 @@ class _Stepper:
     def _onwards(self, beam: _Beam) -> _Beam | None:
         """Past what is forced. None at a dead end."""
         for _ in range(_LONGEST_FORCED):
-            if (action := forced(self.scene, beam.draft)) is None:
-                draft, language = beam.draft, self.scene.outline.language
+            if (action := forced(self.context, beam.draft)) is None:
+                draft, language = beam.draft, self.context.outline.language
                 is_open = draft.is_done or draft.mode != Mode.NODE
-                return beam if is_open or self.scene.grammar.allowed(language, draft) else None
+                return beam if is_open or self.context.grammar.allowed(language, draft) else None
             beam = _extended(beam, action, None)
         return None
 

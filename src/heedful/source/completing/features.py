@@ -1,4 +1,4 @@
-"""Scenes and questions as arrays, for the tree Transformer."""
+"""Contexts and questions as arrays, for the tree Transformer."""
 
 from __future__ import annotations
 
@@ -19,8 +19,8 @@ from heedful.nn.inputs import (
     WORDS_A_TOKEN,
 )
 from heedful.source.completing.actions import Draft, Mode
+from heedful.source.completing.context import HoleContext
 from heedful.source.completing.outline import NO_TEXT
-from heedful.source.completing.scene import Scene
 from heedful.source.completing.steps import Answers, Question, allowed_symbols
 
 _PARTS = 1 + WORDS_A_TOKEN
@@ -32,50 +32,52 @@ class TreeDecoder:
     `run` calls a method of the network. To train, it gives tensors, and so then do the answers.
     """
 
-    def __init__(self, run: Callable[..., Sequence[Any]], scenes: Sequence[Scene]) -> None:
-        self.run, self.scenes = run, scenes
-        parts = [(len(s.near), len(s.far), len(s.words)) for s in scenes]
+    def __init__(self, run: Callable[..., Sequence[Any]], contexts: Sequence[HoleContext]) -> None:
+        self.run, self.contexts = run, contexts
+        parts = [(len(s.near), len(s.far), len(s.words)) for s in contexts]
         # ONNX Runtime cannot reshape what is empty.
         self.sizes = near, far, words = np.max([*parts, (1, 1, 1)], 0).tolist()
         self.columns = [
             np.concatenate([np.arange(a), near + np.arange(b), near + far + np.arange(c)])
             for a, b, c in parts
         ]
-        tokens = self._laid_out([scene.tokens[:, :_PARTS] for scene in scenes])
-        counts = self._laid_out([_scale(s.counts, COUNTS)[:, None] for s in scenes])
-        labels = self._laid_out([_labels(scene) for scene in scenes])[:, : near + far]
-        choices = self._laid_out([scene.choices for scene in scenes])
-        paths, orders = map(padded, zip(*map(_relations, scenes), strict=True))
-        holders = padded([_holders(scene, words) for scene in scenes])
+        tokens = self._laid_out([context.tokens[:, :_PARTS] for context in contexts])
+        counts = self._laid_out([_scale(s.counts, COUNTS)[:, None] for s in contexts])
+        labels = self._laid_out([_labels(context) for context in contexts])[:, : near + far]
+        choices = self._laid_out([context.choices for context in contexts])
+        paths, orders = map(padded, zip(*map(_relations, contexts), strict=True))
+        holders = padded([_holders(context, words) for context in contexts])
         encoded = run("encode", tokens, counts, labels, paths, orders, holders)
-        self.context = [*encoded, labels[:, :near, 0] != PAD, orders, choices]
+        self.memory = [*encoded, labels[:, :near, 0] != PAD, orders, choices]
         self.past = encoded[1][..., :0, :]
 
     def answer(self, questions: Sequence[Sequence[Question]]) -> Answers:
-        """Each scene's questions, in one sequence."""
+        """Each context's questions, in one sequence."""
         return self._ask(questions, beams=1)
 
     def advance(self, questions: Sequence[Question]) -> Answers:
-        """The next question of each beam, in the only scene."""
+        """The next question of each beam, in the only context."""
         return self._ask([questions], beams=len(questions))
 
     def select(self, rows: np.ndarray) -> None:
         self.past = self.past[rows]
 
     def _ask(self, questions: Sequence[Sequence[Question]], beams: int) -> Answers:
-        pairs = list(zip(self.scenes, questions, strict=True))
-        table = padded([np.array([_row(scene, one) for one in asked]) for scene, asked in pairs])
+        pairs = list(zip(self.contexts, questions, strict=True))
+        table = padded(
+            [np.array([_row(context, one) for one in asked]) for context, asked in pairs]
+        )
         modes, (near, far, _) = table[..., 0] - 1, self.sizes
         is_word = np.arange(sum(self.sizes)) >= near + far
         nodes, texts, self.past = self.run(
             "step",
-            *self.context,
+            *self.memory,
             self.past,
             table[..., 1:].reshape(len(table), beams, -1, table.shape[-1] - 1),
             self._links(questions, table.shape[1]),
             is_word == (modes == Mode.WORD)[..., None],
             np.flatnonzero(modes == Mode.NODE),
-            allowed_symbols(self.scenes, questions),
+            allowed_symbols(self.contexts, questions),
             np.flatnonzero(modes > Mode.NODE),
         )
         return Answers(nodes, texts)
@@ -88,13 +90,13 @@ class TreeDecoder:
 
     def _links(self, questions: Sequence[Sequence[Question]], most: int) -> np.ndarray:
         links = np.zeros((len(questions), most, sum(self.sizes), LINKS), np.float32)
-        for row, (scene, asked) in enumerate(zip(self.scenes, questions, strict=True)):
+        for row, (context, asked) in enumerate(zip(self.contexts, questions, strict=True)):
             for column, (hole, draft, _) in enumerate(asked):
                 if draft.mode != Mode.NODE:
-                    links[row, column, self.columns[row]] = scene.links(hole, draft)
+                    links[row, column, self.columns[row]] = context.links(hole, draft)
                 elif draft.leaves:  # only which leaves are the last one said
                     last = draft.leaves[-1].text
-                    is_last = [text == last for text in scene.sources[: len(scene.near)]]
+                    is_last = [text == last for text in context.sources[: len(context.near)]]
                     links[row, column, : len(is_last), 0] = is_last
         return links
 
@@ -112,49 +114,49 @@ def _scale(numbers: np.ndarray, steps: int) -> np.ndarray:
     return np.minimum(np.frexp(numbers)[1], steps - 1)
 
 
-def _labels(scene: Scene) -> np.ndarray:  # [near + far, LABELS_A_NODE]
+def _labels(context: HoleContext) -> np.ndarray:  # [near + far, LABELS_A_NODE]
     """The kind and the edge of each leaf and of its nearest ancestors. A hole has no kind."""
-    outline, nodes, columns = scene.outline, scene.nodes, []
-    ids = np.array([scene.grammar.label_ids.get(label, UNKNOWN) for label in outline.labels])
+    outline, nodes, columns = context.outline, context.nodes, []
+    ids = np.array([context.grammar.label_ids.get(label, UNKNOWN) for label in outline.labels])
     for _ in range(LABELS_A_NODE // 2):
         columns += [ids[part[nodes]] * (nodes >= 0) for part in (outline.kinds, outline.edges)]
         nodes = np.where(nodes >= 0, outline.parents[nodes], nodes)
-    columns[0][scene.texts[scene.nodes] == NO_TEXT] = MASKED
+    columns[0][context.texts[context.nodes] == NO_TEXT] = MASKED
     return np.stack(columns, 1)
 
 
-def _relations(scene: Scene) -> tuple[np.ndarray, np.ndarray]:  # twice [near, near]
+def _relations(context: HoleContext) -> tuple[np.ndarray, np.ndarray]:  # twice [near, near]
     """Of two leaves: the path's edges up and down; and their distance, and if they are equal."""
-    near, depths = scene.near, scene.outline.depths
+    near, depths = context.near, context.outline.depths
     # The common ancestor of two leaves is just above the highest node from one to the other.
     turns = np.minimum.reduceat(depths[: near[-1] + 1], near[:-1] + 1) - 1
     offsets = np.arange(len(near)) - np.arange(len(near))[:, None]
     common = np.minimum.accumulate(np.where(offsets > 0, np.append(0, turns), 1 << 30), 1)
     common = np.minimum(np.minimum(common, common.T), depths[near])
     ups = np.minimum(depths[near][:, None] - common, HEIGHTS - 1).astype(np.int64)
-    texts, is_later = scene.texts[near], offsets > 0
+    texts, is_later = context.texts[near], offsets > 0
     distances = np.where(abs(offsets) < 4, abs(offsets), 1 + _scale(abs(offsets), DISTANCES - 1))
     is_equal = (texts == texts[:, None]) & (texts != NO_TEXT)
     return (ups * HEIGHTS + ups.T) * 2 + is_later, (distances * 2 + is_equal) * 2 + is_later
 
 
-def _holders(scene: Scene, words: int) -> np.ndarray:  # [words, near]
-    rows = {word: row for row, word in enumerate(scene.words)}
-    holds = np.zeros((words, len(scene.near)), np.int64)
-    for column, own in enumerate(scene.near_words):
+def _holders(context: HoleContext, words: int) -> np.ndarray:  # [words, near]
+    rows = {word: row for row, word in enumerate(context.words)}
+    holds = np.zeros((words, len(context.near)), np.int64)
+    for column, own in enumerate(context.near_words):
         for word in own:
             if word in rows:
                 holds[rows[word], column] = 1
     return holds
 
 
-def _row(scene: Scene, question: Question) -> list[int]:
+def _row(context: HoleContext, question: Question) -> list[int]:
     """The mode (0 is padding), the hole's place, the number, the labels and the last text."""
     hole, draft, number = question
     last = draft.spelled[-1] if draft.spelled else draft.leaves[-1].text if draft.leaves else ""
-    labels = [scene.grammar.label_ids.get(label, UNKNOWN) for label in _state(draft)]
-    place = scene.hole_places[hole]
-    return [draft.mode + 1, place, 1 + number, *labels, *scene.grammar.token(last)[:_PARTS]]
+    labels = [context.grammar.label_ids.get(label, UNKNOWN) for label in _state(draft)]
+    place = context.hole_places[hole]
+    return [draft.mode + 1, place, 1 + number, *labels, *context.grammar.token(last)[:_PARTS]]
 
 
 def _state(draft: Draft) -> tuple[str, ...]:

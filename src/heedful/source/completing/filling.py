@@ -11,11 +11,11 @@ import numpy as np
 from heedful.files.errors import HeedfulError
 from heedful.source.completing.actions import actions_of, replay
 from heedful.source.completing.completer import Completer, Grown
+from heedful.source.completing.context import HoleContext
 from heedful.source.completing.documents import Document, Span
 from heedful.source.completing.outline import Outline, flattened
 from heedful.source.completing.printing import code_of
-from heedful.source.completing.scene import Scene
-from heedful.source.completing.steps import first_draft, lesson_of
+from heedful.source.completing.steps import example_of, first_draft
 
 _LEAST_BEAMS = 10
 
@@ -35,19 +35,19 @@ def check_language(completer: Completer, language: str) -> None:
 
 def fill(
     completer: Completer, document: Document, hole: Span, top: int
-) -> tuple[list[Filling], Scene]:
+) -> tuple[list[Filling], HoleContext]:
     check_language(completer, language := document.language.name)
     tree = document.outline(around=hole[0])
     (nodes,) = np.nonzero((tree.starts == hole[0]) & (tree.stops == hole[1]))  # outermost first
     if not len(nodes) or not document.takes_expression(hole):
         cause = ", or a syntax error is too near it" * bool(document.errors)
         raise HeedfulError(f"no expression can stand here{cause}")
-    (scene,) = _scenes(completer, tree, nodes[-1:].tolist())
+    (context,) = _contexts(completer, tree, nodes[-1:].tolist())
 
     # Where few candidates parse in place, as left of an assignment, a wider beam finds more.
     for beams in (max(_LEAST_BEAMS, 2 * top), 4 * max(_LEAST_BEAMS, top)):
         found: dict[str, Filling] = {}
-        for grown in completer.search(scene, beams):
+        for grown in completer.search(context, beams):
             probability = math.exp(sum(filter(None, grown.log_probs)))
             if placed := document.placed(hole, code := _code(completer, grown, language)):
                 actions = actions_of(placed, 0)
@@ -56,7 +56,7 @@ def fill(
                 found[code] = known._replace(probability=known.probability + probability)
         if len(found) >= min(top, 3):
             break
-    return sorted(found.values(), key=lambda filling: -filling.probability)[:top], scene
+    return sorted(found.values(), key=lambda filling: -filling.probability)[:top], context
 
 
 def surprises(completer: Completer, tree: Outline, nodes: Sequence[int]) -> list[float]:
@@ -66,23 +66,25 @@ def surprises(completer: Completer, tree: Outline, nodes: Sequence[int]) -> list
     learned one of the productions.
     """
     check_language(completer, tree.language)
-    scenes, bits = _scenes(completer, tree, nodes), []
+    contexts, bits = _contexts(completer, tree, nodes), []
     for start in range(0, len(nodes), 16):
-        lessons = [lesson_of(next(scenes), completer.design.is_flat) for _ in nodes[start:][:16]]
-        asked = [lesson for lesson in lessons if lesson.questions]
+        examples = [
+            example_of(next(contexts), completer.design.is_flat) for _ in nodes[start:][:16]
+        ]
+        asked = [example for example in examples if example.questions]
         log_probs = iter(completer.log_probs(asked) if asked else ())
         bits += [
             max((-next(log_probs) for _ in one.answers), default=0) * one.is_whole
-            for one in lessons
+            for one in examples
         ]
     return [nats / math.log(2) for nats in bits]
 
 
-def _scenes(completer: Completer, tree: Outline, nodes: Sequence[int]) -> Iterator[Scene]:
+def _contexts(completer: Completer, tree: Outline, nodes: Sequence[int]) -> Iterator[HoleContext]:
     if completer.design.is_flat:
         tokens, ranges = flattened(tree)
-        return (completer.scene(tokens, range(*ranges[node])) for node in nodes)
-    return (completer.scene(tree, range(node, tree.ends[node])) for node in nodes)
+        return (completer.context(tokens, range(*ranges[node])) for node in nodes)
+    return (completer.context(tree, range(node, tree.ends[node])) for node in nodes)
 
 
 def _code(completer: Completer, grown: Grown, language: str) -> str:

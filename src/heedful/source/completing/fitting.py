@@ -9,14 +9,14 @@ from heedful.nn.config import TransformerConfig
 from heedful.source.completing.completer import Completer
 from heedful.source.completing.grammar import Grammar
 from heedful.source.completing.outline import Outline
-from heedful.source.completing.task import SCENE_TOKENS
+from heedful.source.completing.task import CONTEXT_TOKENS
 
 SHAPE = TransformerConfig(
     width=128, heads=4, hidden=256, encoder_layers=3, decoder_layers=2, dropout=0.0, placement="pre"
 )
 # The paper's width of 512 would let a CPU learn about one target a second.
 _SLM_SHAPE = replace(SHAPE, width=64, heads=8, hidden=128, encoder_layers=4)
-BATCH_TOKENS = 16 * SCENE_TOKENS
+BATCH_TOKENS = 16 * CONTEXT_TOKENS
 
 
 def new_completer(model_type: str, projects: Sequence[Sequence[Outline]], seed: int) -> Completer:

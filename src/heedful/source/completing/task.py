@@ -12,21 +12,21 @@ import torch
 from torch import Tensor
 
 from heedful.source.completing.completer import Completer
+from heedful.source.completing.context import HoleContext, Reach
 from heedful.source.completing.outline import Outline, flattened
-from heedful.source.completing.scene import Reach, Scene
-from heedful.source.completing.steps import Lesson, lesson_of, marked
+from heedful.source.completing.steps import HoleExample, example_of, marked
 from heedful.source.completing.targets import Targets, targets_of, twins
 from heedful.training.task import fingerprint_of
 
-SCENE_TOKENS = 128  # what a scene counts for in a batch
-# The Transformer reads a scene once for several holes, which lie within this many nodes.
-_STRETCH, _NODES_A_SCENE = 170, 50
+CONTEXT_TOKENS = 128  # what a context counts for in a batch
+# The Transformer reads a context once for several holes, which lie within this many nodes.
+_STRETCH, _NODES_A_CONTEXT = 170, 50
 # People seldom ask for one name, or for what stands a few lines up.
 _SINGLE_SHARE, _REPEATED_SHARE = 0.08, 0.35
-_VALIDATION_SCENES = 400
+_VALIDATION_CONTEXTS = 400
 
 
-class _File(NamedTuple):
+class _TrainingFile(NamedTuple):
     tree: Outline
     targets: Targets
     read: Outline  # the tree, or its tokens
@@ -46,24 +46,26 @@ class CompletingTask:
             for file in map(self._file, training)
             for node in file.targets.compound[:: max(1, self._holes - 2)].tolist()
         ]
-        self.lengths = [SCENE_TOKENS] * len(self.places)
+        self.lengths = [CONTEXT_TOKENS] * len(self.places)
         rng = random.Random(0)
         places = [(f, n) for f in map(self._file, validation) for n in f.targets.compound.tolist()]
-        chosen = rng.sample(places, min(len(places), _VALIDATION_SCENES))
+        chosen = rng.sample(places, min(len(places), _VALIDATION_CONTEXTS))
         self.validation = [
-            self._lesson(file, [node], completer.design.reach) for file, node in chosen
+            self._example(file, [node], completer.design.reach) for file, node in chosen
         ]
         files = (_digest(outline) for outline in (*training, *validation))
         shape = completer.model_type, completer.settings(), len(training)
         self.fingerprint = fingerprint_of([*shape, *files])
 
-    def loss(self, examples: Sequence[int]) -> tuple[Tensor, int]:
+    def loss(self, indexes: Sequence[int]) -> tuple[Tensor, int]:
         rng, reach = random.Random(int(torch.randint(1 << 62, ()))), self.completer.design.reach
         if self._holes > 1:
             reach = reach._replace(before=reach.before // 2, after=reach.after // 2)
-        places = map(self.places.__getitem__, examples)
-        lessons = [self._lesson(file, self._draw(file, node, rng), reach) for file, node in places]
-        return self._loss(lessons)
+        places = map(self.places.__getitem__, indexes)
+        examples = [
+            self._example(file, self._draw(file, node, rng), reach) for file, node in places
+        ]
+        return self._loss(examples)
 
     def validate(self) -> dict[str, float]:
         """The loss is in nats for a whole expression, so that trees and tokens compare."""
@@ -71,18 +73,18 @@ class CompletingTask:
         loss = sum(self._loss(batch)[0].item() for batch in batches) / max(1, len(self.validation))
         return {"validation_loss": loss, "score": -loss}
 
-    def _loss(self, lessons: Sequence[Lesson]) -> tuple[Tensor, int]:
-        if not (lessons := [lesson for lesson in lessons if lesson.questions]):
+    def _loss(self, examples: Sequence[HoleExample]) -> tuple[Tensor, int]:
+        if not (examples := [example for example in examples if example.questions]):
             return 0 * next(self.model.parameters()).sum(), 0
-        decoder = self.completer.read([lesson.scene for lesson in lessons], to_train=True)
-        log_probs = torch.cat(marked(decoder, lessons))
+        decoder = self.completer.read([example.context for example in examples], to_train=True)
+        log_probs = torch.cat(marked(decoder, examples))
         return -log_probs.sum(), len(log_probs)
 
-    def _file(self, tree: Outline) -> _File:
+    def _file(self, tree: Outline) -> _TrainingFile:
         read, ranges = flattened(tree) if self.completer.design.is_flat else (tree, None)
-        return _File(tree, targets_of(tree), read, ranges)
+        return _TrainingFile(tree, targets_of(tree), read, ranges)
 
-    def _draw(self, file: _File, place: int, rng: random.Random) -> list[int]:
+    def _draw(self, file: _TrainingFile, place: int, rng: random.Random) -> list[int]:
         """Targets near this one, of which no two overlap."""
         compound, single = (
             nodes[abs(nodes - place) <= _STRETCH // 2].tolist() for nodes in file.targets
@@ -94,7 +96,7 @@ class CompletingTask:
         holes: list[int] = []
         ends = file.tree.ends
         for node in offered:
-            if len(holes) == self._holes or sum(ends[holes] - holes) >= _NODES_A_SCENE:
+            if len(holes) == self._holes or sum(ends[holes] - holes) >= _NODES_A_CONTEXT:
                 break
             if any(node < ends[other] and other < ends[node] for other in holes):
                 continue
@@ -105,13 +107,13 @@ class CompletingTask:
                 holes.append(node)
         return sorted(holes) or [place]
 
-    def _lesson(self, file: _File, nodes: Sequence[int], reach: Reach) -> Lesson:
+    def _example(self, file: _TrainingFile, nodes: Sequence[int], reach: Reach) -> HoleExample:
         ranges = file.ranges
         holes = [
             range(n, file.tree.ends[n]) if ranges is None else range(*ranges[n]) for n in nodes
         ]
-        scene = Scene(file.read, holes, self.completer.grammar, reach)
-        return lesson_of(scene, self.completer.design.is_flat)
+        context = HoleContext(file.read, holes, self.completer.grammar, reach)
+        return example_of(context, self.completer.design.is_flat)
 
 
 def _digest(tree: Outline) -> int:

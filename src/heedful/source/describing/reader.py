@@ -30,7 +30,7 @@ from heedful.workers.reading import Workers
 MAX_SEARCHED_BYTES = 64_000
 
 
-class Subject(NamedTuple):
+class DescriberInput(NamedTuple):
     """A function. Its features have its name, and nothing of its doc comment."""
 
     name: str
@@ -48,31 +48,31 @@ class Subject(NamedTuple):
     shape: bytes | None
 
 
-def read_subjects(
+def read_functions(
     path: str,
     content: bytes,
     excerpts: bool = False,
     searchable: bool = False,
     encoding: str | None = None,
-) -> Parsed[Subject]:
+) -> Parsed[DescriberInput]:
     file, original, stem = open_source(path, content, encoding)
-    subjects = []
+    functions = []
     for function, style in zip(file.functions, styles(file), strict=True):
-        sheet, (start, end) = named_features(function, stem), function.span
-        spellings = {word: word.upper() for word in sheet.tags if word in style.acronyms}
-        spellings |= {w: spellings.get(w, w) + digits for w, digits in sheet.digits().items()}
+        builder, (start, end) = named_features(function, stem), function.span
+        spellings = {word: word.upper() for word in builder.tags if word in style.acronyms}
+        spellings |= {w: spellings.get(w, w) + digits for w, digits in builder.digits().items()}
         doc = "\n".join(token.text.rstrip("\n") for token in function.doc)
         summary = summary_of(doc, function.key) if doc else ()
         code = original[start : min(end, start + MAX_SEARCHED_BYTES)].decode(errors="replace")
-        subjects.append(
-            Subject(
+        functions.append(
+            DescriberInput(
                 name=function.name,
                 language=file.language.name,
                 line=file.line_of(function.offset),
                 lines=(file.line_of(start), file.line_of(end - 1)),
                 scope=scope_of(file, function),
-                features=sheet.features(),
-                origins=Origins.of(sheet, file),
+                features=builder.features(),
+                origins=Origins.of(builder, file),
                 spellings=spellings,
                 summary=summary,
                 digest=digest_of(function),
@@ -81,15 +81,15 @@ def read_subjects(
                 shape=shape_of(function.tree(), file.source) if searchable else None,
             )
         )
-    return Parsed(subjects, file.unparsed)
+    return Parsed(functions, file.unparsed)
 
 
-def reading_subjects(
+def reading_functions(
     inputs: Iterable[Input], workers: Workers = None, **options: bool
-) -> AbstractContextManager[Iterator[tuple[str, list[Subject] | HeedfulError]]]:
-    """The options are those of `read_subjects`."""
-    return reading_with(partial(_subjects_in, options=options), inputs, workers)
+) -> AbstractContextManager[Iterator[tuple[str, list[DescriberInput] | HeedfulError]]]:
+    """The options are those of `read_functions`."""
+    return reading_with(partial(_functions_in, options=options), inputs, workers)
 
 
-def _subjects_in(item: Input, options: dict[str, bool]) -> list[Subject]:
-    return read_subjects(item.path, source_of(item), encoding=item.encoding, **options)
+def _functions_in(item: Input, options: dict[str, bool]) -> list[DescriberInput]:
+    return read_functions(item.path, source_of(item), encoding=item.encoding, **options)

@@ -12,7 +12,7 @@ from heedful.naming.fitting import SMALL
 from heedful.naming.vocabulary import Vocabulary
 from heedful.naming.words import split_words
 from heedful.source.describing.describer import Describer
-from heedful.source.describing.reader import Subject
+from heedful.source.describing.reader import DescriberInput
 from heedful.source.describing.task import DescribingTask, Documented
 from heedful.source.training import distinct_functions
 from heedful.training.job import Job, Trained
@@ -20,13 +20,13 @@ from heedful.training.job import Job, Trained
 _MOST_NAMES = 10_000
 
 
-def train_describer(job: Job, files: Sequence[list[Subject]]) -> Trained:
+def train_describer(job: Job, files: Sequence[list[DescriberInput]]) -> Trained:
     files = distinct_functions(files)
-    documented = [[subject for subject in file if subject.summary] for file in files]
+    documented = [[function for function in file if function.summary] for file in files]
     parts, held_out = job.split(documented, "functions with a sentence in their doc comment")
     training, validation = (
-        [Documented(one.features, split_words(one.name), one.summary) for one in subjects]
-        for subjects in (chain(*parts), held_out)
+        [Documented(one.features, split_words(one.name), one.summary) for one in functions]
+        for functions in (chain(*parts), held_out)
     )
     if isinstance(job.base, Describer):
         describer = job.base
@@ -35,7 +35,7 @@ def train_describer(job: Job, files: Sequence[list[Subject]]) -> Trained:
         vocabulary = Vocabulary.learn([examples], size=12_000, sayable=3000)
         describer = Describer(SMALL, vocabulary).initialise(job.seed)
 
-    names = [(split_words(subject.name), subject.features) for subject in chain(*files)]
+    names = [(split_words(function.name), function.features) for function in chain(*files)]
     kept = dict(Counter(name for name, _ in names).most_common(_MOST_NAMES))
     names = [(name, features) for name, features in names if name in kept][: 2 * _MOST_NAMES]
     features = [one.features for one in validation]

@@ -13,7 +13,7 @@ from heedful.source.finding.terms import term
 
 if TYPE_CHECKING:
     from heedful.source.describing.describer import Embedding
-    from heedful.source.describing.reader import Subject
+    from heedful.source.describing.reader import DescriberInput
 
 
 class Index(NamedTuple):
@@ -29,13 +29,15 @@ class Index(NamedTuple):
     labels: np.ndarray  # the language, the scope and the name, in UTF-8 with tabs between
 
     @classmethod
-    def of(cls, subjects: Sequence[Subject], embeddings: Sequence[Embedding], width: int) -> Index:
-        terms = list(map(_terms, subjects, embeddings))
-        labels = [f"{s.language}\t{s.scope}\t{s.name}".encode() for s in subjects]
+    def of(
+        cls, functions: Sequence[DescriberInput], embeddings: Sequence[Embedding], width: int
+    ) -> Index:
+        terms = list(map(_terms, functions, embeddings))
+        labels = [f"{s.language}\t{s.scope}\t{s.name}".encode() for s in functions]
         return cls(
-            np.array([(s.line, *s.lines) for s in subjects], np.int32).reshape(-1, 3),
+            np.array([(s.line, *s.lines) for s in functions], np.int32).reshape(-1, 3),
             in_8_bits(np.array([vector for vector, _ in embeddings]).reshape(-1, width)),
-            _bytes(s.shape or b"" for s in subjects).reshape(-1, SHAPE_BYTES),
+            _bytes(s.shape or b"" for s in functions).reshape(-1, SHAPE_BYTES),
             np.cumsum([0, *map(len, terms)]),
             np.array([one for found in terms for one in found], np.uint32),
             np.array([chance for found in terms for chance in found.values()], np.float16),
@@ -72,9 +74,9 @@ class Index(NamedTuple):
         return self.rows(row, row + 1).labels.tobytes().decode().split("\t", 2)
 
 
-def _terms(subject: Subject, embedding: Embedding) -> dict[int, float]:
-    terms = dict(subject.terms or {})
-    for key, chance in zip(map(term, subject.features.words), embedding.chances, strict=True):
+def _terms(function: DescriberInput, embedding: Embedding) -> dict[int, float]:
+    terms = dict(function.terms or {})
+    for key, chance in zip(map(term, function.features.words), embedding.chances, strict=True):
         terms[key] = max(chance, terms.get(key, 0.0))
     return terms
 

@@ -17,7 +17,7 @@ from heedful.files.inputs import Input
 from heedful.files.release import release_digest
 from heedful.pipeline.sources import Sources
 from heedful.records import Error
-from heedful.source.describing.reader import reading_subjects
+from heedful.source.describing.reader import reading_functions
 from heedful.source.finding.index import Index
 from heedful.source.finding.store import Entry, index_path, load_index, save_index
 from heedful.source.reading.inputs import source_of
@@ -26,7 +26,7 @@ from heedful.workers.reading import in_chunks
 
 if TYPE_CHECKING:
     from heedful.source.describing.describer import Describer
-    from heedful.source.describing.reader import Subject
+    from heedful.source.describing.reader import DescriberInput
 
 # A file system may give two writes this close the same time.
 _SAME_TIME_NS = 2 * 10**9
@@ -102,7 +102,7 @@ class Indexer:
             return
         with (
             executor_for(self._jobs, self._scheduler) as executor,
-            reading_subjects(items, executor, searchable=True) as files,
+            reading_functions(items, executor, searchable=True) as files,
         ):
             embed = self._embed
             if executor.is_remote:
@@ -121,7 +121,7 @@ class _Embedder:
         return load_describer(self.model, self.device)
 
     def __call__(
-        self, width: int, files: list[tuple[str, list[Subject] | HeedfulError]]
+        self, width: int, files: list[tuple[str, list[DescriberInput] | HeedfulError]]
     ) -> list[Index | Error]:
         features = [s.features for _, found in files if isinstance(found, list) for s in found]
         embeddings = iter(self._describer.embed(features) if features else ())

@@ -10,7 +10,7 @@ import numpy as np
 
 from heedful.api.preparing import PREPARED_TYPES
 from heedful.files.errors import HeedfulError
-from heedful.source.specimens import Specimen
+from heedful.source.preparing.rows import CorpusFunction
 from heedful.training.shards import MANIFEST, Corpus, damage_blamed_on
 from heedful.training.streaming import StreamedTask
 from heedful.training.task import Task
@@ -26,16 +26,16 @@ class Prepared:
             raise HeedfulError(f"unknown type {self.manifest.model_type!r}", folder / MANIFEST)
         self._windows = max(1, min(self._corpus.blocks, math.ceil(self._corpus.size / WINDOW)))
 
-    def sample(self) -> list[list[Specimen]]:
+    def sample(self) -> list[list[CorpusFunction]]:
         """Files from all over the corpus, to learn a vocabulary from and to hold some back."""
         return self._files(self._blocks(0, 0))
 
     def streamed(
-        self, task_of: Callable[[list[Specimen]], Task], held_out: Sequence[Specimen]
+        self, task_of: Callable[[list[CorpusFunction]], Task], held_out: Sequence[CorpusFunction]
     ) -> Task:
         hidden = {one.digest for one in held_out}
 
-        def read(epoch: int, window: int) -> list[Specimen]:
+        def read(epoch: int, window: int) -> list[CorpusFunction]:
             files = self._files(self._blocks(epoch, window))
             return [one for file in files for one in file if one.digest not in hidden]
 
@@ -51,9 +51,9 @@ class Prepared:
         order = np.random.default_rng([self._seed, epoch]).permutation(self._corpus.blocks)
         return order[window :: self._windows].tolist()
 
-    def _files(self, blocks: Iterable[int]) -> list[list[Specimen]]:
+    def _files(self, blocks: Iterable[int]) -> list[list[CorpusFunction]]:
         files, model_type = [], self.manifest.model_type
         for shard, rows in self._corpus.files_in(blocks):
             with damage_blamed_on(shard):
-                files.append([Specimen.from_row(row, model_type) for row in rows])
+                files.append([CorpusFunction.from_row(row, model_type) for row in rows])
         return files

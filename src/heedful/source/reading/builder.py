@@ -30,7 +30,7 @@ def derived(word: str) -> str:
     return word + " "
 
 
-class Sheet:
+class SourceFeatureBuilder:
     def __init__(self, name: str) -> None:
         self._name = name
         self.tags: dict[str, int] = {}

@@ -10,8 +10,8 @@ from heedful.files.errors import HeedfulError
 from heedful.source.reading.languages import (
     JAVASCRIPT,
     LANGUAGES,
-    Code,
     Language,
+    SourceText,
     ending_of,
     language_named,
     language_of,
@@ -44,15 +44,15 @@ def size_limit(path: str) -> int:
     return MAX_NOTEBOOK_BYTES if ending_of(path) == NOTEBOOK else MAX_SOURCE_BYTES
 
 
-def code_in(path: str, content: bytes, encoding: str | None = None) -> Code:
+def code_in(path: str, content: bytes, encoding: str | None = None) -> SourceText:
     if (ending := ending_of(path)) == NOTEBOOK:  # JSON is Unicode, whatever the other files are
         return notebook_code(decode(content, json.detect_encoding(content)))
     if ending in CONTAINERS:
         return _component_code(decode(content, encoding))
     if language := language_of(path):
-        return Code(decode(content, encoding), language)
+        return SourceText(decode(content, encoding), language)
     if language := _script_language(content):  # most grammars know no shebang
-        return Code(re.sub(".*", "", decode(content, encoding), count=1), language)
+        return SourceText(re.sub(".*", "", decode(content, encoding), count=1), language)
     raise HeedfulError(UNKNOWN_ENDING)
 
 
@@ -69,7 +69,7 @@ def _script_language(start: bytes) -> Language | None:
     return language_named(interpreter_of(start) or "")
 
 
-def _component_code(text: str) -> Code:
+def _component_code(text: str) -> SourceText:
     """All but the scripts is blanked, so that lines and columns stay true."""
     pieces, unread, language, done = [], [], JAVASCRIPT, 0
     for script in _SCRIPT.finditer(text):
@@ -84,4 +84,4 @@ def _component_code(text: str) -> Code:
         *above, beside = text[done:start].split("\n")
         pieces += ["\n" * len(above), " " * len(beside), script["code"]]
         language, done = language if own is JAVASCRIPT else own, end
-    return Code("".join(pieces), language, unread)
+    return SourceText("".join(pieces), language, unread)

@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 
 from heedful.naming.words import split_words
-from heedful.source.reading.builder import Sheet, derived
-from heedful.source.reading.functions import IGNORE_COMMENT, Function
+from heedful.source.reading.builder import SourceFeatureBuilder, derived
+from heedful.source.reading.functions import IGNORE_COMMENT, Definition
 from heedful.source.reading.neighbours import Neighbourhood
 from heedful.source.reading.tags import FACT_TRAITS, Mark, Role, measure_trait
 from heedful.source.reading.tokens import Token, prose_runs
@@ -23,65 +23,65 @@ _USE_TRAITS = {
 }
 
 
-def body_features(function: Function) -> Sheet:
+def body_features(function: Definition) -> SourceFeatureBuilder:
     """The signature and the body alone."""
-    sheet = _own_code(function, Sheet(function.key))
-    sheet.traits |= FACT_TRAITS["no_context"]
-    sheet.trim()
-    return sheet
+    builder = _own_code(function, SourceFeatureBuilder(function.key))
+    builder.traits |= FACT_TRAITS["no_context"]
+    builder.trim()
+    return builder
 
 
-def context_features(neighbours: Neighbourhood, index: int, file_stem: str) -> Sheet:
+def context_features(neighbours: Neighbourhood, index: int, file_stem: str) -> SourceFeatureBuilder:
     function = neighbours.functions[index]
-    sheet = _own_code(function, Sheet(function.key))
-    _add_doc(sheet, function)
-    _add_owners(sheet, neighbours, index)
-    _add_callers(sheet, neighbours, index)
+    builder = _own_code(function, SourceFeatureBuilder(function.key))
+    _add_doc(builder, function)
+    _add_owners(builder, neighbours, index)
+    _add_callers(builder, neighbours, index)
     for run in prose_runs(file_stem, 4):
-        sheet.add(run[1], Role.FILE, NO_OFFSET)
-    compared = _add_siblings(sheet, neighbours, index)
+        builder.add(run[1], Role.FILE, NO_OFFSET)
+    compared = _add_siblings(builder, neighbours, index)
 
-    sheet.trim()
-    for word in sheet.tags:
+    builder.trim()
+    for word in builder.tags:
         marks = neighbours.spread(index, word)
         for other, mark in compared:
             if neighbours.body_has(other, word, hidden=function.key):
                 marks |= mark
-        sheet.tags[word] |= marks
-    return sheet
+        builder.tags[word] |= marks
+    return builder
 
 
-def named_features(function: Function, file_stem: str) -> Sheet:
+def named_features(function: Definition, file_stem: str) -> SourceFeatureBuilder:
     """The name, signature, body, owner and file, with nothing masked and no doc comment."""
-    sheet = Sheet("")
-    sheet.add(function.key, Role.NAME, function.offset)
-    _own_code(function, sheet)
+    builder = SourceFeatureBuilder("")
+    builder.add(function.key, Role.NAME, function.offset)
+    _own_code(function, builder)
     for text, offset, role, _ in function.scope:
-        sheet.add(text, role, offset)
+        builder.add(text, role, offset)
     for run in prose_runs(file_stem, 4):
-        sheet.add(run[1], Role.FILE, NO_OFFSET)
-    sheet.trim()
-    return sheet
+        builder.add(run[1], Role.FILE, NO_OFFSET)
+    builder.trim()
+    return builder
 
 
-def _own_code(function: Function, sheet: Sheet) -> Sheet:
-    sheet.traits = function.traits
-    sheet.add_code(function.tokens)
+def _own_code(function: Definition, builder: SourceFeatureBuilder) -> SourceFeatureBuilder:
+    builder.traits = function.traits
+    builder.add_code(function.tokens)
     for role in (Role.PARAMETER, Role.PARAMETER_TYPE):
         if first := next((token for token in function.tokens if token.role == role), None):
-            sheet.mark(first.text, Mark.FIRST_PARAMETER)
+            builder.mark(first.text, Mark.FIRST_PARAMETER)
     # The last call that is not an argument to another often does the real work.
     for text, offset, role, zones in reversed(function.tokens):
         if role == Role.CALLEE and not zones & (Mark.IN_ARGUMENT | Mark.IN_THROW):
-            sheet.add(text, Role.LAST_CALLEE, offset)
+            builder.add(text, Role.LAST_CALLEE, offset)
             break
-    return sheet
+    return builder
 
 
-def _add_doc(sheet: Sheet, function: Function) -> None:
+def _add_doc(builder: SourceFeatureBuilder, function: Definition) -> None:
     if not function.doc:
         return
-    sheet.traits |= FACT_TRAITS["documented"]
+    builder.traits |= FACT_TRAITS["documented"]
     text = "\n".join(token.text for token in function.doc)
     tokens: list[Token] = []
     position, end, later = 0, 0, 0
@@ -97,7 +97,7 @@ def _add_doc(sheet: Sheet, function: Function) -> None:
                 word = derived(_imperative(word))
             position += 1
         tokens.append(Token(word, function.doc[0].offset, Role.DOC, marks))
-    sheet.add_prose(tokens)
+    builder.add_prose(tokens)
 
 
 def _is_verb(word: str) -> bool:
@@ -109,39 +109,41 @@ def _imperative(verb: str) -> str:
     return re.sub("(?<=..)ies$", "ys", re.sub("(ss|sh|ch|x|o)es$", r"\1s", verb))[:-1]
 
 
-def _add_owners(sheet: Sheet, neighbours: Neighbourhood, index: int) -> None:
+def _add_owners(builder: SourceFeatureBuilder, neighbours: Neighbourhood, index: int) -> None:
     function = neighbours.functions[index]
     for text, offset, role, _ in function.scope:
-        sheet.add(text, role, offset)
-        sheet.traits |= FACT_TRAITS["method"]
+        builder.add(text, role, offset)
+        builder.traits |= FACT_TRAITS["method"]
     if outer := neighbours.enclosing(function.offset, but=index):
-        sheet.add(outer.key, Role.OUTER_FUNCTION, outer.offset)
-        sheet.traits |= FACT_TRAITS["nested"]
+        builder.add(outer.key, Role.OUTER_FUNCTION, outer.offset)
+        builder.traits |= FACT_TRAITS["nested"]
 
 
-def _add_callers(sheet: Sheet, neighbours: Neighbourhood, index: int) -> None:
+def _add_callers(builder: SourceFeatureBuilder, neighbours: Neighbourhood, index: int) -> None:
     uses = neighbours.uses(index, 8)
-    sheet.traits |= measure_trait("uses", len(uses).bit_length())
+    builder.traits |= measure_trait("uses", len(uses).bit_length())
     for position in uses[:_CALLERS]:
         use = neighbours.file.tokens[position]
-        sheet.traits |= FACT_TRAITS[
+        builder.traits |= FACT_TRAITS[
             "used_as_callee" if use.role == Role.CALLEE else "used_as_value"
         ]
-        sheet.traits |= sum(trait for zone, trait in _USE_TRAITS.items() if use.zones & zone)
+        builder.traits |= sum(trait for zone, trait in _USE_TRAITS.items() if use.zones & zone)
         if caller := neighbours.enclosing(use.offset):
-            sheet.add(caller.key, Role.CALLER, caller.offset)
-            sheet.take(caller.key)
+            builder.add(caller.key, Role.CALLER, caller.offset)
+            builder.take(caller.key)
         for text, offset, role, _ in neighbours.line_around(position, 4):
             if role in (Role.STRING, Role.COMMENT):
                 runs = prose_runs(text, 5) if not IGNORE_COMMENT.search(text) else []
-                sheet.add_prose(Token(run[1], offset, Role.CALL_TEXT, 0) for run in runs)
+                builder.add_prose(Token(run[1], offset, Role.CALL_TEXT, 0) for run in runs)
             elif offset < use.offset and role in (Role.LOCAL, Role.ASSIGNED, Role.KEY):
-                sheet.add(text, Role.CALL_RESULT, offset)
+                builder.add(text, Role.CALL_RESULT, offset)
             elif offset != use.offset:
-                sheet.add(text, Role.CALL_LINE, offset)
+                builder.add(text, Role.CALL_LINE, offset)
 
 
-def _add_siblings(sheet: Sheet, neighbours: Neighbourhood, index: int) -> list[tuple[int, int]]:
+def _add_siblings(
+    builder: SourceFeatureBuilder, neighbours: Neighbourhood, index: int
+) -> list[tuple[int, int]]:
     """Enter other functions' names. Returns those to compare bodies with, and the mark for each."""
     function = neighbours.functions[index]
     previous, following = neighbours.adjacent(index, -1), neighbours.adjacent(index, +1)
@@ -158,19 +160,19 @@ def _add_siblings(sheet: Sheet, neighbours: Neighbourhood, index: int) -> list[t
     ):
         if other is not None:
             sibling = neighbours.functions[other]
-            sheet.add(sibling.key, role, sibling.offset)
-            sheet.take(sibling.key)
+            builder.add(sibling.key, role, sibling.offset)
+            builder.take(sibling.key)
             compared += [(other, mark)] if mark else []
     for word in neighbours.habits(index, 3):
-        sheet.add(derived(word), Role.HABIT, NO_OFFSET)
+        builder.add(derived(word), Role.HABIT, NO_OFFSET)
     for text in neighbours.mentions[index]:
         if text in neighbours.by_name:
-            sheet.mark(text, Mark.IN_SIBLING_MENTIONED)
-            sheet.take(text)
+            builder.mark(text, Mark.IN_SIBLING_MENTIONED)
+            builder.take(text)
     for other, mark in ((first, Mark.ANALOGOUS_1), (second, Mark.ANALOGOUS_2)):
         if other is not None:
             for text in _analogous(neighbours, index, other):
-                sheet.mark(text, mark)
+                builder.mark(text, mark)
 
     def is_outside(other: int | None) -> bool:
         return other is None or neighbours.functions[other].scope_offset != function.scope_offset
@@ -182,9 +184,9 @@ def _add_siblings(sheet: Sheet, neighbours: Neighbourhood, index: int) -> list[t
         "previous_is_alike": first is not None and first == previous,
         "next_is_alike": first is not None and first == following,
     }
-    sheet.traits |= sum(FACT_TRAITS[fact] for fact, holds in facts.items() if holds)
-    sheet.traits |= measure_trait("siblings", len(neighbours.functions).bit_length())
-    sheet.traits |= measure_trait("alike", int(10 * alike[0][1]) if alike else 0)
+    builder.traits |= sum(FACT_TRAITS[fact] for fact, holds in facts.items() if holds)
+    builder.traits |= measure_trait("siblings", len(neighbours.functions).bit_length())
+    builder.traits |= measure_trait("alike", int(10 * alike[0][1]) if alike else 0)
     return compared
 
 

@@ -47,7 +47,7 @@ _IN_BODY = {
 
 
 @dataclass(eq=False, slots=True)
-class Function:
+class Definition:
     name: str  # as written
     key: str  # as its mentions are spelled
     offset: int  # of the name, in bytes
@@ -88,7 +88,7 @@ class SourceFile:
     def line_of(self, offset: int) -> int:
         return bisect_right(self.line_starts, offset)
 
-    def _function(self, found: FunctionNode) -> Function | None:
+    def _function(self, found: FunctionNode) -> Definition | None:
         node = found.node
         body = node.child_by_field_name("body") or nodes.last_block(node)
         name, declaration = self._name_and_declaration(found)
@@ -126,7 +126,7 @@ class SourceFile:
         while before_body and before_body.is_extra:
             before_body = before_body.prev_sibling
         lines = self.line_of(begins), self.line_of((before_body or name).end_byte - 1)
-        return Function(
+        return Definition(
             name=written,
             key=key,
             offset=name.start_byte,

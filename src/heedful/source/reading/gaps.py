@@ -8,9 +8,9 @@ from bisect import bisect_right
 from tree_sitter import Tree
 
 from heedful.source.reading import repair
-from heedful.source.reading.functions import Function, SourceFile
+from heedful.source.reading.functions import Definition, SourceFile
 from heedful.source.reading.languages import Language
-from heedful.source.reading.outline import Outline, Span
+from heedful.source.reading.outline import BracketOutline, Span
 
 _STATEMENTS = "if|for|foreach|while|switch|using|lock|fixed|try|when|return|synchronized|with"
 _BRACKETS = r"\((?:[^(){};]|\{[^{};]*\}|\([^(){};]*\))*+\)"
@@ -38,7 +38,7 @@ class Gaps:
         name = language.name
         source = repair.with_first_branches(repair.without_conflicts(source), name)
         code = repair.bare_code(source, name)
-        self.outline = Outline(code, is_c=name == "c") if name in ("c", "cpp") else None
+        self.outline = BracketOutline(code, is_c=name == "c") if name in ("c", "cpp") else None
         # Each head is the span of a name, and where the head or the definition ends.
         if self.outline:
             self._heads = [(d.name, d.end) for d in self.outline.declarations if d.is_function]
@@ -62,7 +62,7 @@ class Gaps:
         file.unparsed = sorted({(file.line_of(a), file.line_of(b - 1)) for a, b in hidden})
         return file
 
-    def _is_real(self, function: Function, tree: Tree) -> bool:
+    def _is_real(self, function: Definition, tree: Tree) -> bool:
         if self.outline and (declarations := self.outline.declarations):
             place = bisect_right(declarations, function.offset, key=lambda one: one.start)
             around = declarations[place - 1]

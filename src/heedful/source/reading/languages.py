@@ -199,7 +199,7 @@ _BY_NAME = {one.name: one for one in reversed(LANGUAGES)}
 _BY_NAME |= {name: one for one, names in _ALIASES.items() for name in names.split()}
 
 
-class Code(NamedTuple):
+class SourceText(NamedTuple):
     """What a file holds, on the lines where the file has it."""
 
     text: str

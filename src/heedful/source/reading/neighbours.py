@@ -14,7 +14,7 @@ from functools import lru_cache
 from itertools import chain
 
 from heedful.naming.words import split_words
-from heedful.source.reading.functions import Function, SourceFile
+from heedful.source.reading.functions import Definition, SourceFile
 from heedful.source.reading.tags import Mark, Role
 from heedful.source.reading.tokens import Token
 
@@ -92,7 +92,7 @@ class Neighbourhood:
                     break
         return list(found.values())
 
-    def enclosing(self, offset: int, but: int = -1) -> Function | None:
+    def enclosing(self, offset: int, but: int = -1) -> Definition | None:
         """The innermost function around `offset`."""
         last = bisect_left(self._offsets, offset) - 1
         for index in range(last, max(-1, last - _REACH), -1):
@@ -166,7 +166,7 @@ class Neighbourhood:
         return self._shares[name]
 
 
-def _mentions(function: Function) -> dict[str, int]:
+def _mentions(function: Definition) -> dict[str, int]:
     roles: dict[str, int] = {}
     for text, _, role, _ in function.tokens:
         roles[text] = roles.get(text, 0) | 1 << role

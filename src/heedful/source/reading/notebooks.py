@@ -9,7 +9,7 @@ from textwrap import dedent
 from typing import Any
 
 from heedful.files.errors import HeedfulError, cause_of
-from heedful.source.reading.languages import PYTHON, Code, language_named, parser_for
+from heedful.source.reading.languages import PYTHON, SourceText, language_named, parser_for
 
 _CELL_TEXT = re.compile(r'"(?:source|input)"\s*:\s*(?=(\[\s*|"))')
 _CELL_MAGIC = re.compile(r"\s*%%(.*)")
@@ -24,7 +24,7 @@ _LINE_MAGIC = re.compile(
 )
 
 
-def notebook_code(text: str) -> Code:
+def notebook_code(text: str) -> SourceText:
     try:
         notebook = json.loads(text) if text.strip() else {"cells": []}
         language, cells = language_named(_kernel_of(notebook)), list(_code_cells(notebook, text))
@@ -42,7 +42,7 @@ def notebook_code(text: str) -> Code:
         elif language is PYTHON:
             cell = _without_magics(dedent(cell))
         lines += cell.split("\n")
-    return Code("\n".join(lines) + "\n", language or PYTHON, unread)
+    return SourceText("\n".join(lines) + "\n", language or PYTHON, unread)
 
 
 def _kernel_of(notebook: Any) -> str:

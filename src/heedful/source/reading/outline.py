@@ -51,7 +51,7 @@ class Declaration(NamedTuple):
 
 
 @dataclass
-class Outline:
+class BracketOutline:
     """`code` has no comments, strings or directives."""
 
     code: bytes

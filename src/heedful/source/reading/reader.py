@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING, NamedTuple, TypeAlias, TypeVar
 
 from heedful.naming.features import Example, Features
 from heedful.naming.words import split_words
-from heedful.source.reading.builder import Sheet
+from heedful.source.reading.builder import SourceFeatureBuilder
 from heedful.source.reading.containers import code_in
 from heedful.source.reading.features import body_features, context_features
-from heedful.source.reading.functions import Function, SourceFile
+from heedful.source.reading.functions import Definition, SourceFile
 from heedful.source.reading.languages import plain_name
 from heedful.source.reading.neighbours import Neighbourhood
 from heedful.source.reading.parsing import parse
 from heedful.source.reading.tags import Role
-from heedful.source.style import Style, styles
+from heedful.source.style import NameStyle, styles
 
 if TYPE_CHECKING:
     from heedful.source.reading.paths import Contexts, PathExample
@@ -49,8 +49,8 @@ class Origins(NamedTuple):
     roles: bytes
 
     @classmethod
-    def of(cls, sheet: Sheet, file: SourceFile) -> Origins:
-        places = [sheet.origins[word] for word in sheet.tags]
+    def of(cls, builder: SourceFeatureBuilder, file: SourceFile) -> Origins:
+        places = [builder.origins[word] for word in builder.tags]
         return cls(tuple(file.line_of(at) for at, _ in places), bytes(role for _, role in places))
 
 
@@ -63,7 +63,7 @@ class SourceFunction(NamedTuple):
     features: Features
     origins: Origins
     digits: dict[str, str]
-    style: Style
+    style: NameStyle
     digest: bytes  # equal for copies of a function, whatever their layout and comments
     is_accessor: bool
     is_ignored: bool
@@ -106,16 +106,16 @@ def read_source(
     """`scheme` asks for that model's path contexts, and `leaves` for where they end."""
     file, original, stem = open_source(path, content, encoding)
     if scheme:
-        sheets = (Sheet(function.key) for function in file.functions)
+        builders = (SourceFeatureBuilder(function.key) for function in file.functions)
     elif context:
         neighbours = Neighbourhood(file)
-        sheets = (context_features(neighbours, i, stem) for i in range(len(file.functions)))
+        builders = (context_features(neighbours, i, stem) for i in range(len(file.functions)))
     else:
-        sheets = (body_features(function) for function in file.functions)
+        builders = (body_features(function) for function in file.functions)
     columns = _columns(file, original, (function.offset for function in file.functions))
     found, paths = [], _contexts(file, scheme) if scheme else None
-    for function, sheet, style, column in zip(
-        file.functions, sheets, styles(file), columns, strict=True
+    for function, builder, style, column in zip(
+        file.functions, builders, styles(file), columns, strict=True
     ):
         contexts, spans = next(paths) if paths else (None, [])
         found.append(
@@ -125,9 +125,9 @@ def read_source(
                 line=file.line_of(function.offset),
                 column=column,
                 scope=scope_of(file, function),
-                features=sheet.features(),
-                origins=Origins.of(sheet, file),
-                digits=sheet.digits(),
+                features=builder.features(),
+                origins=Origins.of(builder, file),
+                digits=builder.digits(),
                 style=style,
                 digest=digest_of(function),
                 is_accessor=function.is_accessor,
@@ -171,19 +171,19 @@ def _columns(file: SourceFile, source: bytes, offsets: Iterable[int]) -> Iterato
         yield column
 
 
-def scope_of(file: SourceFile, function: Function) -> str:
+def scope_of(file: SourceFile, function: Definition) -> str:
     owners = [token.text for token in function.scope if token.role == Role.SCOPE]
     # A Go receiver is a variable, then its type.
     return ".".join(owners[1:2] or owners if file.language.name == "go" else owners)
 
 
-def digest_of(function: Function) -> bytes:
+def digest_of(function: Definition) -> bytes:
     code = (token.text for token in function.tokens if token.role != Role.COMMENT)
     identity = " ".join([function.key, str(function.traits), *code])
     return hashlib.blake2b(identity.encode(), digest_size=8).digest()
 
 
-def excerpt_of(file: SourceFile, source: bytes, function: Function) -> tuple[int, str]:
+def excerpt_of(file: SourceFile, source: bytes, function: Definition) -> tuple[int, str]:
     start, end = function.span
     line = file.line_of(start)
     if start - file.line_starts[line - 1] < _MARGIN_BYTES:

@@ -8,7 +8,7 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 
-from heedful.source.reading.outline import Outline, Span
+from heedful.source.reading.outline import BracketOutline, Span
 
 _STRINGS = rb""" "(?:\\.|[^"\\\n])*" | '(?:\\.[^'\n]{0,9}|[^'\\\n][\x80-\xbf]*)' """
 _QUOTED = rb""" '(?:\\.|[^'\\\n])*' """
@@ -117,7 +117,7 @@ def without_dialects(source: bytes) -> bytes:
     return _blanked(source, [m.span() for kind in (_MODULES, _CUDA) for m in kind.finditer(code)])
 
 
-def with_plain_heads(source: bytes, outline: Outline) -> bytes:
+def with_plain_heads(source: bytes, outline: BracketOutline) -> bytes:
     """Hide the macros around definitions, and move K&R's declarations into the parentheses."""
     macros = [span for one in outline.declarations for span in one.macros]
     # The grammar takes the braces of `void run() {};` for a field's initial value.
@@ -129,7 +129,7 @@ def with_plain_heads(source: bytes, outline: Outline) -> bytes:
     return bytes(result)
 
 
-def with_plain_bodies(source: bytes, outline: Outline) -> bytes:
+def with_plain_bodies(source: bytes, outline: BracketOutline) -> bytes:
     """Hide the macros inside functions that no call could stand for."""
     code, result = code_only(source, "c"), bytearray(source)
     for one in outline.declarations:
@@ -140,7 +140,7 @@ def with_plain_bodies(source: bytes, outline: Outline) -> bytes:
     return bytes(result)
 
 
-def with_definitions_only(source: bytes, outline: Outline) -> bytes:
+def with_definitions_only(source: bytes, outline: BracketOutline) -> bytes:
     bodiless = [(one.start, one.end) for one in outline.declarations if one.body == one.end]
     return _blanked(source, bodiless)
 

@@ -29,7 +29,7 @@ class Reach(NamedTuple):
     elsewhere: int  # distinct tokens from the rest of the file
 
 
-class Scene:
+class HoleContext:
     """The *sources*, which can be copied, are the near leaves, the far tokens, and the words."""
 
     def __init__(

@@ -15,7 +15,7 @@ from heedful.source.reading.paths import MAX_CONTEXTS, MAX_SUBTOKENS, Contexts, 
 from heedful.source.reading.reader import SourceFunction
 
 
-class Specimen(NamedTuple):
+class CorpusFunction(NamedTuple):
     digest: bytes
     name: str
     language: str
@@ -23,7 +23,7 @@ class Specimen(NamedTuple):
     seen: Features | Contexts  # all that the model reads
 
     @classmethod
-    def of(cls, one: SourceFunction) -> Specimen:
+    def of(cls, one: SourceFunction) -> CorpusFunction:
         return cls(
             one.digest, one.name, one.language, one.is_accessor, one.contexts or one.features
         )
@@ -50,7 +50,7 @@ class Specimen(NamedTuple):
         return [self.digest.hex(), self.name, self.language, self.is_accessor, *parts]
 
     @classmethod
-    def from_row(cls, row: list[Any], model_type: str) -> Specimen:
+    def from_row(cls, row: list[Any], model_type: str) -> CorpusFunction:
         """Raises TypeError or ValueError if a model could not read it."""
         digest, name, language, is_accessor, first, second, *packed = row
         readers: dict[str, Callable[..., Features | Contexts]] = {
