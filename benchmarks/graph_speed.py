@@ -18,7 +18,7 @@ from benchmarks.clock import compare
 from heedful.cli.tuning import tune_process
 from heedful.graph.features import Schema
 from heedful.graph.fitting import RECIPES, WALK_STEPS
-from heedful.graph.graphs import Wishes
+from heedful.graph.graphs import GraphOptions
 from heedful.graph.model import GraphModel
 from heedful.graph.readers import read_dataset
 from heedful.graph.targets import find_targets, learn_goal
@@ -74,7 +74,7 @@ def epoch_of(network: nn.Module, loss: Callable[[list], Tensor], items: list) ->
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("table")
-    graphs = read_dataset(parser.parse_args().table, Wishes()).graphs[: _BATCH * _BATCHES]
+    graphs = read_dataset(parser.parse_args().table, GraphOptions()).graphs[: _BATCH * _BATCHES]
     tune_process()
     goal = learn_goal(*find_targets(graphs, ()), graphs, graphs, None)
     schema = Schema.learn(graphs, (), WALK_STEPS, fingerprints=False)

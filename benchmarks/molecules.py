@@ -21,7 +21,7 @@ from benchmarks.clock import cpu_minutes
 from benchmarks.projects import print_row
 from heedful.cli.tuning import tune_process
 from heedful.graph import splits
-from heedful.graph.graphs import Graph, Wishes
+from heedful.graph.graphs import Graph, GraphOptions
 from heedful.graph.metrics import roc_auc
 from heedful.graph.readers import read_dataset
 
@@ -30,7 +30,7 @@ SETS = {"delaney": "rmse", "freesolv": "rmse", "lipo": "rmse", "BBBP": "auc", "b
 
 def chemprop(program: str, data: Path, metric: str, seed: int) -> tuple[float, float]:
     """Its test score, and its CPU minutes."""
-    graphs = read_dataset(data, Wishes()).graphs
+    graphs = read_dataset(data, GraphOptions()).graphs
     splits.assign(graphs, "scaffold")
     rows = [(g.smiles, *g.labels.values(), g.split) for g in graphs if isinstance(g, Graph)]
     before = _child_seconds()

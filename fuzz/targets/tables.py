@@ -8,7 +8,7 @@ from contextlib import suppress
 from fuzz.saving import saved
 from heedful.files.errors import HeedfulError
 from heedful.files.numbers import values_in
-from heedful.text.corpus import Layout, read_examples, read_parallel, read_texts
+from heedful.text.corpus import TextOptions, read_examples, read_parallel, read_texts
 
 _TABLE = 'text,label\n"a fine, dry day",1.0\n"say ""no""\nto rain",0\ncafé au lait,1\n'
 _SEEDS = (
@@ -36,6 +36,6 @@ def read(data: bytes) -> object:
             read_parallel([path, str(folder / "other.txt")])
         with suppress(HeedfulError):
             read_texts(path)
-        lines, _ = read_examples([path], Layout())
+        lines, _ = read_examples([path], TextOptions())
     values_in([line.label or "" for line in lines], ";")
     return [f"{line.text}{line.label}".encode() for line in lines]  # as a tokenizer needs them

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import heedful
-from heedful.graph.graphs import Wishes
+from heedful.graph.graphs import GraphOptions
 from heedful.graph.readers import read_dataset
 
 SHARED = Path(__file__).parents[3] / "shared/data/graphs"
@@ -26,8 +26,8 @@ def saved(folder, name, text):
     return folder / name
 
 
-def graphs_in(source, **wishes):
-    return read_dataset(source, Wishes(**wishes)).graphs
+def graphs_in(source, **options):
+    return read_dataset(source, GraphOptions(**options)).graphs
 
 
 def links_of(graph):

@@ -9,7 +9,7 @@ import pytest
 from heedful import HeedfulError
 from heedful.files import datasets
 from heedful.graph import splits
-from heedful.graph.graphs import Graph, Wishes
+from heedful.graph.graphs import Graph, GraphOptions
 from heedful.graph.readers import chemistry
 from tests.graph.conftest import graphs_in, links_of, saved
 
@@ -171,13 +171,13 @@ def test_a_molecule_without_a_scaffold_is_a_group_of_its_own():
 def test_a_molecule_that_stalls_rdkit_costs_one_row(monkeypatch):
     monkeypatch.setattr(chemistry, "_SECONDS_A_MOLECULE", 0.01)
     ring = "C1" + "C" * 9990 + "C1"
-    before, stalled, after = chemistry.molecules(["CC", ring, "CCO"], Wishes(jobs=1))
+    before, stalled, after = chemistry.molecules(["CC", ring, "CCO"], GraphOptions(jobs=1))
     assert (before.nodes, after.nodes) == (2, 3) and "stopped" in stalled.message
 
 
 def test_molecules_come_back_from_the_workers_in_order(monkeypatch):
     monkeypatch.setattr(chemistry, "_IN_PROCESS", 0)
-    found = chemistry.molecules(["C", "C" * 400, "CC\0O", "CCC"], Wishes(jobs=2))
+    found = chemistry.molecules(["C", "C" * 400, "CC\0O", "CCC"], GraphOptions(jobs=2))
     assert [getattr(one, "nodes", None) for one in found] == [1, 400, None, 3]
 
 

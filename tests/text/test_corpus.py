@@ -3,17 +3,17 @@ import json
 
 import pytest
 
-from heedful.text.corpus import Layout, read_examples, read_parallel, read_texts
+from heedful.text.corpus import TextOptions, read_examples, read_parallel, read_texts
 
 ROWS = [("good", "Zoë liked it, a lot"), ("bad", "dull; slow"), ("good", "fine"), ("bad", "no")]
 
 
-def read_labelled(path, **layout):
-    return read_examples([path], Layout(**layout))
+def read_labelled(path, **options):
+    return read_examples([path], TextOptions(**options))
 
 
-def refusal(path, **layout):
-    lines, (error,) = read_labelled(path, **layout)
+def refusal(path, **options):
+    lines, (error,) = read_labelled(path, **options)
     assert not lines and error.path == path
     return error.message
 
@@ -123,10 +123,10 @@ def test_unquoted_commas_and_odd_labels_make_no_classes(tmp_path):
 def test_spellings_of_a_label_are_one_class_across_files(tmp_path):
     first = "text,label\na,caf\xe9\nb,cafe\u0301\nc,#REF!\nd,good\ne,ND\nf,good\u200b\n"
     paths = saved(tmp_path, "a.csv", first), saved(tmp_path, "b.txt", "GOOD g\n")
-    lines, errors = read_examples(paths, Layout())
+    lines, errors = read_examples(paths, TextOptions())
     assert [line.label for line in lines] == ["caf\xe9"] * 2 + ["good"] * 3
     assert [error.line for error in errors] == [4, 6]
-    assert read_examples(paths, Layout(), known=["Good"])[0][-1].label == "Good"
+    assert read_examples(paths, TextOptions(), known=["Good"])[0][-1].label == "Good"
 
 
 @pytest.mark.parametrize("header", ["text,label,split", "words,mood,Train/Test", "a,b,Dataset"])
@@ -150,7 +150,7 @@ def test_a_split_is_known_by_its_values(header, tmp_path):
 )
 def test_a_file_may_hold_one_split(files, splits, tmp_path):
     paths = [saved(tmp_path, n, f"text,label,origin\nso,1,{mark}\n") for n, mark in files.items()]
-    assert [line.split for line in read_examples(paths, Layout())[0]] == splits
+    assert [line.split for line in read_examples(paths, TextOptions())[0]] == splits
 
 
 def test_labels_that_are_spelled_like_splits_stay_labels(tmp_path):

@@ -65,11 +65,11 @@ def evaluate(
     if split or nodes:
         raise HeedfulError("--split and --nodes apply only to a model of graphs")
     if model is not None and type_of(model) in TEXT_TYPES:
-        from heedful.text.corpus import Layout
+        from heedful.text.corpus import TextOptions
         from heedful.text.scoring import evaluate_text
 
         loaded = load_model(model, device=device, precision=precision)
-        yield from evaluate_text(loaded, arguments_of(paths), Layout(column, target, encoding))
+        yield from evaluate_text(loaded, arguments_of(paths), TextOptions(column, target, encoding))
         return
     if column or target or precision != "float32":
         raise HeedfulError("--column, --target and --precision do not apply to a model of code")

@@ -15,7 +15,7 @@ from heedful.api.models import ModelLike
 from heedful.files.errors import HeedfulError
 from heedful.graph.answers import NO_PAIRS, bottleneck_of, explanation_of, predictions_of
 from heedful.graph.graphs import Graph
-from heedful.graph.rows import Row, load_graph_model, read_all, rows_of, wishes_for
+from heedful.graph.rows import GraphRow, load_graph_model, options_for, read_all, rows_of
 from heedful.records import Bottleneck, Error, Explanation, Prediction
 from heedful.workers.pool import chunks_of
 
@@ -37,7 +37,7 @@ def predict_graphs(
 ) -> Iterator[Prediction | Error]:
     """For each row or graph in order: a `Prediction` (or one a node or pair), or an `Error`."""
     loaded = load_graph_model(model, device)
-    datasets, errors = read_all(data, wishes_for(loaded, column, nodes, encoding, jobs))
+    datasets, errors = read_all(data, options_for(loaded, column, nodes, encoding, jobs))
     yield from errors
     for chunk in chunks_of(rows_of(datasets, loaded), _CHUNK):
         found = predictions_of(loaded, [row for row in chunk if isinstance(row.graph, Graph)])
@@ -69,7 +69,7 @@ def bottlenecks(
     if by not in ORDERS:
         raise HeedfulError(f"edges are ranked by one of {', '.join(ORDERS)}, not {by!r}")
     loaded = None if model is None else load_graph_model(model, device)
-    datasets, errors = read_all(data, wishes_for(loaded, column, nodes, encoding, jobs))
+    datasets, errors = read_all(data, options_for(loaded, column, nodes, encoding, jobs))
     yield from errors
     rows = _chosen(list(rows_of(datasets, loaded)), only, drawings)
     yield from _each(
@@ -92,13 +92,13 @@ def explain_graphs(
 ) -> Iterator[Explanation | Error]:
     """What each prediction rests on, and what `node`, or else the weightiest nodes, attend to."""
     loaded = load_graph_model(model, device)
-    datasets, errors = read_all(data, wishes_for(loaded, column, nodes, encoding, jobs))
+    datasets, errors = read_all(data, options_for(loaded, column, nodes, encoding, jobs))
     yield from errors
     rows = _chosen(list(rows_of(datasets, loaded)), only, drawings)
     yield from _each(rows, lambda row: explanation_of(loaded, row, node, drawings))
 
 
-def _each(rows: list[Row], record_of: Callable[[Row], Found]) -> Iterator[Found | Error]:
+def _each(rows: list[GraphRow], record_of: Callable[[GraphRow], Found]) -> Iterator[Found | Error]:
     for row in rows:
         try:
             yield record_of(row)
@@ -106,7 +106,7 @@ def _each(rows: list[Row], record_of: Callable[[Row], Found]) -> Iterator[Found 
             yield row.error(error)
 
 
-def _chosen(rows: list[Row], only: Collection[int], drawings: bool) -> list[Row]:
+def _chosen(rows: list[GraphRow], only: Collection[int], drawings: bool) -> list[GraphRow]:
     if wrong := [index for index in only if not 0 <= index < len(rows)]:
         raise HeedfulError(f"there is no graph {wrong[0]}; they are 0 to {len(rows) - 1:,}")
     if drawings and not only and len(rows) > MOST_DRAWN:

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from heedful.text.classifier import Classifier, MaskedWords
     from heedful.text.generator import Generator
     from heedful.text.model import TextModel
-    from heedful.text.tokenizer import Encoded
+    from heedful.text.tokenizer import EncodedText
     from heedful.text.translator import Translator
 
 Texts: TypeAlias = str | Iterable[str] | os.PathLike[str]
@@ -201,7 +201,7 @@ def _numbered(texts: str | Iterable[str]) -> Iterator[Line]:
     return (Line("text", number, text) for number, text in enumerate(several, 1))
 
 
-def _fitted(model: TextModel, lines: Sequence[Line]) -> dict[Line, Encoded]:
+def _fitted(model: TextModel, lines: Sequence[Line]) -> dict[Line, EncodedText]:
     """The tokens of the lines that are not blank, with a warning for each that is too long."""
     lines = [line for line in lines if plain(line.text)]
     read = dict(zip(lines, model.fit([line.text for line in lines]), strict=True))

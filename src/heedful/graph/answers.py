@@ -13,7 +13,7 @@ from heedful.graph.bottlenecks import curvatures, measure
 from heedful.graph.graphs import Graph
 from heedful.graph.layout import drawing_of
 from heedful.graph.links import with_candidates
-from heedful.graph.rows import Row
+from heedful.graph.rows import GraphRow
 from heedful.records import Bottleneck, Edge, Explanation, Gaze, Pair, Prediction
 
 if TYPE_CHECKING:
@@ -24,9 +24,9 @@ SUGGESTED_LINKS, _GAZES = 100, 3
 NO_PAIRS = "it lists no pairs, and no two unjoined nodes share a neighbour"
 
 
-def predictions_of(model: GraphModel, rows: Sequence[Row]) -> Iterator[list[Prediction]]:
+def predictions_of(model: GraphModel, rows: Sequence[GraphRow]) -> Iterator[list[Prediction]]:
     """For each row. Where a graph lists no pairs, a link model suggests the likeliest new links."""
-    given, level = list(map(Row.usable, rows)), model.goal.level
+    given, level = list(map(GraphRow.usable, rows)), model.goal.level
     graphs = [with_candidates(g) if level == "link" and g.pairs is None else g for g in given]
     examples = model.examples(graphs)
     forecasts, start = model.forecast(examples), 0
@@ -99,7 +99,9 @@ def bottleneck_of(
     )
 
 
-def explanation_of(model: GraphModel, row: Row, node: int | str | None, drawn: bool) -> Explanation:
+def explanation_of(
+    model: GraphModel, row: GraphRow, node: int | str | None, drawn: bool
+) -> Explanation:
     from heedful.graph import influence
 
     graph = row.usable()

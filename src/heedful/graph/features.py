@@ -19,7 +19,7 @@ _NEVER_READ = ("split", "y", "node_y", "id", "name")
 _MOST_SIGMAS = 20
 
 
-class Encoded(NamedTuple):
+class EncodedGraph(NamedTuple):
     flags: np.ndarray  # [nodes, categories], as bytes
     numbers: np.ndarray  # [nodes, numbers]
     edges: np.ndarray  # [edges, 2]
@@ -157,11 +157,11 @@ class Schema:
                     return HeedfulError(f"the model needs {wanted}")
         return None
 
-    def encode(self, graphs: Sequence[Graph], hashes: bool = False) -> list[Encoded]:
+    def encode(self, graphs: Sequence[Graph], hashes: bool = False) -> list[EncodedGraph]:
         chunks = (graphs[start : start + _CHUNK] for start in range(0, len(graphs), _CHUNK))
         return [one for chunk in chunks for one in self._encode(chunk, hashes)]
 
-    def _encode(self, graphs: Sequence[Graph], hashes: bool) -> list[Encoded]:
+    def _encode(self, graphs: Sequence[Graph], hashes: bool) -> list[EncodedGraph]:
         """All at once, as one graph, since NumPy's overhead would exceed its work on each."""
         node_at = [0, *accumulate(graph.nodes for graph in graphs)]
         edge_at = [0, *accumulate(len(graph.edges) for graph in graphs)]
@@ -183,7 +183,7 @@ class Schema:
         if self.descriptors:
             descriptors = self.descriptors.scaled(np.array([g.descriptors for g in graphs]))
         return [
-            Encoded(
+            EncodedGraph(
                 *(flags[a:b], numbers[a:b], graph.edges, edge_flags[c:d], edge_numbers[c:d]),
                 found[a:b][found[a:b] >= 0],
                 row,

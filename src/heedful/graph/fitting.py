@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from heedful.graph.model import GraphModel
-from heedful.graph.network import Example
+from heedful.graph.network import GraphExample
 from heedful.nn.graph_stack import GraphConfig
 from heedful.nn.messages import LAYERS
 from heedful.training.loop import Schedule
@@ -17,7 +17,7 @@ _BATCH_COST = 6000
 _ATTENDING = GraphConfig(width=64, layers=4, heads=4)
 
 
-class Recipe(NamedTuple):
+class GraphRecipe(NamedTuple):
     network: GraphConfig
     walks: bool = False
     fingerprints: bool = False
@@ -26,25 +26,25 @@ class Recipe(NamedTuple):
 
 
 RECIPES = {
-    **{name: Recipe(GraphConfig(messages=name, dropout=0.1)) for name in LAYERS},
-    "transformer": Recipe(replace(_ATTENDING, messages=None), walks=True),
-    "gps": Recipe(_ATTENDING, walks=True),
-    "diffuser": Recipe(replace(_ATTENDING, hops=16), walks=True),
+    **{name: GraphRecipe(GraphConfig(messages=name, dropout=0.1)) for name in LAYERS},
+    "transformer": GraphRecipe(replace(_ATTENDING, messages=None), walks=True),
+    "gps": GraphRecipe(_ATTENDING, walks=True),
+    "diffuser": GraphRecipe(replace(_ATTENDING, hops=16), walks=True),
 }
 
 
-def default_recipe(level: str, graphs: int) -> Recipe:
+def default_recipe(level: str, graphs: int) -> GraphRecipe:
     """Few graphs leave time for several networks, whose mean is better and whose spread tells."""
     network = GraphConfig(width=64, layers=3, dropout=0.1)
     members = 4 if graphs < 2500 else 2 if graphs < 8000 else 1
-    return Recipe(
+    return GraphRecipe(
         network, level == "graph", level == "graph", members if level == "graph" else 1, 1.0
     )
 
 
 def schedule_of(
     model: GraphModel,
-    training: Sequence[Example],
+    training: Sequence[GraphExample],
     minutes: float | None,
     steps: int | None,
     seed: int,

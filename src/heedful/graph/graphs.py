@@ -52,7 +52,7 @@ class Dataset:
     has_classes: bool = False  # its format says that the labels are classes
 
 
-class Wishes(NamedTuple):
+class GraphOptions(NamedTuple):
     """What a reader is told beside the path."""
 
     column: str | None = None  # of SMILES

@@ -11,7 +11,7 @@ from scipy.sparse import csgraph
 
 from heedful.graph.graphs import Graph
 from heedful.graph.model import GraphModel
-from heedful.graph.network import Batch
+from heedful.graph.network import GraphBatch
 from heedful.graph.structure import adjacency
 from heedful.nn.attention import recorded_attention
 from heedful.nn.diffusion import Pairs
@@ -44,7 +44,7 @@ def sensitivity(model: GraphModel, graph: Graph) -> list[float]:
     return np.sqrt(np.bincount(hops, np.array(squares)[reached]) / np.bincount(hops)).tolist()
 
 
-def importance(model: GraphModel, batch: Batch, row: int) -> np.ndarray:  # [nodes]
+def importance(model: GraphModel, batch: GraphBatch, row: int) -> np.ndarray:  # [nodes]
     """Each node's share in one row's outputs: integrated gradients, from the graph's mean node."""
     total = 0
     for network in model.members:
@@ -62,7 +62,7 @@ def importance(model: GraphModel, batch: Batch, row: int) -> np.ndarray:  # [nod
 
 
 @torch.no_grad()
-def looks(model: GraphModel, batch: Batch) -> Looks:
+def looks(model: GraphModel, batch: GraphBatch) -> Looks:
     network = model.members[0].eval()
     made: list[Pairs] = []
     with recorded_attention() as record, ExitStack() as hooks:
@@ -75,6 +75,6 @@ def looks(model: GraphModel, batch: Batch) -> Looks:
     )
 
 
-def _mean_walks(pairs: Pairs, batch: Batch) -> np.ndarray:
+def _mean_walks(pairs: Pairs, batch: GraphBatch) -> np.ndarray:
     near, far = pairs.walks[1:].mean(0, True), pairs.walks.new_zeros(1, 1)
     return pairs.dense(near, far, batch.edges.groups)[0][0, 0].cpu().numpy()

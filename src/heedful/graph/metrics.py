@@ -8,10 +8,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from heedful.graph.model import GraphModel
-from heedful.graph.network import Example
+from heedful.graph.network import GraphExample
 
 
-def figures_of(model: GraphModel, examples: Sequence[Example]) -> dict[str, float]:
+def figures_of(model: GraphModel, examples: Sequence[GraphExample]) -> dict[str, float]:
     """Errors are in the targets' units, and the other scores are from 0 to 1."""
     truths = np.concatenate([one.truth for one in examples])
     found: dict[str, list[float]] = defaultdict(list)
@@ -54,7 +54,7 @@ def average_precision(scores: np.ndarray, is_positive: np.ndarray) -> float:
     return float(np.mean(found / (len(scores) - np.sort(scores).searchsorted(positives))))
 
 
-def _ranks(example: Example, scores: np.ndarray) -> list[float]:
+def _ranks(example: GraphExample, scores: np.ndarray) -> list[float]:
     """Of each true link among the false ones from the same node, where there are any."""
     assert example.pairs is not None
     truth, sources = example.truth[:, 0], example.pairs[:, 0].tolist()

@@ -16,7 +16,7 @@ from heedful.files.errors import HeedfulError
 from heedful.graph.features import Schema
 from heedful.graph.graphs import Graph
 from heedful.graph.identity import row_hashes
-from heedful.graph.network import Batch, Example, GraphNetwork
+from heedful.graph.network import GraphBatch, GraphExample, GraphNetwork
 from heedful.graph.structure import adjacency
 from heedful.graph.targets import Goal
 from heedful.nn.graph_stack import GraphConfig
@@ -87,24 +87,24 @@ class GraphModel(StoredModel):
 
     def examples(
         self, graphs: Sequence[Graph], truths: Sequence[np.ndarray] | None = None
-    ) -> list[Example]:
+    ) -> list[GraphExample]:
         parts = zip(self.schema.encode(graphs), map(self._pairs, graphs), strict=True)
         if truths is None:
             unknown = np.zeros((0, len(self.goal.targets)))
-            return [Example(encoded, unknown, pairs) for encoded, pairs in parts]
+            return [GraphExample(encoded, unknown, pairs) for encoded, pairs in parts]
         hashes = row_hashes(graphs, truths, self.schema, self.goal.level)
         return [
-            Example(encoded, truth, pairs, own)
+            GraphExample(encoded, truth, pairs, own)
             for (encoded, pairs), truth, own in zip(parts, truths, hashes, strict=True)
         ]
 
-    def batch(self, examples: Sequence[Example]) -> Batch:
-        return Batch.of(examples, len(self.schema.fragments), self.device)
+    def batch(self, examples: Sequence[GraphExample]) -> GraphBatch:
+        return GraphBatch.of(examples, len(self.schema.fragments), self.device)
 
-    def batch_of(self, graph: Graph) -> Batch:
+    def batch_of(self, graph: Graph) -> GraphBatch:
         return self.batch(self.examples([graph]))
 
-    def loss(self, examples: Sequence[Example], bend: float) -> tuple[Tensor, int]:
+    def loss(self, examples: Sequence[GraphExample], bend: float) -> tuple[Tensor, int]:
         """Numbers get an absolute error, which is squared below `bend` standard deviations."""
         batch = self.batch(sorted(examples, key=lambda one: one.nodes))
         known, truth = ~batch.truth.isnan(), batch.truth.nan_to_num()
@@ -129,7 +129,7 @@ class GraphModel(StoredModel):
                 )
         return total / len(self.network), int(known.sum())
 
-    def forecast(self, examples: Sequence[Example]) -> list[Forecast]:
+    def forecast(self, examples: Sequence[GraphExample]) -> list[Forecast]:
         """For each target, over all the examples' rows in order."""
         self.network.eval()
 
@@ -154,7 +154,7 @@ class GraphModel(StoredModel):
             forecasts.append(Forecast(values.double().numpy(), spreads.double().numpy()))
         return forecasts
 
-    def calibrate(self, held_out: Sequence[Example]) -> None:
+    def calibrate(self, held_out: Sequence[GraphExample]) -> None:
         """Scale the uncertainties so that two thirds of these errors lie within them."""
         truth = np.concatenate([one.truth for one in held_out]).T
         for target, found, wanted in zip(
@@ -164,12 +164,12 @@ class GraphModel(StoredModel):
                 ratios = np.abs(found.values - wanted) / np.maximum(found.spreads, 1e-9)
                 target.trust *= float(np.nanquantile(ratios, 0.683))
 
-    def rows_of(self, example: Example) -> int:
+    def rows_of(self, example: GraphExample) -> int:
         if example.pairs is not None:
             return len(example.pairs)
         return example.nodes if self.goal.level == "node" else 1
 
-    def cost(self, example: Example) -> float:
+    def cost(self, example: GraphExample) -> float:
         """In nodes of a message-passing layer."""
         return example.nodes * (1 + self.config.compares_all_pairs * example.nodes / _PAIRS_A_NODE)
 

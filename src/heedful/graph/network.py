@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from heedful.graph.features import Encoded, Schema
+from heedful.graph.features import EncodedGraph, Schema
 from heedful.graph.targets import Goal
 from heedful.nn.dropout import Dropout
 from heedful.nn.edges import Edges
@@ -19,8 +19,8 @@ from heedful.nn.graph_stack import GraphConfig, GraphEncoder
 _FINGERPRINT_WIDTH = 256
 
 
-class Example(NamedTuple):
-    graph: Encoded
+class GraphExample(NamedTuple):
+    graph: EncodedGraph
     truth: np.ndarray  # [1 or nodes or pairs, targets]
     pairs: np.ndarray | None = None  # [pairs, 3]: two nodes, and how many neighbours they share
     hashes: np.ndarray = np.zeros(0, np.int64)  # of the truth's rows
@@ -30,7 +30,7 @@ class Example(NamedTuple):
         return len(self.graph.numbers)
 
 
-class Batch(NamedTuple):
+class GraphBatch(NamedTuple):
     x: Tensor  # [nodes, features]
     edges: Edges
     fragments: Tensor  # [graphs, vocabulary]
@@ -39,12 +39,14 @@ class Batch(NamedTuple):
     truth: Tensor  # [graphs or nodes or pairs, targets]
 
     @classmethod
-    def of(cls, examples: Sequence[Example], fragments: int, device: torch.device) -> Batch:
+    def of(
+        cls, examples: Sequence[GraphExample], fragments: int, device: torch.device
+    ) -> GraphBatch:
         def tensor(*columns: Any, kind: Any = np.float32) -> Tensor:
             joined = np.concatenate([np.concatenate(rows) for rows in columns], -1, dtype=kind)
             return torch.from_numpy(joined).to(device)
 
-        parts = Encoded(*zip(*(one.graph for one in examples), strict=True))
+        parts = EncodedGraph(*zip(*(one.graph for one in examples), strict=True))
         sizes = [one.nodes for one in examples]
         firsts = np.cumsum([0, *sizes[:-1]])
         ends = np.concatenate(parts.edges) + firsts.repeat(list(map(len, parts.edges)))[:, None]
@@ -83,14 +85,14 @@ class GraphNetwork(nn.Module):
         self.output = nn.Linear(2 * width, sum(target.outputs for target in goal.targets))
         self.doubt = nn.Linear(2 * width, len(goal.targets))
 
-    def forward(self, batch: Batch, x: Tensor | None = None) -> tuple[Tensor, Tensor]:
+    def forward(self, batch: GraphBatch, x: Tensor | None = None) -> tuple[Tensor, Tensor]:
         """The outputs, and the error expected of each number. `x` replaces the embedded nodes."""
         states = self.encoder(self.embed(batch.x) if x is None else x, batch.edges)
         hidden = self.dropout(functional.gelu(self.hidden(self._read(states, batch))))
         # Learning to doubt must not disturb what is predicted.
         return self.output(hidden), functional.softplus(self.doubt(hidden.detach()))
 
-    def _read(self, states: Tensor, batch: Batch) -> Tensor:
+    def _read(self, states: Tensor, batch: GraphBatch) -> Tensor:
         if self.level == "node":
             return states
         if batch.pairs is not None:

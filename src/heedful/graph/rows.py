@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 from heedful.api.models import ModelLike, load_model, of_type
 from heedful.files.errors import HeedfulError
-from heedful.graph.graphs import Dataset, Graph, Wishes
+from heedful.graph.graphs import Dataset, Graph, GraphOptions
 from heedful.graph.readers import read_dataset, sources_in
 from heedful.records import Error
 
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from heedful.graph.model import GraphModel
 
 
-class Row(NamedTuple):
+class GraphRow(NamedTuple):
     graph: Graph | HeedfulError
     path: str
     number: int  # from 0
@@ -42,29 +42,31 @@ def load_graph_model(model: ModelLike, device: str) -> GraphModel:
     return cast("GraphModel", load_model(of_type(model, "graph"), device=device))
 
 
-def wishes_for(
+def options_for(
     model: GraphModel | None,
     column: str | None,
     nodes: str | os.PathLike[str] | None,
     encoding: str | None,
     jobs: int | None,
-) -> Wishes:
-    wishes = Wishes(column, None if nodes is None else os.fspath(nodes), False, jobs, encoding)
+) -> GraphOptions:
+    options = GraphOptions(
+        column, None if nodes is None else os.fspath(nodes), False, jobs, encoding
+    )
     if model is None:
-        return wishes
-    return wishes._replace(
+        return options
+    return options._replace(
         descriptors=model.schema.descriptors is not None,
         canonical_tags=model.schema.reads_chiral_tags,
         names=model.names,
     )
 
 
-def read_all(data: Any, wishes: Wishes) -> tuple[list[Dataset], list[Error]]:
+def read_all(data: Any, options: GraphOptions) -> tuple[list[Dataset], list[Error]]:
     """Of several inputs, those that cannot be read at all are errors. A lone one raises."""
     datasets, errors = [], []
     for source in (sources := sources_in(data)):
         try:
-            datasets.append(read_dataset(source, wishes))
+            datasets.append(read_dataset(source, options))
         except HeedfulError as error:
             path = error.path or (source if isinstance(source, str | os.PathLike) else "graphs")
             if len(sources) == 1:
@@ -73,7 +75,7 @@ def read_all(data: Any, wishes: Wishes) -> tuple[list[Dataset], list[Error]]:
     return datasets, errors
 
 
-def rows_of(datasets: list[Dataset], model: GraphModel | None = None) -> Iterator[Row]:
+def rows_of(datasets: list[Dataset], model: GraphModel | None = None) -> Iterator[GraphRow]:
     """A graph that the model cannot read comes as the reason."""
     places = ((dataset, at) for dataset in datasets for at in range(len(dataset.graphs)))
     for number, (dataset, at) in enumerate(places):
@@ -81,4 +83,4 @@ def rows_of(datasets: list[Dataset], model: GraphModel | None = None) -> Iterato
         refusal = model.refusal(graph) if model and isinstance(graph, Graph) else None
         line = dataset.lines[at] if dataset.lines else None
         cells = dataset.cells[at] if dataset.cells else None
-        yield Row(refusal or graph, dataset.path, number, line, cells)
+        yield GraphRow(refusal or graph, dataset.path, number, line, cells)

@@ -18,11 +18,11 @@ from heedful.graph.identity import is_molecule
 from heedful.graph.links import hide_links
 from heedful.graph.metrics import figures_of
 from heedful.graph.model import GraphModel
-from heedful.graph.network import Example
-from heedful.graph.rows import Row, load_graph_model, read_all, rows_of, wishes_for
+from heedful.graph.network import GraphExample
+from heedful.graph.rows import GraphRow, load_graph_model, options_for, read_all, rows_of
 from heedful.records import Error, Metrics
 
-Parts = dict[str, list[Example]]
+Parts = dict[str, list[GraphExample]]
 
 _COUNTED = {"graph": "graphs", "node": "nodes", "link": "pairs"}
 
@@ -40,7 +40,7 @@ def evaluate_graphs(
     if split == "random":
         raise HeedfulError("a random split cannot be made again here; `train` printed its scores")
     loaded = load_graph_model(model, device)
-    datasets, errors = read_all(data, wishes_for(loaded, column, nodes, encoding, jobs))
+    datasets, errors = read_all(data, options_for(loaded, column, nodes, encoding, jobs))
     splits.assign([graph for dataset in datasets for graph in dataset.graphs], split, loaded.names)
     rows, rng = list(rows_of(datasets, loaded)), np.random.default_rng(1)
     graphs = [row.graph for row in rows if isinstance(row.graph, Graph)]
@@ -66,7 +66,9 @@ def evaluate_graphs(
     yield from scores(loaded, parts, graphs, (*SPLITS, "all"))
 
 
-def labelled(model: GraphModel, rows: Iterable[Row], errors: list[Error], otherwise: str) -> Parts:
+def labelled(
+    model: GraphModel, rows: Iterable[GraphRow], errors: list[Error], otherwise: str
+) -> Parts:
     """The examples of each split. Rows that cannot be used are added to `errors`."""
     graphs, truths = [], []
     for row in rows:
@@ -87,7 +89,7 @@ def labelled(model: GraphModel, rows: Iterable[Row], errors: list[Error], otherw
     return dict(parts)
 
 
-def hashes_in(examples: Iterable[Example]) -> set[int]:
+def hashes_in(examples: Iterable[GraphExample]) -> set[int]:
     return {code for one in examples for code in one.hashes[_is_known(one)].tolist()}
 
 
@@ -115,7 +117,7 @@ def scores(
             yield Metrics(setting={"split": name}, figures={**counts, **figures})
 
 
-def _without(examples: Iterable[Example], hashes: set[int]) -> list[Example]:
+def _without(examples: Iterable[GraphExample], hashes: set[int]) -> list[GraphExample]:
     kept = []
     for one in examples:
         is_seen = np.array([[code in hashes] for code in one.hashes.tolist()])
@@ -123,7 +125,7 @@ def _without(examples: Iterable[Example], hashes: set[int]) -> list[Example]:
     return [one for one in kept if _is_known(one).any()]
 
 
-def _is_known(example: Example) -> np.ndarray:  # [rows]
+def _is_known(example: GraphExample) -> np.ndarray:  # [rows]
     return np.asarray((~np.isnan(example.truth)).any(1))
 
 

@@ -10,7 +10,7 @@ from torch import Tensor
 
 from heedful.graph.metrics import figures_of
 from heedful.graph.model import GraphModel
-from heedful.graph.network import Example
+from heedful.graph.network import GraphExample
 from heedful.training.task import fingerprint_of
 
 
@@ -18,8 +18,8 @@ class GraphTask:
     def __init__(
         self,
         owner: GraphModel,
-        training: Sequence[Example],
-        held_out: Sequence[Example],
+        training: Sequence[GraphExample],
+        held_out: Sequence[GraphExample],
         bend: float = 0.0,
     ) -> None:
         self.owner, self.model, self.bend = owner, owner.network, bend

@@ -14,7 +14,7 @@ from heedful.graph import fitting, splits
 from heedful.graph.features import Schema
 from heedful.graph.graphs import CIP, Graph
 from heedful.graph.model import GraphModel
-from heedful.graph.rows import read_all, rows_of, wishes_for
+from heedful.graph.rows import options_for, read_all, rows_of
 from heedful.graph.scoring import hashes_in, labelled, scores
 from heedful.graph.targets import find_targets, learn_goal
 from heedful.graph.task import GraphTask
@@ -33,14 +33,14 @@ def train_on_graphs(
         model_type or choices.fingerprints or any(getattr(choices, name) for name in _SHAPE)
     ):
         raise HeedfulError("--from keeps a model's type and sizes")
-    wishes = wishes_for(base, choices.column, choices.nodes, choices.encoding, jobs)
+    options = options_for(base, choices.column, choices.nodes, choices.encoding, jobs)
     if as_written := job.resumes_format_1:  # the chiral tags, and no R or S
-        wishes = wishes._replace(canonical_tags=False)
+        options = options._replace(canonical_tags=False)
     if base is None and (choices.fingerprints or (choices.fingerprints is None and not model_type)):
-        wishes = wishes._replace(descriptors=True)
-    datasets, job.errors = read_all(data, wishes)
+        options = options._replace(descriptors=True)
+    datasets, job.errors = read_all(data, options)
     graphs = [graph for dataset in datasets for graph in dataset.graphs]
-    splits.assign(graphs, choices.split, [*choices.target, *wishes.names])
+    splits.assign(graphs, choices.split, [*choices.target, *options.names])
     rows = list(rows_of(datasets))
     job.errors += [row.error(row.graph) for row in rows if isinstance(row.graph, HeedfulError)]
     if not (rows := [row for row in rows if isinstance(row.graph, Graph)]):
@@ -79,7 +79,9 @@ def train_on_graphs(
     return Trained(model, f"{len(training):,} graphs", scores(model, parts, read, SPLITS[1:]))
 
 
-def _recipe(model_type: str | None, level: str, graphs: int, choices: Choices) -> fitting.Recipe:
+def _recipe(
+    model_type: str | None, level: str, graphs: int, choices: Choices
+) -> fitting.GraphRecipe:
     recipe = fitting.RECIPES[model_type] if model_type else fitting.default_recipe(level, graphs)
     if choices.fully_adjacent and recipe.network.heads:
         raise HeedfulError(f"--fully-adjacent is for GNNs: a {model_type} joins all nodes already")
@@ -100,7 +102,7 @@ def _recipe(model_type: str | None, level: str, graphs: int, choices: Choices) -
 
 def _model(
     job: Job,
-    recipe: fitting.Recipe,
+    recipe: fitting.GraphRecipe,
     graphs: list[Graph],
     level: str,
     names: list[str],

@@ -12,14 +12,14 @@ import numpy as np
 from heedful.graph import splits
 from heedful.graph.graphs import Graph
 from heedful.graph.links import hide_links, without_links
-from heedful.graph.rows import Row
+from heedful.graph.rows import GraphRow
 from heedful.training.job import HELD_OUT_SHARE, Job
 
 _SHARE_WITHIN = 0.2  # of one graph's nodes or pairs
 _LEAST_GRAPHS, _LINK_SAMPLES, _LINK_SAMPLE_EDGES = 10, 20, 200_000
 
 
-def with_validation(job: Job, rows: list[Row], level: str) -> list[Row]:
+def with_validation(job: Job, rows: list[GraphRow], level: str) -> list[GraphRow]:
     """Holds back graphs; or, where there are too few, some of their nodes or links."""
     graphs, rng = graphs_of(rows), np.random.default_rng(job.seed)
     marks = [m for m in map(splits.of_nodes, graphs) if m is not None and level == "node"]
@@ -40,7 +40,7 @@ def with_validation(job: Job, rows: list[Row], level: str) -> list[Row]:
     return rows
 
 
-def graphs_of(rows: list[Row]) -> list[Graph]:
+def graphs_of(rows: list[GraphRow]) -> list[Graph]:
     return cast("list[Graph]", [row.graph for row in rows])
 
 

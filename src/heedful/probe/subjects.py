@@ -14,7 +14,7 @@ from heedful.files.datasets import read_data
 from heedful.files.errors import HeedfulError, cause_of
 from heedful.files.inputs import Input
 from heedful.graph.model import GraphModel
-from heedful.graph.rows import read_all, rows_of, wishes_for
+from heedful.graph.rows import options_for, read_all, rows_of
 from heedful.naming.features import Features
 from heedful.pipeline.reading import Options, reading
 from heedful.pipeline.sources import Sources
@@ -54,7 +54,7 @@ def text(model: TextModel, data: Any, most: int, encoding: str | None) -> Subjec
 
 
 def graph(model: GraphModel, data: Any, at: int | None) -> Subject:
-    rows = list(rows_of(read_all(data, wishes_for(model, None, None, None, None))[0], model))
+    rows = list(rows_of(read_all(data, options_for(model, None, None, None, None))[0], model))
     if not 0 <= (at := at or 0) < len(rows):
         raise HeedfulError(f"there is no graph {at}; there are {len(rows):,}, from 0")
     if isinstance(chosen := rows[at].graph, HeedfulError):

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
-from heedful.files.sheets import Style
+from heedful.files.spreadsheets import TableStyle
 from heedful.records import Error, Prediction, Record
 from heedful.report.safe import cell, guarded
 
@@ -20,7 +20,7 @@ def csv_bytes(
 ) -> Iterator[bytes]:
     """An error keeps its row. A terminal gets UTF-8, and no control characters."""
     kept = [r for r in records if isinstance(r, Prediction | Error) and r.index is not None]
-    style: Style = getattr(kept[0].cells if kept else None, "style", Style())
+    style: TableStyle = getattr(kept[0].cells if kept else None, "style", TableStyle())
     if tabs and style.separator != "\t":
         style = replace(style, separator="\t", preamble=style.preamble.partition("sep=")[0])
     theirs = list(dict.fromkeys(name for record in kept for name in record.cells or ()))
@@ -48,7 +48,7 @@ def csv_bytes(
             [*(own(cells.get(n, "")) for n in theirs), *map(written, map(row.get, ours))]
         )
     if for_terminal:
-        style = Style()
+        style = TableStyle()
     yield (style.preamble + text.getvalue()).encode(style.encoding, "backslashreplace")
 
 

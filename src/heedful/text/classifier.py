@@ -14,7 +14,7 @@ from heedful.runtime.batching import sorted_batches
 from heedful.runtime.devices import infer
 from heedful.text.model import TextModel
 from heedful.text.network import TextNetwork
-from heedful.text.tokenizer import Encoded
+from heedful.text.tokenizer import EncodedText
 
 Ranked = list[tuple[str, float]]
 
@@ -81,7 +81,7 @@ class MaskedWords(TextModel):
 
     model_type = "masked-words"
 
-    def fit(self, sentences: Sequence[str]) -> list[Encoded]:
+    def fit(self, sentences: Sequence[str]) -> list[EncodedText]:
         """Either usual spelling of the mask works with every model."""
         mask = self.tokenizer.name(self.tokenizer.marks.mask or 0)
         return super().fit([re.sub(r"\[MASK\]|<mask>", mask, one) for one in sentences])

@@ -38,7 +38,7 @@ class Line(NamedTuple):
     split: str | None = None
 
 
-class Layout(NamedTuple):
+class TextOptions(NamedTuple):
     """What the user said of the files."""
 
     column: str | None = None
@@ -71,7 +71,7 @@ def read_texts(
     path: str, column: str | None = None, encoding: str | None = None
 ) -> list[Line | Error]:
     """A table's or JSON lines' texts, or else the file's lines."""
-    table, errors = _read(path, Layout(column, None, encoding), labelled=False)
+    table, errors = _read(path, TextOptions(column, None, encoding), labelled=False)
     texts = text_column(table, column, None)
     lines = [Line(path, row.line, row.cells[texts]) for row in table.rows]
     return sorted(
@@ -80,20 +80,20 @@ def read_texts(
 
 
 def read_examples(
-    paths: Sequence[str], layout: Layout, labelled: bool = True, known: Collection[str] = ()
+    paths: Sequence[str], options: TextOptions, labelled: bool = True, known: Collection[str] = ()
 ) -> tuple[list[Line], list[Error]]:
     """From tables, JSON lines, or lines of "label text". Labels are spelled as they are `known`."""
     tables, lines, errors = [], list[Line](), list[Error]()
     for path, split in zip(paths, splits_of_files(paths), strict=True):
         try:
-            table, faults = _read(path, layout, labelled)
-            for asked in (layout.column, layout.target):
+            table, faults = _read(path, options, labelled)
+            for asked in (options.column, options.target):
                 table.column(asked)  # it must exist
             tables.append((table, split))
             errors += faults
         except HeedfulError as error:
             errors.append(Error(path=path, message=error.message))
-    name, marks = _given_split([table for table, _ in tables], layout, labelled)
+    name, marks = _given_split([table for table, _ in tables], options, labelled)
     for table, split in tables:
         splits = [
             mark or split or (name and "train") for _, mark in zip(table.rows, marks, strict=False)
@@ -101,8 +101,8 @@ def read_examples(
         if name in table.names:
             table = _without(table, table.names.index(name))
         try:
-            labels = label_column(table, layout.target, layout.column) if labelled else None
-            texts = text_column(table, layout.column, labels)
+            labels = label_column(table, options.target, options.column) if labelled else None
+            texts = text_column(table, options.column, labels)
         except HeedfulError as error:
             errors.append(Error(path=table.path, message=error.message))
             continue
@@ -139,9 +139,9 @@ def splits_of_files(paths: Sequence[str]) -> list[str | None]:
     return [split or "train" if is_given else None for split in splits]
 
 
-def _read(path: str, layout: Layout, labelled: bool) -> tuple[Table, list[Error]]:
-    content = read_data(path, layout.encoding)
-    if layout.column or layout.target or ending_of(path) in TABLE_ENDINGS + JSON_ENDINGS:
+def _read(path: str, options: TextOptions, labelled: bool) -> tuple[Table, list[Error]]:
+    content = read_data(path, options.encoding)
+    if options.column or options.target or ending_of(path) in TABLE_ENDINGS + JSON_ENDINGS:
         return table_of(path, content)
     lines = list(enumerate(lines_of(content), 1))
     if not labelled:
@@ -155,13 +155,16 @@ def _read(path: str, layout: Layout, labelled: bool) -> tuple[Table, list[Error]
 
 
 def _given_split(
-    tables: Sequence[Table], layout: Layout, labelled: bool
+    tables: Sequence[Table], options: TextOptions, labelled: bool
 ) -> tuple[str | None, Iterator[str | None]]:
     """Its column's name, and a mark for each row. A file may hold one split, so all are read."""
     size, at = sum(len(table.rows) for table in tables), 0
     columns: dict[str, list[str]] = {}
     for table in tables:
-        taken = {table.column(layout.column, TEXT_NAMES), table.column(layout.target, LABEL_NAMES)}
+        taken = {
+            table.column(options.column, TEXT_NAMES),
+            table.column(options.target, LABEL_NAMES),
+        }
         for index, name in enumerate(table.names if len(table.names) > 1 + labelled else ()):
             if index not in taken:
                 cells = columns.setdefault(name, [""] * size)

@@ -15,7 +15,7 @@ from heedful.text.network import TextConfig, TextNetwork
 from heedful.training.loop import Schedule
 
 
-class Recipe(NamedTuple):
+class TextRecipe(NamedTuple):
     network: TextConfig  # its vocabulary is the most that the tokenizer may learn
     schedule: dict[str, Any]  # `epochs` is where more would only learn the data by heart
     least_steps: int  # on small data, there are more epochs
@@ -34,7 +34,7 @@ _READER = TextConfig(
 )
 
 SMALL = {
-    "translator": Recipe(
+    "translator": TextRecipe(
         TextConfig(
             core=replace(_ROTARY, encoder_layers=4, decoder_layers=3, dropout=0.25),
             vocabulary=6000,
@@ -44,7 +44,7 @@ SMALL = {
         {"epochs": 40, "batch_tokens": 2048, "learning_rate": 5e-3, "dropout_ramp": 14},
         1500,
     ),
-    "generator": Recipe(
+    "generator": TextRecipe(
         TextConfig(
             core=replace(_ROTARY, decoder_layers=4, hidden=512, dropout=0.2),
             vocabulary=2000,
@@ -54,15 +54,15 @@ SMALL = {
         {"epochs": 20, "batch_tokens": 2048, "learning_rate": 5e-3, "dropout_ramp": 20},
         500,
     ),
-    "masked-words": Recipe(
+    "masked-words": TextRecipe(
         replace(
             _READER, core=replace(_ROTARY, encoder_layers=4), vocabulary=4000, masked_head=True
         ),
         {"epochs": 60, "batch_tokens": 4096, "dropout_ramp": 40},
         1000,
     ),
-    "classifier": Recipe(_READER, _CLASSIFYING, 200),
-    "lstm": Recipe(
+    "classifier": TextRecipe(_READER, _CLASSIFYING, 200),
+    "lstm": TextRecipe(
         replace(_READER, core=replace(_SMALL, encoder_layers=2, dropout=0.3), recurrent=True),
         _CLASSIFYING,
         200,
@@ -70,7 +70,7 @@ SMALL = {
 }
 
 # "Attention Is All You Need": 100,000 updates of 25,000 tokens, and the last five checkpoints.
-BASE = Recipe(
+BASE = TextRecipe(
     TextConfig(core=TransformerConfig(attention_bias=False), vocabulary=37_000, context=256),
     {
         "steps": 100_000,
@@ -101,14 +101,14 @@ def new_network(config: TextConfig, seed: int) -> TextNetwork:
     return network
 
 
-def adapting(config: TextConfig) -> Recipe:
+def adapting(config: TextConfig) -> TextRecipe:
     """Small steps for a trained model: smaller the wider it is."""
     rate = 5e-5 * (768 / config.core.width) ** 1.3
     schedule = {"epochs": 2, "batch_tokens": 768, "learning_rate": rate, "validations": 3}
-    return Recipe(config, schedule | {"muon": False, "weight_decay": 0.01}, 40)
+    return TextRecipe(config, schedule | {"muon": False, "weight_decay": 0.01}, 40)
 
 
-def schedule_of(recipe: Recipe, tokens: float, **asked: Any) -> Schedule:
+def schedule_of(recipe: TextRecipe, tokens: float, **asked: Any) -> Schedule:
     """For so many tokens of training data. What was `asked` replaces the recipe's choice."""
     fields = {"warm_up": 0.05, **recipe.schedule}
     if "epochs" in fields:

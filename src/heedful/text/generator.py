@@ -16,7 +16,7 @@ from heedful.files.errors import HeedfulError
 from heedful.nn.search import beam_search
 from heedful.text.decoding import Decoding, Steps
 from heedful.text.model import TextModel
-from heedful.text.tokenizer import Encoded
+from heedful.text.tokenizer import EncodedText
 
 # The tokenizer needs a hundred bytes a character, so a long text is cut where a token ends anyway.
 _PASSAGE = re.compile(r".{1,20000}(?:.{0,20000}?\S(?= \S)|.{0,20000})", re.DOTALL)
@@ -27,7 +27,7 @@ class Generator(TextModel):
 
     model_type = "generator"
 
-    def prompt_ids(self, prompt: str, raw: bool = False) -> Encoded:
+    def prompt_ids(self, prompt: str, raw: bool = False) -> EncodedText:
         """In a chat model's template, unless it is `raw`. A long one keeps its end."""
         tokenizer, start = self.tokenizer, self.tokenizer.marks.start
         chat = None if raw else tokenizer.chat
@@ -44,7 +44,7 @@ class Generator(TextModel):
             ids = ids[:kept] + ids[kept + cut :]
             message = "warning: the prompt's first %d tokens were cut, up to %a"
             logging.getLogger("heedful").warning(message, cut, tokenizer.decode(ids[kept:][:8]))
-        return Encoded(ids, cut)
+        return EncodedText(ids, cut)
 
     def stream_of(self, texts: Sequence[str]) -> np.ndarray:
         """All their ids in a row, each text after a start mark."""

@@ -19,7 +19,7 @@ from heedful.runtime import folder
 from heedful.runtime.model import StoredModel
 from heedful.text.network import TextConfig, TextNetwork
 from heedful.text.plain import plain
-from heedful.text.tokenizer import Encoded, Tokenizer
+from heedful.text.tokenizer import EncodedText, Tokenizer
 
 # Ordinary text, on which int8 measures the size of each layer's inputs.
 _SAMPLE = (
@@ -87,15 +87,15 @@ class TextModel(StoredModel):
         if network.config.tied and isinstance(network.output, nn.Linear):
             network.output = None
 
-    def fit(self, sentences: Sequence[str]) -> list[Encoded]:
+    def fit(self, sentences: Sequence[str]) -> list[EncodedText]:
         """Each sentence's beginning and its closing mark, within the context."""
         sentences = list(map(plain, sentences))
         if self.tokenizer.marks.literal:  # one of our own, to which a second space is a rare word
             sentences = [" ".join(sentence.split()) for sentence in sentences]
         return [
-            Encoded(ids[: self.context - 1] + ids[-1:], cut)
+            EncodedText(ids[: self.context - 1] + ids[-1:], cut)
             if (cut := len(ids) - self.context) > 0
-            else Encoded(ids, 0)
+            else EncodedText(ids, 0)
             for ids in self.tokenizer.encode(sentences)
         ]
 

@@ -16,7 +16,7 @@ from heedful.files.errors import HeedfulError, first_causes
 from heedful.files.splits import SPLITS
 from heedful.records import Error, Metrics
 from heedful.text.classifier import Classifier, MaskedWords
-from heedful.text.corpus import Layout, Line, read_examples, read_parallel, splits_of_files
+from heedful.text.corpus import Line, TextOptions, read_examples, read_parallel, splits_of_files
 from heedful.text.decoding import Decoding
 from heedful.text.generator import Generator
 from heedful.text.metrics import corpus_bleu, label_figures
@@ -32,13 +32,15 @@ LONGEST_WINDOW = 1024
 _log = logging.getLogger("heedful")
 
 
-def evaluate_text(model: Model, paths: Sequence[str], layout: Layout) -> Iterator[Metrics | Error]:
+def evaluate_text(
+    model: Model, paths: Sequence[str], options: TextOptions
+) -> Iterator[Metrics | Error]:
     if isinstance(model, Translator):
-        pairs = read_parallel(paths, layout.encoding)
+        pairs = read_parallel(paths, options.encoding)
         yield from by_split(partial(score_translator, model), ((p[0].split, p) for p in pairs))
     elif isinstance(model, Generator):
         splits = splits_of_files(paths)
-        texts = [(s, read_data(p, layout.encoding)) for s, p in zip(splits, paths, strict=True)]
+        texts = [(s, read_data(p, options.encoding)) for s, p in zip(splits, paths, strict=True)]
         training = [text for split, text in texts if split == "train"]
         yield from by_split(
             lambda some: score_generator(model, model.stream_of(some), 0),
@@ -52,7 +54,7 @@ def evaluate_text(model: Model, paths: Sequence[str], layout: Layout) -> Iterato
         )
     elif isinstance(model, Classifier | MaskedWords):
         labels = model.network.config.labels
-        lines, errors = read_examples(paths, layout, bool(labels), labels)
+        lines, errors = read_examples(paths, options, bool(labels), labels)
         if errors and not lines:
             raise HeedfulError(f"there are no texts to evaluate{first_causes(errors)}")
         yield from errors

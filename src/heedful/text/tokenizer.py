@@ -30,7 +30,7 @@ class Marks:
     literal: bool = False  # "</s>" in a text is only those four characters
 
 
-class Encoded(NamedTuple):
+class EncodedText(NamedTuple):
     ids: list[int]
     cut: int  # tokens left out
 

@@ -19,12 +19,12 @@ from heedful.records import Error, Metrics
 from heedful.text import fitting, tasks
 from heedful.text import scoring as scores
 from heedful.text.classifier import Classifier, LstmClassifier, MaskedWords
-from heedful.text.corpus import Layout, Line, read_examples, read_parallel, splits_of_files
+from heedful.text.corpus import Line, TextOptions, read_examples, read_parallel, splits_of_files
 from heedful.text.generator import Generator
 from heedful.text.model import TextModel
 from heedful.text.plain import key_of, plain
 from heedful.text.splits import LEAST_TEXTS, hold_back_ends, split_texts, without_repeats
-from heedful.text.tokenizer import Encoded, Tokenizer
+from heedful.text.tokenizer import EncodedText, Tokenizer
 from heedful.text.translator import Translator
 from heedful.training.choices import Choices, one_target
 from heedful.training.job import HELD_OUT_SHARE, Closing, Job, Trained
@@ -50,7 +50,7 @@ def train_on_text(job: Job, paths: Sequence[str], model_type: str, choices: Choi
 class _Trainer:
     def __init__(self, job: Job, model_type: str, choices: Choices) -> None:
         self.job, self.model_type, self.choices = job, model_type, choices
-        self.layout = Layout(choices.column, one_target(choices.target), choices.encoding)
+        self.options = TextOptions(choices.column, one_target(choices.target), choices.encoding)
         self.base = cast("TextModel | None", job.base)
         if self.base is not None:
             self.recipe = fitting.adapting(self.base.network.config)
@@ -58,11 +58,11 @@ class _Trainer:
             self.recipe = fitting.BASE if choices.preset == "base" else fitting.SMALL[model_type]
 
     def translator(self, paths: Sequence[str]) -> Trained:
-        pairs = read_parallel(paths, self.layout.encoding)
+        pairs = read_parallel(paths, self.options.encoding)
         training, held_out, test = self._split(pairs, lambda pair: pair[0], "pairs")
         model = self._model(Translator, (line.text for pair in training for line in pair))
 
-        def encoded(pairs: list[tuple[Line, Line]]) -> list[tuple[Encoded, Encoded]]:
+        def encoded(pairs: list[tuple[Line, Line]]) -> list[tuple[EncodedText, EncodedText]]:
             sides = (model.fit([line.text for line in side]) for side in zip(*pairs, strict=True))
             return list(zip(*sides, strict=True))
 
@@ -85,7 +85,7 @@ class _Trainer:
         parts: dict[str, list[str]] = {split: [] for split in SPLITS}
         for path, split in zip(paths, splits_of_files(paths), strict=True):
             try:
-                parts[split or "train"].append(read_data(path, self.layout.encoding))
+                parts[split or "train"].append(read_data(path, self.options.encoding))
             except HeedfulError as error:
                 self.job.errors.append(Error(path=path, message=error.message))
         texts, held_out, test = (list(dict.fromkeys(filter(None, p))) for p in parts.values())
@@ -112,7 +112,7 @@ class _Trainer:
         return Trained(model, f"{trained:,} tokens", _scores(score, held_out, test))
 
     def masked(self, paths: Sequence[str]) -> Trained:
-        lines, errors = read_examples(paths, self.layout, labelled=False)
+        lines, errors = read_examples(paths, self.options, labelled=False)
         self.job.errors += errors
         training, held_out, test = self._split(lines, lambda line: line, "lines")
         model = self._model(MaskedWords, (line.text for line in training))
@@ -122,7 +122,7 @@ class _Trainer:
         return Trained(model, f"{len(training):,} lines", _scores(score, held_out, test))
 
     def classifier(self, paths: Sequence[str]) -> Trained:
-        lines, errors = read_examples(paths, self.layout)
+        lines, errors = read_examples(paths, self.options)
         self.job.errors += errors
         training, held_out, test = self._split(lines, lambda line: line, "labelled texts")
         labels = _labels_of(training + held_out)

@@ -10,7 +10,7 @@ from typing import Any
 
 from heedful.files.datasets import ending_of, read_saved
 from heedful.files.errors import HeedfulError
-from heedful.graph.graphs import Dataset, Graph, Wishes
+from heedful.graph.graphs import Dataset, Graph, GraphOptions
 from heedful.graph.readers import edge_lists, folders, graphml, molecules, objects, shapes
 from heedful.graph.readers.smiles_files import is_smiles
 
@@ -37,9 +37,9 @@ def sources_in(data: Any) -> list[Any]:
     return items if items and all(map(is_path, items)) else [items]
 
 
-def read_dataset(source: Any, wishes: Wishes) -> Dataset:
-    dataset = _read(source, wishes)
-    names = {*wishes.names, *(name.rpartition(".")[0] for name in wishes.names)}
+def read_dataset(source: Any, options: GraphOptions) -> Dataset:
+    dataset = _read(source, options)
+    names = {*options.names, *(name.rpartition(".")[0] for name in options.names)}
     spellings = {name.casefold(): name for name in sorted(names)}
     for graph in (one for one in dataset.graphs if isinstance(one, Graph) and names):
         for columns in (graph.labels, graph.node_features, graph.edge_features):
@@ -53,32 +53,32 @@ def _respell(columns: dict[str, Any], names: Iterable[str], spellings: Mapping[s
             columns[known] = columns.pop(name)
 
 
-def _read(source: Any, wishes: Wishes) -> Dataset:
-    if wishes.nodes is not None and (not is_path(source) or Path(source).is_dir()):
+def _read(source: Any, options: GraphOptions) -> Dataset:
+    if options.nodes is not None and (not is_path(source) or Path(source).is_dir()):
         raise HeedfulError("--nodes goes with the file of an edge list")
     if not is_path(source):
-        return objects.read_objects("graphs", source, wishes)
+        return objects.read_objects("graphs", source, options)
     if Path(path := os.fspath(source)).is_dir():
-        return folders.read_folder(path, wishes.encoding)
+        return folders.read_folder(path, options.encoding)
     if Path(path).is_file():
         shapes.refuse_other_formats(path)
-    saved, ending = read_saved(path, wishes.encoding), ending_of(path)
+    saved, ending = read_saved(path, options.encoding), ending_of(path)
     shapes.refuse_other_formats(path, text := saved.text)
     is_gml = ending == ".gml" or _GML.search(text[:4096])
     if not (start := text.lstrip()[:1]):
         raise HeedfulError("it is empty", path)
-    if wishes.nodes is not None:
+    if options.nodes is not None:
         if start in "<{" or is_gml:
             raise HeedfulError("--nodes goes with the file of an edge list", path)
-        return edge_lists.read_edge_list(path, text, wishes)
+        return edge_lists.read_edge_list(path, text, options)
     if start == "<":
         return graphml.read_graphml(path, text)
     if is_gml:
-        return objects.read_gml(path, text, wishes)
+        return objects.read_gml(path, text, options)
     if start == "{" or ending in (".jsonl", ".ndjson", ".json"):
-        return objects.read_json(path, text, wishes)
+        return objects.read_json(path, text, options)
     if ending not in edge_lists.ENDINGS and (
-        table := molecules.table_in(path, text, wishes.column)
+        table := molecules.table_in(path, text, options.column)
     ):
-        return molecules.read_table(*table, saved, wishes)
-    return edge_lists.read_edge_list(path, text, wishes)
+        return molecules.read_table(*table, saved, options)
+    return edge_lists.read_edge_list(path, text, options)

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from heedful.files.errors import HeedfulError, import_extra
-from heedful.graph.graphs import CIP, Graph, Wishes
+from heedful.graph.graphs import CIP, Graph, GraphOptions
 from heedful.workers.pool import Pool
 
 Found = TypeVar("Found")
@@ -31,8 +31,8 @@ def rdkit(module: str = "Chem") -> Any:
     return import_extra(f"rdkit.{module}", "chem", "reading SMILES")
 
 
-def molecules(smiles: Sequence[str], wishes: Wishes) -> list[Graph | HeedfulError]:
-    return _each(partial(_graph, wishes=wishes), smiles, wishes.jobs)
+def molecules(smiles: Sequence[str], options: GraphOptions) -> list[Graph | HeedfulError]:
+    return _each(partial(_graph, options=options), smiles, options.jobs)
 
 
 def scaffolds(smiles: Sequence[str]) -> list[str | HeedfulError]:
@@ -125,13 +125,13 @@ def _parse(smiles: str) -> Any:
     raise HeedfulError(f"{smiles!r:.80} is not valid SMILES{cause}")
 
 
-def _graph(smiles: str, wishes: Wishes) -> Graph:
+def _graph(smiles: str, options: GraphOptions) -> Graph:
     molecule = _parse(smiles)
     if not (count := molecule.GetNumAtoms()):
         raise HeedfulError("there is no atom")
     if molecule.GetStereoGroups():  # a racemate can be written as either mirror image
         rdkit().CanonicalizeEnhancedStereo(molecule)
-    if wishes.canonical_tags and "@" in smiles:
+    if options.canonical_tags and "@" in smiles:
         molecule = _with_canonical_tags(molecule)
     atoms, bonds = [], []
     for index in range(count):
@@ -156,7 +156,7 @@ def _graph(smiles: str, wishes: Wishes) -> Graph:
             CIP: _cip_labels(molecule) if "@" in smiles else np.zeros((count, 1), np.int8),
         },
         {"edge_attr": table[:, 2:]} if bonds else {},
-        _descriptors(molecule) if wishes.descriptors else None,
+        _descriptors(molecule) if options.descriptors else None,
         smiles=smiles,
     )
 

@@ -13,7 +13,7 @@ from heedful.files.datasets import ending_of, lines_of, read_data
 from heedful.files.errors import HeedfulError
 from heedful.files.numbers import is_number
 from heedful.files.tables import TABLE_ENDINGS, Table, parse_table
-from heedful.graph.graphs import Dataset, Wishes, from_attributes, of_one_kind
+from heedful.graph.graphs import Dataset, GraphOptions, from_attributes, of_one_kind
 from heedful.graph.readers.shapes import check_edge_list
 
 ENDINGS = (".edges", ".edgelist", ".el")
@@ -23,14 +23,14 @@ _WHOLE = re.compile(r"(0|-?[1-9][0-9]{0,17})(?:\.0)?")
 _COMMENT = re.compile(r"\s*[#%]([\s#%]|$|[^,;\t]*$)")
 
 
-class _Entry(NamedTuple):
+class _EdgeRow(NamedTuple):
     line: int
     graph: str
     names: list[Hashable]  # of its nodes
     attributes: dict[str, Any]
 
 
-def read_edge_list(path: str, text: str, wishes: Wishes) -> Dataset:
+def read_edge_list(path: str, text: str, options: GraphOptions) -> Dataset:
     table = _table(path, text)
     if not table.rows and not table.faults:
         raise HeedfulError("it has a header, but no nodes", path)
@@ -48,8 +48,8 @@ def read_edge_list(path: str, text: str, wishes: Wishes) -> Dataset:
     if halves := [one for one in entries if len(one.names) == 1 and any(one.attributes.values())]:
         message = "warning: %a: line %d has only one node, %a, so it is no edge"
         logging.getLogger("heedful").warning(message, path, halves[0].line, *halves[0].names)
-    if wishes.nodes is not None:
-        _add_nodes(nodes, wishes.nodes, wishes.encoding, graph is not None)
+    if options.nodes is not None:
+        _add_nodes(nodes, options.nodes, options.encoding, graph is not None)
     return Dataset(
         path, [from_attributes(nodes[key], edges[key], labels[key], False) for key in nodes]
     )
@@ -130,7 +130,7 @@ def _add_nodes(
     }
     if 2 * max(shared.values(), default=0) < max(2, min(len(known), len(table.rows))):
         raise HeedfulError("none of its columns has the edge list's nodes", path)
-    listed: dict[tuple[str, Hashable], _Entry] = {}
+    listed: dict[tuple[str, Hashable], _EdgeRow] = {}
     _settle_kinds(entries := _entries(table, owner, [max(shared, key=shared.__getitem__)]))
     for entry in entries:
         (name,) = entry.names
@@ -141,7 +141,7 @@ def _add_nodes(
         nodes[entry.graph][name] = entry.attributes
 
 
-def _take_labels(entries: list[_Entry]) -> dict[str, dict[str, Any]]:
+def _take_labels(entries: list[_EdgeRow]) -> dict[str, dict[str, Any]]:
     """Among several graphs, a column that never varies within one is about the graph."""
     labels: dict[str, dict[str, Any]] = defaultdict(dict)
     rows: dict[str, list[dict[str, Any]]] = defaultdict(list)
@@ -158,7 +158,7 @@ def _take_labels(entries: list[_Entry]) -> dict[str, dict[str, Any]]:
     return labels
 
 
-def _settle_kinds(entries: list[_Entry]) -> None:
+def _settle_kinds(entries: list[_EdgeRow]) -> None:
     """Over the whole table, or a column could be text in one graph and numbers in the next."""
     for name in entries[0].attributes:
         values = of_one_kind(name, [entry.attributes[name] for entry in entries])
@@ -166,7 +166,7 @@ def _settle_kinds(entries: list[_Entry]) -> None:
             entry.attributes[name] = value
 
 
-def _entries(table: Table, graph: int | None, ends: list[int]) -> list[_Entry]:
+def _entries(table: Table, graph: int | None, ends: list[int]) -> list[_EdgeRow]:
     if table.faults:
         raise HeedfulError("line {} has {}".format(*table.faults[0]), table.path)
     others: dict[str, list[Any]] = {}
@@ -176,7 +176,7 @@ def _entries(table: Table, graph: int | None, ends: list[int]) -> list[_Entry]:
             both = zip(cells, table.values(at), strict=True)
             others[name] = [int(c) if _WHOLE.fullmatch(c) and "." not in c else v for c, v in both]
     entries = [
-        _Entry(
+        _EdgeRow(
             line,
             "" if graph is None else cells[graph],
             names,

@@ -10,9 +10,9 @@ from contextlib import suppress
 from heedful.files.datasets import Saved
 from heedful.files.errors import HeedfulError
 from heedful.files.numbers import is_number
-from heedful.files.sheets import as_written
+from heedful.files.spreadsheets import as_written
 from heedful.files.tables import Row, Table, parse_table
-from heedful.graph.graphs import Dataset, Graph, Value, Wishes, flat_labels
+from heedful.graph.graphs import Dataset, Graph, GraphOptions, Value, flat_labels
 from heedful.graph.readers.chemistry import MAX_SMILES, molecules
 from heedful.graph.readers.smiles_files import is_smiles, is_spaced, with_tabs
 
@@ -44,10 +44,10 @@ def table_in(path: str, text: str, column: str | None) -> tuple[Table, int] | No
     return (table, candidates[0]) if candidates else None
 
 
-def read_table(table: Table, column: int, saved: Saved, wishes: Wishes) -> Dataset:
+def read_table(table: Table, column: int, saved: Saved, options: GraphOptions) -> Dataset:
     if not table.rows and not table.faults:
         raise HeedfulError("it has a header, but no rows", table.path)
-    graphs = molecules([row.cells[column] for row in table.rows], wishes)
+    graphs = molecules([row.cells[column] for row in table.rows], options)
     for at, name in enumerate(table.names):
         for graph, value in zip(graphs, table.values(at), strict=True) if at != column else ():
             if isinstance(graph, Graph):
@@ -55,8 +55,8 @@ def read_table(table: Table, column: int, saved: Saved, wishes: Wishes) -> Datas
     read = list(zip(table.rows, graphs, strict=True))
     read += [(Row(n, table.faulty_cells[n]), HeedfulError(fault)) for n, fault in table.faults]
     read.sort(key=lambda pair: pair[0].line)
-    rows, is_sheet = [row for row, _ in read], not is_spaced(table.path, saved.text)
-    cells = as_written(table, rows, saved, is_sheet)
+    rows, is_spreadsheet = [row for row, _ in read], not is_spaced(table.path, saved.text)
+    cells = as_written(table, rows, saved, is_spreadsheet)
     return Dataset(table.path, [graph for _, graph in read], [row.line for row in rows], cells)
 
 

@@ -18,7 +18,7 @@ from heedful.files.splits import split_named
 from heedful.graph.graphs import (
     Dataset,
     Graph,
-    Wishes,
+    GraphOptions,
     build,
     flat_labels,
     from_attributes,
@@ -35,21 +35,21 @@ _STRUCTURE = {
 _MASKS = {"train_mask": "train", "val_mask": "validation", "test_mask": "test"}
 
 
-def read_json(path: str, text: str, wishes: Wishes) -> Dataset:
+def read_json(path: str, text: str, options: GraphOptions) -> Dataset:
     if text.lstrip().startswith("{") and text.strip().count("\n"):
         with suppress(ValueError, RecursionError):  # one object on several lines
-            return read_objects(path, [json.loads(text)], wishes)
+            return read_objects(path, [json.loads(text)], options)
     objects, faults = json_objects(text, path)
     errors = [(line, HeedfulError(fault)) for line, fault in faults]
     rows: list[tuple[int, Any]] = sorted([*objects, *errors], key=lambda row: row[0])
-    dataset = read_objects(path, [item for _, item in rows], wishes)
+    dataset = read_objects(path, [item for _, item in rows], options)
     _unquote_fractions([graph for graph in dataset.graphs if isinstance(graph, Graph)])
     dataset.cells = [_plain_fields(item) for _, item in rows]
     dataset.lines = () if text.lstrip().startswith("[") else [line for line, _ in rows]
     return dataset
 
 
-def read_gml(path: str, text: str, wishes: Wishes) -> Dataset:
+def read_gml(path: str, text: str, options: GraphOptions) -> Dataset:
     nx = import_extra("networkx", "chem", "reading GML")
     text = re.sub(r"(?m)^\s?graph\s*\[", r"\g<0> multigraph 1 ", text, count=1)  # edges may repeat
     try:
@@ -61,7 +61,7 @@ def read_gml(path: str, text: str, wishes: Wishes) -> Dataset:
         graph = nx.relabel_nodes(graph, labels)
         for fields in graph.nodes.values():
             del fields["label"]
-    return read_objects(path, [graph], wishes)
+    return read_objects(path, [graph], options)
 
 
 def _unquote_fractions(graphs: Sequence[Graph]) -> None:
@@ -83,8 +83,8 @@ def _plain_fields(item: Any) -> dict[str, str]:
     return {name: str(value) for name, value in fields if isinstance(value, str | int | float)}
 
 
-def read_objects(path: str, items: Sequence[Any], wishes: Wishes) -> Dataset:
-    wanted = (wishes.column or "smiles").casefold()
+def read_objects(path: str, items: Sequence[Any], options: GraphOptions) -> Dataset:
+    wanted = (options.column or "smiles").casefold()
     keys = {
         index: key
         for index, item in enumerate(items)
@@ -93,7 +93,7 @@ def read_objects(path: str, items: Sequence[Any], wishes: Wishes) -> Dataset:
         if str(key).casefold() == wanted
     }
     smiles = {index: str(items[index][key] or "").strip() for index, key in keys.items()}
-    converted = molecules([*smiles.values()], wishes) if smiles else []
+    converted = molecules([*smiles.values()], options) if smiles else []
     found: dict[int, Graph | HeedfulError] = dict(zip(smiles, converted, strict=True))
     # PyG's `y` is of the nodes if it has a row for each, in every graph.
     rows = [(np.shape(i.y)[:1], i.num_nodes) for i in items if getattr(i, "y", None) is not None]

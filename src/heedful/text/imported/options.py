@@ -39,7 +39,7 @@ _ACTIVATIONS = {
 }
 
 
-class Options:
+class CheckpointOptions:
     def __init__(self, fields: Mapping[str, Any]) -> None:
         self.fields, self._read = fields, set[str]()
 

@@ -13,7 +13,7 @@ from heedful.files.tables import DECLARED, Row, Table
 
 
 @dataclass(frozen=True)
-class Style:
+class TableStyle:
     separator: str = ","
     decimal: str = "."
     encoding: str = "utf-8"
@@ -25,11 +25,13 @@ class Style:
 class Cells(dict[str, str]):
     """One row, by the names of its columns."""
 
-    style = Style()
+    style = TableStyle()
 
 
-def as_written(table: Table, rows: Iterable[Row], saved: Saved, is_sheet: bool) -> list[Cells]:
-    """Unless it `is_sheet`, its separator is none that a spreadsheet should get."""
+def as_written(
+    table: Table, rows: Iterable[Row], saved: Saved, is_spreadsheet: bool
+) -> list[Cells]:
+    """Unless it `is_spreadsheet`, its separator is none that a spreadsheet should get."""
     encoding = "utf-8" if saved.content.isascii() and saved.encoding == "cp1252" else saved.encoding
     if saved.content.startswith(codecs.BOM_UTF16_BE):
         encoding = "utf-16-be"  # which keeps the mark as a character
@@ -48,8 +50,8 @@ def as_written(table: Table, rows: Iterable[Row], saved: Saved, is_sheet: bool) 
             yield name, own if own.split() == read.split() else read
 
     declared = DECLARED.match(saved.text)
-    separator = table.separator if declared or (is_sheet and len(table.names) > 1) else ","
-    style = Style(
+    separator = table.separator if declared or (is_spreadsheet and len(table.names) > 1) else ","
+    style = TableStyle(
         separator,
         table.decimal or ("," if separator == ";" else "."),
         encoding,
