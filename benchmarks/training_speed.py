@@ -30,7 +30,7 @@ from heedful.pipeline.reading import Options, reading
 from heedful.pipeline.sources import Sources
 from heedful.training.loop import Run
 from heedful.training.process_group import ProcessGroup, join
-from heedful.training.schedules import schedule_for
+from heedful.training.schedules import schedule_for, settings_for_code
 
 FILES, BATCHES, WARM_UP, MATRIX, BATCHES_A_PRODUCT = 1000, 120, 3, 2048, 6
 
@@ -65,7 +65,11 @@ def training_rates(
     task, seen, times = NamingTask(namer.network, namer.vocabulary, examples, examples[:1]), [], []
     loss = task.loss
     task.loss = lambda batch: seen.extend(batch * (len(times) >= WARM_UP)) or loss(batch)
-    schedule = schedule_for(1_000_000, False, None, WARM_UP + BATCHES // accumulate, 0)
+    schedule = schedule_for(
+        1_000_000,
+        settings_for_code(1_000_000, adapting=False),
+        steps=WARM_UP + BATCHES // accumulate,
+    )
     run = Run(task, replace(schedule, accumulate=accumulate), None, processes=processes)
     products, paused = [], 0.0
 

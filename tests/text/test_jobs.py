@@ -12,6 +12,7 @@ from heedful.text import fitting
 from heedful.text.metrics import corpus_bleu
 from heedful.text.network import TextNetwork
 from heedful.text.tokenizer import Tokenizer
+from heedful.training.schedules import schedule_for
 from tests.conftest import COMMAND, json_lines, run
 from tests.text.conftest import RHYME, counting, reviews, write
 
@@ -182,7 +183,7 @@ def test_the_base_preset_is_the_published_model():
     attention, feed_forward, norm = 4 * 512**2, 2 * 512 * 2048 + 2048 + 512, 2 * 512
     layers = 6 * (3 * attention + 2 * feed_forward + 5 * norm)
     assert sum(weight.numel() for weight in network.parameters()) == layers + 37_000 * 512
-    schedule = fitting.schedule_of(fitting.BASE, 1e8)
+    schedule = schedule_for(1e8, fitting.settings_for(fitting.BASE, 1e8))
     for step in (1, 4000, 50_000):
         published = 512**-0.5 * min(step**-0.5, step * 4000**-1.5)
         assert schedule.rate(step, 0.5) == pytest.approx(published)

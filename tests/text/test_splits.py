@@ -7,7 +7,8 @@ import pytest
 
 import heedful
 from heedful.text.corpus import Line
-from heedful.text.splits import hold_back_ends, split_texts, without_repeats
+from heedful.text.splits import hold_back_ends, without_repeats
+from heedful.text.training_splits import split_texts
 from tests.text.conftest import RHYME, counting, reviews, write
 
 
@@ -46,7 +47,7 @@ def test_no_text_is_in_two_splits(marks):
     items = [
         (n, Line("", 0, rng.choice(forms).format(n), None, rng.choice(marks))) for n in numbers
     ]
-    parts = split_texts(items, lambda item: item[1], 0.1, 0)
+    parts = split_texts(items, lambda item: item[1], 0)
     train, validation, test = ({n for n, _ in part} for part in parts.values())
     assert train and validation and len(train) + len(validation) + len(test) == len(set(numbers))
     assert parts["test"] == [item for item in items if item[1].split == "test"]

@@ -94,7 +94,9 @@ def train_nero(job: Job, programs: Sequence[tuple[str, Program]], variant: str) 
         raise job.too_little("a word that several names share", 0)
     task = NeroTask(nero, list(chain(*training)), validation)
     sequences = [example.sequences for example in validation]
-    job.run(task, nero.predict, sequences, epochs=_NERO_EPOCHS, **_NERO_SCHEDULE)
+    job.run(
+        task, nero.predict, sequences, **_NERO_SCHEDULE | ({} if base else {"epochs": _NERO_EPOCHS})
+    )
     nero.calibrate(validation)
     cases = [
         Case(LANGUAGE, prediction.outcome(example.name), nero.threshold)

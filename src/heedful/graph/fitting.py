@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from heedful.graph.model import GraphModel
 from heedful.graph.network import GraphExample
 from heedful.nn.graph_stack import GraphConfig
 from heedful.nn.messages import LAYERS
-from heedful.training.loop import Schedule
 
 WALK_STEPS, WALKED_UP_TO = 12, 500  # nodes
 _BATCH_COST = 6000
@@ -42,25 +41,16 @@ def default_recipe(level: str, graphs: int) -> GraphRecipe:
     )
 
 
-def schedule_of(
-    model: GraphModel,
-    training: Sequence[GraphExample],
-    minutes: float | None,
-    steps: int | None,
-    seed: int,
-    adapting: bool,
-) -> Schedule:
+def settings_for(
+    model: GraphModel, training: Sequence[GraphExample], is_timed: bool, adapting: bool
+) -> dict[str, Any]:
+    """Of the schedule. A batch's size is in graphs."""
     cost = sum(map(model.cost, training)) / len(training)
-    batch = round(max(1, min(64, len(training) / 16, _BATCH_COST / cost)))
-    # Fingerprints learn their training set by heart in few epochs.
-    epochs = 60 if model.schema.fingerprint_width else 1000 if minutes else 100
-    return Schedule(
-        minutes=minutes,
-        steps=steps,
-        epochs=None if steps else max(epochs, 200 * batch / len(training)),
-        batch_tokens=batch,
-        learning_rate=1.5e-3 if adapting else 3e-3,
-        warm_up=0.05,
-        validations=12,
-        seed=seed,
-    )
+    return {
+        # Fingerprints learn their training set by heart in few epochs.
+        "epochs": 60 if model.schema.fingerprint_width else 1000 if is_timed else 100,
+        "least_steps": 200,
+        "batch_tokens": round(max(1, min(64, len(training) / 16, _BATCH_COST / cost))),
+        "learning_rate": 1.5e-3 if adapting else 3e-3,
+        "validations": 12,
+    }

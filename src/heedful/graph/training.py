@@ -69,9 +69,8 @@ def train_on_graphs(
         )
 
     task = GraphTask(model, training, held_out, recipe.bend)
-    schedule = fitting.schedule_of(
-        model, training, job.minutes, job.steps, job.seed, base is not None
-    )
+    settings = fitting.settings_for(model, training, bool(job.minutes), base is not None)
+    schedule = job.schedule(len(training), settings)
     closing = [*held_out, *held_out, *parts.get("test", [])]
     job.follow(schedule, task, model.forecast, closing, Closing(20, 1, most=0.2))
     model.calibrate(held_out)

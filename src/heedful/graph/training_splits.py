@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import random
 from collections.abc import Hashable
 from dataclasses import replace
 from typing import cast
@@ -13,10 +12,11 @@ from heedful.graph import splits
 from heedful.graph.graphs import Graph
 from heedful.graph.links import hide_links, without_links
 from heedful.graph.rows import GraphRow
-from heedful.training.job import HELD_OUT_SHARE, Job
+from heedful.training.job import Job
+from heedful.training.splits import LEAST, sampled
 
 _SHARE_WITHIN = 0.2  # of one graph's nodes or pairs
-_LEAST_GRAPHS, _LINK_SAMPLES, _LINK_SAMPLE_EDGES = 10, 20, 200_000
+_LINK_SAMPLES, _LINK_SAMPLE_EDGES = 20, 200_000
 
 
 def with_validation(job: Job, rows: list[GraphRow], level: str) -> list[GraphRow]:
@@ -24,7 +24,7 @@ def with_validation(job: Job, rows: list[GraphRow], level: str) -> list[GraphRow
     graphs, rng = graphs_of(rows), np.random.default_rng(job.seed)
     marks = [m for m in map(splits.of_nodes, graphs) if m is not None and level == "node"]
     is_given = any(g.split == "validation" for g in graphs) or any("validation" in m for m in marks)
-    are_few = not is_given and len(for_training(graphs)) < _LEAST_GRAPHS
+    are_few = not is_given and len(for_training(graphs)) < LEAST
     if level == "link":
         rows = [
             row._replace(graph=one)
@@ -51,9 +51,9 @@ def for_training(graphs: list[Graph]) -> list[Graph]:
 def _hold_back_graphs(job: Job, graphs: list[Graph]) -> None:
     """A random tenth, with all the copies of a graph on one side."""
     keys = list(map(_key, graphs))
-    if len(distinct := list(dict.fromkeys(keys))) < _LEAST_GRAPHS:
-        raise job.too_little(f"{_LEAST_GRAPHS} different graphs", len(distinct))
-    chosen = set(random.Random(job.seed).sample(distinct, round(HELD_OUT_SHARE * len(distinct))))
+    if len(distinct := list(dict.fromkeys(keys))) < LEAST:
+        raise job.too_little(f"{LEAST} different graphs", len(distinct))
+    chosen = sampled(distinct, job.seed)
     for graph, key in zip(graphs, keys, strict=True):
         graph.split = "validation" if key in chosen else "train"
 

@@ -12,7 +12,6 @@ from torch import nn
 from heedful.nn.config import TransformerConfig
 from heedful.nn.positions import rotary_frequencies
 from heedful.text.network import TextConfig, TextNetwork
-from heedful.training.loop import Schedule
 
 
 class TextRecipe(NamedTuple):
@@ -108,13 +107,9 @@ def adapting(config: TextConfig) -> TextRecipe:
     return TextRecipe(config, schedule | {"muon": False, "weight_decay": 0.01}, 40)
 
 
-def schedule_of(recipe: TextRecipe, tokens: float, **asked: Any) -> Schedule:
-    """For so many tokens of training data. What was `asked` replaces the recipe's choice."""
-    fields = {"warm_up": 0.05, **recipe.schedule}
-    if "epochs" in fields:
-        fields["batch_tokens"] = batch = min(fields["batch_tokens"], max(256, int(tokens) // 50))
-        least = recipe.least_steps * min(1, batch / tokens)
-        fields["epochs"] = None if asked.get("steps") else max(fields["epochs"], least)
-    fields |= {name: value for name, value in asked.items() if value is not None}
-    schedule = Schedule(**fields)
-    return replace(schedule, validations=max(schedule.validations, 3 * schedule.average))
+def settings_for(recipe: TextRecipe, tokens: float) -> dict[str, Any]:
+    """Of the schedule, for so many tokens of training data."""
+    settings = recipe.schedule | {"least_steps": recipe.least_steps}
+    if "epochs" in settings:
+        settings["batch_tokens"] = min(settings["batch_tokens"], max(256, int(tokens) // 50))
+    return settings

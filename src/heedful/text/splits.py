@@ -1,56 +1,20 @@
-"""Which texts are held back, so that none of them is trained on. No torch."""
+"""Which passages of running text are held back, so that none of them is trained on. No torch."""
 
 from __future__ import annotations
 
-import logging
-import random
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice, tee
 from statistics import median
-from typing import TypeVar
 
-from heedful.files.splits import SPLITS
-from heedful.text.corpus import Line
 from heedful.text.plain import key_of
 
-Item = TypeVar("Item")
-
-LEAST_TEXTS = 10
-_MOST_HELD_OUT = 500
+_LEAST_PASSAGES = 10
 _PASSAGE = re.compile(r"\s*\S(?:.{0,200}$|.{0,200}?[.!?\u3002]|.{0,200})\s*|\s+", re.MULTILINE)
 _SHORT = 30  # characters
 _WORD = re.compile(r"[^\W\u0e00-\u0eff\u2e80-\u9fff]+|\w")  # a letter, in scripts without spaces
 _REPEATED_WORDS = 13  # as GPT-3's authors found test text in their training text
-
-
-def split_texts(
-    items: Sequence[Item], line_of: Callable[[Item], Line], share: float, seed: int
-) -> dict[str, list[Item]]:
-    """By split. All the copies of a text go to one: the last that any of them is marked for."""
-    lines = list(map(line_of, items))
-    keys = [key_of(line.text) for line in lines]
-    marks = [line.split or "train" for line in lines]
-    homes = {k: s for s in SPLITS for k, mark in zip(keys, marks, strict=True) if mark == s}
-    parts: dict[str, list[tuple[str, Item]]] = {split: [] for split in SPLITS}
-    for key, mark, item in zip(keys, marks, items, strict=True):
-        if homes[key] == mark:
-            parts[mark].append((key, item))
-    if copies := len(items) - sum(map(len, parts.values())):
-        message = "warning: %d rows repeat a text that is held back, and are left out"
-        logging.getLogger("heedful").warning(message, copies)
-    if not parts["validation"]:
-        labels = {key: line_of(item).label or "" for key, item in parts["train"]}
-        count = min(_MOST_HELD_OUT, round(share * len(labels)))
-        # Evenly through the classes, so that each is held back in proportion.
-        order = sorted(
-            random.Random(seed).sample(list(labels), len(labels)), key=labels.__getitem__
-        )
-        chosen = {order[(2 * n + 1) * len(order) // (2 * count)] for n in range(count)}
-        parts["validation"] = list({k: one for k, one in parts["train"] if k in chosen}.items())
-        parts["train"] = [(key, one) for key, one in parts["train"] if key not in chosen]
-    return {split: [item for _, item in part] for split, part in parts.items()}
 
 
 def hold_back_ends(texts: Sequence[str], share: float) -> tuple[list[str], list[str]]:
@@ -59,7 +23,7 @@ def hold_back_ends(texts: Sequence[str], share: float) -> tuple[list[str], list[
     # A speaker's name or a closing brace is no copy. It stays with the passage before it.
     often = 2 * median(counts.values())
     new = {key for key, count in counts.items() if len(key) >= _SHORT or count <= often}
-    if len(new) < LEAST_TEXTS:
+    if len(new) < _LEAST_PASSAGES:
         return list(texts), []
     training, held_out, is_held, owed = [], [], dict[str, bool](), 0.0
     for text in texts:

@@ -23,11 +23,13 @@ from heedful.text.corpus import Line, TextOptions, read_examples, read_parallel,
 from heedful.text.generator import Generator
 from heedful.text.model import TextModel
 from heedful.text.plain import key_of, plain
-from heedful.text.splits import LEAST_TEXTS, hold_back_ends, split_texts, without_repeats
+from heedful.text.splits import hold_back_ends, without_repeats
 from heedful.text.tokenizer import EncodedText, Tokenizer
+from heedful.text.training_splits import split_texts
 from heedful.text.translator import Translator
 from heedful.training.choices import Choices, one_target
-from heedful.training.job import HELD_OUT_SHARE, Closing, Job, Trained
+from heedful.training.job import Closing, Job, Trained
+from heedful.training.splits import HELD_OUT_SHARE, LEAST
 
 Item = TypeVar("Item")
 Owner = TypeVar("Owner", bound=TextModel)
@@ -152,11 +154,11 @@ class _Trainer:
         self, items: Sequence[Item], line_of: Callable[[Item], Line], what: str
     ) -> list[list[Item]]:
         """To train, to validate and to test."""
-        parts = split_texts(items, line_of, HELD_OUT_SHARE, self.job.seed)
+        parts = split_texts(items, line_of, self.job.seed)
         keys = {key_of(line_of(item).text) for item in parts["train"] + parts["validation"]}
-        if len(keys) < LEAST_TEXTS or not parts["train"]:
+        if len(keys) < LEAST or not parts["train"]:
             found = len(keys) if parts["train"] else 0
-            needed = f"{LEAST_TEXTS} different {what}" + " besides the test's" * bool(parts["test"])
+            needed = f"{LEAST} different {what}" + " besides the test's" * bool(parts["test"])
             raise self.job.too_little(needed, found)
         return list(parts.values())
 
@@ -178,9 +180,9 @@ class _Trainer:
         held_out: Sequence[Item],
         **closing: Any,
     ) -> None:
-        job = self.job
-        asked = {"minutes": job.minutes, "steps": job.steps, "average": self.choices.average}
-        schedule = fitting.schedule_of(self.recipe, sum(task.lengths), seed=job.seed, **asked)
+        job, tokens = self.job, sum(task.lengths)
+        settings = fitting.settings_for(self.recipe, tokens)
+        schedule = job.schedule(tokens, settings, average=self.choices.average)
         task.model.eval()
         job.follow(schedule, task, predict, held_out, Closing(8, 1)._replace(**closing))
 

@@ -1,12 +1,11 @@
-"""What every kind of training shares: the request, the split, and the run itself."""
+"""What every kind of training shares: the request, its errors, and the run itself."""
 
 from __future__ import annotations
 
 import logging
 import math
-import random
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -18,17 +17,15 @@ from heedful.files.atomic import claimed, make_folder
 from heedful.files.errors import HeedfulError, first_causes
 from heedful.records import Error, Metrics
 from heedful.runtime.folder import CHECKPOINT
+from heedful.training import splits
 from heedful.training.checkpoint import Progress, began_in
 from heedful.training.loop import Run, Schedule, Watcher
 from heedful.training.process_group import ALONE, ProcessGroup
-from heedful.training.schedules import schedule_for, within_budget
+from heedful.training.schedules import schedule_for, settings_for_code, within_budget
 from heedful.training.streaming import size_of
 from heedful.training.task import Task
 
 Item = TypeVar("Item")
-
-MIN_FUNCTIONS = 10
-HELD_OUT_SHARE, MOST_HELD_OUT = 0.1, 3000
 
 
 class Closing(NamedTuple):
@@ -85,38 +82,26 @@ class Job:
     def split(
         self, files: Sequence[list[Item]], what: str = "functions"
     ) -> tuple[list[list[Item]], list[Item]]:
-        """Hold back whole files if possible, since a function's features tell of its neighbours."""
-        if (count := sum(map(len, files))) < MIN_FUNCTIONS:
-            raise self.too_little(f"{MIN_FUNCTIONS} {what}", count)
-        wanted = min(MOST_HELD_OUT, max(1, round(HELD_OUT_SHARE * count)))
-        training: list[list[Item]] = []
-        held_out: list[Item] = []
-        for file in random.Random(self.seed).sample(files, len(files)):
-            if len(held_out) < wanted and len(held_out) + len(file) <= 2 * wanted:
-                held_out += file
-            else:
-                training.append(file)
-        if 2 * len(held_out) < wanted:  # the files are too large to spare one
-            training.sort(key=len)
-            training[-1], held_out = training[-1][:-wanted], held_out + training[-1][-wanted:]
-        return training, held_out
+        """The files to train on, and the items held back."""
+        if (count := sum(map(len, files))) < splits.LEAST:
+            raise self.too_little(f"{splits.LEAST} {what}", count)
+        return splits.whole_files(files, self.seed)
+
+    def schedule(self, size: float, settings: Mapping[str, Any], **asked: Any) -> Schedule:
+        budget = {"minutes": self.minutes, "steps": self.steps}
+        return schedule_for(size, settings, seed=self.seed, **budget, **asked)
 
     def run(
         self,
         task: Task,
         predict: Callable[[Sequence[Item]], object],
         held_out: Sequence[Item],
-        epochs: float | None = None,
         closing: Closing = Closing(),  # noqa: B008 (immutable)
         **changes: Any,
     ) -> None:
-        """`changes` replace fields of the usual schedule, and `epochs` a new model's limit."""
-        schedule = schedule_for(
-            size_of(task), self.base is not None, self.minutes, self.steps, self.seed
-        )
-        if epochs and self.base is None and not self.steps:
-            changes["epochs"] = epochs
-        self.follow(replace(schedule, **changes), task, predict, held_out, closing)
+        """Follow the usual schedule of a model of code, with some `changes`."""
+        settings = settings_for_code(size_of(task), adapting=self.base is not None) | changes
+        self.follow(self.schedule(size_of(task), settings), task, predict, held_out, closing)
 
     def follow(
         self,

@@ -3,30 +3,37 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
+from typing import Any
 
 from heedful.training.loop import Schedule
 
 
-def schedule_for(
-    examples: int, adapting: bool, minutes: float | None, steps: int | None, seed: int
-) -> Schedule:
-    """More epochs than these only learn the training set by heart, however much time is left."""
-    schedule = Schedule(
-        minutes=minutes,
-        steps=steps,
-        epochs=None if steps else 4 if adapting else 12,
-        batch_tokens=min(2048, max(256, examples // 2)),
-        learning_rate=4e-3,
-        warm_up=0.05,
-        seed=seed,
-    )
+def schedule_for(size: float, settings: Mapping[str, Any], **asked: Any) -> Schedule:
+    """A model's `settings`, less what the user `asked` for instead. Both are fields of a schedule.
+
+    A model's `epochs` are where more would only learn the data by heart, however much time is
+    left. Small data gets more, to reach `least_steps`. Its `size` is in the unit of a batch's.
+    """
+    fields = {"warm_up": 0.05, **settings} | {k: v for k, v in asked.items() if v is not None}
+    least_steps = fields.pop("least_steps", 0)
+    if asked.get("steps"):
+        fields["epochs"] = None
+    elif least_steps:
+        least = least_steps * min(1, fields["batch_tokens"] / size)
+        fields["epochs"] = max(fields["epochs"], least)
+    schedule = Schedule(**fields)
+    return replace(schedule, validations=max(schedule.validations, 3 * schedule.average))
+
+
+def settings_for_code(examples: int, adapting: bool) -> dict[str, Any]:
     if not adapting:
-        return schedule
+        tokens = min(2048, max(256, examples // 2))
+        return {"epochs": 12, "batch_tokens": tokens, "learning_rate": 4e-3}
     # A project's own words need large steps, and what the layers know needs small ones.
-    tokens = min(3072, max(256, 2 * examples))
-    return replace(schedule, batch_tokens=tokens, learning_rate=2e-4, adam_boost=12, validations=2)
+    rates, tokens = {"learning_rate": 2e-4, "adam_boost": 12}, min(3072, max(256, 2 * examples))
+    return {"epochs": 4, "batch_tokens": tokens, "validations": 2, **rates}
 
 
 def within_budget(

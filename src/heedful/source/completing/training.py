@@ -14,7 +14,8 @@ from heedful.source.completing.scoring import outline_in, sample_holes, score_ho
 from heedful.source.completing.targets import targets_of
 from heedful.source.completing.task import CompletingTask
 from heedful.source.reading.inputs import reading_with
-from heedful.training.job import HELD_OUT_SHARE, Closing, Job, Trained
+from heedful.training.job import Closing, Job, Trained
+from heedful.training.splits import shuffled
 
 _MOST_HELD_OUT, _SCORED = 200, 100  # files, and holes in them
 
@@ -26,9 +27,8 @@ def train_completer(
         files = list(_distinct(job.readable(stream)))
     if len(files) < 2:
         raise job.too_little("two different files with expressions", len(files))
-    random.Random(job.seed).shuffle(files)
-    count = min(_MOST_HELD_OUT, max(1, round(HELD_OUT_SHARE * len(files))))
-    held_out, training = dict(files[:count]), [outline for _, outline in files[count:]]
+    kept, held = shuffled(files, job.seed, _MOST_HELD_OUT)
+    training, held_out = [outline for _, outline in kept], dict(held)
 
     if isinstance(job.base, Completer):
         completer = job.base
