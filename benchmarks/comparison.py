@@ -22,6 +22,7 @@ from benchmarks.relations import related, with_relations
 from heedful.cli.tuning import tune_process
 from heedful.files.inputs import Input
 from heedful.naming.metrics import Tally
+from heedful.runtime.choices import Choices
 from heedful.runtime.devices import choose_device
 from heedful.source import training as training
 from heedful.source.preparing.rows import CorpusFunction
@@ -103,7 +104,7 @@ def _experiment(data: Path, system: str, minutes: float) -> heedful.Namer:
         patch.object(training, "new_namer", lambda *given: related(new_namer(*given))),
     ):
         job = Job(Path(out), minutes, None, 0, False, choose_device("cpu"), now(), None, None)
-        return training.train_namer(job, files).model
+        return training.train_namer(job, (files, None), Choices()).model
 
 
 def main() -> None:

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-import importlib
 from functools import cache
 from pathlib import Path
 
 import heedful
 from fuzz.folders import NO_EDITS, answers_of_damaged, text_answers
 from fuzz.targets import elf
-from heedful.api.models import BINARY_TYPES, MODEL_TYPES, TEXT_TYPES, load_lexicon
+from heedful.api.models import load_lexicon
+from heedful.api.registry import MODEL_TYPES, imported
 from heedful.binary.reader import read_program
+from heedful.runtime.choices import Reads
 from heedful.source.describing.reader import read_functions
 from heedful.source.reading.reader import read_source
 
@@ -18,8 +19,8 @@ TESTS = Path(__file__).parents[2] / "tests"
 FOLDERS = sorted(config.parent for config in TESTS.glob("formats/*/*/config.json"))
 CODE = b"package a\n\nfunc countKeys(keys []string) int {\n\treturn len(keys)\n}\n"
 
-for _loader in MODEL_TYPES.values():  # or they would be imported too late to instrument
-    importlib.import_module(_loader.partition(":")[0])
+for _kind in MODEL_TYPES.values():  # or they would be imported too late to instrument
+    imported(_kind.model)
 
 
 def seeds() -> list[bytes]:
@@ -35,9 +36,9 @@ def read(data: bytes) -> object:
 
 def _answers(folder: Path) -> object:
     model = heedful.load_model(folder, device="cpu")
-    if (kind := model.model_type) in TEXT_TYPES:
+    if MODEL_TYPES[kind := model.model_type].reads is Reads.TEXT:
         return text_answers(model)
-    if kind in BINARY_TYPES:
+    if MODEL_TYPES[kind].reads is Reads.PROGRAMS:
         return list(model.name(_program()))
     if kind == "graph":
         return list(heedful.predict_graphs({"smiles": "CC(N)O"}, model=model))

@@ -246,7 +246,7 @@ def test_seeded_mutations_give_a_program_or_a_clear_error(build):
         for _ in range(rng.choice([1, 4, 30])):
             mutant[rng.randrange(low, high)] = rng.choice([0, 0xFF, 0x80, rng.randrange(256)])
         mutants.append(bytes(mutant))
-    with reading((Input("mutant", one) for one in mutants), Options(model_type="nero")) as files:
+    with reading((Input("mutant", one) for one in mutants), Options(call_paths=True)) as files:
         results = [result for _, result in files]
     errors = {str(result) for result in results if not isinstance(result, Program)}
     clear = (

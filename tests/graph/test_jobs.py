@@ -9,7 +9,7 @@ import pytest
 from torch_geometric.datasets import KarateClub
 
 import heedful
-from heedful.api.training import TASKS
+from heedful.api.registry import trainable
 from heedful.graph.fitting import RECIPES
 from heedful.graph.training_splits import _link_samples
 from tests.conftest import SAMPLES, json_lines, run
@@ -87,9 +87,9 @@ def test_what_cannot_be_trained_is_refused(flags, cause, table, tmp_path):
     assert result.exit_code == 2 and cause in result.stderr
 
 
-@pytest.mark.parametrize("model_type", TASKS["graph"])
+@pytest.mark.parametrize("model_type", trainable("graph"))
 def test_every_type_trains_on_awkward_graphs(model_type, tmp_path):
-    assert set(TASKS["graph"]) == set(RECIPES)
+    assert set(trainable("graph")) == set(RECIPES)
     graphs = [
         {
             "edges": [[0, 0], [0, 1], [0, 1]][: n % 4],

@@ -3,21 +3,20 @@
 from __future__ import annotations
 
 import os
-from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from heedful.api.models import TEXT_TYPES, ModelLike, load_model, located, type_of
-from heedful.files.errors import HeedfulError
+from heedful.api.models import ModelLike, load_model, located, type_of
+from heedful.api.registry import imported
+from heedful.files.errors import HeedfulError, cause_of
 from heedful.pipeline.sources import Sources
-from heedful.probe import subjects as subjects
-from heedful.probe.audit import audit_call
-from heedful.probe.capture import first_calls
+from heedful.probe.audit import audit_heads
+from heedful.probe.subjects import Focus
 from heedful.records import Head
 from heedful.report.audits import SPACES
+from heedful.runtime.choices import Reads
 
 AUDITED_TOKENS, MAX_AUDITED_TOKENS = 128, 2048
-_NO_HEADS = ("code2vec", "code2seq", "nero", "lstm", "slm")
 
 
 def audit(
@@ -40,28 +39,30 @@ def audit(
         raise HeedfulError(f"the space is one of {', '.join(SPACES)}, not {space!r}")
     if not 2 <= max_tokens <= MAX_AUDITED_TOKENS:
         raise HeedfulError(f"max-tokens is from 2 to {MAX_AUDITED_TOKENS:,}, not {max_tokens}")
-    if (kind := type_of(model := located(model))) in _NO_HEADS:
-        raise HeedfulError(f"a model of type {kind} has no Transformer over its input to audit")
-    loaded: Any = load_model(model, device=device)
-    if getattr(loaded, "is_int8", False):
+    if (kind := type_of(model := located(model))).subject is None:
+        raise HeedfulError(
+            f"a model of type {kind.name} has no Transformer over its input to audit"
+        )
+    if getattr(loaded := load_model(model, device=device), "is_int8", False):
         raise HeedfulError("an int8 model cannot be audited; load it in float32")
-    if kind in TEXT_TYPES:
-        if at is not None or not isinstance(data, str | os.PathLike):
-            raise HeedfulError("a text model is audited on one string or file, with no --at")
-        subject = subjects.text(loaded, data, max_tokens, encoding)
-    elif kind == "graph":
-        subject = subjects.graph(loaded, data, _number(at))
+    if kind.reads is Reads.TEXT and (at is not None or not isinstance(data, str | os.PathLike)):
+        raise HeedfulError("a text model is audited on one string or file, with no --at")
+    prepare, focus = (
+        imported(f"probe.subjects:{kind.subject}"),
+        Focus(kind, _number(at), max_tokens, encoding),
+    )
+    if kind.reads in (Reads.TEXT, Reads.GRAPHS):
+        subject = prepare(loaded, data, focus)
+    elif (
+        len(inputs := list(Sources(data, (), stdin_filename, encoding).inputs(programs=True))) != 1
+    ):
+        raise HeedfulError("an audit reads one file")
     else:
-        subject = subjects.code(loaded, Sources(data, (), stdin_filename, encoding), _number(at))
-    calls = first_calls(getattr(loaded, "decoder", loaded).network, subject.run)
-    # A namer's decoder says a word at a time, and is not audited.
-    if not (calls := [call for call in calls if kind in TEXT_TYPES or "encoder." in call.name]):
-        raise HeedfulError("this model only passes messages, so it has no heads to audit")
-    layers: Counter[str] = Counter()
-    for call in calls:
-        tokens = (subject.said if call.kind == "masked" else ()) or subject.tokens
-        yield from audit_call(call, layers[call.kind], tokens, space)
-        layers[call.kind] += 1
+        try:
+            subject = prepare(loaded, inputs[0], focus)
+        except (OSError, HeedfulError) as error:
+            raise HeedfulError(cause_of(error), inputs[0].path) from error
+    yield from audit_heads(subject, space)
 
 
 def _number(at: str | int | None) -> int | None:

@@ -14,6 +14,7 @@ from heedful.naming.words import split_words
 from heedful.pipeline.presenting import excerpt_with, word_evidence
 from heedful.pipeline.sources import Sources
 from heedful.records import Description, Error, Metrics
+from heedful.runtime.choices import Choices
 from heedful.source.describing.reader import DescriberInput, reading_functions
 from heedful.source.describing.scores import SentenceTally
 from heedful.source.describing.summaries import doc_comment, sentence
@@ -91,6 +92,12 @@ def described(
                     yield Error(path=path, message=found.message)
                 else:
                     yield from (Described(path, function, next(sentences)) for function in found)
+
+
+def evaluate_describer(
+    model: ModelLike, inputs: Iterable[Input], choices: Choices
+) -> Iterator[Metrics | Error]:
+    return score_sentences(described(inputs, model, choices.jobs, "auto", for_scoring=True))
 
 
 def score_sentences(stream: Iterable[Described | Error]) -> Iterator[Metrics | Error]:

@@ -3,27 +3,24 @@
 from __future__ import annotations
 
 import copy
-import importlib
 import json
 import logging
 import os
-from functools import cached_property
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias, cast
+from typing import TYPE_CHECKING, TypeAlias, cast
 
+from heedful.api.registry import MODEL_TYPES, imported, types_for, types_reading
 from heedful.files.errors import HeedfulError, needing_torch
 from heedful.files.release import digest_of_files
-from heedful.pipeline.reading import Content
+from heedful.pipeline.namers import Namers
+from heedful.runtime.choices import ModelType, Reads
 from heedful.runtime.folder import CONFIG, VOCABULARY, WEIGHTS, loading, read_config, read_json
-from heedful.source.reading.languages import PATH_MODELS
 from heedful.text.imported.architectures import is_checkpoint, type_of_checkpoint
 from heedful.text.imported.hub import download, hub_id
 
 if TYPE_CHECKING:
     from heedful.binary.namer import BinaryNamer
-    from heedful.naming.model import NamingModel
-    from heedful.papers.nero.model import Nero
-    from heedful.papers.paths.namers import PathNamer
     from heedful.runtime.model import StoredModel
     from heedful.source.completing.completer import Completer
     from heedful.source.describing.describer import Describer
@@ -34,30 +31,8 @@ Model: TypeAlias = "StoredModel | BinaryNamer"
 ModelLike: TypeAlias = "str | os.PathLike[str] | Model"
 
 BUNDLED = Path(__file__).parent.parent / "pretrained"
-SOURCE_NAMER, BINARY_NAMER, DESCRIBER = "source-namer", "binary-namer", "source-describer"
-COMPLETER, COMPLETER_TYPES = "source-completer", ("completer", "slm", "token-completer")
-# A folder's model_type, and the class that loads it. Only the one in use is imported.
-MODEL_TYPES = {
-    "namer": "heedful.naming.namer:Namer",
-    "binary-namer": "heedful.binary.namer:BinaryNamer",
-    "nero": "heedful.papers.nero.model:Nero",
-    "code2vec": "heedful.papers.paths.namers:Code2Vec",
-    "code2seq": "heedful.papers.paths.namers:Code2Seq",
-    "diffuser": "heedful.papers.paths.diffuser:DiffuserNamer",
-    "describer": "heedful.source.describing.describer:Describer",
-    **dict.fromkeys(COMPLETER_TYPES, "heedful.source.completing.completer:Completer"),
-    "translator": "heedful.text.translator:Translator",
-    "generator": "heedful.text.generator:Generator",
-    "classifier": "heedful.text.classifier:Classifier",
-    "lstm": "heedful.text.classifier:LstmClassifier",
-    "masked-words": "heedful.text.classifier:MaskedWords",
-    "encoder": "heedful.text.model:BareEncoder",
-    "graph": "heedful.graph.model:GraphModel",
-}
-CLASSIFIER_TYPES = ("classifier", "lstm", "masked-words")
-TEXT_TYPES = ("translator", "generator", *CLASSIFIER_TYPES, "encoder")
-BINARY_TYPES = ("binary-namer", "nero")
-NAMER_TYPES = ("namer", *PATH_MODELS, *BINARY_TYPES)
+SOURCE_NAMER, BINARY_NAMER = "source-namer", "binary-namer"
+DESCRIBER, COMPLETER = "source-describer", "source-completer"
 
 
 @needing_torch()
@@ -69,9 +44,7 @@ def load_model(
         raise HeedfulError(f"the precision is float32 or int8, not {precision!r}")
     model = located(model)
     if isinstance(model, str | os.PathLike):
-        module, attribute = MODEL_TYPES[type_of(model)].split(":")
-        loader = getattr(importlib.import_module(module), attribute)
-        loaded: Model = loader.from_pretrained(_folder_of(model))
+        loaded: Model = imported(type_of(model).model).from_pretrained(_folder_of(model))
     else:
         loaded = model
 
@@ -86,7 +59,7 @@ def load_model(
 
 
 def _in_int8(model: Model) -> TextModel:
-    text_model = cast("TextModel", of_type(model, *TEXT_TYPES))
+    text_model = cast("TextModel", of_type(model, *types_reading(Reads.TEXT)))
     text_model.network.cpu()
     text_model.use_int8()
     if not text_model.is_int8:
@@ -101,19 +74,29 @@ def located(model: ModelLike) -> ModelLike:
     return model
 
 
+def namers_for(model: ModelLike | None, device: str) -> Namers:
+    kind = None if model is None else type_of(of_type(model, *types_for("name")))
+    load = partial(load_model, device=device)
+    return Namers(kind, partial(load, model or SOURCE_NAMER), partial(load, model or BINARY_NAMER))
+
+
 def load_describer(model: ModelLike | None, device: str) -> Describer:
-    return cast("Describer", load_model(of_type(model or DESCRIBER, "describer"), device=device))
+    return cast(
+        "Describer", load_model(of_type(model or DESCRIBER, *types_for("describe")), device=device)
+    )
 
 
 def load_completer(model: ModelLike | None, device: str) -> Completer:
-    model = of_type(model or COMPLETER, *COMPLETER_TYPES)
+    model = of_type(model or COMPLETER, *types_for("complete"))
     return cast("Completer", load_model(model, device=device))
 
 
 def load_lexicon(model: ModelLike | None) -> Lexicon:
     from heedful.source.finding.lexicon import Lexicon
 
-    if not isinstance(model := of_type(model or DESCRIBER, "describer"), str | os.PathLike):
+    if not isinstance(
+        model := of_type(model or DESCRIBER, *types_for("describe")), str | os.PathLike
+    ):
         return cast("Describer", model).lexicon()
     with loading(_folder_of(model), framework="numpy") as (_, weights, texts):
         return Lexicon(json.loads(texts[VOCABULARY]), weights)
@@ -135,65 +118,24 @@ def digest_of_model(model: str | os.PathLike[str]) -> str:
 
 
 def of_type(model: ModelLike, *kinds: str) -> ModelLike:
-    if (kind := type_of(model)) not in kinds:
+    if (kind := type_of(model).name) not in kinds:
         path = model if isinstance(model, str | os.PathLike) else None
         raise HeedfulError(f"this job needs a model of type {' or '.join(kinds)}, not {kind}", path)
     return model
 
 
-def type_of(model: ModelLike) -> str:
-    """Its key in MODEL_TYPES, found without importing torch."""
+def type_of(model: ModelLike) -> ModelType:
+    """Found without loading it."""
     if not isinstance(model, str | os.PathLike):
-        return model.model_type
+        return MODEL_TYPES[model.model_type]
     folder = _folder_of(model)
     if is_checkpoint(folder):
-        return type_of_checkpoint(read_json(folder / CONFIG), folder)
+        return MODEL_TYPES[type_of_checkpoint(read_json(folder / CONFIG), folder)]
     kind = read_config(folder).get("model_type")
     if not isinstance(kind, str) or kind not in MODEL_TYPES:
         known = ", ".join(MODEL_TYPES)
         raise HeedfulError(f"model type {kind!r} is not one of: {known}", folder / CONFIG)
-    return kind
-
-
-class Models:
-    """The one model that was asked for, or else the bundled one for each kind of input."""
-
-    def __init__(self, model: ModelLike | None, device: str) -> None:
-        self._model, self._device = model, device
-        self.type = None if model is None else type_of(of_type(model, *NAMER_TYPES))
-
-    def warm_up(self) -> None:
-        """Do the slow part of loading now, while the workers read."""
-        if self._model is not None:
-            self._model = load_model(self._model, device=self._device)
-
-    def accepted(self, content: Content | HeedfulError) -> Content | HeedfulError:
-        """The content, or the reason why the model cannot name it."""
-        if self.type is None or isinstance(content, HeedfulError):
-            return content
-        if (is_source := isinstance(content, list)) == (self.type in BINARY_TYPES):
-            return HeedfulError(f"this model names {'executables' if is_source else 'source code'}")
-        if is_source and self.dialect:
-            return HeedfulError(
-                f"this model learned from {self.dialect} files, and reads only those"
-            )
-        return content
-
-    @cached_property
-    def dialect(self) -> str | None:
-        """The ending of the extracted files that it reads, if it does."""
-        return cast("PathNamer", self.source).dialect if self.type in PATH_MODELS else None
-
-    @cached_property
-    def source(self) -> NamingModel[Any]:
-        model = load_model(self._model or SOURCE_NAMER, device=self._device)
-        return cast("NamingModel[Any]", model)
-
-    @cached_property
-    def binary(self) -> BinaryNamer | Nero:
-        return cast(
-            "BinaryNamer | Nero", load_model(self._model or BINARY_NAMER, device=self._device)
-        )
+    return MODEL_TYPES[kind]
 
 
 def _folder_of(model: str | os.PathLike[str]) -> Path:

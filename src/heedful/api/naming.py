@@ -9,12 +9,13 @@ from typing import NamedTuple
 
 from heedful.api.baseline import Baseline
 from heedful.api.limits import check_top
-from heedful.api.models import ModelLike, Models, digest_of_model, portable
+from heedful.api.models import ModelLike, digest_of_model, namers_for, portable
 from heedful.files.cache import ResultCache
 from heedful.files.errors import HeedfulError
 from heedful.files.inputs import Input, Paths
 from heedful.files.release import release_digest
 from heedful.pipeline.cache import Named, remembered
+from heedful.pipeline.namers import Namers
 from heedful.pipeline.naming import NamedFunction, NamedRoutine, predictions
 from heedful.pipeline.presenting import binary_record, source_record
 from heedful.pipeline.reading import Options, Reading, reading
@@ -104,16 +105,16 @@ def _records(
     check_top(request.top)
     if request.threshold is not None and not 0 <= request.threshold <= 1:
         raise HeedfulError(f"the threshold is from 0 to 1, not {request.threshold}")
-    models, inputs = Models(model, request.device), sources.inputs(programs=True)
-    options = Options(
-        request.context, request.excerpts, model_type=models.type, evidence=True, warn=False
+    models, inputs = namers_for(model, request.device), sources.inputs(programs=True)
+    options = Options(request.context, request.excerpts, evidence=True, warn=False).for_type(
+        models.kind
     )
 
     def name_files(items: Iterable[Input]) -> Generator[Named, None, None]:
         with executor_for(jobs, scheduler) as executor, reading(items, options, executor) as files:
-            used = Models(portable(model), request.device) if executor.is_remote else models
+            used = namers_for(portable(model), request.device) if executor.is_remote else models
             if not executor.is_remote:
-                models.warm_up()
+                models.asked_for()  # loading is slow, so do it while the workers read
             for chunk in executor.run(partial(_name_chunk, used, request), in_chunks(files)):
                 yield from chunk
 
@@ -126,7 +127,7 @@ def _records(
         yield from [file] if isinstance(file, Error) else file
 
 
-def _name_chunk(models: Models, request: _Request, files: list[Reading]) -> list[Named]:
+def _name_chunk(models: Namers, request: _Request, files: list[Reading]) -> list[Named]:
     # To check, the beam keeps its usual width, so that `top` cannot change what is found.
     is_check, top = request.only_misleading, 1 if request.only_misleading else request.top
     named = predictions(files, models, top=top, evidence=True, misfit=is_check)
@@ -141,7 +142,7 @@ def _name_chunk(models: Models, request: _Request, files: list[Reading]) -> list
     ]
 
 
-def _misleads(found: NamedFunction | NamedRoutine, models: Models) -> bool:
+def _misleads(found: NamedFunction | NamedRoutine, models: Namers) -> bool:
     if (limit := models.source.calibration.misleading_from) is None:
         raise HeedfulError("this model was trained on too few functions to judge names")
     assert isinstance(found, NamedFunction)

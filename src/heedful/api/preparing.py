@@ -14,6 +14,7 @@ from functools import partial
 from itertools import count, islice, takewhile
 from pathlib import Path
 
+from heedful.api.registry import MODEL_TYPES
 from heedful.files.atomic import claimed
 from heedful.files.errors import HeedfulError, first_causes
 from heedful.files.inputs import Input, Paths
@@ -62,7 +63,7 @@ def prepare(
             writer = _Writer(out, seen)
             listing.skip(writer.notes, manifest.shards is not None, out)
             if manifest.shards is None:
-                read = partial(_rows_of, options=Options(context, model_type=model_type))
+                read = partial(_rows_of, options=Options(context).for_type(MODEL_TYPES[model_type]))
                 with (
                     executor_for(jobs, scheduler) as executor,
                     reading_with(read, listing, executor) as files,

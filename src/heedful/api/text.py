@@ -8,7 +8,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, TypeAlias, cast
 
 from heedful.api.limits import check_top
-from heedful.api.models import CLASSIFIER_TYPES, ModelLike, load_model, located, of_type
+from heedful.api.models import ModelLike, load_model, located, of_type
+from heedful.api.registry import types_for
 from heedful.files.errors import HeedfulError
 from heedful.records import AttentionMap, Error, Label, Text
 from heedful.text.corpus import Line, read_lines, read_texts
@@ -154,7 +155,9 @@ def classify(
     also gets an empty `Label`, so that the results stay in step with the input.
     """
     check_top(top)
-    loaded = cast("Classifier | MaskedWords", _load(model, device, precision, *CLASSIFIER_TYPES))
+    loaded = cast(
+        "Classifier | MaskedWords", _load(model, device, precision, *types_for("classify"))
+    )
     mapper = _Mapper(loaded, attention)
     rows = (
         read_texts(os.fspath(texts), column, encoding)

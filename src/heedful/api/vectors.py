@@ -13,12 +13,11 @@ import numpy as np
 
 from heedful.api.limits import MAX_MATCHES, check_top
 from heedful.api.models import (
-    TEXT_TYPES,
     ModelLike,
-    Models,
     load_lexicon,
     load_model,
     located,
+    namers_for,
     type_of,
 )
 from heedful.files.errors import HeedfulError, first_causes
@@ -28,6 +27,7 @@ from heedful.pipeline.outputs import PathLike, check_ending, writing
 from heedful.pipeline.reading import Options, reading
 from heedful.pipeline.sources import Sources
 from heedful.records import Error, Match
+from heedful.runtime.choices import Reads
 from heedful.source.finding.indexer import Indexer
 from heedful.source.finding.lexicon import unit
 from heedful.source.finding.names import NameSpace, parse_expression
@@ -79,7 +79,7 @@ def analogy(expression: str, *, top: int = 10, model: ModelLike | None = None) -
     With a text model, the nearest tokens in its embedding.
     """
     check_top(top, MAX_MATCHES)
-    if model is not None and type_of(model := located(model)) in TEXT_TYPES:
+    if model is not None and type_of(model := located(model)).reads is Reads.TEXT:
         from heedful.text.neighbours import nearest_words
 
         words = nearest_words(cast("TextModel", load_model(model, device="cpu")), expression, top)
@@ -113,11 +113,11 @@ def code_vectors(
     """Of every function under `paths`, from a describer or from a code2vec model."""
     sources = Sources(paths, exclude, stdin_filename, encoding)
     labels: list[str] = []
-    if model is not None and type_of(model) == "code2vec":
-        models, rows, errors = Models(model, device), [], []
+    if model is not None and type_of(model).name == "code2vec":
+        models, rows, errors = namers_for(model, device), [], []
         with (
             executor_for(jobs, scheduler) as executor,
-            reading(sources.inputs(), Options(model_type=models.type), executor) as files,
+            reading(sources.inputs(), Options().for_type(models.kind), executor) as files,
         ):
             for chunk in in_chunks(files):
                 contexts = []
@@ -140,7 +140,7 @@ def code_vectors(
 
 
 def _name_space(model: ModelLike | None) -> NameSpace:
-    if model is None or type_of(model) != "code2vec":
+    if model is None or type_of(model).name != "code2vec":
         return NameSpace.of(load_lexicon(model))
     loaded = cast("Code2Vec", load_model(model, device="cpu"))
     names = [tuple(name.split("|")) for name in loaded.targets.words[len(SPECIAL) :]]

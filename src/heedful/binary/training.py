@@ -21,6 +21,7 @@ from heedful.naming.task import NamingTask
 from heedful.naming.vocabulary import SPECIAL, Vocabulary
 from heedful.naming.words import split_words
 from heedful.papers.nero.model import VARIANTS, Nero, NeroExample, NeroTask, sequences_of
+from heedful.runtime.choices import Choices
 from heedful.training.job import Job, Trained
 
 # The paper's 1e-4 suits days of training, not minutes. Nero has no memory but its weights, so it
@@ -34,7 +35,7 @@ _NERO_SCHEDULE: dict[str, Any] = {
 _NERO_EPOCHS = 40
 
 
-def train_namer(job: Job, programs: Sequence[tuple[str, Program]]) -> Trained:
+def train_namer(job: Job, programs: Sequence[tuple[str, Program]], _: Choices) -> Trained:
     corpus = _corpus(job, programs)
     base = job.base if isinstance(job.base, BinaryNamer) else None
     known = base.recogniser.memory if base else Memory.empty()
@@ -68,9 +69,9 @@ def train_namer(job: Job, programs: Sequence[tuple[str, Program]]) -> Trained:
     return Trained(namer, f"{len(task.lengths):,} functions", score(cases))
 
 
-def train_nero(job: Job, programs: Sequence[tuple[str, Program]], variant: str) -> Trained:
+def train_nero(job: Job, programs: Sequence[tuple[str, Program]], choices: Choices) -> Trained:
     base = job.base if isinstance(job.base, Nero) else None
-    config = base.network.config if base else VARIANTS[variant]
+    config = base.network.config if base else VARIANTS[choices.model_type]
 
     def examples(program: Program, indexes: list[int]) -> list[NeroExample]:
         routines = map(program.routines.__getitem__, indexes)

@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 
-from heedful.api.models import ModelLike
 from heedful.files.errors import HeedfulError
 from heedful.files.splits import SPLITS
 from heedful.graph import splits
@@ -19,28 +18,21 @@ from heedful.graph.links import hide_links
 from heedful.graph.metrics import figures_of
 from heedful.graph.model import GraphModel
 from heedful.graph.network import GraphExample
-from heedful.graph.rows import GraphRow, load_graph_model, options_for, read_all, rows_of
+from heedful.graph.rows import GraphRow, options_for, read_all, rows_of
 from heedful.records import Error, Metrics
+from heedful.runtime.choices import Choices
 
 Parts = dict[str, list[GraphExample]]
 
 _COUNTED = {"graph": "graphs", "node": "nodes", "link": "pairs"}
 
 
-def evaluate_graphs(
-    data: Any,
-    model: ModelLike,
-    split: str | None,
-    column: str | None,
-    nodes: str | None,
-    encoding: str | None,
-    jobs: int | None,
-    device: str,
-) -> Iterator[Metrics | Error]:
-    if split == "random":
+def evaluate_graphs(loaded: GraphModel, data: Any, choices: Choices) -> Iterator[Metrics | Error]:
+    if (split := choices.split) == "random":
         raise HeedfulError("a random split cannot be made again here; `train` printed its scores")
-    loaded = load_graph_model(model, device)
-    datasets, errors = read_all(data, options_for(loaded, column, nodes, encoding, jobs))
+    datasets, errors = read_all(
+        data, options_for(loaded, choices.column, choices.nodes, choices.encoding, choices.jobs)
+    )
     splits.assign([graph for dataset in datasets for graph in dataset.graphs], split, loaded.names)
     rows, rng = list(rows_of(datasets, loaded)), np.random.default_rng(1)
     graphs = [row.graph for row in rows if isinstance(row.graph, Graph)]

@@ -19,15 +19,14 @@ from heedful.graph.scoring import hashes_in, labelled, scores
 from heedful.graph.targets import find_targets, learn_goal
 from heedful.graph.task import GraphTask
 from heedful.graph.training_splits import for_training, graphs_of, with_validation
-from heedful.training.choices import Choices
+from heedful.runtime.choices import Choices
 from heedful.training.job import Closing, Job, Trained
 
 _SHAPE = ("layers", "width", "hops", "fully_adjacent")
 
 
-def train_on_graphs(
-    job: Job, data: Any, model_type: str | None, choices: Choices, jobs: int | None
-) -> Trained:
+def train_on_graphs(job: Job, data: Any, choices: Choices) -> Trained:
+    model_type, jobs = choices.model_type, choices.jobs
     base = cast("GraphModel | None", job.base)
     if base is not None and (
         model_type or choices.fingerprints or any(getattr(choices, name) for name in _SHAPE)

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from heedful.api.models import Models
 from heedful.binary.answers import Answer
 from heedful.binary.program import Program, Routine
 from heedful.files.errors import HeedfulError
+from heedful.pipeline.namers import Namers
 from heedful.pipeline.reading import Reading
 from heedful.records import Error
 from heedful.source.reading.reader import SourceFunction
@@ -34,7 +34,7 @@ class NamedRoutine(NamedTuple):
 
 def predictions(
     files: Sequence[Reading],
-    models: Models,
+    models: Namers,
     *,
     top: int = 1,
     evidence: bool = False,

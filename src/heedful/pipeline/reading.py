@@ -13,9 +13,10 @@ from heedful.binary.program import Program
 from heedful.files.decoding import read_bytes, read_start
 from heedful.files.errors import HeedfulError
 from heedful.files.inputs import MAX_PROGRAM_BYTES, Input
+from heedful.runtime.choices import ModelType, Reads
 from heedful.source.reading.containers import START_BYTES, UNKNOWN_ENDING, is_source
 from heedful.source.reading.inputs import source_of, warned
-from heedful.source.reading.languages import PATH_MODELS, dialect_of, plain_name
+from heedful.source.reading.languages import dialect_of, plain_name
 from heedful.source.reading.reader import SourceFunction, read_source
 from heedful.workers.reading import Workers, in_workers
 
@@ -27,9 +28,16 @@ class Options(NamedTuple):
     context: bool = True
     excerpts: bool = False
     labelled: bool = False  # a program's symbols are its true names
-    model_type: str | None = None  # Nero, code2vec and code2seq each read paths of their own
+    scheme: str | None = None  # the model type whose paths through syntax trees are wanted
+    call_paths: bool = False  # between a program's calls
     evidence: bool = False
     warn: bool = True  # of the regions that could not be parsed
+
+    def for_type(self, kind: ModelType | None) -> Options:
+        if kind is None or not kind.reads_paths:
+            return self
+        is_binary = kind.reads is Reads.PROGRAMS
+        return self._replace(call_paths=True) if is_binary else self._replace(scheme=kind.name)
 
 
 @contextmanager
@@ -59,13 +67,12 @@ def content_of(item: Input) -> bytes:
 def read_input(item: Input, options: Options) -> Content:
     path, content = item.path, content_of(item)
     if is_source(path, content):
-        scheme = options.model_type if options.model_type in PATH_MODELS else None
         return read_source(
             path,
             content,
             options.context,
             options.excerpts,
-            scheme,
+            options.scheme,
             options.evidence,
             item.encoding,
         )
@@ -77,5 +84,4 @@ def read_input(item: Input, options: Options) -> Content:
 
     from heedful.binary.reader import read_program
 
-    is_for_nero = (options.model_type or "").startswith("nero")
-    return read_program(content, labelled=options.labelled, paths=is_for_nero)
+    return read_program(content, labelled=options.labelled, paths=options.call_paths)

@@ -1,124 +1,139 @@
-"""Tell which kind of code there is to learn from, read it, and call that kind's training."""
+"""What `train` does around a trainer: guard the folder, read the code, and write the model."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+import time
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from heedful.binary.program import Program
+from heedful.files.atomic import finish_writing
+from heedful.files.decoding import read_start
 from heedful.files.errors import HeedfulError
-from heedful.pipeline.reading import Content, Options, reading
+from heedful.pipeline.outputs import PathLike, check_output
+from heedful.pipeline.reading import Options, reading
 from heedful.pipeline.sources import Sources
-from heedful.source.describing.reader import reading_functions
-from heedful.source.reading.languages import DIALECTS, PATH_MODELS, dialect_of
+from heedful.records import Error, Metrics
+from heedful.report.text import text as rendered
+from heedful.runtime.choices import Choices, ModelType, Reads
+from heedful.runtime.folder import CARD, CHECKPOINT, CONFIG, LOG, VOCABULARY, WEIGHTS, read_config
+from heedful.source.preparing.rows import CorpusFunction
+from heedful.source.reading.languages import DIALECTS, dialect_of
 from heedful.training.shards import is_prepared
 
 if TYPE_CHECKING:
-    from heedful.source.preparing.corpus import Prepared
-    from heedful.source.preparing.rows import CorpusFunction
     from heedful.training.job import Job, Trained
 
+_CARD = """\
+# A heedful model of type {kind}
 
-class Code(NamedTuple):
-    sources: Sources
-    context: bool
-    jobs: int | None
-    preset: str | None
+{origin} on {learned} in {minutes:.1f} minutes, with seed {seed}.
+It holds parts of that data, so share it only where the data's licence allows.
+
+Use it with `heedful {command} ... --model THIS_FOLDER`.
+
+These figures are from held-back parts of the same data. Those also chose the weights and any
+thresholds, so expect less on other data.
+
+```
+{figures}```
+"""
 
 
-def train_on_code(
-    begin: Callable[[], Job], task: str, code: Code, model_type: str | None
-) -> Trained:
-    """`begin` imports torch, so it is called once the parsers are at work."""
-    sources, context, jobs, preset = code
-    paths = sources.paths
-    if folder := next(filter(is_prepared, paths), None):
-        if task != "name" or len(paths) > 1 or sources.exclude:
-            message = "is a prepared corpus, which `train name` takes alone and whole"
-            raise HeedfulError(message, folder)
-        return _train_on_prepared(begin(), Path(folder), model_type, code)
-    if "-" in paths:
+def check_code(sources: Sources, may_be_prepared: bool) -> None:
+    folder = next(filter(is_prepared, sources.paths), None)
+    if folder and (not may_be_prepared or len(sources.paths) > 1 or sources.exclude):
+        raise HeedfulError("is a prepared corpus, which `train name` takes alone and whole", folder)
+    if "-" in sources.paths:
         raise HeedfulError("training reads code from files, not from standard input")
-    if task == "describe":
-        with reading_functions(sources.inputs(), jobs) as functions:
-            from heedful.source.describing.training import train_describer
-
-            files = [found for _, found in begin().readable(functions)]
-        return train_describer(begin(), files)
-    if task == "complete":
-        from heedful.source.completing.training import train_completer
-
-        inputs = list(sources.inputs())
-        return train_completer(begin(), inputs, model_type or "completer", jobs)
-    if any(map(dialect_of, paths)):
-        from heedful.papers.paths.training import train_on_extracted
-
-        _refuse_preset(preset, model_type := _extracted_type(paths, model_type))
-        return train_on_extracted(begin(), paths, model_type)
-    options = Options(context, labelled=True, model_type=model_type)
-    with reading(sources.inputs(programs=True), options, jobs) as stream:
-        contents = begin().readable(stream)
-    return _train_namer(begin(), contents, model_type, preset)
 
 
-def _train_on_prepared(job: Job, folder: Path, model_type: str | None, code: Code) -> Trained:
+def read_for_namer(
+    begin: Callable[[], Job], sources: Sources, types: Mapping[str, ModelType], choices: Choices
+) -> tuple[str, Any]:
+    """Which of the `types` is to learn, unless that was chosen, and its trainer's data.
+
+    `begin` imports torch, so it is called once the parsers are at work.
+    """
+    if any(map(is_prepared, sources.paths)):
+        return _prepared(Path(sources.paths[0]), begin().seed, choices)
+    options = Options(choices.context, labelled=True).for_type(types.get(choices.model_type))
+    with reading(sources.inputs(programs=True), options, choices.jobs) as stream:
+        files = begin().readable(stream)
+    programs = [(path, content) for path, content in files if isinstance(content, Program)]
+    functions = [
+        list(map(CorpusFunction.of, found)) for _, found in files if isinstance(found, list)
+    ]
+    reads = Reads.PROGRAMS if programs else Reads.FUNCTIONS
+    name = choices.model_type or next(name for name in types if types[name].reads is reads)
+    is_for_source = types[name].reads is Reads.FUNCTIONS
+    if programs if is_for_source else functions:
+        what = "executables" if is_for_source else "source files"
+        raise HeedfulError(f"a model of type {name} cannot learn from {what}")
+    return name, (functions, None) if is_for_source else programs
+
+
+def _prepared(folder: Path, seed: int, choices: Choices) -> tuple[str, Any]:
     from heedful.source.preparing.corpus import Prepared
 
-    manifest = (prepared := Prepared(folder, job.seed)).manifest
-    if model_type not in (None, manifest.model_type):
-        raise HeedfulError(f"was prepared for {manifest.model_type}, not {model_type}", folder)
-    if manifest.context and not code.context:
+    manifest, asked = (prepared := Prepared(folder, seed)).manifest, choices.model_type
+    if asked not in ("", manifest.model_type):
+        raise HeedfulError(f"was prepared for {manifest.model_type}, not {asked}", folder)
+    if manifest.context and not choices.context:
         raise HeedfulError("was prepared with context; give --no-context to `prepare`", folder)
-    return _train_on_source(job, prepared.sample(), manifest.model_type, code.preset, prepared)
+    return manifest.model_type, (prepared.sample(), prepared)
 
 
-def _train_namer(
-    job: Job, files: list[tuple[str, Content]], model_type: str | None, preset: str | None
-) -> Trained:
-    from heedful.binary import training as binary
-    from heedful.source.preparing.rows import CorpusFunction
-
-    programs = [(path, content) for path, content in files if isinstance(content, Program)]
-    sources = [list(map(CorpusFunction.of, found)) for _, found in files if isinstance(found, list)]
-    model_type = model_type or ("binary-namer" if programs else "namer")
-    is_for_source = model_type in ("namer", *PATH_MODELS)
-    if programs if is_for_source else sources:
-        what = "executables" if is_for_source else "source files"
-        raise HeedfulError(f"a model of type {model_type} cannot learn from {what}")
-    if is_for_source:
-        return _train_on_source(job, sources, model_type, preset)
-    _refuse_preset(preset, model_type)
-    if model_type == "binary-namer":
-        return binary.train_namer(job, programs)
-    return binary.train_nero(job, programs, model_type)
-
-
-def _train_on_source(
-    job: Job,
-    files: list[list[CorpusFunction]],
-    model_type: str,
-    preset: str | None,
-    prepared: Prepared | None = None,
-) -> Trained:
-    from heedful.papers.paths import training as paths
-    from heedful.source import training as source
-
-    if model_type == "namer":
-        return source.train_namer(job, files, prepared, is_base=preset == "base")
-    _refuse_preset(preset, model_type)
-    return paths.train_on_source(job, files, model_type, prepared)
-
-
-def _extracted_type(paths: Sequence[str], asked: str | None) -> str:
+def type_for_extracted(paths: Sequence[str], asked: str) -> str:
     dialect = next(filter(None, map(dialect_of, paths)))
     if other := next((path for path in paths if dialect_of(path) != dialect), None):
         raise HeedfulError(f"cannot be learned together with {dialect} files", other)
-    if asked not in (None, DIALECTS[dialect]):
+    if asked not in ("", DIALECTS[dialect]):
         raise HeedfulError(f"{dialect} files train a {DIALECTS[dialect]} model, not {asked}")
     return DIALECTS[dialect]
 
 
-def _refuse_preset(preset: str | None, model_type: str) -> None:
-    if preset:
-        raise HeedfulError(f"a model of type {model_type} has no --preset")
+def finish(job: Job, trained: Trained, command: str) -> list[Metrics | Error]:
+    """Score the model and write its folder. Its card says to use it with `command`."""
+    model, metrics = trained.model, list(trained.scores)
+    model.card = _CARD.format(
+        kind=model.model_type,
+        origin="Trained from scratch" if job.base is None else "Adapted from another model",
+        learned=trained.learned,
+        minutes=(time.monotonic() - job.began) / 60,
+        seed=job.seed,
+        command=command,
+        figures="".join(rendered(metrics)),
+    )
+    if job.processes.is_leader:
+        model.save_pretrained(job.out)
+        job.progress.write_log(job.out)
+        (job.out / CHECKPOINT).unlink(missing_ok=True)  # another run may have had the same folder
+    return [*job.errors, *metrics]
+
+
+def check_folder(out: Path, resume: bool, overwrite: bool, inputs: Iterable[PathLike]) -> None:
+    """Never write over someone's files, or over a run that could still be finished."""
+    finish_writing(out)
+    if (out / CHECKPOINT).exists():
+        if not resume:
+            message = f"holds an unfinished run: add --resume, or delete its {CHECKPOINT}"
+            raise HeedfulError(message, out)
+    elif (out / CONFIG).exists():
+        read_config(out)
+        if not overwrite:
+            message = "holds a finished model: add --overwrite to replace it, or choose another"
+            finished = "this run has finished; to train its model further, use --from"
+            raise HeedfulError(finished if resume else f"{message} folder", out)
+    elif out.is_dir() and any(f.name[0] != "." and not _is_log(f) for f in out.iterdir()):
+        raise HeedfulError("is neither empty nor a model folder", out)
+    elif out.is_file():
+        raise HeedfulError("is a file, not a folder", out)
+    for name in (CONFIG, WEIGHTS, VOCABULARY, CARD, LOG):
+        check_output(out / name, inputs, is_earlier=lambda _: True)
+
+
+def _is_log(file: Path) -> bool:
+    """What is left of a run whose checkpoint was deleted."""
+    return file.name == LOG and file.is_file() and read_start(file, 7) == b'{"step"'

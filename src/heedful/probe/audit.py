@@ -11,9 +11,10 @@ import torch
 from torch import Tensor, nn
 
 from heedful.files.errors import HeedfulError
-from heedful.probe.capture import Call
+from heedful.probe.capture import Call, first_calls
 from heedful.probe.ceilings import GAP, angles_to_ones, attention_ceilings
 from heedful.probe.hull import TIED, UNDECIDED, UNSELECTABLE, selectability
+from heedful.probe.subjects import AuditedPass
 from heedful.records import Bounds, Head
 
 _SAME = 1e-6  # the model computed in float32, which may round two copies of a token differently
@@ -26,6 +27,19 @@ _CLAMPED = "scores are clamped, so the ceiling's bounds would not hold"
 _NO_ANGLE = "an angle means something only with projected keys, and no bias or rotary positions"
 
 Finding = tuple[dict[str, Any], list[str]]  # fields of a `Head`, and its notes
+
+
+def audit_heads(subject: AuditedPass, space: str) -> Iterator[Head]:
+    calls = [
+        call for call in first_calls(subject.network, subject.run) if subject.part in call.name
+    ]
+    if not calls:
+        raise HeedfulError("this model only passes messages, so it has no heads to audit")
+    layers: Counter[str] = Counter()
+    for call in calls:
+        tokens = (subject.said if call.kind == "masked" else ()) or subject.tokens
+        yield from audit_call(call, layers[call.kind], tokens, space)
+        layers[call.kind] += 1
 
 
 def audit_call(call: Call, layer: int, tokens: Sequence[str], space: str) -> Iterator[Head]:

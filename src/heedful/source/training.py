@@ -5,7 +5,7 @@ from __future__ import annotations
 import logging
 from collections.abc import Sequence
 from itertools import chain
-from typing import Protocol, TypeVar
+from typing import Protocol, TypeAlias, TypeVar
 
 from heedful.naming.fitting import BASE, BASE_ACCUMULATE, SMALL, new_namer, with_words_of
 from heedful.naming.model import NamePrediction
@@ -13,10 +13,14 @@ from heedful.naming.namer import Namer
 from heedful.naming.scoring import Case, score
 from heedful.naming.task import NamingTask
 from heedful.naming.words import split_words
+from heedful.runtime.choices import Choices
 from heedful.source.preparing.corpus import Prepared
 from heedful.source.preparing.rows import CorpusFunction
 from heedful.training.job import Job, Trained
 from heedful.training.streaming import size_of
+
+# By file. With a prepared corpus, these are only its sample.
+Functions: TypeAlias = tuple[Sequence[list[CorpusFunction]], Prepared | None]
 
 _log = logging.getLogger("heedful")
 
@@ -29,13 +33,8 @@ class _Digested(Protocol):
 Item = TypeVar("Item", bound=_Digested)
 
 
-def train_namer(
-    job: Job,
-    files: Sequence[list[CorpusFunction]],
-    prepared: Prepared | None = None,
-    is_base: bool = False,
-) -> Trained:
-    """With a `prepared` corpus, the files are only its sample."""
+def train_namer(job: Job, functions: Functions, choices: Choices) -> Trained:
+    (files, prepared), is_base = functions, choices.preset == "base"
     training, held_out = job.split(distinct_functions(files))
     examples = [[function.example for function in file] for file in training]
     validation = [function.example for function in held_out]

@@ -10,16 +10,17 @@ from typing import TypeVar
 
 import numpy as np
 
-from heedful.api.models import Model
 from heedful.files.datasets import read_data
 from heedful.files.errors import HeedfulError, first_causes
 from heedful.files.splits import SPLITS
 from heedful.records import Error, Metrics
+from heedful.runtime.choices import Choices, one_target
 from heedful.text.classifier import Classifier, MaskedWords
 from heedful.text.corpus import Line, TextOptions, read_examples, read_parallel, splits_of_files
 from heedful.text.decoding import Decoding
 from heedful.text.generator import Generator
 from heedful.text.metrics import corpus_bleu, label_figures
+from heedful.text.model import TextModel
 from heedful.text.plain import plain
 from heedful.text.splits import without_repeats
 from heedful.text.tasks import GeneratingTask, MaskingTask, TranslatingTask
@@ -33,8 +34,9 @@ _log = logging.getLogger("heedful")
 
 
 def evaluate_text(
-    model: Model, paths: Sequence[str], options: TextOptions
+    model: TextModel, paths: Sequence[str], choices: Choices
 ) -> Iterator[Metrics | Error]:
+    options = TextOptions(choices.column, one_target(choices.target), choices.encoding)
     if isinstance(model, Translator):
         pairs = read_parallel(paths, options.encoding)
         yield from by_split(partial(score_translator, model), ((p[0].split, p) for p in pairs))

@@ -16,6 +16,7 @@ from heedful.files.datasets import lines_of, read_data
 from heedful.files.errors import HeedfulError
 from heedful.files.splits import SPLITS
 from heedful.records import Error, Metrics
+from heedful.runtime.choices import Choices, one_target
 from heedful.text import fitting, tasks
 from heedful.text import scoring as scores
 from heedful.text.classifier import Classifier, LstmClassifier, MaskedWords
@@ -27,7 +28,6 @@ from heedful.text.splits import hold_back_ends, without_repeats
 from heedful.text.tokenizer import EncodedText, Tokenizer
 from heedful.text.training_splits import split_texts
 from heedful.text.translator import Translator
-from heedful.training.choices import Choices, one_target
 from heedful.training.job import Closing, Job, Trained
 from heedful.training.splits import HELD_OUT_SHARE, LEAST
 
@@ -40,8 +40,8 @@ _ADAPTING_WINDOW, _TRANSLATED_A_MINUTE = 256, 50
 _log = logging.getLogger("heedful")
 
 
-def train_on_text(job: Job, paths: Sequence[str], model_type: str, choices: Choices) -> Trained:
-    trainer = _Trainer(job, model_type, choices)
+def train_on_text(job: Job, paths: Sequence[str], choices: Choices) -> Trained:
+    trainer = _Trainer(job, model_type := choices.model_type, choices)
     if model_type == "translator":
         return trainer.translator(paths)
     if model_type == "generator":

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from abc import abstractmethod
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from functools import lru_cache
 from typing import Any, NamedTuple, Self
@@ -17,18 +17,21 @@ from torch import Tensor
 
 from heedful.naming.confidence import Calibration
 from heedful.naming.model import NamingModel
+from heedful.naming.scoring import Case
 from heedful.naming.vocabulary import SPECIAL, Vocabulary
 from heedful.naming.words import Words
 from heedful.nn.inputs import PAD, UNKNOWN
-from heedful.papers.paths.extracted import MAX_PATH_NODES
+from heedful.papers.paths.extracted import MAX_PATH_NODES, open_extracted
 from heedful.papers.paths.networks import Code2SeqNetwork, Code2VecNetwork, PathConfig, Sizes
 from heedful.papers.recurrent import RecurrentDecoder
+from heedful.records import Error
 from heedful.runtime.batching import sorted_batches
 from heedful.runtime.devices import infer
 from heedful.source.reading.paths import MAX_SUBTOKENS, Contexts, PathExample
 
 READ_CONTEXTS = 200
 MAX_WORDS = 6
+_SCORED_TOGETHER = 1000
 _PLACE_FACTORS = np.array([pow(1_000_003, 1 + n, 1 << 63) for n in range(MAX_PATH_NODES)])
 
 
@@ -91,6 +94,17 @@ class PathNamer(NamingModel[Contexts]):
 
     def cost(self, function: Contexts) -> int:
         return cost_of(len(function.ends))
+
+    def cases_in(self, path: str) -> Iterator[Case | Error]:
+        """How it does on each line of an extracted file."""
+        with open_extracted(path) as file:
+            if complaint := file.complaint():
+                yield Error(path=path, message=complaint)
+            for start in range(0, len(file), _SCORED_TOGETHER):
+                chunk = [file[index] for index in range(len(file))[start:][:_SCORED_TOGETHER]]
+                found = self.predict([example.contexts for example in chunk])
+                for (_, name), prediction in zip(chunk, found, strict=True):
+                    yield Case(str(self.dialect)[1:], prediction.outcome(name), self.threshold)
 
     def _tensors(self, *parts: Sequence[np.ndarray]) -> list[Tensor]:
         return [

@@ -17,11 +17,11 @@ from heedful.papers.paths.extracted import open_extracted
 from heedful.papers.paths.namers import Code2Seq, Code2Vec, PathNamer
 from heedful.papers.paths.task import PathTask
 from heedful.records import Error
-from heedful.source.preparing.corpus import Prepared
+from heedful.runtime.choices import Choices
 from heedful.source.preparing.rows import CorpusFunction
 from heedful.source.reading.languages import dialect_of
 from heedful.source.reading.paths import PathExample
-from heedful.source.training import distinct_functions, source_cases
+from heedful.source.training import Functions, distinct_functions, source_cases
 from heedful.training.job import Job, Trained
 from heedful.training.streaming import size_of
 from heedful.training.task import Task
@@ -36,13 +36,8 @@ _VOCABULARY_SAMPLE, _TO_VALIDATE = 100_000, 500
 _STRETCH = 100  # lines of an extracted file that are held back together
 
 
-def train_on_source(
-    job: Job,
-    files: Sequence[list[CorpusFunction]],
-    model_type: str,
-    prepared: Prepared | None = None,
-) -> Trained:
-    """With a `prepared` corpus, the files are only its sample."""
+def train_on_source(job: Job, functions: Functions, choices: Choices) -> Trained:
+    (files, prepared), model_type = functions, choices.model_type
     parts, held_out = job.split(distinct_functions(files))
     training, validation = list(chain(*parts)), [function.path_example for function in held_out]
     namer, chosen = _begin(
@@ -61,7 +56,7 @@ def train_on_source(
     return Trained(namer, f"{size_of(task):,} functions", score(cases))
 
 
-def train_on_extracted(job: Job, paths: Sequence[str], model_type: str) -> Trained:
+def train_on_extracted(job: Job, paths: Sequence[str], choices: Choices) -> Trained:
     with ExitStack() as stack:
         files = []
         for path in paths:
@@ -88,7 +83,9 @@ def train_on_extracted(job: Job, paths: Sequence[str], model_type: str) -> Train
         def training_at(index: int) -> PathExample:
             return example_at(order[index])
 
-        namer, chosen = _begin(job, model_type, dialect, training_at, len(order), validation)
+        namer, chosen = _begin(
+            job, choices.model_type, dialect, training_at, len(order), validation
+        )
         _train(job, namer, PathTask(namer, training_at, sizes, chosen), validation)
     contexts, names = zip(*validation, strict=True)
     outcomes = (p.outcome(name) for p, name in zip(namer.predict(contexts), names, strict=True))

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from heedful.files.errors import HeedfulError
 from heedful.files.inputs import Input
 from heedful.records import Error, Metrics
+from heedful.runtime.choices import Choices
 from heedful.source.completing.actions import actions_of, skeleton
 from heedful.source.completing.documents import Document, Span
 from heedful.source.completing.inputs import document_of
@@ -96,9 +97,9 @@ def score_holes(completer: Completer, holes: Iterable[Hole]) -> Iterator[Metrics
 
 
 def evaluate_completer(
-    completer: Completer, inputs: Iterable[Input], jobs: int | None
+    completer: Completer, inputs: Iterable[Input], choices: Choices
 ) -> Iterator[Metrics | Error]:
-    holes, errors = sample_holes(inputs, jobs)
+    holes, errors = sample_holes(inputs, choices.jobs)
     yield from errors
     learned = completer.grammar.languages
     unlearned = {hole.language: hole.item.path for hole in holes if hole.language not in learned}

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 
 from heedful.files.errors import HeedfulError
 from heedful.files.inputs import Input
+from heedful.runtime.choices import Choices
 from heedful.source.completing.completer import Completer
 from heedful.source.completing.fitting import BATCH_TOKENS, new_completer
 from heedful.source.completing.outline import Outline
@@ -20,10 +21,8 @@ from heedful.training.splits import shuffled
 _MOST_HELD_OUT, _SCORED = 200, 100  # files, and holes in them
 
 
-def train_completer(
-    job: Job, inputs: Sequence[Input], model_type: str, jobs: int | None
-) -> Trained:
-    with reading_with(outline_in, inputs, jobs) as stream:
+def train_completer(job: Job, inputs: Sequence[Input], choices: Choices) -> Trained:
+    with reading_with(outline_in, inputs, choices.jobs) as stream:
         files = list(_distinct(job.readable(stream)))
     if len(files) < 2:
         raise job.too_little("two different files with expressions", len(files))
@@ -35,9 +34,11 @@ def train_completer(
         if new := {outline.language for outline in training} - set(completer.grammar.languages):
             raise HeedfulError(f"the model to start from has no grammar of {min(new)}")
     else:
-        completer = new_completer(model_type, [training], job.seed)
+        completer = new_completer(choices.model_type, [training], job.seed)
     task = CompletingTask(completer, training, list(held_out.values()))
-    holes, _ = sample_holes((item for item in inputs if item.path in held_out), jobs, _SCORED)
+    holes, _ = sample_holes(
+        (item for item in inputs if item.path in held_out), choices.jobs, _SCORED
+    )
     holes = random.Random(job.seed).sample(holes, min(len(holes), _SCORED))
     job.run(
         task,

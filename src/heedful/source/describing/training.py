@@ -7,12 +7,14 @@ from collections.abc import Sequence
 from itertools import chain
 
 from heedful.api.describing import Described, score_sentences
+from heedful.files.inputs import Input
 from heedful.naming.features import Example
 from heedful.naming.fitting import SMALL
 from heedful.naming.vocabulary import Vocabulary
 from heedful.naming.words import split_words
+from heedful.runtime.choices import Choices
 from heedful.source.describing.describer import Describer
-from heedful.source.describing.reader import DescriberInput
+from heedful.source.describing.reader import reading_functions
 from heedful.source.describing.task import DescribingTask, Documented
 from heedful.source.training import distinct_functions
 from heedful.training.job import Job, Trained
@@ -20,8 +22,9 @@ from heedful.training.job import Job, Trained
 _MOST_NAMES = 10_000
 
 
-def train_describer(job: Job, files: Sequence[list[DescriberInput]]) -> Trained:
-    files = distinct_functions(files)
+def train_describer(job: Job, inputs: Sequence[Input], choices: Choices) -> Trained:
+    with reading_functions(inputs, choices.jobs) as stream:
+        files = distinct_functions([found for _, found in job.readable(stream)])
     documented = [[function for function in file if function.summary] for file in files]
     parts, held_out = job.split(documented, "functions with a sentence in their doc comment")
     training, validation = (
