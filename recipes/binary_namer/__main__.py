@@ -12,12 +12,19 @@ from collections import Counter, defaultdict
 from pathlib import Path
 
 from heedful.api.models import BINARY_NAMER
-from heedful.binary import fitting
 from heedful.binary.answers import is_scored
-from heedful.binary.fitting import LabelledProgram
 from heedful.binary.namer import BinaryNamer
 from heedful.binary.program import Program
 from heedful.binary.recognition.memory import Memory
+from heedful.binary.training import (
+    LabelledProgram,
+    as_unseen,
+    calibrated,
+    choose_threshold,
+    examples,
+    learnable,
+    outcomes,
+)
 from heedful.naming.task import NamingTask
 from heedful.pipeline.reading import Options, reading
 from heedful.pipeline.sources import Sources
@@ -32,7 +39,7 @@ FUNCTIONS_A_PROJECT = 2000
 NEW_SHARE, NEW_FUNCTIONS = 0.25, 30
 
 
-def read_corpus(folder: Path, packages: list[corpus.Package]) -> list[LabelledProgram]:
+def read_dataset(folder: Path, packages: list[corpus.Package]) -> list[LabelledProgram]:
     """One for each program worth reading, with a sample of each project's functions to train on."""
     files = {
         str(file): package
@@ -41,23 +48,23 @@ def read_corpus(folder: Path, packages: list[corpus.Package]) -> list[LabelledPr
             (folder / package.package).iterdir(), key=lambda f: (-f.stat().st_size, f)
         )
     }
-    corpus, seen = [], set()
+    dataset, seen = [], set()
     with reading(Sources(files).inputs(programs=True), Options(labelled=True)) as programs:
         for path, program in programs:
             if not isinstance(program, Program):
                 sys.exit(f"{path}: {program}")
-            package, indexes = files[path], fitting.learnable(program, seen)
+            package, indexes = files[path], learnable(program, seen)
             if len(indexes) >= min(NEW_FUNCTIONS, NEW_SHARE * len(program.routines)):
                 hidden = [i for i in indexes if is_scored(program, program.routines[i])]
                 parts = (indexes, []) if package.split == "train" else ([], hidden)
-                corpus.append(LabelledProgram(package.project, package.package, program, *parts))
+                dataset.append(LabelledProgram(package.project, package.package, program, *parts))
     sizes, rng = Counter(), random.Random(SEED)
-    for labelled in corpus:
-        sizes[labelled.project] += len(labelled.training)
-    for labelled in corpus:
-        share = FUNCTIONS_A_PROJECT / max(1, sizes[labelled.project])
-        labelled.training[:] = [index for index in labelled.training if rng.random() < share]
-    return corpus
+    for one in dataset:
+        sizes[one.project] += len(one.training)
+    for one in dataset:
+        share = FUNCTIONS_A_PROJECT / max(1, sizes[one.project])
+        one.training[:] = [index for index in one.training if rng.random() < share]
+    return dataset
 
 
 def main() -> None:
@@ -70,27 +77,23 @@ def main() -> None:
 
     with lasting_objects():
         packages = corpus.packages()
-        corpus = read_corpus(options.work / "corpus", packages)
-        say(f"read {sum(len(labelled.program.routines) for labelled in corpus):,} functions")
+        dataset = read_dataset(options.work / "corpus", packages)
+        say(f"read {sum(len(one.program.routines) for one in dataset):,} functions")
         remembered = {package.package for package in packages if package.remembered == "yes"}
         memory = Memory.empty().extended(
-            (one.source, one.program) for one in corpus if one.source in remembered
+            (one.source, one.program) for one in dataset if one.source in remembered
         )
         say(f"remembered {len(memory.entries):,}")
-        largest = list({labelled.source: labelled for labelled in reversed(corpus)}.values())
-        recogniser = fitting.calibrated(memory, largest, SEED)
+        largest = list({one.source: one for one in reversed(dataset)}.values())
+        recogniser = calibrated(memory, largest, SEED)
         say("calibrated recognition")
 
         training, held_out = defaultdict(list), []
-        for labelled in corpus:
-            recognised = fitting.as_unseen(recogniser, labelled, corpus)
-            training[labelled.project] += fitting.examples(recognised, labelled.training)
-            held_out += [(recognised, labelled)] if labelled.validation else []
-        validation = [
-            e
-            for recognised, labelled in held_out
-            for e in fitting.examples(recognised, labelled.validation)
-        ]
+        for one in dataset:
+            known = as_unseen(recogniser, one, dataset)
+            training[one.project] += examples(known, one.training)
+            held_out += [(known, one)] if one.validation else []
+        validation = [e for known, one in held_out for e in examples(known, one.validation)]
         say(f"gathered {sum(map(len, training.values())):,} examples")
     preparing = time.monotonic() - began
 
@@ -110,9 +113,9 @@ def main() -> None:
     decoder.network.half().float()  # calibrate the weights as they will be stored
     decoder.calibrate(validation)
     namer = BinaryNamer(decoder, recogniser)
-    scored = [(recognised, labelled.validation) for recognised, labelled in held_out]
-    fitting.choose_threshold(namer, fitting.outcomes(namer, scored))
-    namer.card = card.write(namer, corpus, held_out, (preparing + progress.seconds) / 60)
+    scored = [(known, one.validation) for known, one in held_out]
+    choose_threshold(namer, outcomes(namer, scored))
+    namer.card = card.write(namer, dataset, held_out, (preparing + progress.seconds) / 60)
     namer.save_pretrained(options.out, half=True)
 
 

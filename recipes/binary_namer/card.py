@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from heedful.binary.fitting import LabelledProgram, outcomes
 from heedful.binary.namer import BinaryNamer, RecognisedProgram
+from heedful.binary.training import LabelledProgram, outcomes
 from heedful.naming.metrics import Tally
 from recipes.binary_namer.corpus import packages
 from recipes.common import millions_of_parameters, score_rows
@@ -54,15 +54,15 @@ The licence is each package's main one. The memory holds names and hashes, and n
 
 def write(
     namer: BinaryNamer,
-    corpus: Sequence[LabelledProgram],
+    dataset: Sequence[LabelledProgram],
     held_out: Sequence[tuple[RecognisedProgram, LabelledProgram]],
     minutes: float,
 ) -> str:
     tallies: dict[str, Tally] = defaultdict(Tally)
-    for recognised, labelled in held_out:
-        for suggested, true, _ in outcomes(namer, [(recognised, labelled.validation)]):
-            tallies[labelled.project].add(suggested, true)
-    learned = Counter(labelled.source for labelled in corpus for _ in labelled.training)
+    for known, one in held_out:
+        for suggested, true, _ in outcomes(namer, [(known, one.validation)]):
+            tallies[one.project].add(suggested, true)
+    learned = Counter(one.source for one in dataset for _ in one.training)
     remembered = Counter(entry.source for entry in namer.recogniser.memory.entries)
     return _CARD.format(
         entries=remembered.total(),

@@ -28,8 +28,9 @@ if TYPE_CHECKING:
     from heedful.graph.model import GraphModel
     from heedful.naming.namer import Namer
     from heedful.papers.nero.model import Nero
+    from heedful.papers.paths.code2seq import Code2Seq
+    from heedful.papers.paths.code2vec import Code2Vec
     from heedful.papers.paths.diffuser import DiffuserNamer
-    from heedful.papers.paths.namers import Code2Seq, Code2Vec
     from heedful.probe.ceilings import Ceilings, angles_to_ones, attention_ceilings
     from heedful.probe.hull import selectability
     from heedful.records import (
@@ -167,7 +168,8 @@ _HOMES = {
     "source.completing.completer": ("Completer",),
     "source.describing.describer": ("Describer",),
     "papers.paths.diffuser": ("DiffuserNamer",),
-    "papers.paths.namers": ("Code2Seq", "Code2Vec"),
+    "papers.paths.code2seq": ("Code2Seq",),
+    "papers.paths.code2vec": ("Code2Vec",),
     "text.classifier": ("Classifier", "LstmClassifier", "MaskedWords"),
     "text.generator": ("Generator",),
     "text.translator": ("Translator",),

@@ -10,7 +10,8 @@ from heedful.binary.formats.headers import with_section_table
 from heedful.binary.reader import read_program
 from heedful.binary.recognition.memory import Memory
 from heedful.binary.recognition.recogniser import Recogniser
-from heedful.papers.nero.model import VARIANTS, sequences_of
+from heedful.papers.nero.model import sequences_of
+from heedful.papers.nero.training import VARIANTS
 from tests.binary.conftest import SOURCE, nm, tool
 from tests.conftest import json_lines, run
 

@@ -21,7 +21,7 @@ _namer = partial(
 )
 _path_namer = partial(_namer, trainer="papers.paths.training:train_on_source", reads_paths=True)
 _binary_namer = partial(_namer, reads=Reads.PROGRAMS, trainer="binary.training:train_namer")
-_nero = partial(_binary_namer, trainer="binary.training:train_nero", reads_paths=True)
+_nero = partial(_binary_namer, trainer="papers.nero.training:train_nero", reads_paths=True)
 _describer = partial(
     ModelType,
     task="describe",
@@ -59,8 +59,8 @@ _graph = partial(
 # A task's first type is its default.
 _TYPES = (
     _namer("namer", "naming.namer:Namer", subject="function", options="preset"),
-    _path_namer("code2seq", "papers.paths.namers:Code2Seq"),
-    _path_namer("code2vec", "papers.paths.namers:Code2Vec"),
+    _path_namer("code2seq", "papers.paths.code2seq:Code2Seq"),
+    _path_namer("code2vec", "papers.paths.code2vec:Code2Vec"),
     _path_namer("diffuser", "papers.paths.diffuser:DiffuserNamer", subject="syntax_tree"),
     _binary_namer("binary-namer", "binary.namer:BinaryNamer", subject="routine"),
     _nero("nero", "papers.nero.model:Nero", variants="nero nero-no-apis nero-no-values"),

@@ -36,7 +36,7 @@ from heedful.workers.executor import executor_for
 from heedful.workers.reading import in_chunks
 
 if TYPE_CHECKING:
-    from heedful.papers.paths.namers import Code2Vec
+    from heedful.papers.paths.code2vec import Code2Vec
     from heedful.text.model import TextModel
 
 

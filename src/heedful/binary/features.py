@@ -8,10 +8,10 @@ from collections.abc import Mapping, Sequence
 from itertools import chain, islice
 from zlib import crc32
 
-from heedful.binary.analysis.slicing import ARG, FUNCTION, STRING, CallSite
+from heedful.binary.analysis.slicing import ARG, FUNCTION, CallSite
 from heedful.binary.builder import IDENTIFIER, BinaryFeatureBuilder, BinaryRole, Flag
 from heedful.binary.processors import instructions as ir
-from heedful.binary.program import Program, Routine
+from heedful.binary.program import Program, Routine, texts_of
 from heedful.binary.recognition.fingerprints import callers_of, plain_api
 from heedful.naming.features import Features
 from heedful.naming.words import split_words
@@ -38,7 +38,7 @@ class ProgramContext:
         for site in chain.from_iterable(routine.calls for routine in routines):
             for value in site.arguments:
                 if value.origin == FUNCTION:
-                    self._registered.setdefault(value.content, []).extend(_texts(site))
+                    self._registered.setdefault(value.content, []).extend(texts_of(site))
         own = {
             r.address for r in routines if r.address in program.exports or r.address not in names
         }
@@ -95,7 +95,10 @@ class ProgramContext:
 
     def _add_own_words(self, builder: BinaryFeatureBuilder, routine: Routine) -> None:
         asserted = {
-            t for s in routine.calls if "assert" in (self._callee(s) or "") for t in _texts(s)[-1:]
+            t
+            for s in routine.calls
+            if "assert" in (self._callee(s) or "")
+            for t in texts_of(s)[-1:]
         }
         named = [(m[1], text) for text in routine.strings if (m := _LIKE_A_FUNCTION.match(text))]
         named = [(t, t) for t in sorted(asserted) if IDENTIFIER.fullmatch(t)] + named
@@ -137,7 +140,7 @@ class ProgramContext:
             here = next((i for i, site in enumerate(calls) if site.callee == routine.address), None)
             # Its own arguments, or else the message that follows when it fails.
             nearby = (
-                () if here is None else chain.from_iterable(map(_texts, calls[here : here + 3]))
+                () if here is None else chain.from_iterable(map(texts_of, calls[here : here + 3]))
             )
             for text in islice(nearby, 1):
                 builder.add_text(text, BinaryRole.CALLER_TEXT, 4)
@@ -198,10 +201,6 @@ class ProgramContext:
         for constant in routine.constants[:12]:
             bits |= 1 << 128 + (constant % 61 if abs(constant) < 256 else 61 + (constant > 1 << 20))
         return bits
-
-
-def _texts(site: CallSite) -> list[str]:
-    return [str(value.content) for value in site.arguments if value.origin == STRING]
 
 
 def _source_file(routine: Routine) -> str | None:

@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 import os
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 
-from heedful.binary.analysis.slicing import STRING
 from heedful.binary.answers import DECODED, ENTRY, OWN_WORDS, RECOGNISED, Answer, Guess
-from heedful.binary.builder import OWN_ROLES, BinaryFeatureBuilder, BinaryRole
+from heedful.binary.builder import OWN_ROLES, BinaryFeatureBuilder
+from heedful.binary.evidence import evidence_for
 from heedful.binary.features import ProgramContext
-from heedful.binary.program import Program, Routine, call_text, quoted
+from heedful.binary.program import Program
 from heedful.binary.recognition.memory import Memory
 from heedful.binary.recognition.recogniser import MemoryMatch, Recogniser
 from heedful.naming.features import Features
@@ -26,23 +26,6 @@ from heedful.runtime import folder
 _CHUNK = 1024
 # The decoder often varies a good match into a name that scores alike, but is never exactly right.
 _HEAD_START, _WORTH_A_HEAD_START = 0.25, 0.12
-_SOURCES = {
-    **dict.fromkeys((BinaryRole.TABLE_BEFORE, BinaryRole.TABLE_AFTER), "table"),
-    **dict.fromkeys((BinaryRole.RESEMBLES, BinaryRole.ALSO_RESEMBLES), "resembles"),
-    **dict.fromkeys((BinaryRole.CALLER, BinaryRole.CALLER_TEXT, BinaryRole.REGISTERED), "caller"),
-    **dict.fromkeys((BinaryRole.CALLEE_CALL, BinaryRole.CALLEE_TEXT), "callee"),
-    **dict.fromkeys(
-        (
-            BinaryRole.PREVIOUS,
-            BinaryRole.NEXT,
-            BinaryRole.NEIGHBOUR_TEXT,
-            BinaryRole.NEIGHBOUR_FILE,
-        ),
-        "neighbour",
-    ),
-    BinaryRole.DATA: "reference",
-    BinaryRole.PROGRAM: "program",
-}
 
 
 class RecognisedProgram:
@@ -54,6 +37,10 @@ class RecognisedProgram:
         self.program, self.recogniser, self.matches = program, recogniser, matches
         self.names = recogniser.known_names(program, matches) | program.exports
         self._context = ProgramContext(program, self.names)
+
+    @classmethod
+    def of(cls, program: Program, recogniser: Recogniser, hidden: Collection[str] = ()) -> Self:
+        return cls(program, recogniser, recogniser.recognise(program, hidden))
 
     def read(self, index: int) -> tuple[BinaryFeatureBuilder, Features]:
         entries = self.recogniser.memory.entries
@@ -96,39 +83,29 @@ class BinaryNamer:
 
     def name(self, program: Program, top: int = 1, evidence: bool = False) -> Iterator[Answer]:
         """An answer for each function, in order."""
-        recognised = RecognisedProgram(program, self.recogniser, self.recogniser.recognise(program))
+        recognised = RecognisedProgram.of(program, self.recogniser)
         return self.answers(recognised, range(len(program.routines)), top, evidence)
 
     def answers(
-        self,
-        recognised: RecognisedProgram,
-        indexes: Sequence[int],
-        top: int = 1,
-        evidence: bool = False,
+        self, known: RecognisedProgram, indexes: Sequence[int], top: int = 1, evidence: bool = False
     ) -> Iterator[Answer]:
         for start in range(0, len(indexes), _CHUNK):
             chunk = indexes[start : start + _CHUNK]
-            builders, features = zip(*(recognised.read(index) for index in chunk), strict=True)
+            builders, features = zip(*map(known.read, chunk), strict=True)
             predictions = self.decoder.predict(features, top=top, attention=evidence)
             for index, builder, prediction in zip(chunk, builders, predictions, strict=True):
-                routine, matches = recognised.program.routines[index], recognised.matches[index]
+                routine, matches = known.program.routines[index], known.matches[index]
                 guesses = self._guesses(builder, prediction, matches)
-                found = (
-                    _evidence(routine, builder, prediction, recognised.names) if evidence else []
-                )
-                if routine.address == recognised.program.main:
-                    guesses = [
-                        Guess("main", ("main",), 0.99, ENTRY),
-                        *(g for g in guesses if g.name != "main"),
-                    ]
+                weights = prediction.attention
+                found = evidence_for(routine, builder, weights, known.names) if evidence else []
+                if routine.address == known.program.main:
+                    others = (guess for guess in guesses if guess.name != "main")
+                    guesses = [Guess("main", ("main",), 0.99, ENTRY), *others]
                 elif evidence and guesses[0].reason == RECOGNISED:
                     entries = (self.recogniser.memory.entries[match.entry] for match in matches)
                     entry = next(entry for entry in entries if entry.name == guesses[0].name)
-                    found.append(
-                        Evidence(
-                            text=f"{entry.name} in {entry.source}", source=RECOGNISED, weight=1.0
-                        )
-                    )
+                    text = f"{entry.name} in {entry.source}"
+                    found.append(Evidence(text=text, source=RECOGNISED, weight=1.0))
                 yield Answer(guesses[:top], found)
 
     def _guesses(
@@ -137,14 +114,10 @@ class BinaryNamer:
         guesses = []
         for (words, *_), confidence in prediction.ranked:
             spelled = next((n for w, n in builder.own_names.items() if distinct(w) == words), None)
-            roles = [
-                builder.origins[word].role if word in builder.origins else None for word in words
-            ]
+            roles = (builder.origins[word].role for word in words if word in builder.origins)
             is_own = spelled or 2 * sum(role in OWN_ROLES for role in roles) > len(words)
-            name = spelled or "_".join(words)
-            guesses.append(
-                Guess(name, split_words(name), confidence, OWN_WORDS if is_own else DECODED)
-            )
+            name, reason = spelled or "_".join(words), OWN_WORDS if is_own else DECODED
+            guesses.append(Guess(name, split_words(name), confidence, reason))
         # The runner-up first, so that the best match ends ahead of it.
         for rank, match in reversed(list(enumerate(matches))):
             name = self.recogniser.memory.entries[match.entry].name
@@ -166,39 +139,3 @@ class BinaryNamer:
             place = [*beaten, True].index(True)
             guesses.insert(place, Guess(name, words, confidence, RECOGNISED))
         return guesses
-
-
-def _evidence(
-    routine: Routine,
-    builder: BinaryFeatureBuilder,
-    prediction: NamePrediction,
-    names: dict[int, str],
-) -> list[Evidence]:
-    """Give the attention on each word to the call site, or other place, that it was read from."""
-    sites: dict[object, int] = {}
-    for number, site in enumerate(routine.calls):
-        callee = names.get(site.callee) if isinstance(site.callee, int) else site.callee
-        for text in (
-            callee,
-            *(value.content for value in site.arguments if value.origin == STRING),
-        ):
-            sites.setdefault(text, number)
-    on_sites: dict[int, float] = defaultdict(float)
-    elsewhere: dict[tuple[str, str], float] = defaultdict(float)
-    for (role, text), weight in zip(builder.origins.values(), prediction.attention, strict=True):
-        if role not in _SOURCES and text in sites:
-            on_sites[sites[text]] += weight
-        else:
-            shown = text if text.isidentifier() and role not in OWN_ROLES else quoted(text)
-            is_call = role in (BinaryRole.CALL, BinaryRole.LAST_CALL)
-            elsewhere[shown, _SOURCES.get(role, "callee" if is_call else "string")] += weight
-    return [
-        *(
-            Evidence(text=call_text(s, names), source="call", weight=on_sites[n], address=s.address)
-            for n, s in enumerate(routine.calls)
-        ),
-        *(
-            Evidence(text=text, source=source, weight=weight)
-            for (text, source), weight in elsewhere.items()
-        ),
-    ]

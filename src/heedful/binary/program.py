@@ -62,6 +62,10 @@ def call_text(site: CallSite, names: dict[int, str]) -> str:
     return f"{callee}({', '.join(map(_value_text, arguments))})"
 
 
+def texts_of(site: CallSite) -> list[str]:
+    return [str(value.content) for value in site.arguments if value.origin == STRING]
+
+
 def quoted(text: str) -> str:
     escaped = json.dumps(text[:60], ensure_ascii=False)[1:-1]
     return f'"{escaped}{"..." if len(text) > 60 else ""}"'

@@ -1,124 +1,160 @@
-"""Training on unstripped programs. Each file counts as a project of its own."""
+"""Training on unstripped programs: fill the memory, calibrate recognition, train the decoder."""
 
 from __future__ import annotations
 
-from collections import defaultdict
+import random
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import chain
 from pathlib import PurePath
-from typing import Any
+from typing import NamedTuple
 
-import torch
-
-from heedful.binary import fitting
-from heedful.binary.namer import BinaryNamer
+from heedful.binary.answers import is_scored, label_of, true_words
+from heedful.binary.namer import BinaryNamer, RecognisedProgram
 from heedful.binary.program import LANGUAGE, Program
 from heedful.binary.recognition.memory import Memory
-from heedful.binary.recognition.recogniser import Recogniser
+from heedful.binary.recognition.recogniser import MemoryMatch, Recogniser
+from heedful.naming.confidence import MIN_FUNCTIONS, confident_from, fit_logistic
+from heedful.naming.features import Example
 from heedful.naming.fitting import new_namer
+from heedful.naming.metrics import Outcome, shared_words
 from heedful.naming.scoring import Case, score
 from heedful.naming.task import NamingTask
-from heedful.naming.vocabulary import SPECIAL, Vocabulary
 from heedful.naming.words import split_words
-from heedful.papers.nero.model import VARIANTS, Nero, NeroExample, NeroTask, sequences_of
 from heedful.runtime.choices import Choices
 from heedful.training.job import Job, Trained
 
-# The paper's 1e-4 suits days of training, not minutes. Nero has no memory but its weights, so it
-# needs many epochs, and the last weights know the most functions.
-_NERO_SCHEDULE: dict[str, Any] = {
-    "learning_rate": 2e-3,
-    "clip": 5.0,
-    "batch_tokens": 1024,
-    "validations": 1,
-}
-_NERO_EPOCHS = 40
+_CALIBRATING_A_PROGRAM = 600
+
+
+class LabelledProgram(NamedTuple):
+    """A program, and the indexes of the functions to learn from or to validate on."""
+
+    project: str
+    source: str  # one build of the project
+    program: Program
+    training: list[int]
+    validation: list[int]
 
 
 def train_namer(job: Job, programs: Sequence[tuple[str, Program]], _: Choices) -> Trained:
-    corpus = _corpus(job, programs)
+    dataset = split_programs(job, programs)
     base = job.base if isinstance(job.base, BinaryNamer) else None
-    known = base.recogniser.memory if base else Memory.empty()
-    memory = known.extended((labelled.source, labelled.program) for labelled in corpus)
+    memory = base.recogniser.memory if base else Memory.empty()
+    memory = memory.extended((one.source, one.program) for one in dataset)
     if base:
         recogniser = Recogniser(memory, base.recogniser.weights)
     else:
-        recogniser = fitting.calibrated(memory, corpus, job.seed)
+        recogniser = calibrated(memory, dataset, job.seed)
 
-    unseen = [(fitting.as_unseen(recogniser, labelled, corpus), labelled) for labelled in corpus]
-    training = [fitting.examples(recognised, labelled.training) for recognised, labelled in unseen]
-    validation = [
-        e
-        for recognised, labelled in unseen
-        for e in fitting.examples(recognised, labelled.validation)
-    ]
+    unseen = [(as_unseen(recogniser, one, dataset), one) for one in dataset]
+    training = [examples(known, one.training) for known, one in unseen]
+    validation = [e for known, one in unseen for e in examples(known, one.validation)]
     decoder = base.decoder if base else new_namer(training, job.seed)
     task = NamingTask(decoder.network, decoder.vocabulary, list(chain(*training)), validation)
     job.run(task, decoder.predict, [example.features for example in validation])
 
     namer = BinaryNamer(decoder, recogniser)
-    held_out = [(recognised, labelled.validation) for recognised, labelled in unseen]
     # A user's few files are far more alike than the programs that a model meets, so an adapted
     # model keeps the calibration that it had.
     if not base:
         decoder.calibrate(validation)
-    outcomes = fitting.outcomes(namer, held_out)
+    found = outcomes(namer, [(known, one.validation) for known, one in unseen])
     if not base:
-        fitting.choose_threshold(namer, outcomes)
-    cases = [Case(LANGUAGE, outcome, namer.threshold) for outcome in outcomes]
+        choose_threshold(namer, found)
+    cases = [Case(LANGUAGE, outcome, namer.threshold) for outcome in found]
     return Trained(namer, f"{len(task.lengths):,} functions", score(cases))
 
 
-def train_nero(job: Job, programs: Sequence[tuple[str, Program]], choices: Choices) -> Trained:
-    base = job.base if isinstance(job.base, Nero) else None
-    config = base.network.config if base else VARIANTS[choices.model_type]
-
-    def examples(program: Program, indexes: list[int]) -> list[NeroExample]:
-        routines = map(program.routines.__getitem__, indexes)
-        return [
-            NeroExample(sequences_of(r, config), split_words(program.labels[r.address][0]))
-            for r in routines
-        ]
-
-    corpus = _corpus(job, programs)
-    # As in the paper, a function that many programs share is learned from each of them.
-    training = [
-        examples(program, part if held_out else fitting.learnable(program, set()))
-        for _, _, program, part, held_out in corpus
-    ]
-    validation = [e for labelled in corpus for e in examples(labelled.program, labelled.validation)]
-    learned = set(chain(*training))
-    validation = [example for example in validation if example not in learned] or validation
-    torch.manual_seed(job.seed)
-    nero = base or Nero(config, Vocabulary.learn(training, size=10_000, sayable=2000))
-    if nero.vocabulary.sayable == len(SPECIAL):  # it cannot copy, so it could say nothing
-        raise job.too_little("a word that several names share", 0)
-    task = NeroTask(nero, list(chain(*training)), validation)
-    sequences = [example.sequences for example in validation]
-    job.run(
-        task, nero.predict, sequences, **_NERO_SCHEDULE | ({} if base else {"epochs": _NERO_EPOCHS})
-    )
-    nero.calibrate(validation)
-    cases = [
-        Case(LANGUAGE, prediction.outcome(example.name), nero.threshold)
-        for example, prediction in zip(validation, nero.predict(sequences), strict=True)
-    ]
-    return Trained(nero, f"{len(task.lengths):,} functions", score(cases))
-
-
-def _corpus(job: Job, programs: Sequence[tuple[str, Program]]) -> list[fitting.LabelledProgram]:
+def split_programs(job: Job, programs: Sequence[tuple[str, Program]]) -> list[LabelledProgram]:
+    """Each file counts as a project. Only its name is stored, since a model may be shared."""
+    dataset = [LabelledProgram(path, PurePath(path).name, one, [], []) for path, one in programs]
     seen: set[tuple[str, int]] = set()
-    files = [
-        [(number, index) for index in fitting.learnable(program, seen)]
-        for number, (_, program) in enumerate(programs)
-    ]
+    files = [[(one, index) for index in learnable(one.program, seen)] for one in dataset]
     training, held_out = job.split(files)
-    parts: dict[int, tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))
-    for side, chosen in enumerate((chain(*training), held_out)):
-        for number, index in chosen:
-            parts[number][side].append(index)
-    # Only the file's name is stored, since a model may be shared.
-    return [
-        fitting.LabelledProgram(path, PurePath(path).name, program, *parts[number])
-        for number, (path, program) in enumerate(programs)
-    ]
+    for one, index in chain(*training):
+        one.training.append(index)
+    for one, index in held_out:
+        one.validation.append(index)
+    return dataset
+
+
+def learnable(program: Program, seen: set[tuple[str, int]]) -> list[int]:
+    """The functions to learn from, exported ones too. Adds to `seen`, to pass over duplicates."""
+    indexes = []
+    for index, routine in enumerate(program.routines):
+        if (name := label_of(program, routine)) and (name, routine.shape) not in seen:
+            seen.add((name, routine.shape))
+            indexes.append(index)
+    return indexes
+
+
+def _sources_of(project: str, dataset: Sequence[LabelledProgram]) -> set[str]:
+    return {one.source for one in dataset if one.project == project}
+
+
+def calibrated(memory: Memory, dataset: Sequence[LabelledProgram], seed: int) -> Recogniser:
+    """Fit the confidence on what users bring: new code, another build, and this very build."""
+    recogniser, rng = Recogniser(memory), random.Random(seed)
+    features: list[tuple[float, ...]] = []
+    precisions: list[float] = []
+    for labelled in dataset:
+        cases = {frozenset(_sources_of(labelled.project, dataset)), frozenset([labelled.source])}
+        for hidden in (*sorted(cases, key=len), frozenset()):
+            # A stretch of the program stands for it, as a linker takes a stretch of a library.
+            size = _CALIBRATING_A_PROGRAM if hidden else _CALIBRATING_A_PROGRAM // 8
+            start = rng.randint(0, max(0, len(labelled.program.routines) - size))
+            routines = labelled.program.routines[start : start + size]
+            part = labelled.program._replace(routines=routines, exports={})
+            matches = recogniser.recognise(part, hidden)
+            for routine, found in zip(routines, matches, strict=True):
+                for match in found if is_scored(part, routine) else ():
+                    features.append(match.features)
+                    precisions.append(_precision(memory, match, part.labels[routine.address]))
+    if len(features) < MIN_FUNCTIONS:
+        return recogniser
+    return Recogniser(memory, fit_logistic(features, precisions, recogniser.weights))
+
+
+def _precision(memory: Memory, match: MemoryMatch, labels: Sequence[str]) -> float:
+    words = split_words(memory.entries[match.entry].name)
+    return shared_words(words, true_words(labels, words)) / max(1, len(words))
+
+
+def as_unseen(
+    recogniser: Recogniser, one: LabelledProgram, dataset: Sequence[LabelledProgram]
+) -> RecognisedProgram:
+    """The program as it would look if its project were new."""
+    return RecognisedProgram.of(one.program, recogniser, _sources_of(one.project, dataset))
+
+
+def examples(known: RecognisedProgram, indexes: Sequence[int]) -> list[Example]:
+    """An exported function is read as if its library were linked statically, without exports."""
+    program, unexported = known.program, known
+    if any(program.routines[index].address in program.exports for index in indexes):
+        linked = program._replace(exports={}, library_name="")
+        unexported = RecognisedProgram(linked, known.recogniser, known.matches)
+    found = []
+    for index in indexes:
+        address = program.routines[index].address
+        _, features = (unexported if address in program.exports else known).read(index)
+        found.append(Example(features, split_words(program.labels[address][0])))
+    return found
+
+
+def choose_threshold(namer: BinaryNamer, found: Sequence[Outcome]) -> None:
+    """One threshold for the three sources together, from held-out outcomes."""
+    if len(found) >= MIN_FUNCTIONS:
+        calibration = namer.decoder.calibration
+        namer.decoder.calibration = replace(calibration, confident_from=confident_from(found))
+
+
+def outcomes(
+    namer: BinaryNamer, held_out: Sequence[tuple[RecognisedProgram, Sequence[int]]]
+) -> list[Outcome]:
+    found = []
+    for known, indexes in held_out:
+        for index, ((best,), _) in zip(indexes, namer.answers(known, indexes), strict=True):
+            labels = known.program.labels[known.program.routines[index].address]
+            found.append(Outcome(best.words, true_words(labels, best.words), best.confidence))
+    return found

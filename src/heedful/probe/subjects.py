@@ -107,7 +107,7 @@ def routine(model: BinaryNamer, item: Input, focus: Focus) -> AuditedPass:
     sizes = {n: one.size for n, one in routines if at is None or 0 <= at - one.address < one.size}
     if not sizes:
         raise HeedfulError("it has no function" + f" at {at or 0:#x}" * (at is not None))
-    recognised = RecognisedProgram(program, model.recogniser, model.recogniser.recognise(program))
+    recognised = RecognisedProgram.of(program, model.recogniser)
     features = recognised.read(max(sizes, key=sizes.__getitem__))[1]
     return AuditedPass(
         model.decoder.network, lambda: model.decoder.read([features]), _words(features)

@@ -7,18 +7,16 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from itertools import chain
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import torch
-from torch import Tensor
 from torch.nn.utils import rnn
 
 from heedful.binary.analysis.slicing import NUMBER, ORIGIN_NAMES, STRING, CallSite, prototypes
 from heedful.binary.answers import DECODED, Answer, Guess
-from heedful.binary.program import Program, Routine, call_text
-from heedful.naming.confidence import (
-    Calibration,
-)
+from heedful.binary.evidence import call_evidence
+from heedful.binary.program import Program, Routine
+from heedful.naming.confidence import Calibration
 from heedful.naming.model import NamingModel
 from heedful.naming.vocabulary import Vocabulary
 from heedful.naming.words import Words, split_words
@@ -31,31 +29,13 @@ from heedful.papers.nero.network import (
     Paths,
 )
 from heedful.papers.recurrent import RecurrentDecoder
-from heedful.records import Evidence
-from heedful.training.task import fingerprint_of
 
-VARIANTS = {
-    "nero": NeroConfig(),
-    "nero-no-apis": NeroConfig(apis=False),
-    "nero-no-values": NeroConfig(values=False),
-}
 _SPECIFIER = re.compile(r"%[-+#\d.*]*[a-z]{1,3}\b")
 _CHUNK = 512
 
 Site = tuple[Words, Words]  # the callee's words, and the arguments' tokens
 Sequences = tuple[tuple[Site, ...], ...]
 _NO_CALLS: Sequences = (((("<no calls>",), ()),),)
-
-
-class NeroExample(NamedTuple):
-    sequences: Sequences
-    name: Words
-
-    @property
-    def words(self) -> Words:
-        return tuple(
-            dict.fromkeys(word for path in self.sequences for site in path for word in chain(*site))
-        )
 
 
 def sequences_of(routine: Routine, config: NeroConfig) -> Sequences:
@@ -116,19 +96,8 @@ class Nero(NamingModel[Sequences]):
                 weights: dict[int, float] = defaultdict(float)
                 for site, weight in zip(chain(*routine.paths), attention, strict=False):
                     weights[site.address] += weight
-                calls = routine.calls if evidence else ()
-                yield Answer(
-                    guesses,
-                    [
-                        Evidence(
-                            text=call_text(s, program.exports),
-                            source="call",
-                            weight=weights[s.address],
-                            address=s.address,
-                        )
-                        for s in calls
-                    ],
-                )
+                calls = call_evidence(routine, weights, program.exports) if evidence else []
+                yield Answer(guesses, calls)
 
     def read(self, functions: Sequence[Sequences]) -> RecurrentDecoder:
         encoded = self.network.encode(self._batch(functions))
@@ -161,24 +130,3 @@ class Nero(NamingModel[Sequences]):
             torch.tensor([len(path) for path in paths]),
             [sum(map(len, sequences)) for sequences in functions],
         )
-
-
-class NeroTask:
-    def __init__(
-        self, nero: Nero, training: Sequence[NeroExample], validation: Sequence[NeroExample]
-    ) -> None:
-        self.nero, self.model, self.training, self.validation = (
-            nero,
-            nero.network,
-            training,
-            validation,
-        )
-        self.lengths = [nero.cost(example.sequences) for example in training]
-        self.fingerprint = fingerprint_of([nero.network.config, nero.vocabulary.words, *training])
-
-    def loss(self, examples: Sequence[int]) -> tuple[Tensor, int]:
-        sequences, names = zip(*(self.training[index] for index in examples), strict=True)
-        return self.nero.read(sequences).loss(names)
-
-    def validate(self) -> dict[str, float]:
-        return self.nero.validation_figures(self.validation)

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Self
 
 import numpy as np
 import torch
@@ -15,10 +13,14 @@ from heedful.nn.edges import Edges
 from heedful.nn.graph_stack import GraphConfig, GraphEncoder
 from heedful.nn.inputs import PAD, UNKNOWN
 from heedful.nn.recurrent import LuongDecoder
-from heedful.papers.paths.namers import MAX_WORDS, PathNamer, Vocabularies, frequent, least_count
-from heedful.papers.paths.networks import Sizes
+from heedful.papers.paths.namer import (
+    MAX_WORDS,
+    PathNamer,
+    Sizes,
+    shrink,
+)
 from heedful.papers.recurrent import RecurrentDecoder
-from heedful.source.reading.paths import MAX_SUBTOKENS, Contexts, PathExample
+from heedful.source.reading.paths import MAX_SUBTOKENS, Contexts
 
 _SHAPE = GraphConfig(layers=2, heads=4, hops=8)  # stored models depend on it
 _DOWN, _UP, _ON, _BACK = range(4)  # along the tree, and along the text
@@ -30,8 +32,7 @@ class DiffuserNetwork(LuongDecoder):
         self.subtoken = nn.Embedding(sizes.tokens, width, padding_idx=PAD)
         self.kind = nn.Embedding(sizes.paths, width)
         self.encoder = GraphEncoder(replace(_SHAPE, width=width), edge_features=4)
-        for table in (self.subtoken, self.kind):
-            table.weight.data *= 0.2  # or a rare entry would stay mostly noise
+        shrink(self.subtoken, self.kind)
 
     def encode(self, kinds: Tensor, subtokens: Tensor, edges: Edges) -> Tensor:
         """Kinds [nodes] and subtokens [nodes, subtokens] to [batch, length, width]."""
@@ -43,14 +44,6 @@ class DiffuserNamer(PathNamer):
 
     model_type = "diffuser"
     network: DiffuserNetwork
-
-    @classmethod
-    def learn(cls, examples: Sequence[PathExample], dialect: str | None) -> Self:
-        subtokens = Counter(word for one, _ in examples for word in set().union(*one.tokens))
-        kinds = Counter(label for one, _ in examples for label in one.labels[1:])
-        words = Counter(word for _, name in examples for word in name)
-        lists = (frequent(counts, least_count(examples)) for counts in (subtokens, kinds, words))
-        return cls(Vocabularies(*lists), dialect)
 
     def _build(self, sizes: Sizes) -> DiffuserNetwork:
         self._kind_ids = {kind: index for index, kind in enumerate(self.lists.paths)}

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 
 from torch import Tensor
 
-from heedful.papers.paths.namers import PathNamer, cost_of
+from heedful.papers.paths.namer import PathNamer, cost_of
 from heedful.source.reading.paths import PathExample
 from heedful.training.task import fingerprint_of
 

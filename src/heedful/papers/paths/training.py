@@ -12,9 +12,11 @@ import torch
 
 from heedful.files.errors import HeedfulError
 from heedful.naming.scoring import Case, score
+from heedful.papers.paths.code2seq import Code2Seq
+from heedful.papers.paths.code2vec import Code2Vec
 from heedful.papers.paths.diffuser import DiffuserNamer
 from heedful.papers.paths.extracted import open_extracted
-from heedful.papers.paths.namers import Code2Seq, Code2Vec, PathNamer
+from heedful.papers.paths.namer import PathNamer
 from heedful.papers.paths.task import PathTask
 from heedful.records import Error
 from heedful.runtime.choices import Choices
