@@ -26,8 +26,9 @@ from heedful.text import fitting
 from heedful.text.corpus import read_parallel
 from heedful.text.network import TextConfig
 from heedful.text.scoring import score_generator
-from heedful.text.tasks import SMOOTHING, TranslatingTask
+from heedful.text.tasks import TextTask
 from heedful.text.tokenizer import Tokenizer
+from heedful.text.translator import SMOOTHING
 from heedful.training.optimizer import make_optimizers
 
 GPT2 = "openai-community/gpt2"
@@ -77,7 +78,7 @@ def training(source: str, target: str) -> None:
     tokenizer = Tokenizer.learn(sides[0] + sides[1], config.vocabulary, sentences=True)
     config = replace(config, vocabulary=len(tokenizer))
     ours = heedful.Translator(fitting.new_network(config, 0), tokenizer)
-    task = TranslatingTask(ours, list(zip(*map(tokenizer.encode, sides), strict=True)), [])
+    task = TextTask(ours, list(zip(*map(tokenizer.encode, sides), strict=True)), [])
     batches, plain = shuffled_batches(task.lengths, 2048, 0, 0)[:_BATCHES], PlainTranslator(config)
 
     def plain_loss(batch: list[int]) -> Tensor:
@@ -150,7 +151,7 @@ def perplexity(path: str, name: str = GPT2, tokens: str = "16384") -> None:
     ids = model.stream_of([read_data(path)])[: int(tokens) + 1]
     print_row("Precision", "Tokens", "Perplexity")
     for precision in ("float32", "int8"):
-        figures = score_generator(heedful.load_model(model, precision=precision), ids, 0).figures
+        figures = score_generator(heedful.load_model(model, precision=precision), ids).figures
         print_row(precision, figures["tokens"], f"{figures['perplexity']:.2f}")
 
 

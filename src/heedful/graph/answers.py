@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+import logging
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -14,17 +15,61 @@ from heedful.graph.graphs import Graph
 from heedful.graph.layout import drawing_of
 from heedful.graph.links import with_candidates
 from heedful.graph.rows import GraphRow
-from heedful.records import Bottleneck, Edge, Explanation, Gaze, Pair, Prediction
+from heedful.records import Bottleneck, Edge, Error, Explanation, Gaze, Pair, Prediction
+from heedful.workers.pool import chunks_of
 
 if TYPE_CHECKING:
     from heedful.graph.model import Forecast, GraphModel
     from heedful.graph.targets import Target
 
-SUGGESTED_LINKS, _GAZES = 100, 3
-NO_PAIRS = "it lists no pairs, and no two unjoined nodes share a neighbour"
+ORDERS = ("score", "crossing", "resistance", "curvature")
+SUGGESTED_LINKS, MOST_DRAWN, _GAZES, _CHUNK = 100, 50, 3, 2048
+_NO_PAIRS = "it lists no pairs, and no two unjoined nodes share a neighbour"
 
 
-def predictions_of(model: GraphModel, rows: Sequence[GraphRow]) -> Iterator[list[Prediction]]:
+def predictions(model: GraphModel, rows: Iterable[GraphRow]) -> Iterator[Prediction | Error]:
+    for chunk in chunks_of((row.as_read_by(model) for row in rows), _CHUNK):
+        found = _predictions(model, [row for row in chunk if isinstance(row.graph, Graph)])
+        for row in chunk:
+            if isinstance(row.graph, HeedfulError):
+                yield row.error(row.graph)
+            elif said := next(found):
+                yield from said
+            else:
+                yield row.error(HeedfulError(_NO_PAIRS))
+
+
+def bottlenecks(
+    model: GraphModel | None, rows: Iterable[GraphRow], top: int, by: str, drawn: bool
+) -> Iterator[Bottleneck | Error]:
+    for row in rows:
+        try:
+            yield _bottleneck(row.number, row.as_read_by(model).usable(), top, by, model, drawn)
+        except HeedfulError as error:
+            yield row.error(error)
+
+
+def explanations(
+    model: GraphModel, rows: Iterable[GraphRow], node: int | str | None, drawn: bool
+) -> Iterator[Explanation | Error]:
+    for row in rows:
+        try:
+            yield _explanation(model, row.as_read_by(model), node, drawn)
+        except HeedfulError as error:
+            yield row.error(error)
+
+
+def chosen(rows: list[GraphRow], only: Collection[int], drawn: bool) -> list[GraphRow]:
+    if wrong := [index for index in only if not 0 <= index < len(rows)]:
+        raise HeedfulError(f"there is no graph {wrong[0]}; they are 0 to {len(rows) - 1:,}")
+    if drawn and not only and len(rows) > MOST_DRAWN:
+        message = "warning: only the first %d graphs are drawn; choose others with --only"
+        logging.getLogger("heedful").warning(message, MOST_DRAWN)
+        return rows[:MOST_DRAWN]
+    return [rows[index] for index in only] or rows
+
+
+def _predictions(model: GraphModel, rows: Sequence[GraphRow]) -> Iterator[list[Prediction]]:
     """For each row. Where a graph lists no pairs, a link model suggests the likeliest new links."""
     given, level = list(map(GraphRow.usable, rows)), model.goal.level
     graphs = [with_candidates(g) if level == "link" and g.pairs is None else g for g in given]
@@ -66,7 +111,7 @@ def _said(targets: Sequence[Target], forecasts: Sequence[Forecast], row: int) ->
     }
 
 
-def bottleneck_of(
+def _bottleneck(
     index: int, graph: Graph, top: int, by: str, model: GraphModel | None, drawn: bool
 ) -> Bottleneck:
     edges, resistance, crossing, far = measure(graph, top)
@@ -99,7 +144,7 @@ def bottleneck_of(
     )
 
 
-def explanation_of(
+def _explanation(
     model: GraphModel, row: GraphRow, node: int | str | None, drawn: bool
 ) -> Explanation:
     from heedful.graph import influence
@@ -109,12 +154,11 @@ def explanation_of(
     asked = [at for at, name in enumerate(names) if node is not None and str(name) == str(node)]
     if node is not None and not asked:
         raise HeedfulError(f"it has no node {node!r}")
-    (predictions,) = predictions_of(model, [row])
-    if not predictions:
-        raise HeedfulError(NO_PAIRS)
+    if not (said := next(_predictions(model, [row]))):
+        raise HeedfulError(_NO_PAIRS)
     at = asked[0] if asked and model.goal.level == "node" else 0
     if model.goal.level == "link":
-        ends = [names.index(end) for end in (predictions[0].source, predictions[0].target)]
+        ends = [names.index(end) for end in (said[0].source, said[0].target)]
         graph = replace(graph, pairs=np.array([[*ends, np.nan]]))
     batch = model.batch_of(graph)
     shares = influence.importance(model, batch, at)
@@ -130,7 +174,7 @@ def explanation_of(
     ]
     return Explanation(
         index=row.number,
-        prediction=predictions[at],
+        prediction=said[at],
         nodes=names,
         importance=_shares(shares),
         gazes=tuple(gazes),

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple, cast
+from collections.abc import Iterable, Mapping
+from itertools import zip_longest
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from heedful.api.models import ModelLike, load_model, of_type
 from heedful.files.errors import HeedfulError
-from heedful.graph.graphs import Dataset, Graph, GraphOptions
-from heedful.graph.readers import read_dataset, sources_in
+from heedful.graph.graphs import Graph, GraphOptions
+from heedful.graph.readers import is_path, read_dataset, sources_in
 from heedful.records import Error
 
 if TYPE_CHECKING:
@@ -22,6 +22,12 @@ class GraphRow(NamedTuple):
     number: int  # from 0
     line: int | None
     cells: Mapping[str, str] | None
+    has_classes: bool  # its format says that the labels are classes
+
+    def as_read_by(self, model: GraphModel | None) -> GraphRow:
+        """With the reason in place of a graph that the model cannot read."""
+        refusal = model.refusal(self.graph) if model and isinstance(self.graph, Graph) else None
+        return self._replace(graph=refusal or self.graph)
 
     def usable(self) -> Graph:
         if isinstance(self.graph, HeedfulError):
@@ -36,10 +42,6 @@ class GraphRow(NamedTuple):
             index=self.number,
             cells=self.cells,
         )
-
-
-def load_graph_model(model: ModelLike, device: str) -> GraphModel:
-    return cast("GraphModel", load_model(of_type(model, "graph"), device=device))
 
 
 def options_for(
@@ -61,26 +63,22 @@ def options_for(
     )
 
 
-def read_all(data: Any, options: GraphOptions) -> tuple[list[Dataset], list[Error]]:
+def read_rows(data: Any, options: GraphOptions) -> tuple[list[GraphRow], list[Error]]:
     """Of several inputs, those that cannot be read at all are errors. A lone one raises."""
-    datasets, errors = [], []
+    rows, errors = list[GraphRow](), list[Error]()
     for source in (sources := sources_in(data)):
         try:
-            datasets.append(read_dataset(source, options))
+            dataset = read_dataset(source, options)
         except HeedfulError as error:
-            path = error.path or (source if isinstance(source, str | os.PathLike) else "graphs")
+            path = error.path or (source if is_path(source) else "graphs")
             if len(sources) == 1:
                 raise HeedfulError(error.message, path) from error
             errors.append(Error(path=os.fspath(path), message=error.message))
-    return datasets, errors
+            continue
+        for graph, line, cells in zip_longest(dataset.graphs, dataset.lines, dataset.cells):
+            rows.append(GraphRow(graph, dataset.path, len(rows), line, cells, dataset.has_classes))
+    return rows, errors
 
 
-def rows_of(datasets: list[Dataset], model: GraphModel | None = None) -> Iterator[GraphRow]:
-    """A graph that the model cannot read comes as the reason."""
-    places = ((dataset, at) for dataset in datasets for at in range(len(dataset.graphs)))
-    for number, (dataset, at) in enumerate(places):
-        graph = dataset.graphs[at]
-        refusal = model.refusal(graph) if model and isinstance(graph, Graph) else None
-        line = dataset.lines[at] if dataset.lines else None
-        cells = dataset.cells[at] if dataset.cells else None
-        yield GraphRow(refusal or graph, dataset.path, number, line, cells)
+def graphs_of(rows: Iterable[GraphRow]) -> list[Graph]:
+    return [row.graph for row in rows if isinstance(row.graph, Graph)]

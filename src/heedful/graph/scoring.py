@@ -18,7 +18,7 @@ from heedful.graph.links import hide_links
 from heedful.graph.metrics import figures_of
 from heedful.graph.model import GraphModel
 from heedful.graph.network import GraphExample
-from heedful.graph.rows import GraphRow, options_for, read_all, rows_of
+from heedful.graph.rows import GraphRow, graphs_of, options_for, read_rows
 from heedful.records import Error, Metrics
 from heedful.runtime.choices import Choices
 
@@ -27,19 +27,17 @@ Parts = dict[str, list[GraphExample]]
 _COUNTED = {"graph": "graphs", "node": "nodes", "link": "pairs"}
 
 
-def evaluate_graphs(loaded: GraphModel, data: Any, choices: Choices) -> Iterator[Metrics | Error]:
-    if (split := choices.split) == "random":
+def evaluate_graphs(model: GraphModel, data: Any, choices: Choices) -> Iterator[Metrics | Error]:
+    if choices.split == "random":
         raise HeedfulError("a random split cannot be made again here; `train` printed its scores")
-    datasets, errors = read_all(
-        data, options_for(loaded, choices.column, choices.nodes, choices.encoding, choices.jobs)
-    )
-    splits.assign([graph for dataset in datasets for graph in dataset.graphs], split, loaded.names)
-    rows, rng = list(rows_of(datasets, loaded)), np.random.default_rng(1)
-    graphs = [row.graph for row in rows if isinstance(row.graph, Graph)]
-    splits.settle(graphs, loaded.goal.level)
-    if not loaded.trained_on:
+    options = options_for(model, choices.column, choices.nodes, choices.encoding, choices.jobs)
+    rows, errors = read_rows(data, options)
+    splits.assign([row.graph for row in rows], choices.split, model.names)
+    rows, rng = [row.as_read_by(model) for row in rows], np.random.default_rng(1)
+    splits.settle(graphs := graphs_of(rows), model.goal.level)
+    if not model.trained_on:
         _warn("this model does not know its training rows, so any that are here flatter it")
-    if loaded.goal.level == "link":
+    if model.goal.level == "link":
         if any(graph.pairs is None for graph in graphs):
             _warn("random edges are hidden and asked for; any it trained on flatter it")
         rows = [
@@ -48,14 +46,14 @@ def evaluate_graphs(loaded: GraphModel, data: Any, choices: Choices) -> Iterator
             else row
             for row in rows
         ]
-    parts = labelled(loaded, rows, errors, "all")
+    parts = labelled(model, rows, errors, "all")
     yield from errors
     if not parts:
-        names = ", ".join(target.name for target in loaded.goal.targets)
+        names = ", ".join(target.name for target in model.goal.targets)
         raise HeedfulError(
             f"there are no graphs with labels to evaluate: the model needs {names:.200}"
         )
-    yield from scores(loaded, parts, graphs, (*SPLITS, "all"))
+    yield from scores(model, parts, graphs, (*SPLITS, "all"))
 
 
 def labelled(

@@ -14,7 +14,7 @@ from heedful.graph import fitting, splits
 from heedful.graph.features import Schema
 from heedful.graph.graphs import CIP, Graph
 from heedful.graph.model import GraphModel
-from heedful.graph.rows import options_for, read_all, rows_of
+from heedful.graph.rows import options_for, read_rows
 from heedful.graph.scoring import hashes_in, labelled, scores
 from heedful.graph.targets import find_targets, learn_goal
 from heedful.graph.task import GraphTask
@@ -37,10 +37,8 @@ def train_on_graphs(job: Job, data: Any, choices: Choices) -> Trained:
         options = options._replace(canonical_tags=False)
     if base is None and (choices.fingerprints or (choices.fingerprints is None and not model_type)):
         options = options._replace(descriptors=True)
-    datasets, job.errors = read_all(data, options)
-    graphs = [graph for dataset in datasets for graph in dataset.graphs]
-    splits.assign(graphs, choices.split, [*choices.target, *options.names])
-    rows = list(rows_of(datasets))
+    rows, job.errors = read_rows(data, options)
+    splits.assign([row.graph for row in rows], choices.split, [*choices.target, *options.names])
     job.errors += [row.error(row.graph) for row in rows if isinstance(row.graph, HeedfulError)]
     if not (rows := [row for row in rows if isinstance(row.graph, Graph)]):
         raise job.too_little("a graph", 0)
@@ -54,12 +52,10 @@ def train_on_graphs(job: Job, data: Any, choices: Choices) -> Trained:
     )
     splits.settle(graphs_of(rows), level)
     rows = with_validation(job, rows, level)
-    kind = choices.kind or ("classes" if any(one.has_classes for one in datasets) else None)
+    kind = choices.kind or ("classes" if any(one.has_classes for one in rows) else None)
     recipe = _recipe(model_type, level, len(rows), choices)
     model = _model(job, recipe, graphs_of(rows), level, names, kind)
-    read = graphs_of(rows)
-    rows = [row._replace(graph=model.refusal(g) or g) for row, g in zip(rows, read, strict=True)]
-    parts = labelled(model, rows, job.errors, "train")
+    parts = labelled(model, [row.as_read_by(model) for row in rows], job.errors, "train")
     job.errors.sort(key=lambda error: error.index or 0)
     training, held_out = parts.get("train", []), parts.get("validation", [])
     if not training or not held_out:
@@ -74,7 +70,8 @@ def train_on_graphs(job: Job, data: Any, choices: Choices) -> Trained:
     job.follow(schedule, task, model.forecast, closing, Closing(20, 1, most=0.2))
     model.calibrate(held_out)
     model.trained_on |= hashes_in(training)
-    return Trained(model, f"{len(training):,} graphs", scores(model, parts, read, SPLITS[1:]))
+    metrics = scores(model, parts, graphs_of(rows), SPLITS[1:])
+    return Trained(model, f"{len(training):,} graphs", metrics)
 
 
 def _recipe(

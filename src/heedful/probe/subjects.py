@@ -15,7 +15,7 @@ from heedful.files.datasets import read_data
 from heedful.files.errors import HeedfulError
 from heedful.files.inputs import Input
 from heedful.graph.model import GraphModel
-from heedful.graph.rows import options_for, read_all, rows_of
+from heedful.graph.rows import options_for, read_rows
 from heedful.naming.features import Features
 from heedful.naming.namer import Namer
 from heedful.papers.paths.diffuser import DiffuserNamer
@@ -69,10 +69,10 @@ def text(model: TextModel, data: Any, focus: Focus) -> AuditedPass:
 
 
 def graph(model: GraphModel, data: Any, focus: Focus) -> AuditedPass:
-    rows = list(rows_of(read_all(data, options_for(model, None, None, None, None))[0], model))
+    rows, _ = read_rows(data, options_for(model, None, None, None, None))
     if not 0 <= (at := focus.at or 0) < len(rows):
         raise HeedfulError(f"there is no graph {at}; there are {len(rows):,}, from 0")
-    if isinstance(chosen := rows[at].graph, HeedfulError):
+    if isinstance(chosen := rows[at].as_read_by(model).graph, HeedfulError):
         raise HeedfulError(chosen.message, rows[at].path)
     if len(model.members) > 1:
         logging.getLogger("heedful").warning("warning: only the first network is audited")

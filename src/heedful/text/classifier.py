@@ -12,13 +12,13 @@ from torch.nn import functional
 
 from heedful.runtime.batching import sorted_batches
 from heedful.runtime.devices import infer
-from heedful.text.model import TextModel
+from heedful.text.model import BATCH_TOKENS, TextModel
 from heedful.text.network import TextNetwork
 from heedful.text.tokenizer import EncodedText
 
 Ranked = list[tuple[str, float]]
+Labelled = tuple[list[int], int]
 
-_BATCH_TOKENS = 2048
 _HIDDEN_SHARE = 0.15
 
 
@@ -44,11 +44,20 @@ class Classifier(TextModel):
     def refusal(self, ids: list[int]) -> str:
         return ""
 
+    def length(self, example: Labelled) -> float:
+        return len(example[0])
+
+    def loss(self, examples: Sequence[Labelled]) -> tuple[Tensor, int]:
+        texts, truth = zip(*examples, strict=True)
+        logits = self.network.label_logits(*self.padded(texts))
+        labels = torch.tensor(truth, device=logits.device)
+        return functional.cross_entropy(logits, labels, reduction="sum"), len(truth)
+
     def logits(self, texts: Sequence[list[int]]) -> Tensor:  # [texts, labels]
         def run(batch: list[int]) -> list[Tensor]:
             return list(self.network.label_logits(*self.padded([texts[i] for i in batch])).cpu())
 
-        return torch.stack(infer(run, sorted_batches(list(map(len, texts)), _BATCH_TOKENS)))
+        return torch.stack(infer(run, sorted_batches(list(map(len, texts)), BATCH_TOKENS)))
 
     def rank(self, texts: Sequence[list[int]], top: int) -> list[Ranked]:
         labels = self.network.config.labels
@@ -101,13 +110,12 @@ class MaskedWords(TextModel):
             rows = zip(words, best.values.tolist(), strict=True)
             return [list(zip(*row, strict=True)) for row in rows]
 
-        return infer(run, sorted_batches(list(map(len, texts)), _BATCH_TOKENS))
+        return infer(run, sorted_batches(list(map(len, texts)), BATCH_TOKENS))
 
-    def loss(
-        self, texts: Sequence[list[int]], random: torch.Generator | None = None
-    ) -> tuple[Tensor, int]:
+    def loss(self, examples: Sequence[list[int]]) -> tuple[Tensor, int]:
         """BERT's recipe: of the chosen tokens, 80% are masked, 10% replaced and 10% left."""
-        ids, visible = self.padded(texts)
+        ids, visible = self.padded(examples)
+        random = None if self.network.training else torch.Generator()  # each score hides the same
         choice, fate, word = torch.rand(3, *ids.shape, generator=random).to(ids.device)
         is_word = visible & functional.pad(visible[:, 2:], (1, 1))  # not the marks at the ends
         choice = choice.masked_fill(~is_word, 2)

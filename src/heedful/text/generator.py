@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
 from operator import eq
+from typing import Any
 
 import numpy as np
 import torch
@@ -55,9 +56,12 @@ class Generator(TextModel):
             parts += self.tokenizer.encode(_PASSAGE.findall(text), marks=False)
         return np.concatenate([np.array(part, np.int32) for part in parts or [[]]])
 
-    def loss(self, windows: Sequence[Sequence[int]]) -> tuple[Tensor, int]:
+    def length(self, example: Sequence[int]) -> float:
+        return len(example) - 1
+
+    def loss(self, examples: Sequence[Any]) -> tuple[Tensor, int]:
         """Of every token but each window's first."""
-        ids, is_token = self.padded(windows)
+        ids, is_token = self.padded(examples)
         return self.network.next_word_loss(self.network.decode(ids[:, :-1]), ids, is_token)
 
     def continuation(self, prompt: list[int], most: int, decoding: Decoding) -> Iterator[int]:
@@ -95,3 +99,8 @@ class Generator(TextModel):
             length_penalty=decoding.length_penalty,
         )
         yield from best.tokens
+
+
+def windows(start: int, stop: int, size: int) -> list[slice]:
+    """On a stream of ids. Each overlaps the last by one id, which it reads and does not predict."""
+    return [slice(at, min(at + size + 1, stop)) for at in range(max(start - 1, 0), stop - 1, size)]

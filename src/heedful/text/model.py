@@ -16,11 +16,13 @@ from torch import Tensor, nn
 from heedful.files.errors import HeedfulError
 from heedful.nn.int8 import Int8Linear, quantize
 from heedful.runtime import folder
+from heedful.runtime.batching import sorted_batches
 from heedful.runtime.model import StoredModel
 from heedful.text.network import TextConfig, TextNetwork
 from heedful.text.plain import plain
 from heedful.text.tokenizer import EncodedText, Tokenizer
 
+BATCH_TOKENS = 2048
 # Ordinary text, on which int8 measures the size of each layer's inputs.
 _SAMPLE = (
     "The ferry left at 6:45, an hour before sunrise. Most of its 300 passengers were asleep, "
@@ -114,6 +116,20 @@ class TextModel(StoredModel):
         ids = np.zeros(visible.shape, np.int64)
         ids[visible] = np.concatenate(sequences)
         return torch.from_numpy(ids).to(self.device), torch.from_numpy(visible).to(self.device)
+
+    def length(self, example: Any) -> float:
+        """What batches are sorted and filled by."""
+        return len(example)
+
+    def loss(self, examples: Sequence[Any]) -> tuple[Tensor, int]:
+        """Its sum, and how many terms that has."""
+        raise NotImplementedError
+
+    @torch.no_grad()
+    def total_loss(self, examples: Sequence[Any]) -> tuple[float, int]:
+        batches = sorted_batches(list(map(self.length, examples)), BATCH_TOKENS)
+        losses = [self.loss([examples[index] for index in batch]) for batch in batches]
+        return sum(float(loss) for loss, _ in losses), sum(count for _, count in losses)
 
     def read(self, ids: Sequence[int], said: Sequence[int] | None = None) -> Tensor:
         """One pass of every stack over a text. A decoder beside an encoder reads `said`."""

@@ -18,12 +18,11 @@ from heedful.runtime.choices import Choices, one_target
 from heedful.text.classifier import Classifier, MaskedWords
 from heedful.text.corpus import Line, TextOptions, read_examples, read_parallel, splits_of_files
 from heedful.text.decoding import Decoding
-from heedful.text.generator import Generator
+from heedful.text.generator import Generator, windows
 from heedful.text.metrics import corpus_bleu, label_figures
 from heedful.text.model import TextModel
 from heedful.text.plain import plain
 from heedful.text.splits import without_repeats
-from heedful.text.tasks import GeneratingTask, MaskingTask, TranslatingTask
 from heedful.text.translator import Translator
 
 Item = TypeVar("Item")
@@ -45,7 +44,7 @@ def evaluate_text(
         texts = [(s, read_data(p, options.encoding)) for s, p in zip(splits, paths, strict=True)]
         training = [text for split, text in texts if split == "train"]
         yield from by_split(
-            lambda some: score_generator(model, model.stream_of(some), 0),
+            lambda some: score_generator(model, model.stream_of(some)),
             (
                 (split, left)
                 for split, text in texts
@@ -90,19 +89,17 @@ def score_translator(translator: Translator, pairs: Sequence[tuple[Line, Line]])
     sources, targets = ([plain(line.text) for line in side] for side in zip(*pairs, strict=True))
     read, wanted = map(translator.ids_of, (sources, targets))
     said = [translator.line_of(ids) for ids in translator.translate(read, Decoding())]
-    loss, count = TranslatingTask(translator, [], []).total_loss(
-        list(zip(read, wanted, strict=True))
-    )
+    loss, count = translator.total_loss(list(zip(read, wanted, strict=True)))
     figures = {"loss": round(loss / count, 4), "bleu": round(corpus_bleu(said, targets), 2)}
     return Metrics(figures={"sentences": len(pairs), **figures})
 
 
-def score_generator(generator: Generator, ids: np.ndarray, start: int) -> Metrics:
-    """Of the ids from `start`, in windows that follow one another."""
-    task = GeneratingTask(generator, ids, start, min(generator.context, LONGEST_WINDOW))
-    _need(task.held_out, "tokens")
-    loss, count = task.total_loss(task.held_out)
-    characters = len(generator.tokenizer.decode(ids[max(start, 1) :].tolist()))
+def score_generator(generator: Generator, ids: np.ndarray) -> Metrics:
+    """In windows that follow one another."""
+    parts = [ids[one] for one in windows(0, len(ids), min(generator.context, LONGEST_WINDOW))]
+    _need(parts, "tokens")
+    loss, count = generator.total_loss(parts)
+    characters = len(generator.tokenizer.decode(ids[1:].tolist()))
     per_character = {"nats_per_character": round(loss / max(characters, 1), 4)}
     return Metrics(figures=_loss_figures(loss, count) | per_character)
 
@@ -110,7 +107,7 @@ def score_generator(generator: Generator, ids: np.ndarray, start: int) -> Metric
 def score_masked(model: MaskedWords, lines: Sequence[Line]) -> Metrics:
     texts = model.ids_of([line.text for line in lines])
     _need(texts, "texts")
-    return Metrics(figures=_loss_figures(*MaskingTask(model, [], []).total_loss(texts)))
+    return Metrics(figures=_loss_figures(*model.total_loss(texts)))
 
 
 def score_classifier(classifier: Classifier, lines: Sequence[Line]) -> Metrics:

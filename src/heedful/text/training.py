@@ -76,7 +76,7 @@ class _Trainer:
             _log.warning("warning: %d pairs are over %d tokens, and left out", long, model.context)
         if not whole:
             raise HeedfulError(f"every line is longer than {model.context} tokens; split them")
-        task = tasks.TranslatingTask(model, whole, [(a.ids, b.ids) for a, b in encoded(held_out)])
+        task = tasks.TextTask(model, whole, [(a.ids, b.ids) for a, b in encoded(held_out)])
         if self.job.minutes:  # translating them must not take much of a short run
             most = round(10 + _TRANSLATED_A_MINUTE * self.job.minutes)
             held_out, test = held_out[:most], test[:most]
@@ -103,12 +103,12 @@ class _Trainer:
         streams = [model.stream_of(list(filter(None, part))) for part in (training, watched)]
         ids, trained = np.concatenate(streams), len(streams[0])
         task = tasks.GeneratingTask(model, ids, trained, min(model.context, _ADAPTING_WINDOW))
-        self._run(task, task.total_loss, task.held_out)
+        self._run(task, model.total_loss, task.held_out)
 
         def score(some: list[str]) -> Metrics:
             if not some:
                 return Metrics(figures={"tokens": 0, "loss": None, "perplexity": None})
-            return scores.score_generator(model, model.stream_of(some), 0)
+            return scores.score_generator(model, model.stream_of(some))
 
         test = without_repeats(test, training)
         return Trained(model, f"{trained:,} tokens", _scores(score, held_out, test))
@@ -118,8 +118,8 @@ class _Trainer:
         self.job.errors += errors
         training, held_out, test = self._split(lines, lambda line: line, "lines")
         model = self._model(MaskedWords, (line.text for line in training))
-        task = tasks.MaskingTask(model, _ids(model, training), _ids(model, held_out))
-        self._run(task, task.total_loss, task.held_out)
+        task = tasks.TextTask(model, _ids(model, training), _ids(model, held_out))
+        self._run(task, model.total_loss, task.held_out)
         score = partial(scores.score_masked, model)
         return Trained(model, f"{len(training):,} lines", _scores(score, held_out, test))
 
@@ -175,7 +175,7 @@ class _Trainer:
 
     def _run(
         self,
-        task: tasks.TextTask[Any, Any],
+        task: tasks.TextTask,
         predict: Callable[[Sequence[Item]], object],
         held_out: Sequence[Item],
         **closing: Any,

@@ -17,7 +17,7 @@ from heedful.text.model import TextModel
 
 Pair = tuple[list[int], list[int]]
 
-BEAMS = 5
+BEAMS, SMOOTHING = 5, 0.1
 _BATCH_TOKENS = 4096  # of the source, times the beams
 
 
@@ -26,8 +26,14 @@ class Translator(TextModel):
 
     model_type = "translator"
 
-    def loss(self, pairs: Sequence[Pair], smoothing: float = 0.0) -> tuple[Tensor, int]:
-        sources, targets = zip(*pairs, strict=True)
+    def length(self, example: Pair) -> float:
+        """Sorted by both sides, a batch has almost no padding on either."""
+        source, target = map(len, example)
+        return max(source, target) + (source - target) / (source + target) / 2
+
+    def loss(self, examples: Sequence[Pair]) -> tuple[Tensor, int]:
+        smoothing = SMOOTHING if self.network.training else 0.0
+        sources, targets = zip(*examples, strict=True)
         (source, visible), (target, is_token) = self.padded(sources), self.padded(targets)
         states = self.network.decode(target[:, :-1], self.network.encode(source, visible), visible)
         return self.network.next_word_loss(states, target, is_token, smoothing)
