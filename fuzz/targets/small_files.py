@@ -8,11 +8,11 @@ from pathlib import Path
 import numpy as np
 
 from fuzz.saving import saved
-from heedful.api.baseline import Baseline
 from heedful.files.discovery import discover
 from heedful.graph import splits
 from heedful.graph.graphs import Graph
 from heedful.papers.paths.extracted import open_extracted
+from heedful.pipeline.baseline import Baseline
 
 
 def _extracted(file: Path) -> object:

@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 import heedful
-from heedful.api import naming
 from heedful.files.cache import ResultCache
+from heedful.pipeline import naming
 from tests.binary.conftest import build  # noqa: F401 (a fixture)
 from tests.conftest import COMMAND
 

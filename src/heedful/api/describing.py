@@ -11,10 +11,10 @@ from heedful.api.models import ModelLike, load_describer
 from heedful.files.errors import HeedfulError
 from heedful.files.inputs import Input, Paths
 from heedful.naming.words import split_words
-from heedful.pipeline.presenting import excerpt_with, word_evidence
 from heedful.pipeline.sources import Sources
 from heedful.records import Description, Error, Metrics
 from heedful.runtime.choices import Choices
+from heedful.source.answers import excerpt_with, word_evidence
 from heedful.source.describing.reader import DescriberInput, reading_functions
 from heedful.source.describing.scores import SentenceTally
 from heedful.source.describing.summaries import doc_comment, sentence

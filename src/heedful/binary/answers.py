@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from heedful.binary.labels import STARTUP
-from heedful.binary.program import Program, Routine
-from heedful.naming.metrics import shared_words
+from heedful.binary.program import LANGUAGE, Program, Routine
+from heedful.naming.metrics import Outcome, shared_words
+from heedful.naming.scoring import Case, falling, is_confident
 from heedful.naming.words import Words, split_words
-from heedful.records import Evidence
+from heedful.records import Evidence, Excerpt, Function, Suggestion
 
 RECOGNISED, OWN_WORDS, DECODED, ENTRY = "recognised", "own words", "decoded", "entry point"
+_EVIDENCE_SHOWN = 12
 
 
 class Guess(NamedTuple):
@@ -24,6 +27,43 @@ class Guess(NamedTuple):
 class Answer(NamedTuple):
     guesses: list[Guess]  # best first
     evidence: list[Evidence]  # every call site in order, then the rest
+
+
+class NamedRoutine(NamedTuple):
+    path: str
+    program: Program
+    routine: Routine
+    answer: Answer
+    threshold: float | None
+
+    def case(self) -> Case | None:
+        if not is_scored(self.program, self.routine):
+            return None
+        best, labels = self.answer.guesses[0], self.program.labels[self.routine.address]
+        outcome = Outcome(best.words, true_words(labels, best.words), best.confidence)
+        return Case(LANGUAGE, outcome, self.threshold)
+
+    def record(self, excerpts: bool) -> Function:
+        path, program, routine, (guesses, evidence), threshold = self
+        evidence = [replace(one, weight=round(one.weight, 3)) for one in evidence]
+        calls = tuple(one for one in evidence if one.address is not None)
+        # Call sites are shown even where they drew no attention, while there is room.
+        worth_showing = (one for one in evidence if one.address is not None or one.weight >= 0.02)
+        confidences = falling(guess.confidence for guess in guesses)
+        return Function(
+            path=path,
+            language=LANGUAGE,
+            name=program.symbols.get(routine.address),
+            address=routine.address,
+            size=routine.size,
+            suggestions=tuple(
+                Suggestion(name=guess.name, words=guess.words, confidence=p, reason=guess.reason)
+                for guess, p in zip(guesses, confidences, strict=True)
+            ),
+            confident=is_confident(guesses[0].confidence, threshold) and not routine.is_fragment,
+            evidence=tuple(sorted(worth_showing, key=lambda one: -one.weight)[:_EVIDENCE_SHOWN]),
+            excerpt=Excerpt(attention=calls) if excerpts else None,
+        )
 
 
 def label_of(program: Program, routine: Routine) -> str | None:

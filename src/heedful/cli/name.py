@@ -100,8 +100,8 @@ def name(
 def _with_symbols(
     path: str, out: str, settings: dict[str, Any], quiet: bool
 ) -> list[heedful.Function | heedful.Error]:
-    from heedful.api.symbols import is_copy
     from heedful.pipeline.outputs import check_output
+    from heedful.pipeline.symbols import is_copy
 
     check_output(out, paths_besides("write_symbols"), partial(is_copy, path))
     records = list(heedful.name(path, **settings))

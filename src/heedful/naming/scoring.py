@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from itertools import accumulate
 from statistics import mean
 from typing import NamedTuple
 
@@ -21,6 +22,11 @@ class Case(NamedTuple):
 
 def is_confident(confidence: float, threshold: float | None) -> bool:
     return threshold is not None and round(confidence, 3) >= threshold
+
+
+def falling(confidences: Iterable[float]) -> list[float]:
+    """A shorter runner-up may be surer, but a ranked list reads best with falling figures."""
+    return list(accumulate((round(confidence, 3) for confidence in confidences), min))
 
 
 def score(cases: Iterable[Case | Error]) -> Iterator[Metrics | Error]:

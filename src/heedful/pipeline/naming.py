@@ -1,35 +1,52 @@
-"""Files in, predictions out, in order: workers read while this process runs the models."""
+"""Files in, records out, in order: workers read while this process runs the models."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from functools import partial
+from typing import NamedTuple, TypeAlias
 
-from heedful.binary.answers import Answer
-from heedful.binary.program import Program, Routine
+from heedful.binary.answers import NamedRoutine
 from heedful.files.errors import HeedfulError
+from heedful.files.inputs import Input
 from heedful.pipeline.namers import Namers
-from heedful.pipeline.reading import Reading
-from heedful.records import Error
-from heedful.source.reading.reader import SourceFunction
+from heedful.pipeline.reading import Options, Reading, reading
+from heedful.records import Error, Function, Unparsed
+from heedful.source.answers import NamedFunction
+from heedful.source.reading.inputs import unparsed_in
+from heedful.workers.executor import executor_for
+from heedful.workers.reading import in_chunks
 
-if TYPE_CHECKING:
-    from heedful.naming.model import NamePrediction
+Named: TypeAlias = list[Function | Unparsed] | Error  # one file's records
 
 
-class NamedFunction(NamedTuple):
-    path: str
-    function: SourceFunction
-    prediction: NamePrediction
+class Request(NamedTuple):
+    """With the model, all that a file's records depend on."""
+
+    top: int
+    context: bool
     threshold: float | None
+    excerpts: bool
+    device: str
+    only_misleading: bool
 
 
-class NamedRoutine(NamedTuple):
-    path: str
-    program: Program
-    routine: Routine
-    answer: Answer
-    threshold: float | None
+def name_files(
+    inputs: Iterable[Input],
+    models: Namers,
+    request: Request,
+    jobs: int | None,
+    scheduler: str | None,
+) -> Generator[Named, None, None]:
+    options = Options(request.context, request.excerpts, evidence=True, warn=False)
+    with (
+        executor_for(jobs, scheduler) as executor,
+        reading(inputs, options.for_type(models.kind), executor) as files,
+    ):
+        if not executor.is_remote:
+            models.asked_for()  # loading is slow, so do it while the workers read
+        for chunk in executor.run(partial(_name_chunk, models, request), in_chunks(files)):
+            yield from chunk
 
 
 def predictions(
@@ -58,3 +75,33 @@ def predictions(
         else:
             answers = zip(content.routines, models.binary.name(content, top, evidence), strict=True)
             yield [NamedRoutine(path, content, *both, models.binary.threshold) for both in answers]
+
+
+def _name_chunk(models: Namers, request: Request, files: list[Reading]) -> list[Named]:
+    # To check, the beam keeps its usual width, so that `top` cannot change what is found.
+    is_check, top = request.only_misleading, 1 if request.only_misleading else request.top
+    named = predictions(files, models, top=top, evidence=True, misfit=is_check)
+    return [
+        file
+        if isinstance(file, Error)
+        else [
+            *unparsed_in(*read),
+            *(_record(one, request) for one in file if not is_check or _misleads(one, models)),
+        ]
+        for read, file in zip(files, named, strict=True)
+    ]
+
+
+def _misleads(found: NamedFunction | NamedRoutine, models: Namers) -> bool:
+    if (limit := models.source.calibration.misleading_from) is None:
+        raise HeedfulError("this model was trained on too few functions to judge names")
+    assert isinstance(found, NamedFunction)
+    return found.prediction.misfit >= limit and not found.function.is_ignored
+
+
+def _record(found: NamedFunction | NamedRoutine, request: Request) -> Function:
+    if request.threshold is not None:
+        found = found._replace(threshold=request.threshold)
+    if isinstance(found, NamedFunction):
+        return found.record(request.top)
+    return found.record(request.excerpts)

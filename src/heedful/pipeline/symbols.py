@@ -1,4 +1,4 @@
-"""`write_symbols`."""
+"""A copy of an executable that has the suggested names as symbols."""
 
 from __future__ import annotations
 
