@@ -6,6 +6,7 @@ Run it after changing one of them, or a size that `train` makes. It needs the ex
 from __future__ import annotations
 
 import inspect
+import json
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -22,6 +23,7 @@ from heedful.naming.vocabulary import SPECIAL, Vocabulary
 from heedful.nn.attention import recorded_attention
 from heedful.pipeline.reading import Options, read_input
 from heedful.runtime.exported import GRAPHS, STAGES, WEIGHT, ExportedModel
+from heedful.runtime.folder import WEIGHTS
 from heedful.source.completing.completer import Completer
 from heedful.source.completing.documents import Document
 from heedful.source.completing.fitting import SHAPE
@@ -105,7 +107,7 @@ class Stage(nn.Module):
             return torch.func.functional_call(self.hidden[0], weights, tuple(arguments))
 
 
-def export(model: ExportedModel, stage: str, arguments: list[Tensor]) -> bytes:
+def export(model: ExportedModel, stage: str, arguments: list[Tensor]) -> None:
     network, open_axis = model.network.eval(), torch.export.Dim.DYNAMIC
     names = list(inspect.signature(getattr(network, stage)).parameters)
     weights = {name: one.detach() for name, one in network.named_parameters()}
@@ -125,16 +127,23 @@ def export(model: ExportedModel, stage: str, arguments: list[Tensor]) -> bytes:
     ).model_proto
 
     graph, used = onnx.graph, {name for node in onnx.graph.node for name in node.input}
+    shapes = {}
     for one in graph.input[len(names) :]:
-        if one.name not in used:
+        name = one.name.removeprefix(WEIGHT)
+        rows, *rest = weights[name].shape
+        if one.name in used:
+            shapes[name] = [by_size.get(rows, rows), *rest]
+        if one.name not in used or rows not in by_size:
             graph.input.remove(one)
-        elif size := by_size.get(len(weights[one.name.removeprefix(WEIGHT)])):
-            one.type.tensor_type.shape.dim[0].dim_param = size
-    for part in (graph, *graph.node, *graph.input, *graph.output, *graph.value_info):
+        if one.name in used and rows not in by_size:  # a constant, whose values are elsewhere
+            constant = graph.initializer.add(name=one.name, dims=shapes[name])
+            constant.data_type, constant.data_location = constant.FLOAT, constant.EXTERNAL
+            constant.external_data.add(key="location", value=WEIGHTS)
+    for part in (graph, *graph.node, *graph.input, *graph.output, *graph.initializer):
         part.ClearField("metadata_props")  # it has the exporting machine's paths
-    for one in graph.initializer:
-        one.ClearField("metadata_props")
-    return onnx.SerializeToString()
+    graph.ClearField("value_info")
+    model.graph(stage).write_bytes(onnx.SerializeToString())
+    model.graph(stage).with_suffix(".json").write_text(json.dumps(shapes) + "\n")
 
 
 def _is_fixed(name: str, tensor: Tensor, axis: int) -> bool:
@@ -143,12 +152,12 @@ def _is_fixed(name: str, tensor: Tensor, axis: int) -> bool:
 
 
 def main() -> None:
-    for old in GRAPHS.glob("*.onnx"):
+    for old in GRAPHS.iterdir():
         old.unlink()
     for model in models():
         arguments = sample_inputs(model)
         for stage in STAGES:
-            model.graph(stage).write_bytes(export(model, stage, arguments[stage]))
+            export(model, stage, arguments[stage])
             print(model.graph(stage).name)
 
 

@@ -60,7 +60,7 @@ def test_a_graph_computes_what_its_network_does(name):
 
 def test_the_graphs_are_those_of_the_recipe_and_hold_no_weights_or_paths():
     wanted = {model.graph(stage) for model in MODELS.values() for stage in STAGES}
-    assert set(GRAPHS.iterdir()) == wanted
+    assert set(GRAPHS.iterdir()) == wanted | {graph.with_suffix(".json") for graph in wanted}
     for graph in map(type(GRAPHS).read_bytes, wanted):
         assert len(graph) < 60_000 and b".py" not in graph
 

@@ -26,6 +26,8 @@ class Encoded:
         self.words = batch.words
         self.context = [memory, batch.words, batch.links, keys_and_values]
         self.no_past = keys_and_values[..., :0, :]
+        # For each function: all that cross-attention read, up to the word after these choices.
+        self.read: list[dict[tuple[int, ...], np.ndarray]] = [{} for _ in features]
 
     def search(
         self, stepper: WordStepper, beams: int, max_words: int
@@ -45,16 +47,15 @@ class Encoded:
         return chosen.sum(1, where=said[:, 1:] != PAD)
 
     def attention(self, texts: Sequence[Words]) -> np.ndarray:  # [batch, length - 1]
-        """The share of each word of the functions in saying these.
+        """The share of each word of the functions in saying texts that a search has found.
 
         A copied word counts for its position; any word, for what cross-attention read.
         """
         said = make_choices(texts, self.features, self.vocabulary)
-        _, read, _ = self.model.run("step", *self.context, self.no_past, said[:, None, :-2])
-        words = said[:, 1:-1, None]
-        is_copied = words - self.vocabulary.sayable == np.arange(read.shape[-1])
-        shares = read + is_copied / 2
-        total = shares.sum(1, where=(words != PAD) & (words != END))[:, 1:]  # not the traits
+        rows = zip(self.read, said.tolist(), texts, strict=True)
+        total = np.array([read[tuple(choices[: len(text)])] for read, choices, text in rows])
+        copies = said[..., None] - self.vocabulary.sayable == np.arange(total.shape[1])
+        total = (total + copies.sum(1) / 2)[:, 1:]  # not the traits
         return total / total.sum(-1, keepdims=True).clip(min=1e-9)
 
 
@@ -63,14 +64,20 @@ class WordStepper:
 
     def __init__(self, encoded: Encoded) -> None:
         self.model, self.context, self.past = encoded.model, encoded.context, encoded.no_past
+        self.read, self.so_far = encoded.read, np.zeros(encoded.words.shape, np.float32)
 
     def next_log_probs(self, tokens: np.ndarray) -> np.ndarray:
-        log_probs, _, self.past = self.model.run("step", *self.context, self.past, tokens)
+        log_probs, attention, self.past = self.model.run("step", *self.context, self.past, tokens)
+        attention += self.so_far.reshape(attention.shape)
+        for read, beams, rows in zip(self.read, tokens.tolist(), attention, strict=True):
+            read.update(zip(map(tuple, beams), rows, strict=True))
+        self.so_far = attention.reshape(-1, attention.shape[-1])
         # After the softmax, so that doubt about an unknown word still lowers the others.
         log_probs[..., [UNKNOWN, START, MASKED, *[END] * (tokens.shape[-1] == 1)]] = -math.inf
         return log_probs[:, :, -1]
 
     def select(self, rows: np.ndarray, examples: np.ndarray | None) -> None:
-        self.past = self.past[rows]
+        self.past, self.so_far = self.past[rows], self.so_far[rows]
         if examples is not None:
             self.context = [part[examples] for part in self.context]
+            self.read = [self.read[example] for example in examples.tolist()]

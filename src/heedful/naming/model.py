@@ -20,7 +20,7 @@ Input = TypeVar("Input")
 BEAMS = 4
 # On held-out code. It leaves room for projects that are less like the training ones.
 _CONFIDENT_PRECISION = 0.88
-_BATCH_TOKENS = 3072
+_BATCH_TOKENS = 2048
 
 
 class NamePrediction(NamedTuple):

@@ -1,12 +1,14 @@
 """Models that answer without torch.
 
 `graphs/` has the `encode` and the `step` of each network in `nn/`, for every size that `train`
-makes. A graph holds no weights, and takes them as inputs, so a model folder needs no graph.
+makes. A graph holds no weights: a JSON file beside it lists those that a model must supply. So a
+model folder needs no graph, and a user's folder cannot bring one.
 """
 
 from __future__ import annotations
 
 import hashlib
+import json
 from abc import abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import astuple, replace
@@ -26,7 +28,7 @@ if TYPE_CHECKING:
 
 GRAPHS = Path(__file__).with_name("graphs")
 STAGES = ("encode", "step")
-WEIGHT = "weights/"  # begins the name of an input that is one
+WEIGHT = "weights/"  # begins a graph's name for one
 
 
 class ExportedModel(StoredModel):
@@ -39,6 +41,7 @@ class ExportedModel(StoredModel):
     architecture: str  # models that share a network share its graphs
     config: TransformerConfig
     _arrays: dict[str, np.ndarray] | None = None
+    _graphs: dict[str, _Graph]
 
     @abstractmethod
     def sizes(self) -> dict[str, int]:
@@ -83,12 +86,15 @@ class ExportedModel(StoredModel):
         if not self.graph("encode").exists():
             self.network.eval()
             return
-        sizes = self.sizes()
+        self._graphs, sizes = {}, self.sizes()
         for stage in STAGES:
-            for name, shape in _Graph.at(self.graph(stage)).weights.items():
+            for name, shape in _shapes_for(self.graph(stage)).items():
                 wanted, found = tuple(sizes.get(size, size) for size in shape), weights[name]
                 if found.shape != wanted or found.dtype.kind != "f":
                     raise ValueError(f"{name} is {found.dtype}{found.shape}, not float{wanted}")
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_graphs": {}}  # a copy, or a cluster's worker, starts its own
 
     def weights(self) -> dict[str, np.ndarray]:
         return super().weights() if self.is_in_torch or not self._arrays else self._arrays
@@ -112,7 +118,9 @@ class ExportedModel(StoredModel):
 
             with answering(self.network):
                 return [one.numpy(force=True) for one in self.run_to_train(stage, *arrays)]
-        return _Graph.at(self.graph(stage)).run(arrays, self.weights())
+        if stage not in self._graphs:
+            self._graphs[stage] = _Graph(self.graph(stage), self.weights())
+        return self._graphs[stage].run(arrays)
 
     def run_to_train(self, stage: str, *arrays: Any) -> Sequence[torch.Tensor]:
         from heedful.runtime.devices import tensors_for
@@ -126,29 +134,26 @@ def _shape_name(config: TransformerConfig) -> str:
     return f"{config.width}-{hashlib.sha256(shape.encode()).hexdigest()[:6]}"
 
 
+def _shapes_for(graph: Path) -> dict[str, list[Any]]:
+    """Of the weights that it needs. A size that depends on the vocabulary is given by name."""
+    return json.loads(graph.with_suffix(".json").read_bytes())
+
+
 class _Graph:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, weights: Mapping[str, np.ndarray]) -> None:
         import onnxruntime
 
+        # A weight of a fixed shape becomes a constant, which the runtime lays out for speed.
+        constants, self._tables = {}, {}
+        for name, shape in _shapes_for(path).items():
+            value = onnxruntime.OrtValue.ortvalue_from_numpy(weights[name])
+            (self._tables if isinstance(shape[0], str) else constants)[WEIGHT + name] = value
         options = onnxruntime.SessionOptions()
+        options.add_external_initializers(list(constants), list(constants.values()))
         options.intra_op_num_threads = 1  # each core takes a batch of its own
         options.enable_mem_pattern = False  # no two batches have the same shape
         self._session = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
-        shapes = {one.name: one.shape for one in self._session.get_inputs()}
-        self._names = list(shapes)
-        self.weights = {
-            name.removeprefix(WEIGHT): shape
-            for name, shape in shapes.items()
-            if name.startswith(WEIGHT)
-        }
+        self._names = [one.name for one in self._session.get_inputs()]
 
-    @staticmethod
-    @cache
-    def at(path: Path) -> _Graph:
-        return _Graph(path)
-
-    def run(
-        self, arrays: Sequence[np.ndarray], weights: Mapping[str, np.ndarray]
-    ) -> list[np.ndarray]:
-        inputs = (*arrays, *map(weights.__getitem__, self.weights))
-        return self._session.run(None, dict(zip(self._names, inputs, strict=True)))
+    def run(self, arrays: Sequence[np.ndarray]) -> list[np.ndarray]:
+        return self._session.run(None, dict(zip(self._names, arrays, strict=False)) | self._tables)
