@@ -19,6 +19,7 @@ from heedful.binary.formats import elf
 from heedful.binary.reader import read_program
 from heedful.naming.metrics import Tally, percent
 from heedful.naming.words import split_words
+from heedful.papers.nero.paths import sample_calls
 from recipes.binary_namer import corpus
 
 NO_TABLES = ["-R", ".eh_frame", "-R", ".eh_frame_hdr"]
@@ -57,7 +58,9 @@ def tally(files: list[Path], model: object, known: set[str]) -> dict[str, Tally]
     seen = set()
     for file in files:
         program = read_program(
-            file.read_bytes(), labelled=True, paths=isinstance(model, heedful.Nero)
+            file.read_bytes(),
+            labelled=True,
+            paths=sample_calls if isinstance(model, heedful.Nero) else None,
         )
         nearest = nearest_names(model, program)
         for routine, ((best,), _), neighbour in zip(

@@ -22,6 +22,7 @@ from benchmarks.relations import related, with_relations
 from heedful.cli.tuning import tune_process
 from heedful.files.inputs import Input
 from heedful.naming.metrics import Tally
+from heedful.papers.paths.extractor import extractor
 from heedful.runtime.choices import Choices
 from heedful.runtime.devices import choose_device
 from heedful.source import training as training
@@ -45,10 +46,10 @@ FILES_A_PROJECT = 500
 
 def read(system: str, item: Input) -> list[SourceFunction]:
     (model_type, context), content = SYSTEMS[system], source_of(item)
-    scheme = None if model_type == "namer" else model_type
-    functions = read_source(item.path, content, context, scheme=scheme)
+    extract = None if model_type == "namer" else extractor(model_type)
+    functions = read_source(item.path, content, context, extractor=extract)
     if system == "namer-body-relations":
-        paths = read_source(item.path, content, scheme="code2seq")
+        paths = read_source(item.path, content, extractor=extractor("code2seq"))
         pairs = zip(functions, paths, strict=True)
         return [f._replace(features=with_relations(f.features, p.contexts)) for f, p in pairs]
     return functions

@@ -16,7 +16,7 @@ from heedful.naming.namer import Namer
 from heedful.nn.inputs import LINK_BITS
 from heedful.nn.pointer_network import NamerNetwork
 from heedful.nn.relations import RelationBias
-from heedful.source.reading.paths import Contexts
+from heedful.source.reading.contexts import Contexts
 
 _KINDS, _LINK_MASK = 1 << (8 - LINK_BITS), (1 << LINK_BITS) - 1
 

@@ -15,6 +15,7 @@ from heedful.binary.formats.headers import read_headers, stripped, with_section_
 from heedful.binary.formats.symbols import Symbol, with_symbols
 from heedful.binary.program import call_text
 from heedful.binary.reader import read_program
+from heedful.papers.nero.paths import sample_calls
 
 SOURCE = Path(__file__).parents[2] / "tests/binary/program.c"
 COMPACT = "-Wl,-z,noseparate-code,-z,max-page-size=16,-z,common-page-size=16"
@@ -54,7 +55,7 @@ def damaged(data: bytes) -> bytes:
 
 def read(data: bytes) -> object:
     content = damaged(data)
-    program = read_program(content, paths=True)
+    program = read_program(content, paths=sample_calls)
     calls = [call_text(site, program.symbols) for one in program.routines for site in one.calls]
     names = [Symbol("named", one.address, one.size) for one in program.routines]
     if not read_headers(with_symbols(content, names)).sections:

@@ -11,6 +11,8 @@ from fuzz.targets import elf
 from heedful.api.models import load_lexicon
 from heedful.api.registry import MODEL_TYPES, imported
 from heedful.binary.reader import read_program
+from heedful.papers.nero.paths import sample_calls
+from heedful.papers.paths.extractor import extractor
 from heedful.runtime.choices import Reads
 from heedful.source.describing.reader import read_functions
 from heedful.source.reading.reader import read_source
@@ -48,11 +50,11 @@ def _answers(folder: Path) -> object:
     if kind in ("completer", "slm"):
         (file := folder / "a.go").write_bytes(CODE.replace(b"len(keys)", b"__HOLE__"))
         return list(heedful.complete(file, model=model, top=1))
-    (function,) = read_source("a.go", CODE, scheme=None if kind == "namer" else kind)
+    (function,) = read_source("a.go", CODE, extractor=None if kind == "namer" else extractor(kind))
     return model.predict([function.contexts or function.features])
 
 
 @cache
 def _program() -> object:
-    program = read_program(elf.programs()[1], paths=True)
+    program = read_program(elf.programs()[1], paths=sample_calls)
     return program._replace(routines=program.routines[:2], main=None)

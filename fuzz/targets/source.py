@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
-import heedful.source.reading.paths  # noqa: F401 (the reader imports it too late to instrument)
+from heedful.papers.paths.extractor import extractor
 from heedful.source.describing.reader import read_functions
 from heedful.source.reading.reader import read_source
 
@@ -19,5 +19,7 @@ def read(data: bytes) -> object:
     """The first byte chooses the language."""
     path, content = SAMPLES[sum(data[:1]) % len(SAMPLES)].name, data[1:]
     read_functions(path, content, searchable=True)
-    read_source(path, content, scheme=("code2seq", "diffuser")[len(data) % 2], leaves=True)
+    read_source(
+        path, content, extractor=extractor(("code2seq", "diffuser")[len(data) % 2]), leaves=True
+    )
     return read_source(path, content, excerpts=True)

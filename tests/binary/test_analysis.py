@@ -14,6 +14,7 @@ from heedful.binary.labels import STARTUP, label, labels
 from heedful.binary.program import Program, call_text
 from heedful.binary.reader import read_program
 from heedful.files.inputs import Input
+from heedful.papers.nero.paths import sample_calls
 from heedful.pipeline.reading import Options, reading
 from tests.binary.conftest import nm, tool
 
@@ -87,7 +88,7 @@ def test_every_style_of_call_gives_the_same_call_sites(build, flags):
 
 @pytest.mark.parametrize("flags", ["", "-no-pie -fno-pie", "-O0"])
 def test_paths_go_through_jump_tables(build, flags):
-    found, _ = routines(build(flags), paths=True)
+    found, _ = routines(build(flags), paths=sample_calls)
     assert 'rename(ARG, "four")' in calls(found["dispatch"])  # ARG needs a way in from the entry
     paths = found["dispatch"].paths
     assert len(paths) >= 5 and all(len(path) == 1 for path in paths)
@@ -126,9 +127,9 @@ def test_training_reads_what_strip_leaves_and_symbols_change_no_feature(build, t
     built = build("-g")
     renames = [f"--redefine-sym={name}=other_{name[::-1]}" for name in OURS.split()]
     tool("objcopy", *renames, built.original, tmp_path / "renamed")
-    expected = read_program(built.stripped.read_bytes(), paths=True)
+    expected = read_program(built.stripped.read_bytes(), paths=sample_calls)
     for file in (built.original, tmp_path / "renamed"):
-        program = read_program(file.read_bytes(), labelled=True, paths=True)
+        program = read_program(file.read_bytes(), labelled=True, paths=sample_calls)
         assert program._replace(labels={}) == expected
     assert program.labels[built.functions["release"]] == ("other_esaeler",)
 
@@ -246,7 +247,9 @@ def test_seeded_mutations_give_a_program_or_a_clear_error(build):
         for _ in range(rng.choice([1, 4, 30])):
             mutant[rng.randrange(low, high)] = rng.choice([0, 0xFF, 0x80, rng.randrange(256)])
         mutants.append(bytes(mutant))
-    with reading((Input("mutant", one) for one in mutants), Options(call_paths=True)) as files:
+    with reading(
+        (Input("mutant", one) for one in mutants), Options(call_paths=sample_calls)
+    ) as files:
         results = [result for _, result in files]
     errors = {str(result) for result in results if not isinstance(result, Program)}
     clear = (

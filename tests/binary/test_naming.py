@@ -11,6 +11,7 @@ from heedful.binary.reader import read_program
 from heedful.binary.recognition.memory import Memory
 from heedful.binary.recognition.recogniser import Recogniser
 from heedful.papers.nero.model import sequences_of
+from heedful.papers.nero.paths import sample_calls
 from heedful.papers.nero.training import VARIANTS
 from tests.binary.conftest import SOURCE, nm, tool
 from tests.conftest import json_lines, run
@@ -176,7 +177,7 @@ def test_adapting_teaches_the_model_an_earlier_build(build):
 
 
 def test_neros_ablations_withhold_what_they_say(build):
-    program = read_program(build().stripped.read_bytes(), paths=True)
+    program = read_program(build().stripped.read_bytes(), paths=sample_calls)
     routine = next(r for r in program.routines if r.address == build().functions["zone_length"])
     longest = {name: max(sequences_of(routine, VARIANTS[name]), key=len) for name in VARIANTS}
     assert longest == {
@@ -196,7 +197,7 @@ def test_nero_learns_and_ignores_the_order_of_paths(build):
     nero = heedful.load_model("nero")
     assert by_name(build(), nero)["open_settings"].suggestions[0].name == "open_settings"
 
-    program = read_program(build().stripped.read_bytes(), paths=True)
+    program = read_program(build().stripped.read_bytes(), paths=sample_calls)
     functions = [sequences_of(routine, nero.network.config) for routine in program.routines]
     together, (alone,) = nero.predict(functions), nero.predict([max(functions, key=len)[::-1]])
     expected = together[functions.index(max(functions, key=len))].ranked

@@ -9,7 +9,7 @@ import heedful
 from heedful.naming.features import MASK
 from heedful.nn.recurrent import final_states
 from heedful.papers.paths.extracted import open_extracted
-from heedful.source.reading.paths import MAX_CONTEXTS
+from heedful.source.reading.contexts import MAX_CONTEXTS
 from heedful.source.reading.reader import open_source
 from tests.conftest import SAMPLE_FILES, SAMPLES, json_lines, read, renamed, run
 

@@ -126,7 +126,7 @@ def code_vectors(
                         errors.append(Error(path=path, message=content.message))
                     elif isinstance(content, list):
                         labels += [f"{path}:{one.line}:{one.name}" for one in content]
-                        contexts += [one.path_example.contexts for one in content]
+                        contexts += [one.contexts for one in content if one.contexts]
                 rows += cast("Code2Vec", models.source).code_vectors(contexts)
         array = np.array(rows)
     else:

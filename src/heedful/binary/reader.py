@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import warnings
 
-from heedful.binary.analysis.routines import analyse
+from heedful.binary.analysis.routines import PathSampler, analyse
 from heedful.binary.analysis.slicing import FUNCTION
 from heedful.binary.formats import elf
 from heedful.binary.formats.headers import stripped
@@ -14,7 +14,9 @@ from heedful.binary.program import Program, Routine
 from heedful.files.errors import HeedfulError
 
 
-def read_program(content: bytes, *, labelled: bool = False, paths: bool = False) -> Program:
+def read_program(
+    content: bytes, *, labelled: bool = False, paths: PathSampler | None = None
+) -> Program:
     """With `labelled`, the symbols become labels, and all else is read from a stripped copy."""
     # LIEF warns of each value that it does not know, and a damaged file has thousands.
     warnings.filterwarnings("ignore", category=RuntimeWarning, module=elf.__name__)

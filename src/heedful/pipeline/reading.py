@@ -67,12 +67,17 @@ def content_of(item: Input) -> bytes:
 def read_input(item: Input, options: Options) -> Content:
     path, content = item.path, content_of(item)
     if is_source(path, content):
+        extract = None
+        if options.scheme:
+            from heedful.papers.paths.extractor import extractor  # slow: NumPy
+
+            extract = extractor(options.scheme)
         return read_source(
             path,
             content,
             options.context,
             options.excerpts,
-            options.scheme,
+            extract,
             options.evidence,
             item.encoding,
         )
@@ -83,5 +88,7 @@ def read_input(item: Input, options: Options) -> Content:
         )
 
     from heedful.binary.reader import read_program
+    from heedful.papers.nero.paths import sample_calls
 
-    return read_program(content, labelled=options.labelled, paths=options.call_paths)
+    paths = sample_calls if options.call_paths else None
+    return read_program(content, labelled=options.labelled, paths=paths)

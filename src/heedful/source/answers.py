@@ -12,7 +12,7 @@ from heedful.source.reading.tags import place_of
 
 if TYPE_CHECKING:
     from heedful.naming.model import NamePrediction
-    from heedful.source.reading.paths import Contexts
+    from heedful.source.reading.contexts import Contexts
 
 WORDS_SHOWN = 5
 

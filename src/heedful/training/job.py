@@ -128,16 +128,12 @@ class Job:
         accumulate = self.accumulate or each * self.processes.size
         schedule = replace(schedule, accumulate=accumulate, bfloat16=self.bfloat16)
         with claimed(self.out) if self.processes.is_leader else nullcontext():
-            self.progress = Run(task, schedule, self.out, self.resume, self.processes).train(
-                self.watch
-            )
+            run = Run(task, schedule, self.out, self.resume, self.processes)
+            self.progress = run.train(self.watch)
 
     def while_time_lasts(self, items: Iterable[Item], least: int) -> Iterator[Item]:
+        deadline = self.began + 60 * (self.minutes or math.inf)
         for count, item in enumerate(items):
-            if (
-                count >= least
-                and self.minutes
-                and time.monotonic() > self.began + 60 * self.minutes
-            ):
+            if count >= least and time.monotonic() > deadline:
                 return
             yield item

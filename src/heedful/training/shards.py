@@ -13,8 +13,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
+import msgspec
 import numpy as np
 import safetensors.numpy
 from safetensors import SafetensorError, safe_open
@@ -28,6 +29,8 @@ MANIFEST = "heedful-corpus.json"
 BLOCK_ROWS, SHARD_ROWS = 256, 16_384  # each is closed by the file that reaches this
 MAX_BLOCK_BYTES = 1 << 30
 
+Count = Annotated[int, msgspec.Meta(ge=0)]
+
 
 @dataclass
 class Manifest:
@@ -40,9 +43,9 @@ class Manifest:
 class Notes:
     """What a shard says about the run that wrote it, so that the next can go on from there."""
 
-    files: int = 0  # read so far, in this shard and those before it
+    files: Count = 0  # read so far, in this shard and those before it
     listing: str = ""  # a digest of their paths, sizes and times
-    duplicates: int = 0  # left out so far
+    duplicates: Count = 0  # left out so far
     errors: list[tuple[str, str]] = field(default_factory=list)  # of this shard's files
 
 
@@ -108,10 +111,8 @@ class NewShard:
 def read_notes(path: Path) -> tuple[Notes, np.ndarray]:
     """With the digests of the shard's rows."""
     with damage_blamed_on(path), safe_open(path, "np") as file:
-        notes = Notes(**json.loads(file.metadata()["notes"]))
-        notes.errors = [(str(path), str(message)) for path, message in notes.errors]
-        if min(map(operator.index, (notes.files, notes.duplicates))) < 0:
-            raise ValueError("a count is negative")
+        # msgspec's own parser refuses the surrogates of a path that is not UTF-8.
+        notes = msgspec.convert(json.loads(file.metadata()["notes"]), Notes)
         return notes, file.get_tensor("digests").view("<i8").reshape(-1)
 
 
@@ -159,6 +160,7 @@ def damage_blamed_on(path: Path) -> Iterator[None]:
         OSError,
         SafetensorError,
         zlib.error,
+        msgspec.ValidationError,
         LookupError,
         TypeError,
         ValueError,

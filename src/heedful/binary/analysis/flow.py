@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import random
 import struct
 from bisect import bisect_left
-from collections import Counter
 from collections.abc import Container, Iterator
 from typing import NamedTuple
 
@@ -125,18 +123,3 @@ def basic_blocks(linker: Linker, addresses: list[int], steps: list[Step]) -> lis
         Block(start, end, [block_at[i] for i in exits.get(end - 1, (end,)) if i in block_at])
         for start, end in zip(starts, [*starts[1:], len(steps)], strict=True)
     ]
-
-
-def sample_paths(blocks: list[Block], tries: int) -> list[tuple[int, ...]]:
-    """Distinct paths from the entry that repeat no block. The same graph gives the same paths."""
-    rng, visits = random.Random(0), Counter[int]()
-    paths: dict[tuple[int, ...], None] = {}
-    for _ in range(tries):
-        path = {(last := 0): None}
-        while open_ways := [block for block in blocks[last].successors if block not in path]:
-            # Ways not yet taken go first, so that a few paths cover much of the graph.
-            last = min(open_ways, key=lambda block: visits[block] + 2 * rng.random())
-            path[last] = None
-        visits.update(path.keys())
-        paths[tuple(path)] = None
-    return list(paths)

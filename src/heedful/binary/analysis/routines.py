@@ -5,10 +5,13 @@ from __future__ import annotations
 import struct
 from array import array
 from collections import Counter
+from collections.abc import Callable
+from functools import partial
 from itertools import islice
+from typing import TypeAlias
 from zlib import crc32
 
-from heedful.binary.analysis.flow import Linker, basic_blocks, sample_paths
+from heedful.binary.analysis.flow import Block, Linker, basic_blocks
 from heedful.binary.analysis.functions import Survey, other_functions, unwound_functions
 from heedful.binary.analysis.slicing import FUNCTION, STRING, CallSite, Slicer
 from heedful.binary.formats.image import Image
@@ -16,7 +19,11 @@ from heedful.binary.processors import instructions as ir
 from heedful.binary.processors.instructions import Disassembler, Step
 from heedful.binary.program import Routine
 
-_MAX_PATHS, _MAX_PATH_CALLS = 8, 24
+# From a function's blocks, and a way to read the calls along some, to sequences of calls.
+PathSampler: TypeAlias = Callable[
+    [list[Block], Callable[[list[Block]], list[CallSite]]], tuple[tuple[CallSite, ...], ...]
+]
+
 _MAX_LISTED = 64
 _IDIOMS, _IDIOM_REACH = 8, 200
 # Compilers differ most in how they move values about.
@@ -25,8 +32,10 @@ _SHUFFLING = frozenset({"", "mov", "push", "pop", "endbr64"})
 MAX_FUNCTION_BYTES = 1 << 20
 
 
-def analyse(image: Image, disassembler: Disassembler, paths: bool = False) -> list[Routine]:
-    """The functions in address order. `paths` adds the call sequences that Nero reads."""
+def analyse(
+    image: Image, disassembler: Disassembler, paths: PathSampler | None = None
+) -> list[Routine]:
+    """The functions in address order. Without a sampler, they have no `paths`."""
     linker, survey = Linker(image, disassembler), Survey(image)
     slicer = Slicer(linker, disassembler)
     linker.functions = ends = unwound_functions(image, disassembler)
@@ -74,7 +83,12 @@ def _is_call(site: CallSite, ends: dict[int, int], fragments: set[int | str | No
 
 
 def _routine(
-    linker: Linker, slicer: Slicer, addresses: list[int], steps: list[Step], end: int, paths: bool
+    linker: Linker,
+    slicer: Slicer,
+    addresses: list[int],
+    steps: list[Step],
+    end: int,
+    paths: PathSampler | None,
 ) -> Routine:
     image, blocks = linker.image, basic_blocks(linker, addresses, steps)
     _, _, _, _, mnemonics, shapes, constants, fields, _ = zip(*steps, strict=True)
@@ -99,10 +113,6 @@ def _routine(
             if len(data) == 8 and not _is_jump_table(image, step.reference, data):
                 contents[crc32(data)] = None
 
-    sequences: dict[tuple[CallSite, ...], None] = {}
-    for path in sample_paths(blocks, 4 * _MAX_PATHS) if paths else ():
-        if sites := slicer.along(addresses, steps, [blocks[block] for block in path]):
-            sequences[tuple(sites[:_MAX_PATH_CALLS])] = None
     return Routine(
         address=addresses[0],
         size=end - addresses[0],
@@ -110,7 +120,7 @@ def _routine(
         blocks=len(blocks),
         has_loop=any(s <= number for number, b in enumerate(blocks) for s in b.successors),
         calls=tuple(slicer.call_sites(addresses, steps, blocks)),
-        paths=tuple(islice(sequences, _MAX_PATHS)),
+        paths=paths(blocks, partial(slicer.along, addresses, steps)) if paths else (),
         strings=tuple(islice(strings, _MAX_LISTED)),
         imported_data=tuple(imported),
         references=tuple(functions),

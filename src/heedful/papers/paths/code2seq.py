@@ -23,7 +23,7 @@ from heedful.papers.paths.namer import (
     shrink,
 )
 from heedful.papers.recurrent import RecurrentDecoder
-from heedful.source.reading.paths import MAX_SUBTOKENS, Contexts
+from heedful.source.reading.contexts import MAX_SUBTOKENS, Contexts
 
 _OUTPUT_DROPOUT = 0.5
 

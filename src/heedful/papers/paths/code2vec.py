@@ -31,7 +31,7 @@ from heedful.papers.paths.namer import (
 )
 from heedful.runtime.batching import sorted_batches
 from heedful.runtime.devices import infer
-from heedful.source.reading.paths import Contexts, PathExample
+from heedful.source.reading.contexts import Contexts, PathExample
 
 _PLACE_FACTORS = np.array([pow(1_000_003, 1 + n, 1 << 63) for n in range(MAX_PATH_NODES)])
 

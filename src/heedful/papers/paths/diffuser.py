@@ -20,7 +20,7 @@ from heedful.papers.paths.namer import (
     shrink,
 )
 from heedful.papers.recurrent import RecurrentDecoder
-from heedful.source.reading.paths import MAX_SUBTOKENS, Contexts
+from heedful.source.reading.contexts import MAX_SUBTOKENS, Contexts
 
 _SHAPE = GraphConfig(layers=2, heads=4, hops=8)  # stored models depend on it
 _DOWN, _UP, _ON, _BACK = range(4)  # along the tree, and along the text

@@ -20,13 +20,8 @@ from heedful.files.decoding import MEGABYTE, read_start
 from heedful.files.errors import HeedfulError, cause_of
 from heedful.naming.features import MASK
 from heedful.naming.words import Words
-from heedful.source.reading.paths import (
-    BLANK,
-    MAX_CONTEXTS,
-    MAX_SUBTOKENS,
-    Contexts,
-    PathExample,
-)
+from heedful.papers.paths.extractor import BLANK
+from heedful.source.reading.contexts import MAX_CONTEXTS, MAX_SUBTOKENS, Contexts, PathExample
 
 MAX_LINE_BYTES, MAX_PATH_NODES = 64 * MEGABYTE, 32
 _SHAPE = "a line is a name, then contexts written as left,path,right"

@@ -20,7 +20,7 @@ from heedful.naming.vocabulary import SPECIAL, Vocabulary
 from heedful.naming.words import Words
 from heedful.papers.paths.extracted import open_extracted
 from heedful.records import Error
-from heedful.source.reading.paths import Contexts, PathExample
+from heedful.source.reading.contexts import Contexts, PathExample
 
 READ_CONTEXTS, MAX_WORDS = 200, 6
 CONTEXT_DROPOUT = 0.25

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from torch import Tensor
 
 from heedful.papers.paths.namer import PathNamer, cost_of
-from heedful.source.reading.paths import PathExample
+from heedful.source.reading.contexts import PathExample
 from heedful.training.task import fingerprint_of
 
 

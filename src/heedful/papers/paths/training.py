@@ -21,8 +21,8 @@ from heedful.papers.paths.task import PathTask
 from heedful.records import Error
 from heedful.runtime.choices import Choices
 from heedful.source.preparing.rows import CorpusFunction
+from heedful.source.reading.contexts import PathExample
 from heedful.source.reading.languages import dialect_of
-from heedful.source.reading.paths import PathExample
 from heedful.source.training import Functions, distinct_functions, source_cases
 from heedful.training.job import Job, Trained
 from heedful.training.streaming import size_of

@@ -11,7 +11,7 @@ import numpy as np
 from heedful.naming.features import MAX_WORDS, Example, Features
 from heedful.naming.words import Words, split_words
 from heedful.nn.inputs import TAG_BITS, TRAIT_BITS
-from heedful.source.reading.paths import MAX_CONTEXTS, MAX_SUBTOKENS, Contexts, PathExample
+from heedful.source.reading.contexts import MAX_CONTEXTS, MAX_SUBTOKENS, Contexts, PathExample
 from heedful.source.reading.reader import SourceFunction
 
 

@@ -3,24 +3,25 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias, TypeVar
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import NamedTuple, TypeAlias, TypeVar
 
 from heedful.naming.features import Example, Features
 from heedful.naming.words import split_words
 from heedful.source.reading.builder import SourceFeatureBuilder
 from heedful.source.reading.containers import code_in
+from heedful.source.reading.contexts import Contexts
 from heedful.source.reading.features import body_features, context_features
 from heedful.source.reading.functions import Definition, SourceFile
 from heedful.source.reading.languages import plain_name
 from heedful.source.reading.neighbours import Neighbourhood
 from heedful.source.reading.parsing import parse
 from heedful.source.reading.tags import Role
+from heedful.source.reading.tree import AbstractTree
 from heedful.source.style import NameStyle, styles
 
-if TYPE_CHECKING:
-    from heedful.source.reading.paths import Contexts, PathExample
-
+# From the functions' trees, their names and the file's text.
+Extractor: TypeAlias = Callable[[list[AbstractTree], list[str], bytes], Iterator[Contexts]]
 Leaf: TypeAlias = tuple[int, int, str]  # its line, its column, and the start of its text
 Item = TypeVar("Item")
 
@@ -76,13 +77,6 @@ class SourceFunction(NamedTuple):
     def example(self) -> Example:
         return Example(self.features, split_words(self.name))
 
-    @property
-    def path_example(self) -> PathExample:
-        from heedful.source.reading.paths import PathExample
-
-        assert self.contexts is not None
-        return PathExample(self.contexts, split_words(self.name))
-
 
 def open_source(
     path: str, content: bytes, encoding: str | None = None
@@ -99,13 +93,13 @@ def read_source(
     content: bytes,
     context: bool = True,
     excerpts: bool = False,
-    scheme: str | None = None,
+    extractor: Extractor | None = None,
     leaves: bool = False,
     encoding: str | None = None,
 ) -> Parsed[SourceFunction]:
-    """`scheme` asks for that model's path contexts, and `leaves` for where they end."""
+    """An `extractor` gives path contexts in place of features, and `leaves` where they end."""
     file, original, stem = open_source(path, content, encoding)
-    if scheme:
+    if extractor:
         builders = (SourceFeatureBuilder(function.key) for function in file.functions)
     elif context:
         neighbours = Neighbourhood(file)
@@ -113,7 +107,11 @@ def read_source(
     else:
         builders = (body_features(function) for function in file.functions)
     columns = _columns(file, original, (function.offset for function in file.functions))
-    found, paths = [], _contexts(file, scheme) if scheme else None
+    found, paths = [], None
+    if extractor:
+        trees = [function.tree() for function in file.functions]
+        extracted = extractor(trees, [function.key for function in file.functions], file.source)
+        paths = zip(extracted, (tree.spans for tree in trees), strict=True)
     for function, builder, style, column in zip(
         file.functions, builders, styles(file), columns, strict=True
     ):
@@ -138,17 +136,6 @@ def read_source(
             )
         )
     return Parsed(found, file.unparsed)
-
-
-def _contexts(file: SourceFile, scheme: str) -> Iterator[tuple[Contexts, list[tuple[int, int]]]]:
-    from heedful.source.reading.paths import SCHEMES, contexts_of, nodes_of  # slow: NumPy
-
-    trees, names = [f.tree() for f in file.functions], [f.key for f in file.functions]
-    if scheme in SCHEMES:
-        found = contexts_of(trees, names, file.source, SCHEMES[scheme])
-    else:
-        found = (nodes_of(*both, file.source) for both in zip(trees, names, strict=True))
-    return zip(found, (tree.spans for tree in trees), strict=True)
 
 
 def _leaves(file: SourceFile, source: bytes, spans: list[tuple[int, int]]) -> list[Leaf]:

@@ -1,10 +1,10 @@
-"""Path contexts: two leaves, and the node types on the way from one to the other."""
+"""From syntax trees to path contexts, as each paper's own extractor makes them."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from itertools import accumulate, chain, pairwise
 from typing import NamedTuple
 
@@ -12,11 +12,13 @@ import numpy as np
 
 from heedful.naming.features import MASK
 from heedful.naming.words import Words, split_words
+from heedful.source.reading.contexts import MAX_CONTEXTS, MAX_SUBTOKENS, Contexts
+from heedful.source.reading.reader import Extractor
 from heedful.source.reading.tokens import spelling
 from heedful.source.reading.tree import NO_NODE, AbstractTree
 
 MAX_LENGTH, MAX_WIDTH = 8, 2  # edges; and the gap between the branches under the top node
-MAX_CONTEXTS, MAX_SUBTOKENS, MAX_TREE_NODES = 1000, 5, 128
+MAX_TREE_NODES = 128
 
 
 class Scheme(NamedTuple):
@@ -38,23 +40,8 @@ _IDENTIFIER = re.compile(r"(?:r#)?[\w$\u0300-\u036f]+")
 _LONGEST_LEAF, _AT_ONCE = 200, 64
 
 
-class Contexts(NamedTuple):
-    tokens: tuple[Words, ...]  # of each leaf
-    labels: tuple[str, ...]  # the node types; label 0 is padding
-    ends: np.ndarray  # [contexts, 2]: indexes of `tokens`
-    paths: np.ndarray  # [contexts, nodes]: indexes of `labels`
-    tops: np.ndarray  # [contexts]: where the path turns from up to down
-    parents: np.ndarray | None = None  # [contexts], if each stands for one node of the tree
-
-    def route(self, index: int) -> str:
-        """Such as `identifier0 ↑ assignment_expression:= ↓ identifier1`."""
-        labels, top = [self.labels[i] for i in self.paths[index] if i], int(self.tops[index])
-        return " ↓ ".join([" ↑ ".join(labels[: top + 1]), *labels[top + 1 :]])
-
-
-class PathExample(NamedTuple):
-    contexts: Contexts
-    name: Words
+def extractor(model_type: str) -> Extractor:
+    return partial(contexts_of, scheme=SCHEMES[model_type]) if model_type in SCHEMES else nodes_of
 
 
 def contexts_of(
@@ -74,7 +61,13 @@ def contexts_of(
             yield Contexts(tokens, labels, ends[first:last], paths[first:last], tops[first:last])
 
 
-def nodes_of(tree: AbstractTree, name: str, source: bytes) -> Contexts:
+def nodes_of(
+    trees: Sequence[AbstractTree], names: Sequence[str], source: bytes
+) -> Iterator[Contexts]:
+    return (_nodes(*both, source) for both in zip(trees, names, strict=True))
+
+
+def _nodes(tree: AbstractTree, name: str, source: bytes) -> Contexts:
     """The tree's first nodes, each as the step from its parent, between its first and last leaf."""
     labels, parents = ("", *sorted(set(tree.kinds))), np.array(tree.parents[:MAX_TREE_NODES])
     kinds = np.array(list(map(labels.index, tree.kinds[: len(parents)])), np.uint16)
@@ -189,9 +182,8 @@ def _token(content: bytes, collapses_numbers: bool) -> Words:
     text = content.decode(errors="replace")
     if text[:1].isdigit():
         return (NUMBER if collapses_numbers and text not in _KEPT_NUMBERS else text[:20],)
-    return split_words(_ESCAPE.sub(b" ", content).decode(errors="replace"))[:MAX_SUBTOKENS] or (
-        BLANK,
-    )
+    words = split_words(_ESCAPE.sub(b" ", content).decode(errors="replace"))
+    return words[:MAX_SUBTOKENS] or (BLANK,)
 
 
 def _masked(content: bytes, name: str, collapses_numbers: bool) -> Words:
