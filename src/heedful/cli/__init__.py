@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import importlib
 import logging
 import traceback
+from collections import UserDict
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
@@ -11,28 +13,24 @@ from typing import Any
 import click
 
 from heedful import __version__
-from heedful.cli.analogy import analogy
-from heedful.cli.audit import audit
-from heedful.cli.classify import classify
-from heedful.cli.complete import complete
 from heedful.cli.completion import complete_places
-from heedful.cli.describe import describe
-from heedful.cli.evaluate import evaluate
-from heedful.cli.generate import generate
-from heedful.cli.graph import graph
-from heedful.cli.lab import lab
-from heedful.cli.name import name
 from heedful.cli.output import BAD_INPUT, INTERRUPTED, complain, inform, print_pieces
-from heedful.cli.prepare import prepare
-from heedful.cli.search import search
-from heedful.cli.similar import similar
 from heedful.cli.summary import summary
-from heedful.cli.train import train
-from heedful.cli.translate import translate
 from heedful.cli.tuning import tune_process
-from heedful.cli.vectors import vectors
 from heedful.files.errors import HeedfulError, cause_of, needing_torch
 from heedful.report.safe import inert, printable
+
+# Each is the function of that name, in the module of that name.
+_COMMANDS = """name search similar analogy describe complete vectors translate generate classify
+    graph audit lab prepare train evaluate"""
+
+
+class _OnDemand(UserDict[str, Any]):
+    def __getitem__(self, name: str) -> click.Command:
+        if self.data[name] is None:
+            self.data[name] = getattr(importlib.import_module(f"heedful.cli.{name}"), name)
+            complete_places(self.data[name])
+        return self.data[name]
 
 
 class _Commands(click.Group):
@@ -82,24 +80,7 @@ def _exit_status(ctx: click.Context) -> Iterator[None]:
 
 @click.group(
     cls=_Commands,
-    commands=[
-        name,
-        search,
-        similar,
-        analogy,
-        describe,
-        complete,
-        vectors,
-        translate,
-        generate,
-        classify,
-        graph,
-        audit,
-        lab,
-        prepare,
-        train,
-        evaluate,
-    ],
+    commands=_OnDemand(dict.fromkeys(_COMMANDS.split())),
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, prog_name="heedful")
@@ -108,6 +89,3 @@ def main() -> None:
 
     Exit status: 0 done; 1 --check has findings; 2 bad usage, or some input could not be read.
     """
-
-
-complete_places(main)

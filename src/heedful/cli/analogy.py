@@ -8,7 +8,7 @@ import click
 
 import heedful
 from heedful.cli import options
-from heedful.cli.output import finish
+from heedful.cli.output import Destination, finish
 
 
 @click.command()
@@ -16,13 +16,11 @@ from heedful.cli.output import finish
 @options.matches
 @options.model("source-describer")
 @options.output()
-def analogy(
-    expression: tuple[str, ...], form: str | None, output: str | None, quiet: bool, **settings: Any
-) -> None:
+def analogy(expression: tuple[str, ...], to: Destination, **settings: Any) -> None:
     """Find the names nearest to a name, a sum or an analogy.
 
     For example: "parse", "open + file" or "get_x - get + set". A code2vec model works too,
     and a text model gives the nearest words in its embedding.
     """
     text = " ".join(expression)
-    finish(lambda: heedful.analogy(text, **settings), form, output, quiet, "match")
+    finish(lambda: heedful.analogy(text, **settings), to, "match")

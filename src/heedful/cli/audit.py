@@ -8,7 +8,7 @@ import click
 
 import heedful
 from heedful.cli import options
-from heedful.cli.output import finish
+from heedful.cli.output import Destination, finish
 
 
 @click.command()
@@ -27,13 +27,12 @@ from heedful.cli.output import finish
 @click.option(
     "--max-tokens", metavar="N", type=int, default=128, show_default=True, help="Of text."
 )
-@options.stdin_filename
-@options.encoding
+@options.source
 @options.device
 @options.output()
-def audit(file: str, form: str | None, output: str | None, quiet: bool, **settings: Any) -> None:
+def audit(file: str, to: Destination, **settings: Any) -> None:
     """Find which tokens each head cannot rank first, and the most attention that it can give each.
 
     FILE is text, source code, an executable or graphs, as the model needs.
     """
-    finish(lambda: heedful.audit(options.File(file), **settings), form, output, quiet, "head")
+    finish(lambda: heedful.audit(options.File(file), **settings), to, "head")

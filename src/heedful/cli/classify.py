@@ -8,7 +8,7 @@ import click
 
 import heedful
 from heedful.cli import options
-from heedful.cli.output import finish, format_for
+from heedful.cli.output import Destination, finish
 
 
 @click.command()
@@ -20,11 +20,11 @@ from heedful.cli.output import finish, format_for
 @options.precision
 @options.device
 @options.output()
-def classify(file: str, form: str | None, output: str | None, quiet: bool, **settings: Any) -> None:
+def classify(file: str, to: Destination, **settings: Any) -> None:
     """Label each line of a file or of standard input, or each row of CSV, TSV or JSON lines.
 
     A masked-word model, such as BERT, gives the word for each line's [MASK]. The HTML page shows
     the attention of every layer and head.
     """
-    settings["attention"] = format_for(form, output) == "html"
-    finish(lambda: heedful.classify(options.File(file), **settings), form, output, quiet, "label")
+    settings["attention"] = to.is_page
+    finish(lambda: heedful.classify(options.File(file), **settings), to, "label")

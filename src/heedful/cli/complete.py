@@ -9,7 +9,7 @@ import click
 
 import heedful
 from heedful.cli import options
-from heedful.cli.output import finish, format_for
+from heedful.cli.output import Destination, finish
 
 
 @click.command()
@@ -20,19 +20,12 @@ from heedful.cli.output import finish, format_for
     "--top", metavar="K", type=int, default=5, show_default=True, help="Candidates, or surprises."
 )
 @options.model("source-completer")
-@options.stdin_filename
-@options.encoding
+@options.source
 @options.exclude
 @options.device
 @options.output()
 def complete(
-    paths: tuple[str, ...],
-    at: str | None,
-    surprises: bool,
-    form: str | None,
-    output: str | None,
-    quiet: bool,
-    **settings: Any,
+    paths: tuple[str, ...], at: str | None, surprises: bool, to: Destination, **settings: Any
 ) -> None:
     """Fill each expression that is written as __HOLE__.
 
@@ -44,6 +37,6 @@ def complete(
         if not (found := re.fullmatch("([0-9]{1,9}):([0-9]{1,9})", at)):
             raise click.UsageError(f"--at takes a line and a column, such as 12:8, not {at!r}")
         settings["at"] = int(found[1]), int(found[2])
-    settings["excerpts"] = format_for(form, output) == "html"
+    settings["excerpts"] = to.is_page
     job = heedful.surprises if surprises else heedful.complete
-    finish(lambda: job(paths, **settings), form, output, quiet, "completion")
+    finish(lambda: job(paths, **settings), to, "completion")

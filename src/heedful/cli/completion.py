@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
-from importlib.resources import files
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
-from click.shell_completion import CompletionItem
 from click.types import StringParamType
+
+if TYPE_CHECKING:
+    from click.shell_completion import CompletionItem
 
 
 class Place(StringParamType):
@@ -18,8 +21,10 @@ class Place(StringParamType):
     def shell_complete(
         self, ctx: click.Context, param: click.Parameter, incomplete: str
     ) -> list[CompletionItem]:
+        from click.shell_completion import CompletionItem
+
         takes_bundled = isinstance(param, click.Option) and "bundled" in (param.help or "")
-        models = files("heedful").joinpath("pretrained").iterdir() if takes_bundled else ()
+        models = (Path(__file__).parents[1] / "pretrained").iterdir() if takes_bundled else ()
         names = sorted(model.name for model in models if model.name.startswith(incomplete))
         # In bash, a place discards whatever was offered before it.
         return [CompletionItem(incomplete, self.kind), *map(CompletionItem, names)]

@@ -8,30 +8,20 @@ import click
 
 import heedful
 from heedful.cli import options
-from heedful.cli.output import finish, format_for
+from heedful.cli.output import Destination, finish
 
 
 @click.command()
-@click.argument("paths", metavar="PATH...", nargs=-1, required=True)
+@options.paths
 @click.option("--comments", is_flag=True, help="Print each sentence as a doc comment.")
 @options.model("source-describer")
-@options.stdin_filename
-@options.encoding
+@options.source
 @options.reading
 @options.output()
-def describe(
-    paths: tuple[str, ...],
-    comments: bool,
-    form: str | None,
-    output: str | None,
-    quiet: bool,
-    **settings: Any,
-) -> None:
+def describe(paths: tuple[str, ...], comments: bool, to: Destination, **settings: Any) -> None:
     """Write a one-sentence summary of each function.
 
     The model reads the function's name and code, and never its doc comment.
     """
-    settings["excerpts"] = format_for(form, output) == "html"
-    finish(
-        lambda: heedful.describe(paths, **settings), form, output, quiet, "description", comments
-    )
+    settings["excerpts"] = to.is_page
+    finish(lambda: heedful.describe(paths, **settings), to, "description", comments)

@@ -8,14 +8,13 @@ import click
 
 import heedful
 from heedful.cli import options
-from heedful.cli.output import finish
+from heedful.cli.output import Destination, finish
 
 
 @click.command()
-@click.argument("paths", metavar="PATH...", nargs=-1, required=True)
+@options.paths
 @options.model()
-@options.stdin_filename
-@options.encoding
+@options.source
 @options.context
 @options.column
 @options.target
@@ -24,9 +23,7 @@ from heedful.cli.output import finish
 @options.precision
 @options.reading
 @options.output()
-def evaluate(
-    paths: tuple[str, ...], form: str | None, output: str | None, quiet: bool, **settings: Any
-) -> None:
+def evaluate(paths: tuple[str, ...], to: Destination, **settings: Any) -> None:
     """Score a model on data that has the answers.
 
     For names: word precision, recall, F1 and exact match in percent, by language, with accessors
@@ -36,4 +33,4 @@ def evaluate(
 
     A model of text or of graphs takes the files that `train` would.
     """
-    finish(lambda: heedful.evaluate(paths, **settings), form, output, quiet, "metrics")
+    finish(lambda: heedful.evaluate(paths, **settings), to, "metrics")

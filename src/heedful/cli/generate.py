@@ -9,7 +9,7 @@ import click
 
 import heedful
 from heedful.cli import options
-from heedful.cli.output import finish, format_for, print_pieces
+from heedful.cli.output import Destination, finish, print_pieces
 from heedful.report.safe import printable
 
 
@@ -21,14 +21,7 @@ from heedful.report.safe import printable
 @options.decoding(beams=1)
 @options.encoding
 @options.output()
-def generate(
-    prompt: str,
-    encoding: str | None,
-    form: str | None,
-    output: str | None,
-    quiet: bool,
-    **settings: Any,
-) -> None:
+def generate(prompt: str, encoding: str | None, to: Destination, **settings: Any) -> None:
     """Continue PROMPT, or standard input if it is '-'. A chat model answers it.
 
     Greedy unless told otherwise. The HTML page shows the attention of every layer and head.
@@ -36,12 +29,12 @@ def generate(
     from heedful.files.datasets import read_data
 
     prompt = read_data("-", encoding) if prompt == "-" else prompt
-    if format_for(form, output) == "text" and output in (None, "-") and sys.stdout.isatty():
+    if to.form == "text" and to.file is None and sys.stdout.isatty():
         heedful.generate(prompt, on_text=_show, **settings)
         _show("\n")
         return
-    settings["attention"] = format_for(form, output) == "html"
-    finish(lambda: [heedful.generate(prompt, **settings)], form, output, quiet, "text")
+    settings["attention"] = to.is_page
+    finish(lambda: [heedful.generate(prompt, **settings)], to, "text")
 
 
 def _show(piece: str) -> None:

@@ -9,7 +9,7 @@ import click
 
 import heedful
 from heedful.cli import options
-from heedful.cli.output import finish, format_for
+from heedful.cli.output import Destination, finish
 
 _model = click.option("--model", metavar="M", required=True, help="From `heedful train graph`.")
 _only = click.option(
@@ -71,15 +71,7 @@ def explain(**settings: Any) -> None:
     _run(heedful.explain_graphs, "explanation", **settings)
 
 
-def _run(
-    job: Callable[..., Any],
-    kind: str,
-    data: str,
-    form: str | None,
-    output: str | None,
-    quiet: bool,
-    **settings: Any,
-) -> None:
+def _run(job: Callable[..., Any], kind: str, data: str, to: Destination, **settings: Any) -> None:
     if kind != "prediction":
-        settings["drawings"] = format_for(form, output) == "html"
-    finish(lambda: job(data, **settings), form, output, quiet, kind)
+        settings["drawings"] = to.is_page
+    finish(lambda: job(data, **settings), to, kind)

@@ -11,7 +11,7 @@ import click
 
 import heedful
 from heedful.cli import options
-from heedful.cli.output import finish, format_for, paths_besides
+from heedful.cli.output import Destination, finish, paths_besides
 from heedful.probe.lab import EXPERIMENTS
 
 
@@ -22,9 +22,7 @@ from heedful.probe.lab import EXPERIMENTS
 @options.seed
 @click.option("--plot", metavar="FILE", help="Also draw the curves, as .png, .svg or .pdf.")
 @options.output()
-def lab(
-    plot: str | None, form: str | None, output: str | None, quiet: bool, **settings: Any
-) -> None:
+def lab(plot: str | None, to: Destination, **settings: Any) -> None:
     """Run a published experiment again. The HTML page has its tables and its plots.
 
     \b
@@ -48,7 +46,7 @@ def lab(
 
     def records() -> Iterator[heedful.Metrics | heedful.Curve]:
         with ExitStack() as stack:  # a missing extra or a bad path is found before the run
-            if plot or format_for(form, output) == "html":
+            if plot or to.is_page:
                 plots.matplotlib()
             file, curves = None, []
             if plot:
@@ -59,4 +57,4 @@ def lab(
             if file:
                 file.write(plots.draw(curves, ending))
 
-    finish(records, form, output, quiet, "metrics")
+    finish(records, to, "metrics")

@@ -15,17 +15,17 @@ from heedful.cli import options
 from heedful.cli.output import (
     BAD_INPUT,
     FINDINGS,
+    Destination,
     Totals,
     counted,
     emit,
-    format_for,
     inform,
     paths_besides,
 )
 
 
 @click.command()
-@click.argument("paths", metavar="PATH...", nargs=-1, required=True)
+@options.paths
 @click.option(
     "--top", metavar="K", type=int, default=3, show_default=True, help="Suggestions a function."
 )
@@ -44,8 +44,7 @@ from heedful.cli.output import (
     help="Copy the executable to OUT, with the confident names as symbols.",
 )
 @options.model()
-@options.stdin_filename
-@options.encoding
+@options.source
 @options.context
 @options.reading
 @options.scheduler
@@ -59,9 +58,7 @@ def name(
     baseline: str | None,
     update_baseline: bool,
     write_symbols: str | None,
-    form: str | None,
-    output: str | None,
-    quiet: bool,
+    to: Destination,
     **settings: Any,
 ) -> None:
     """Suggest names for the functions of source code and of stripped executables.
@@ -69,31 +66,31 @@ def name(
     Reads Java, C#, Python, JavaScript, TypeScript, Go, Rust, C and C++, and x86-64 ELF files. The
     model never sees a function's own name.
     """
-    if update_baseline and (output or not baseline):
+    if update_baseline and (click.get_current_context().params["output"] or not baseline):
         raise click.UsageError("--update-baseline needs --baseline FILE, and writes no --output")
     if baseline and not check:
         raise click.UsageError("--baseline goes with --check")
     if write_symbols and (check or len(paths) > 1 or paths[0] == "-" or Path(paths[0]).is_dir()):
         raise click.UsageError("--write-symbols takes one executable, and no --check")
     if baseline and update_baseline:
-        _update_baseline(baseline, paths, settings, quiet)
+        _update_baseline(baseline, paths, settings, to.quiet)
         return
 
-    settings["excerpts"] = format_for(form, output) == "html"
+    settings["excerpts"] = to.is_page
 
     def job() -> Iterable[heedful.Function | heedful.Error]:
         if check:
             accepted = heedful.Baseline(baseline) if baseline else None
             return heedful.check(paths, baseline=accepted, **settings)
         if write_symbols:
-            return _with_symbols(paths[0], write_symbols, settings, quiet)
+            return _with_symbols(paths[0], write_symbols, settings, to.quiet)
         return heedful.name(paths, **settings)
 
-    totals = emit(job, form, output, findings=check)
+    totals = emit(job, to, findings=check)
     summary = counted(totals.results, "misleading name" if check else "function")
     summary += f", {totals.confident:,} confident" * (not check)
     summary += f"; {counted(totals.unparsed, 'region')} not parsed" * bool(totals.unparsed)
-    inform(summary, quiet or totals.is_cut_short)
+    inform(summary, to.quiet or totals.is_cut_short)
     sys.exit(BAD_INPUT if totals.errors else FINDINGS if check and totals.results else 0)
 
 

@@ -4,9 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import wraps
 from typing import Any
 
 import click
+
+from heedful.cli.output import Destination
 
 Command = Callable[..., Any]
 
@@ -35,6 +38,7 @@ def model(default: str = "source-namer or binary-namer") -> Callable[[Command], 
     return click.option("--model", metavar="M", help=text)
 
 
+paths = click.argument("paths", metavar="PATH...", nargs=-1, required=True)
 matches = click.option(
     "--top", metavar="K", type=int, default=10, show_default=True, help="How many to show."
 )
@@ -52,6 +56,7 @@ stdin_filename = click.option(
 encoding = click.option(
     "--encoding", metavar="NAME", help="Of the input, such as cp1251.  [default: detected]"
 )
+source = together(stdin_filename, encoding)
 context = click.option(
     "--context/--no-context",
     default=True,
@@ -125,6 +130,7 @@ def decoding(beams: int) -> Callable[[Command], Command]:
 
 
 def output(*more_formats: str) -> Callable[[Command], Command]:
+    """The command gets these three as one argument, `to`."""
     return together(
         click.option(
             "--format",
@@ -134,4 +140,13 @@ def output(*more_formats: str) -> Callable[[Command], Command]:
         ),
         click.option("--output", metavar="FILE", help="Write here, not to standard output."),
         quiet,
+        _as_destination,
     )
+
+
+def _as_destination(command: Command) -> Command:
+    @wraps(command)
+    def run(form: str | None, output: str | None, quiet: bool, **others: Any) -> Any:
+        return command(to=Destination.of(form, output, quiet), **others)
+
+    return run

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import PurePath
-from typing import TYPE_CHECKING, NoReturn, TextIO
+from typing import TYPE_CHECKING, NamedTuple, NoReturn, TextIO
 
 import click
 
@@ -45,8 +45,19 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def format_for(form: str | None, output: str | None) -> str:
-    return form or _ENDINGS.get(PurePath(output or "").suffix.lower(), "text")
+class Destination(NamedTuple):
+    form: str
+    file: str | None  # None is standard output
+    quiet: bool
+
+    @classmethod
+    def of(cls, form: str | None, output: str | None, quiet: bool) -> Destination:
+        form = form or _ENDINGS.get(PurePath(output or "").suffix.lower(), "text")
+        return cls(form, None if output == "-" else output, quiet)
+
+    @property
+    def is_page(self) -> bool:
+        return self.form == "html"
 
 
 def paths_besides(option: str) -> list[str]:
@@ -109,35 +120,21 @@ class Totals:
 
 def emit(
     job: Callable[[], Iterable[Record]],
-    form: str | None,
-    output: str | None,
+    to: Destination,
     kind: str = "function",
     findings: bool = False,
     comments: bool = False,
 ) -> Totals:
-    """Render records as they come; most are of type `kind`. A bad `output` is noticed first."""
+    """Render records as they come; most are of type `kind`. A bad destination is noticed first."""
     from heedful.pipeline.outputs import check_ending, writing
-    from heedful.report import page, predictions, sarif, tables, text
 
-    form, output = format_for(form, output), None if output == "-" else output
+    form, output, _ = to
     if form == "sarif" and kind != "function":
         raise HeedfulError("only `name` writes SARIF; choose another ending or a --format", output)
     if sys.stdout is None and not output:
         raise HeedfulError("it is closed", "standard output")
     stream = (totals := Totals()).count(job)
-    is_terminal = not output and sys.stdout.isatty()
-    colour = is_terminal and not os.environ.get("NO_COLOR")
-    pieces: Iterable[str | bytes] = {
-        "text": text.text(stream, findings=findings, comments=comments, colour=colour),
-        "json": tables.json_array(stream),
-        "jsonl": tables.jsonl(stream),
-        "csv": tables.csv_lines(stream, kind),
-        "tsv": tables.csv_lines(stream, kind, "\t"),
-        "html": page.page(stream, findings=findings, kind=kind),
-        "sarif": sarif.sarif(stream, findings=findings, has_read=totals.has_read),
-    }[form]
-    if kind == "prediction" and form in ("csv", "tsv"):
-        pieces = predictions.csv_bytes(stream, is_terminal, tabs=form == "tsv")
+    pieces = _rendered(stream, to, kind, findings, comments, totals.has_read)
     if not output or is_stream(output):
         pieces = inert_lines(pieces, form)
     if not output:
@@ -154,18 +151,48 @@ def emit(
     return totals
 
 
+def _rendered(
+    records: Iterator[Record],
+    to: Destination,
+    kind: str,
+    findings: bool,
+    comments: bool,
+    has_read: Callable[[], bool],
+) -> Iterable[str | bytes]:
+    """Only the renderer in use is imported."""
+    is_terminal = not to.file and sys.stdout.isatty()
+    if to.form == "text":
+        from heedful.report.text import text
+
+        colour = is_terminal and not os.environ.get("NO_COLOR")
+        return text(records, findings=findings, comments=comments, colour=colour)
+    if to.form == "html":
+        from heedful.report.page import page
+
+        return page(records, findings=findings, kind=kind)
+    if to.form == "sarif":
+        from heedful.report.sarif import sarif
+
+        return sarif(records, findings=findings, has_read=has_read)
+    from heedful.report import predictions, tables
+
+    if to.form in ("json", "jsonl"):
+        return tables.json_array(records) if to.form == "json" else tables.jsonl(records)
+    if kind == "prediction":
+        return predictions.csv_bytes(records, is_terminal, tabs=to.form == "tsv")
+    return tables.csv_lines(records, kind, "\t" if to.form == "tsv" else ",")
+
+
 def finish(
     job: Callable[[], Iterable[Record]],
-    form: str | None,
-    output: str | None,
-    quiet: bool,
+    to: Destination,
     kind: str,
     comments: bool = False,
 ) -> NoReturn:
     """Print what `job` finds, and exit."""
-    totals = emit(job, form, output, kind, comments=comments)
+    totals = emit(job, to, kind, comments=comments)
     if kind == "match" and not totals.results and not totals.errors:
-        inform("nothing matches", quiet)
+        inform("nothing matches", to.quiet)
     sys.exit(BAD_INPUT if totals.errors else 0)
 
 

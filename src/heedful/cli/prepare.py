@@ -8,17 +8,19 @@ from typing import Any
 import click
 
 import heedful
+from heedful.api.registry import types_reading
 from heedful.cli import options
-from heedful.cli.output import counted, finish, inform
+from heedful.cli.output import Destination, counted, finish, inform
 from heedful.cli.progress import counter
+from heedful.runtime.choices import Reads
 
 
 @click.command()
-@click.argument("paths", metavar="PATH...", nargs=-1, required=True)
+@options.paths
 @click.option("--out", metavar="DIR", required=True, help="The folder of shards to write.")
 @click.option(
     "--model-type",
-    type=click.Choice(["namer", "code2vec", "code2seq", "diffuser"]),
+    type=click.Choice(types_reading(Reads.FUNCTIONS)),
     default="namer",
     show_default=True,
     help="Which model will learn from it.",
@@ -29,9 +31,7 @@ from heedful.cli.progress import counter
 @options.jobs
 @options.scheduler
 @options.output()
-def prepare(
-    paths: tuple[str, ...], form: str | None, output: str | None, quiet: bool, **settings: Any
-) -> None:
+def prepare(paths: tuple[str, ...], to: Destination, **settings: Any) -> None:
     """Read a large source corpus once, for `heedful train name DIR` to stream.
 
     If it is interrupted, the same command goes on from its last shard.
@@ -39,15 +39,15 @@ def prepare(
 
     def records() -> Iterator[heedful.Metrics | heedful.Error]:
         try:
-            with counter(quiet) as show:
+            with counter(to.quiet) as show:
 
                 def watch(files: int, functions: int) -> None:
                     show(f"{counted(files, 'file')}, {counted(functions, 'function')}")
 
                 found = heedful.prepare(paths, watch=watch, **settings)
         except KeyboardInterrupt:
-            inform("interrupted: the same command goes on from the last shard", quiet)
+            inform("interrupted: the same command goes on from the last shard", to.quiet)
             raise
         yield from found
 
-    finish(records, form, output, quiet, "metrics")
+    finish(records, to, "metrics")

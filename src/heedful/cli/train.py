@@ -10,26 +10,23 @@ from typing import Any
 import click
 
 import heedful
+from heedful.api.registry import TASKS, trainable
 from heedful.cli import options
-from heedful.cli.output import BAD_INPUT, emit, inform
+from heedful.cli.output import BAD_INPUT, Destination, emit, inform
 from heedful.cli.progress import progress_bar
-
-_TASKS = ("name", "describe", "complete", "translate", "generate", "classify", "graph")
 
 
 @click.command()
-@click.argument("task", metavar="TASK", type=click.Choice(_TASKS))
+@click.argument("task", metavar="TASK", type=click.Choice(TASKS))
 @click.argument("data", metavar="DATA...", nargs=-1, required=True)
 @click.option("--out", metavar="DIR", required=True, help="The model folder to write.")
 @click.option(
     "--model-type",
     metavar="T",
-    help="To name source: namer, code2vec, code2seq or diffuser. To name executables: "
-    "binary-namer, nero, "
-    "nero-no-apis or nero-no-values. To complete: completer, slm or token-completer. To classify: "
-    "classifier, lstm or masked-words. For graphs: diffuser, gps, transformer, gcn, gin, gine, "
-    "gat, ggnn or gatedgcn.  "
-    "[default: by the data]",
+    help=" ".join(
+        f"For {task}: {', '.join(trainable(task))}." for task in TASKS if len(trainable(task)) > 1
+    )
+    + "  [default: by the data]",
 )
 @click.option(
     "--from",
@@ -98,15 +95,7 @@ _TASKS = ("name", "describe", "complete", "translate", "generate", "classify", "
 @options.encoding
 @options.reading
 @options.output()
-def train(
-    task: str,
-    data: tuple[str, ...],
-    out: str,
-    form: str | None,
-    output: str | None,
-    quiet: bool,
-    **settings: Any,
-) -> None:
+def train(task: str, data: tuple[str, ...], out: str, to: Destination, **settings: Any) -> None:
     """Train a model, or adapt one to your data. Some is held back, and scored at the end.
 
     \b
@@ -128,14 +117,14 @@ def train(
         return
 
     def job() -> list[heedful.Metrics | heedful.Error]:
-        with progress_bar(quiet) as watch:
+        with progress_bar(to.quiet) as watch:
             return heedful.train(task, data, out=out, watch=watch, **settings)
 
     try:
-        totals = emit(job, form, output, "metrics")
+        totals = emit(job, to, "metrics")
     except KeyboardInterrupt:
         if Path(out, CHECKPOINT).exists():
-            inform("interrupted: the same command with --resume goes on from here", quiet)
+            inform("interrupted: the same command with --resume goes on from here", to.quiet)
         raise
-    inform(f"saved the model in {out}", quiet)
+    inform(f"saved the model in {out}", to.quiet)
     sys.exit(BAD_INPUT if totals.errors else 0)

@@ -8,7 +8,7 @@ import click
 
 import heedful
 from heedful.cli import options
-from heedful.cli.output import finish, format_for
+from heedful.cli.output import Destination, finish
 
 
 @click.command()
@@ -17,12 +17,10 @@ from heedful.cli.output import finish, format_for
 @options.decoding(beams=5)
 @options.encoding
 @options.output()
-def translate(
-    file: str, form: str | None, output: str | None, quiet: bool, **settings: Any
-) -> None:
+def translate(file: str, to: Destination, **settings: Any) -> None:
     """Translate a file, or standard input: a line in, a line out.
 
     The HTML page shows the attention of every layer and head.
     """
-    settings["attention"] = format_for(form, output) == "html"
-    finish(lambda: heedful.translate(options.File(file), **settings), form, output, quiet, "text")
+    settings["attention"] = to.is_page
+    finish(lambda: heedful.translate(options.File(file), **settings), to, "text")

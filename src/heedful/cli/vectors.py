@@ -16,8 +16,7 @@ from heedful.cli.output import BAD_INPUT, complain, counted, inform, paths_besid
 @click.argument("paths", metavar="[PATH...]", nargs=-1)
 @click.option("--names", is_flag=True, help="The vectors of the model's names, not of functions.")
 @options.model("source-describer")
-@options.stdin_filename
-@options.encoding
+@options.source
 @options.reading
 @options.scheduler
 @click.option(
