@@ -22,6 +22,8 @@ def word_spans(text: str) -> list[tuple[int, int]]:
 @lru_cache(maxsize=1 << 13)
 def split_words(name: str) -> Words:
     """`parseHTTP2Header` gives `("parse", "http", "header")`."""
+    if name.isascii():
+        return tuple(map(str.lower, _WORD.findall(name)))
     name = unicodedata.normalize("NFC", name)
     return tuple(name[start:end].lower() for start, end in word_spans(name))
 

@@ -140,20 +140,28 @@ def _entry(text: str, role: Role) -> tuple[Words, tuple[int, ...], Words]:
     """The words of `text` in this role, the tags of each, and the digits after each."""
     if text == MASK:
         return (MASK,), (WHOLE << role_shift(role),), ("",)
+    is_prose = role in _PROSE
+    if is_prose and (text.lower() in _FILLER or not text.isascii() or len(text) > 40):
+        return (), (), ()
+    if len(text) == 1 and (is_prose or role in _VARIABLES):
+        return (), (), ()
+    (words, marks, digits), shift = _spelling(text), role_shift(role)
+    as_code = Mark.IN_PROSE_AS_CODE if is_prose and len(words) > 1 else 0
+    pairs = zip(places(len(words)), marks, strict=True)
+    return words, tuple([place << shift | own | as_code for place, own in pairs]), digits
+
+
+@lru_cache(maxsize=1 << 13)
+def _spelling(text: str) -> tuple[Words, list[int], Words]:
+    """The same, as far as the role makes no difference."""
     words = split_words(text)
-    if role in _PROSE and (text.lower() in _FILLER or not text.isascii() or len(text) > 40):
-        return (), (), ()
-    if not words or (len(text) == 1 and (role in _VARIABLES or role in _PROSE)):
-        return (), (), ()
     marks = (
         Mark.IN_CAPITALS * text.isupper()
         | Mark.IN_PRIVATE_NAME * text.startswith("_")
         | Mark.IN_LONG_NAME * (len(words) > 3)
-        | Mark.IN_PROSE_AS_CODE * (role in _PROSE and len(words) > 1)
     )
-    tags = tuple(
-        place << role_shift(role) | marks | Mark.SHORT * (len(word) < 3)
-        for word, place in zip(words, places(len(words)), strict=True)
-    )
-    suffixes = (_DIGITS.match(text, end) for _, end in word_spans(text))
-    return words, tags, tuple(suffix[0] if suffix else "" for suffix in suffixes)
+    digits = ("",) * len(words)
+    if not text.replace("_", "").isalpha():
+        suffixes = (_DIGITS.match(text, end) for _, end in word_spans(text))
+        digits = tuple(suffix[0] if suffix else "" for suffix in suffixes)
+    return words, [marks | Mark.SHORT if len(word) < 3 else marks for word in words], digits

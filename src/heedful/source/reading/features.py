@@ -43,11 +43,10 @@ def context_features(neighbours: Neighbourhood, index: int, file_stem: str) -> S
 
     builder.trim()
     for word in builder.tags:
-        marks = neighbours.spread(index, word)
-        for other, mark in compared:
-            if neighbours.body_has(other, word, hidden=function.key):
-                marks |= mark
-        builder.tags[word] |= marks
+        builder.tags[word] |= neighbours.spread(index, word)
+    for other, mark in compared:
+        for word in neighbours.in_body(other, builder.tags, hidden=function.key):
+            builder.tags[word] |= mark
     return builder
 
 

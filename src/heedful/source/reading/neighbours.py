@@ -9,7 +9,7 @@ from __future__ import annotations
 import math
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from itertools import chain
 
@@ -115,10 +115,13 @@ class Neighbourhood:
             if self.file.line_of(token.offset) == line:
                 yield token
 
-    def body_has(self, other: int, word: str, hidden: str) -> bool:
-        """Whether a function mentions `word`, other than in the name `hidden`."""
-        through_hidden = hidden in self.mentions[other] and word in split_words(hidden)
-        return self._words[other].get(word, 0) > through_hidden
+    def in_body(self, other: int, words: Iterable[str], hidden: str) -> list[str]:
+        """Those of the words that a function mentions, other than in the name `hidden`."""
+        counts = self._words[other]
+        through_hidden = split_words(hidden) if hidden in self.mentions[other] else ()
+        return [
+            word for word in words if word in counts and counts[word] > (word in through_hidden)
+        ]
 
     def habits(self, index: int, count: int) -> list[str]:
         """The words that recur most in the names of the functions nearby."""
