@@ -26,10 +26,10 @@ class Usage(NamedTuple):
     megabytes: float  # at the peak
 
 
-def measure(arguments: list[str], cache: str | None = None) -> Usage:
+def measure(arguments: list[str], cache: str | None = None, python: str = sys.executable) -> Usage:
     """Run Python with these arguments, and with an empty cache unless one is given."""
     with tempfile.TemporaryFile() as output, tempfile.TemporaryDirectory() as empty:
-        command = [sys.executable, "-W", "ignore", *map(str, arguments)]
+        command = [python, "-W", "ignore", *map(str, arguments)]
         settings = os.environ | {"HEEDFUL_CACHE": cache or empty}
         began, cpu_before, peak = time.monotonic(), _cpu_seconds(), 0.0
         with subprocess.Popen(command, stdout=output, env=settings) as process:
