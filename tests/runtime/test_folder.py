@@ -129,7 +129,7 @@ class Outer:
     ],
 )
 def test_fields_are_held_to_their_annotations(change):
-    sound = Outer({"x": Inner([[1, 2], [1, 0.5]])}, words=["a"])  # as JSON gives them
+    sound = Outer({"x": Inner([[1, 2], [1, 0.5]])}, 2**64 - 1, words=["a"])  # as JSON gives them
     check_declared(sound)
     with pytest.raises(ValueError, match="cannot be"):
         check_declared(replace(sound, **change))

@@ -2,52 +2,27 @@
 
 from __future__ import annotations
 
-import math
-from collections.abc import Iterable, Sequence
+import json
 from dataclasses import is_dataclass
-from types import NoneType, UnionType
-from typing import Any, Literal, get_args, get_origin, get_type_hints
+from typing import get_type_hints
 
-# The types that JSON may give for each plain annotation.
-_PLAIN: dict[Any, set[type]] = {kind: {kind} for kind in (int, bool, str, NoneType)}
-_PLAIN[float] = {float, int}
+import msgspec
 
 
 def check_declared(record: object) -> None:
     """Raises ValueError for a dataclass or a named tuple with a field of the wrong kind."""
-    if is_dataclass(record) or isinstance(record, tuple):
-        for name, hint in get_type_hints(type(record)).items():
-            if not _fits(value := getattr(record, name), hint):
-                raise ValueError(f"{name} cannot be {value!a:.60}")
+    if not (is_dataclass(record) or isinstance(record, tuple)):
+        return
+    for name, hint in get_type_hints(type(record)).items():
+        value = msgspec.to_builtins(getattr(record, name))
+        try:
+            msgspec.convert(value, hint)
+            # An annotation lets NaN, infinity and huge integers pass, but no array can use them.
+            json.loads(json.dumps(value, allow_nan=False), parse_int=_check_size)
+        except (msgspec.ValidationError, ValueError) as error:
+            raise ValueError(f"{name} cannot be {value!a:.40}: {error}") from error
 
 
-def _fits(value: Any, hint: Any) -> bool:
-    origin, parts = get_origin(hint), get_args(hint)
-    if hint in _PLAIN:
-        return type(value) in _PLAIN[hint] and _is_usable(value)
-    if origin is Literal:
-        return value in parts
-    if origin is UnionType:
-        return any(_fits(value, part) for part in parts)
-    if origin is dict:
-        return isinstance(value, dict) and _all_fit(value.values(), parts[1])
-    if origin not in (list, tuple, Sequence):
-        check_declared(value)
-        return True
-    if not isinstance(value, list | tuple):
-        return False
-    if origin is tuple and ... not in parts:
-        return len(value) == len(parts) and all(map(_fits, value, parts))
-    return _all_fit(value, parts[0])
-
-
-def _is_usable(value: object) -> bool:
-    if isinstance(value, float):
-        return math.isfinite(value)
-    return not isinstance(value, int) or value.bit_length() <= 64
-
-
-def _all_fit(values: Iterable[Any], hint: Any) -> bool:
-    if hint in (str, int):  # a vocabulary is long
-        return set(map(type, values)) <= {hint}
-    return hint is Any or all(_fits(value, hint) for value in values)
+def _check_size(digits: str) -> None:
+    if int(digits).bit_length() > 64:
+        raise ValueError("it has more than 64 bits")
