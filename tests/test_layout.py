@@ -20,7 +20,6 @@ ROWS = [
     {"workers"},
     {"files"},
 ]
-ALLOWED = {("report", "naming.words")}
 
 
 def test_imports_point_one_way():
@@ -32,4 +31,4 @@ def test_imports_point_one_way():
         for module in re.findall(r"(?<!yield )(?:from|import) heedful\.([\w.]+)", file.read_text())
         if (other := module.partition(".")[0]) != package and row[other] <= row[package]
     }
-    assert upward == ALLOWED
+    assert not upward

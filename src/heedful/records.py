@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass, field, fields, is_dataclass
+from functools import cache
+from types import GenericAlias, NoneType
+from typing import TYPE_CHECKING, Any, get_args, get_origin, get_type_hints
 
 if TYPE_CHECKING:
     import numpy as np
@@ -37,9 +39,6 @@ class Evidence:
     address: int | None = None
     ends: tuple[Span, ...] | None = None  # of a path: its two leaves
 
-    def to_json(self) -> dict[str, Any]:
-        return _present(self) | ({"ends": list(map(_present, self.ends))} if self.ends else {})
-
 
 @dataclass(frozen=True, kw_only=True)
 class Excerpt:
@@ -48,6 +47,7 @@ class Excerpt:
     attention: tuple[Evidence, ...]
     line: int | None = None
     text: str | None = None
+    words: tuple[tuple[int, int], ...] = ()  # where each word of the text starts and ends
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -68,12 +68,7 @@ class Function:
     excerpt: Excerpt | None = field(default=None, repr=False)
 
     def to_json(self) -> dict[str, Any]:
-        fields = _present(self, keep="name")
-        fields["suggestions"] = [
-            {**_present(one), "words": list(one.words)} for one in self.suggestions
-        ]
-        fields["evidence"] = [one.to_json() for one in self.evidence]
-        return _line("function", fields)
+        return _line("function", _shown(self))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -89,8 +84,7 @@ class Match:
     words: tuple[str, ...] | None = None  # those of the query that the function has
 
     def to_json(self) -> dict[str, Any]:
-        words = {} if self.words is None else {"words": list(self.words)}
-        return _line("match", _present(self) | words)
+        return _line("match", _shown(self))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -106,8 +100,7 @@ class Description:
     excerpt: Excerpt | None = field(default=None, repr=False)
 
     def to_json(self) -> dict[str, Any]:
-        evidence = [one.to_json() for one in self.evidence]
-        return _line("description", _present(self) | {"evidence": evidence})
+        return _line("description", _shown(self))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -140,8 +133,7 @@ class Completion:
     excerpt: Excerpt | None = field(default=None, repr=False)
 
     def to_json(self) -> dict[str, Any]:
-        candidates = [{"code": one.code, "confidence": one.confidence} for one in self.candidates]
-        return _line("completion", _present(self) | {"candidates": candidates})
+        return _line("completion", _shown(self))
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -164,7 +156,7 @@ class Text:
     attention: tuple[AttentionMap, ...] = field(default=(), repr=False)
 
     def to_json(self) -> dict[str, Any]:
-        return _line("text", _present(self, without=("source", "attention")))
+        return _line("text", _shown(self))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -181,10 +173,7 @@ class Label:
 
     def to_json(self) -> dict[str, Any]:
         others = [{"label": label, "confidence": share} for label, share in self.others]
-        return _line(
-            "label",
-            _present(self, keep="label", without=("source", "attention")) | {"others": others},
-        )
+        return _line("label", _shown(self) | {"others": others})
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -202,7 +191,7 @@ class Prediction:
     cells: Mapping[str, str] | None = field(default=None, repr=False)  # the input's row
 
     def to_json(self) -> dict[str, Any]:
-        return _line("prediction", _present(self))
+        return _line("prediction", _shown(self))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -241,8 +230,7 @@ class Bottleneck:
     drawing: Drawing | None = field(default=None, repr=False)
 
     def to_json(self) -> dict[str, Any]:
-        parts = {"edges": list(map(_present, self.edges)), "pairs": list(map(_present, self.pairs))}
-        return _line("bottleneck", _present(self) | parts)
+        return _line("bottleneck", _shown(self))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -264,9 +252,8 @@ class Explanation:
     drawing: Drawing | None = field(default=None, repr=False)
 
     def to_json(self) -> dict[str, Any]:
-        gazes = {"gazes": list(map(_present, self.gazes))}
-        own = _present(self, without=("prediction",))
-        return _line("explanation", _present(self.prediction) | own | gazes)
+        own = _shown(self)
+        return _line("explanation", own.pop("prediction") | own)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -303,12 +290,8 @@ class Head:
     verdicts: tuple[Verdict, ...] = field(default=(), repr=False)  # with their certificates
 
     def to_json(self) -> dict[str, Any]:
-        parts = {
-            "ceilings": self.ceilings and list(map(_present, self.ceilings)),
-            "uniformity": self.uniformity and _present(self.uniformity),
-            "verdicts": [verdict.kind for verdict in self.verdicts],
-        }
-        return _line("head", vars(self) | parts)
+        verdicts = [verdict.kind for verdict in self.verdicts]
+        return _line("head", vars(self) | _shown(self) | {"verdicts": verdicts})
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -351,7 +334,7 @@ class Error:
     cells: Mapping[str, str] | None = field(default=None, repr=False)
 
     def to_json(self) -> dict[str, Any]:
-        return _line("error", _present(self))
+        return _line("error", _shown(self))
 
     def __str__(self) -> str:
         place = (
@@ -368,7 +351,7 @@ class Unparsed(Error):
     end_line: int
 
     def to_json(self) -> dict[str, Any]:
-        return _line("unparsed", _present(self))
+        return _line("unparsed", _shown(self))
 
     def __str__(self) -> str:
         lines = f"{self.line}" + f"-{self.end_line}" * (self.end_line != self.line)
@@ -392,11 +375,34 @@ Record = (
 )
 
 
-def _line(kind: str, fields: Mapping[str, Any]) -> dict[str, Any]:
-    return {"schema": SCHEMA, "type": kind, **fields}
+def _line(kind: str, content: Mapping[str, Any]) -> dict[str, Any]:
+    return {"schema": SCHEMA, "type": kind, **content}
 
 
-def _present(record: object, keep: str = "", without: tuple[str, ...] = ()) -> dict[str, Any]:
-    hidden = ("excerpt", "cells", "drawing", *without)
-    fields = {key: value for key, value in vars(record).items() if key not in hidden}
-    return {key: value for key, value in fields.items() if value is not None or key == keep}
+def _shown(record: Any) -> dict[str, Any]:
+    """As plain values, without the fields that its repr hides and those left at None."""
+    import msgspec  # the parser workers make records, but print none
+
+    shown = msgspec.convert(record, _json_type(record.__class__), from_attributes=True)
+    plain: dict[str, Any] = msgspec.to_builtins(shown, enc_hook=lambda scalar: scalar.item())
+    return plain
+
+
+@cache
+def _json_type(hint: Any) -> Any:
+    """msgspec leaves out a Struct's defaults but not a dataclass's, so each record gets a twin."""
+    from msgspec import NODEFAULT, defstruct
+
+    if get_origin(hint) is tuple:
+        return GenericAlias(list, _json_type(get_args(hint)[0]))
+    if get_args(hint)[1:] == (NoneType,):
+        return _json_type(get_args(hint)[0]) | None
+    if not is_dataclass(hint):
+        return Any
+    hints = get_type_hints(hint)
+    shown = [
+        (one.name, _json_type(hints[one.name]), None if one.default is None else NODEFAULT)
+        for one in fields(hint)
+        if one.repr
+    ]
+    return defstruct("Shown", shown, kw_only=True, omit_defaults=True)

@@ -1,3 +1,4 @@
+import html
 import json
 import shutil
 from pathlib import Path
@@ -81,7 +82,7 @@ def test_an_exports_own_name_does_not_reach_its_suggestions(build, model):
 def test_every_report_takes_an_executable(build, form):
     output = run("name", build().stripped.parent, "--format", form).stdout
     assert "check_ticket_number" in output
-    assert form != "html" or "getenv(&quot;TZ&quot;)" in output
+    assert form != "html" or 'getenv("TZ")' in html.unescape(output)
 
 
 def test_each_unsupported_file_costs_one_line(build):

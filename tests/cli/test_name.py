@@ -32,9 +32,9 @@ def test_help_does_not_import_torch(command):
     assert "click" in result.stderr and not re.search(r"\b(torch|numpy)\b", result.stderr)
 
 
-def test_readers_and_reports_do_not_import_torch():
+def test_readers_and_reports_import_neither_torch_nor_jinja():
     script = "import sys, heedful.source.reading.reader, heedful.report.page, heedful.api.graphs\n"
-    script += "import heedful.text.corpus; exit('torch' in sys.modules)"
+    script += "import heedful.text.corpus; exit('torch' in sys.modules or 'jinja2' in sys.modules)"
     subprocess.run([sys.executable, "-c", script], check=True)
 
 

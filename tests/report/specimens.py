@@ -3,6 +3,7 @@
 import numpy as np
 
 import heedful as h
+from heedful.naming.words import word_spans
 from heedful.records import Drawing
 
 SHARES = (1.0, 0.7, 0.45, 0.25, 0.1)  # one for each shade
@@ -23,6 +24,10 @@ def specimens(text, token):
     }
 
 
+def excerpt(code, attention):
+    return h.Excerpt(line=1, text=code, attention=attention, words=tuple(word_spans(code)))
+
+
 def _of_code(text, token):
     def function(evidence, excerpt, reason=None, **fields):
         suggestion = h.Suggestion(name=text, words=(text,), confidence=0.5, reason=reason)
@@ -38,7 +43,7 @@ def _of_code(text, token):
     calls = tuple(h.Evidence(text=text, weight=w, source="call", address=16) for w in (*SHARES, 0))
     ends = (h.Span(line=1, column=1, length=4), h.Span(line=2, column=2, length=4))
     paths = tuple(h.Evidence(text=text, weight=w, source="path", ends=ends) for w in SHARES)
-    shaded, drawn = (h.Excerpt(line=1, text=code, attention=one) for one in (words, paths))
+    shaded, drawn = (excerpt(code, one) for one in (words, paths))
     source = [
         function(words, shaded, line=1, scope=text, confident=True),
         function(words, shaded, line=1, name="add", confident=False),

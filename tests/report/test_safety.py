@@ -3,10 +3,11 @@ from html.parser import HTMLParser
 
 import pytest
 
-from heedful import Error, Evidence, Excerpt, Function, Suggestion
+from heedful import Error, Evidence, Function, Suggestion
 from heedful.report.page import page
 from heedful.report.tables import csv_lines
 from heedful.report.text import text
+from tests.report.specimens import excerpt
 
 
 def records(content):
@@ -21,7 +22,7 @@ def records(content):
         suggestions=(Suggestion(name=content, words=("size",), confidence=0.5),) * 2,
         confident=False,
         evidence=evidence,
-        excerpt=Excerpt(line=1, text=f"{content} get_size({content[::-1]})", attention=evidence),
+        excerpt=excerpt(f"{content} get_size({content[::-1]})", evidence),
     )
     return [function, Error(path=content, message=content)]
 
@@ -62,3 +63,9 @@ def test_controls_never_reach_a_terminal(findings):
 def test_cells_stay_text_in_a_spreadsheet(formula):
     (row,) = csv.DictReader(csv_lines(records(formula)))
     assert row["path"] == row["name"] == row["suggestion"] == "'" + formula
+
+
+def test_a_masked_name_is_underlined_and_its_words_are_shaded_only_elsewhere():
+    function = records("size")[0]
+    html = "".join(page([function]))
+    assert '<u>size</u> get_<mark class="s5" title="50%">size</mark>(ezis)</pre>' in html

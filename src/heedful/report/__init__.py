@@ -1,1 +1,1 @@
-"""Records, and their rendering as text, JSON lines, CSV, SARIF and HTML."""
+"""Records as text, JSON lines, CSV, SARIF and HTML."""

@@ -1,44 +1,34 @@
-"""Records as one HTML page that needs no script and no network."""
+"""Records as one HTML page that needs no script and no network. The markup is in templates/."""
 
 from __future__ import annotations
 
 import base64
 import hashlib
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
-from importlib.resources import files
-from typing import Any
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING
 
-from heedful.records import (
-    Bottleneck,
-    Completion,
-    Curve,
-    Description,
-    Error,
-    Explanation,
-    Function,
-    Head,
-    Label,
-    Match,
-    Metrics,
-    Prediction,
-    Record,
-    Text,
+from heedful import records as types
+from heedful.records import Curve, Error, Record
+from heedful.report import (
+    arcs,
+    audits,
+    drawings,
+    graph_text,
+    heatmaps,
+    layer_norm,
+    plots,
+    shading,
+    text,
 )
-from heedful.report import audits, drawings, functions, growth, heads, lists
-from heedful.report.safe import markup
+from heedful.report.safe import printable
 
-# Only our own style sheet applies. Style attributes carry sizes, and pictures as data.
-_OPENING = """<!doctype html>
-<html lang="en">
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data:;
-  style-src 'sha256-{digest}'; style-src-attr 'unsafe-inline'; base-uri 'none'; form-action 'none'">
-<title>heedful: {title}</title>
-<style>{style}</style>
-<h1>{title}</h1>
-"""
+if TYPE_CHECKING:
+    from jinja2 import Environment
+
+_TEMPLATES = Path(__file__).with_name("templates")
 # By the type of record: the page's title, and what its footer counts.
 _WORDS = {
     "function": ("Function names", "Functions"),
@@ -53,13 +43,23 @@ _WORDS = {
     "explanation": ("Explanations", "Explanations"),
     "head": ("What attention can see", "Heads"),
 }
-# These are shown at the end, when all of a type have come.
-_TOGETHER: dict[type, Callable[[Any], Iterable[str]]] = {
-    Metrics: lists.metrics,
-    Curve: lists.curves,
-    Match: lists.matches,
-    Prediction: lists.predictions,
-    Head: audits.page,
+# These templates show one `record` as it comes, after a legend if its `number` is 0.
+_ALONE: dict[type, str] = {
+    types.Function: "function.html",
+    types.Description: "description.html",
+    types.Completion: "completion.html",
+    types.Text: "attention.html",
+    types.Label: "attention.html",
+    types.Bottleneck: "bottleneck.html",
+    types.Explanation: "explanation.html",
+}
+# These show all the `records` of a type, at the end.
+_TOGETHER: dict[type, str] = {
+    types.Metrics: "metrics.html",
+    types.Curve: "curves.html",
+    types.Match: "matches.html",
+    types.Prediction: "predictions.html",
+    types.Head: "audit.html",
 }
 
 
@@ -67,44 +67,66 @@ def page(
     records: Iterable[Record], *, findings: bool = False, kind: str = "function"
 ) -> Iterator[str]:
     title, things = _WORDS[kind]
-    yield _opening("Misleading names" if findings else title)
-    path, count, errors = None, 0, 0
-    gathered: dict[type, list[Any]] = defaultdict(list)
+    style, counts = (_TEMPLATES / "page.css").read_text(encoding="utf-8"), Counter[str]()
+    yield from (
+        _environment()
+        .get_template("page.html")
+        .generate(
+            title="Misleading names" if findings else title,
+            style=style,
+            digest=hashlib.sha256(style.encode()).digest(),
+            parts=_parts(records, findings, counts),
+            things=things,
+            counts=counts,
+        )
+    )
+
+
+def _parts(records: Iterable[Record], findings: bool, counts: Counter[str]) -> Iterator[str]:
+    template, path = _environment().get_template, None
+    gathered: dict[type, list[Record]] = defaultdict(list)
     for record in records:
         if isinstance(record, Error):
-            yield f'<p class="error">{markup(str(record))}</p>\n'
-            errors += 1
+            yield template("error.html").render(record=record)
+            counts["errors"] += 1
             continue
-        if isinstance(record, Bottleneck | Explanation):
-            yield ("" if count else drawings.LEGENDS[kind]) + drawings.article(record)
-        elif isinstance(record, Text | Label):
-            yield ("" if count else heads.LEGEND) + heads.article(record, count)
-        elif isinstance(record, Function | Description | Completion):
-            if record.path != path:
-                yield f"{'' if count else _legend(record)}<h2>{markup(record.path)}</h2>\n"
-            path = record.path
-            yield _article(record, findings)
+        if name := _ALONE.get(type(record)):
+            before, path = path, getattr(record, "path", None)
+            yield template(name).render(
+                record=record, number=counts["shown"], opens_file=path != before, findings=findings
+            )
         else:
             gathered[type(record)].append(record)
-        count += not isinstance(record, Curve)
-    yield from ("".join(show(gathered[one])) for one, show in _TOGETHER.items() if one in gathered)
-    trouble = f" · Errors: {errors:,}" if errors else ""
-    yield f"<footer>{things} shown: {count:,}{trouble}</footer>\n"
+        counts["shown"] += not isinstance(record, Curve)
+    for kind, name in _TOGETHER.items():
+        if kind in gathered:
+            yield template(name).render(records=gathered[kind])
 
 
-def _opening(title: str) -> str:
-    style = files("heedful.report").joinpath("page.css").read_text(encoding="utf-8")
-    digest = base64.b64encode(hashlib.sha256(style.encode()).digest()).decode()
-    return _OPENING.format(title=title, style=style, digest=digest)
+@cache
+def _environment() -> Environment:
+    import jinja2  # slow, and the other formats do without
+
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(_TEMPLATES),
+        autoescape=True,
+        finalize=_without_controls,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+        auto_reload=False,
+    )
+    environment.filters |= {
+        "format": format,  # Python's, and not printf's
+        "printable": printable,
+        "base64": lambda content: base64.b64encode(content).decode(),
+    }
+    for helper in (arcs, audits, drawings, graph_text, heatmaps, layer_norm, plots, shading, text):
+        environment.globals[helper.__name__.rpartition(".")[2]] = helper
+    return environment
 
 
-def _legend(record: Function | Description | Completion) -> str:
-    return growth.LEGEND if isinstance(record, Completion) else functions.legend_for(record)
-
-
-def _article(record: Function | Description | Completion, is_finding: bool) -> str:
-    if isinstance(record, Completion):
-        return growth.completion(record)
-    if isinstance(record, Description):
-        return functions.described(record)
-    return functions.named(record, is_finding)
+def _without_controls(value: object) -> object:
+    """Escaping stops markup, but not the characters that hide or reorder text."""
+    return value if hasattr(value, "__html__") else printable(str(value), keep="\n\t")

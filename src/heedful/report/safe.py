@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import html
 import re
 from collections.abc import Iterable, Iterator
 
@@ -42,10 +41,6 @@ def inert_lines(pieces: Iterable[str | bytes], form: str) -> Iterator[str | byte
             yield inert("".join(line), form)
             line.clear()
     yield inert("".join(line), form)
-
-
-def markup(text: str) -> str:
-    return html.escape(printable(text, keep="\n\t"))
 
 
 def cell(value: object) -> object:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
+from itertools import groupby
 from typing import Any
 
 import click
@@ -83,8 +84,9 @@ def text(
         elif isinstance(record, Text):
             yield printable(record.text, keep="\n\t") + "\n"
         elif isinstance(record, Label):
-            ranked = [(record.label, record.confidence), *record.others] if record.label else []
-            yield "\t".join(f"{paint(label)}\t{share:.3f}" for label, share in ranked) + "\n"
+            yield (
+                "\t".join(f"{paint(label)}\t{share:.3f}" for label, share in ranked(record)) + "\n"
+            )
         elif isinstance(record, Completion):
             yield from _completion(record, paint)
         elif isinstance(record, Function) and findings:
@@ -143,6 +145,15 @@ def _description(record: Description, as_comment: bool, paint: Paint) -> str:
 
 def full_name(match: Match) -> str:
     return f"{match.scope}.{match.name}" if match.scope else match.name
+
+
+def ranked(record: Label) -> list[tuple[str, float]]:
+    return [(record.label, record.confidence), *record.others] if record.label else []
+
+
+def metric_tables(rows: Iterable[Metrics]) -> Iterator[tuple[list[str], Iterator[Any]]]:
+    """Rows that follow each other and have the same titles make one table."""
+    return groupby(map(metric_cells, rows), key=lambda row: row[0])
 
 
 def metric_cells(metrics: Metrics) -> tuple[list[str], list[str]]:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from heedful.naming.features import MASK, Features
 from heedful.naming.scoring import Case, falling, is_confident
+from heedful.naming.words import word_spans
 from heedful.records import Evidence, Excerpt, Function, Span, Suggestion
 from heedful.source.reading.reader import Leaf, Origins, SourceFunction
 from heedful.source.reading.tags import place_of
@@ -75,7 +76,10 @@ def word_evidence(
 
 
 def excerpt_with(code: tuple[int, str] | None, evidence: tuple[Evidence, ...]) -> Excerpt | None:
-    return Excerpt(line=code[0], text=code[1], attention=evidence) if code else None
+    if code is None:
+        return None
+    line, text = code
+    return Excerpt(line=line, text=text, attention=evidence, words=tuple(word_spans(text)))
 
 
 def _path_evidence(
