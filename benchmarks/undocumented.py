@@ -9,9 +9,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks.projects import inputs_of
+from heedful.api.finding import indexer_of
+from heedful.pipeline.sources import Sources
 from heedful.source.describing.reader import read_functions
 from heedful.source.finding.index import Index
-from heedful.source.finding.indexer import Indexer
 from heedful.source.finding.lexicon import Lexicon
 from heedful.source.reading.inputs import source_of
 from heedful.source.reading.languages import language_of
@@ -52,8 +53,8 @@ def undocumented(project: Path, copy: Path, model: str) -> Undocumented:
         for one in read_functions(item.path, content):
             summaries[str(target), one.line] = " ".join(one.summary)
 
-    indexer = Indexer(model, None, "cpu")
-    found = indexer.index(copy, (), None)
+    indexer = indexer_of(model, None, "cpu", None)
+    found = indexer.index(Sources(copy).by_real_path())
     paths = found.paths_of(range(found.index.size))
     lines = {path: Path(path).read_text().split("\n") for path in found.shown}
     places = list(zip(paths, found.index.lines.tolist(), strict=True))

@@ -71,9 +71,7 @@ def sample_inputs(model: ExportedModel) -> dict[str, list[Tensor]]:
     model.run = recording
     if isinstance(model, Completer):
         tree = _outline()
-        contexts = [
-            model.context(tree, range(n, tree.ends[n])) for n in targets_of(tree).compound[:3]
-        ]
+        contexts = model.contexts(tree, targets_of(tree).compound[:3])
         model.log_probs([example_of(context, is_flat=False) for context in contexts])
         *context, past, questions, links, offered, nodes, allowed, texts = calls["step"]
         two_beams = [_doubled(past, 0, 3), _doubled(questions, 1), _doubled(links, 1)]

@@ -33,7 +33,7 @@ def use(model):
         for code in (EXAMPLE.read_bytes(), b"class A { int f() { return this.a; } }"):
             tree = Document.open("A.java", code).outline()
             nodes = targets_of(tree).compound[:4]
-            contexts = [model.context(tree, range(node, tree.ends[node])) for node in nodes]
+            contexts = list(model.contexts(tree, nodes))
             model.log_probs([example_of(context, is_flat=False) for context in contexts])
             model.search(contexts[0], 3)
 

@@ -17,7 +17,6 @@ from heedful.source.completing.actions import Mode, actions_of, replay
 from heedful.source.completing.documents import Document
 from heedful.source.completing.features import _relations
 from heedful.source.completing.fitting import new_completer
-from heedful.source.completing.outline import flattened
 from heedful.source.completing.printing import code_of
 from heedful.source.completing.steps import HoleExample, Question, example_of, first_draft
 from heedful.source.completing.syntax import HOLE
@@ -45,10 +44,7 @@ def sample(name):
 
 
 def context_of(completer, tree, node):
-    if not completer.design.is_flat:
-        return completer.context(tree, range(node, tree.ends[node]))
-    tokens, ranges = flattened(tree)
-    return completer.context(tokens, range(*ranges[node]))
+    return next(completer.contexts(tree, [node]))
 
 
 @pytest.fixture(scope="module", params=TYPES)

@@ -27,7 +27,7 @@ _describer = partial(
     task="describe",
     reads=Reads.SOURCE,
     trainer="source.describing.training:train_describer",
-    evaluator="api.describing:evaluate_describer",
+    evaluator="source.describing.scores:evaluate_describer",
 )
 _completer = partial(
     ModelType,

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
-from urllib.parse import quote
 
 import numpy as np
 
+from heedful.api.finding import index_of, indexer_of
 from heedful.api.limits import MAX_MATCHES, check_top
 from heedful.api.models import (
     ModelLike,
@@ -22,18 +21,15 @@ from heedful.api.models import (
 )
 from heedful.files.errors import HeedfulError, first_causes
 from heedful.files.inputs import Paths
-from heedful.naming.vocabulary import SPECIAL
+from heedful.files.vectors import label_lines, word2vec_lines
 from heedful.pipeline.outputs import PathLike, check_ending, writing
 from heedful.pipeline.reading import Options, reading
 from heedful.pipeline.sources import Sources
 from heedful.records import Error, Match
 from heedful.runtime.choices import Reads
-from heedful.source.finding.indexer import Indexer
 from heedful.source.finding.lexicon import unit
-from heedful.source.finding.names import NameSpace, parse_expression
-from heedful.source.style import NameStyle
+from heedful.source.finding.names import NameSpace, parse_expression, style_of
 from heedful.workers.executor import executor_for
-from heedful.workers.reading import in_chunks
 
 if TYPE_CHECKING:
     from heedful.papers.paths.code2vec import Code2Vec
@@ -63,13 +59,11 @@ def export(make: Callable[[], Vectors], path: PathLike, used: Sequence[PathLike]
         ):
             np.save(file, (found := make()).array, allow_pickle=False)
             file.flush()  # on a full disk, neither file is replaced
-            beside.writelines(f"{_quoted(label)}\n".encode() for label in found.labels)
+            beside.writelines(label_lines(found.labels))
         return found
     with writing(path, used) as file:
-        count, width = (found := make()).array.shape
-        file.write(f"{count} {width}\n".encode())
-        for label, row in zip(found.labels, found.array, strict=True):
-            file.write((_quoted(label) + " %.5f" * width % tuple(row.tolist()) + "\n").encode())
+        found = make()
+        file.writelines(word2vec_lines(found.labels, found.array))
     return found
 
 
@@ -84,12 +78,7 @@ def analogy(expression: str, *, top: int = 10, model: ModelLike | None = None) -
 
         words = nearest_words(cast("TextModel", load_model(model, device="cpu")), expression, top)
         return [Match(name=word, score=round(score, 3)) for word, score in words]
-    terms = parse_expression(expression)
-    is_pascal = bool(re.match(r"\W*[A-Z][a-z]", expression))
-    is_camel = bool(re.search("[a-z][A-Z]", expression))
-    style = NameStyle(
-        "pascal" if is_pascal else "camel" if is_camel else "snake", "", *[frozenset()] * 2
-    )
+    terms, style = parse_expression(expression), style_of(expression)
     found = _name_space(model).nearest(terms, top)
     return [Match(name=style.write(name, {}), score=round(score, 3)) for name, score in found]
 
@@ -112,28 +101,17 @@ def code_vectors(
 ) -> Vectors:
     """Of every function under `paths`, from a describer or from a code2vec model."""
     sources = Sources(paths, exclude, stdin_filename, encoding)
-    labels: list[str] = []
     if model is not None and type_of(model).name == "code2vec":
-        models, rows, errors = namers_for(model, device), [], []
+        models, options = namers_for(model, device), Options().for_type(type_of(model))
         with (
             executor_for(jobs, scheduler) as executor,
-            reading(sources.inputs(), Options().for_type(models.kind), executor) as files,
+            reading(sources.inputs(), options, executor) as files,
         ):
-            for chunk in in_chunks(files):
-                contexts = []
-                for path, content in chunk:
-                    if isinstance(content := models.accepted(content), HeedfulError):
-                        errors.append(Error(path=path, message=content.message))
-                    elif isinstance(content, list):
-                        labels += [f"{path}:{one.line}:{one.name}" for one in content]
-                        contexts += [one.contexts for one in content if one.contexts]
-                rows += cast("Code2Vec", models.source).code_vectors(contexts)
-        array = np.array(rows)
+            accepted = ((path, models.accepted(content)) for path, content in files)
+            labels, array, errors = cast("Code2Vec", models.source).vectors_of(accepted)
     else:
-        found = Indexer(model, jobs, device, scheduler).index(sources)
-        index, array, errors = found.index, found.index.vectors, found.errors
-        for row, path in enumerate(found.paths_of(range(index.size))):
-            labels.append(f"{path}:{index.lines[row, 0]}:{index.label(row)[2]}")
+        found = index_of(sources, indexer_of(model, jobs, device, scheduler))
+        labels, array, errors = found.labels(), found.index.vectors, found.errors
     if not labels:
         raise HeedfulError(f"there are no functions in these paths{first_causes(errors)}")
     return Vectors(labels, unit(array), errors)
@@ -142,16 +120,4 @@ def code_vectors(
 def _name_space(model: ModelLike | None) -> NameSpace:
     if model is None or type_of(model).name != "code2vec":
         return NameSpace.of(load_lexicon(model))
-    loaded = cast("Code2Vec", load_model(model, device="cpu"))
-    names = [tuple(name.split("|")) for name in loaded.targets.words[len(SPECIAL) :]]
-    return NameSpace(names, loaded.network.names.weight[len(SPECIAL) :].detach().numpy())
-
-
-def _quoted(label: str) -> str:
-    """The formats end a label at a space, and a terminal obeys controls: both go as in a URL."""
-    return re.sub(r"[^!-$&-~]|^:(?=:)|#(?=#)", _escaped, label)
-
-
-def _escaped(match: re.Match[str]) -> str:
-    is_plain = not match[0].isascii() and match[0].isprintable()
-    return match[0] if is_plain else quote(match[0], errors="surrogateescape")
+    return cast("Code2Vec", load_model(model, device="cpu")).name_space()

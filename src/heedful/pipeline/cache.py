@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import hashlib
 import os
 from collections.abc import Callable, Generator, Iterable, Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import replace
 from itertools import tee
 from pathlib import Path, PurePath
@@ -14,11 +13,12 @@ from typing import Any
 import msgspec
 
 from heedful.files.cache import ResultCache
+from heedful.files.changes import version_of
+from heedful.files.errors import HeedfulError
 from heedful.files.inputs import Input
 from heedful.pipeline.naming import Named
 from heedful.pipeline.reading import content_of
 from heedful.records import Function, Unparsed
-from heedful.workers.reading import with_content
 
 
 def remembered(
@@ -42,9 +42,10 @@ def remembered(
 
 def _place_of(item: Input, cache: ResultCache) -> Path | None:
     """Of its path, a file's results depend on the name alone."""
-    if not isinstance(content := with_content(item, content_of).content, bytes):
-        return None
-    return cache.place(os.fsencode(PurePath(item.path).name), hashlib.sha256(content).digest())
+    with suppress(OSError, ValueError, HeedfulError):  # its reader will report that
+        digest = version_of(item, content_of).digest
+        return cache.place(os.fsencode(PurePath(item.path).name), digest.encode())
+    return None
 
 
 def _stored(records: list[Function | Unparsed]) -> Any:

@@ -17,9 +17,9 @@ _RESERVED = frozenset("break const continue do else for if return while".split()
 
 class NameStyle(NamedTuple):
     case: Case
-    prefix: str  # the underscores or `#` that make a name private
-    acronyms: frozenset[str]  # words that the file writes in capitals, as in `parseURL`
-    reserved: frozenset[str]
+    prefix: str = ""  # the underscores or `#` that make a name private
+    acronyms: frozenset[str] = frozenset()  # words written in capitals, as in `parseURL`
+    reserved: frozenset[str] = frozenset()
 
     def write(self, words: Words, digits: Mapping[str, str]) -> str:
         parts = []

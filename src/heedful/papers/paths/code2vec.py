@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import Self
 from zlib import crc32
@@ -12,6 +12,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from heedful.files.errors import HeedfulError
 from heedful.naming.vocabulary import SPECIAL
 from heedful.naming.words import Words
 from heedful.nn.inputs import UNKNOWN
@@ -29,9 +30,12 @@ from heedful.papers.paths.namer import (
     padded,
     shrink,
 )
+from heedful.records import Error
 from heedful.runtime.batching import sorted_batches
 from heedful.runtime.devices import infer
+from heedful.source.finding.names import NameSpace
 from heedful.source.reading.contexts import Contexts, PathExample
+from heedful.workers.reading import in_chunks
 
 _PLACE_FACTORS = np.array([pow(1_000_003, 1 + n, 1 << 63) for n in range(MAX_PATH_NODES)])
 
@@ -103,6 +107,26 @@ class Code2Vec(PathNamer):
             lambda batch: list(self.read([functions[i] for i in batch]).vectors.cpu().numpy()),
             sorted_batches(list(map(self.cost, functions)), 4096),
         )
+
+    def vectors_of(
+        self, files: Iterable[tuple[str, object]]
+    ) -> tuple[list[str], np.ndarray, list[Error]]:
+        """Each function's `path:line:name` and its vector. A file has functions, or an error."""
+        labels, rows, errors = [], [], []
+        for chunk in in_chunks(files):
+            contexts = []
+            for path, found in chunk:
+                if isinstance(found, HeedfulError):
+                    errors.append(Error(path=path, message=found.message))
+                elif isinstance(found, list):
+                    labels += [f"{path}:{one.line}:{one.name}" for one in found]
+                    contexts += [one.contexts for one in found]
+            rows += self.code_vectors(contexts)
+        return labels, np.array(rows), errors
+
+    def name_space(self) -> NameSpace:
+        names = [tuple(name.split("|")) for name in self.targets.words[len(SPECIAL) :]]
+        return NameSpace(names, self.network.names.weight[len(SPECIAL) :].numpy(force=True))
 
     def _sample(self, contexts: Contexts) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The same contexts each time, preferring those whose parts are all in the vocabulary."""

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import importlib
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 
+from heedful.files.errors import HeedfulError
 from heedful.nn.config import TransformerConfig
 from heedful.nn.inputs import END, MASKED, MAX_DECISIONS, PAD, START, UNKNOWN
 from heedful.nn.search import beam_search
@@ -19,7 +20,7 @@ from heedful.source.completing.actions import STYLES, Draft, Mode
 from heedful.source.completing.context import HoleContext, Reach
 from heedful.source.completing.features import TreeDecoder
 from heedful.source.completing.grammar import Grammar
-from heedful.source.completing.outline import Outline
+from heedful.source.completing.outline import Outline, flattened
 from heedful.source.completing.steps import (
     HoleDecoder,
     HoleExample,
@@ -88,8 +89,22 @@ class Completer(ExportedModel):
     def read(self, contexts: Sequence[HoleContext], to_train: bool = False) -> HoleDecoder:
         return TreeDecoder(self.run_to_train if to_train else self.run, contexts)
 
-    def context(self, outline: Outline, hole: range) -> HoleContext:
-        return HoleContext(outline, [hole], self.grammar, self.design.reach)
+    def check_language(self, language: str) -> None:
+        if language not in self.grammar.languages:
+            learned = ", ".join(self.grammar.languages)
+            raise HeedfulError(f"this model has not learned {language}, only {learned}")
+
+    def contexts(self, tree: Outline, nodes: Iterable[int]) -> Iterator[HoleContext]:
+        """With each of these nodes as its only hole."""
+        read, ranges = self.view_of(tree)
+        for node in nodes:
+            yield HoleContext(read, [range(*ranges[node])], self.grammar, self.design.reach)
+
+    def view_of(self, tree: Outline) -> tuple[Outline, np.ndarray]:
+        """What it reads, the tree or its tokens; and each node's range in that, [nodes, 2]."""
+        if self.design.is_flat:
+            return flattened(tree)
+        return tree, np.column_stack([np.arange(len(tree.ends), dtype=np.int32), tree.ends])
 
     def log_probs(self, examples: Sequence[HoleExample]) -> list[float]:
         """Of all the examples' answers, in one pass."""

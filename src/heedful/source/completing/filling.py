@@ -1,9 +1,8 @@
-"""From a hole in a document to ranked code that parses there; and how likely existing code is."""
+"""From a hole in a document to ranked code that parses there."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -13,9 +12,8 @@ from heedful.source.completing.actions import actions_of, replay
 from heedful.source.completing.completer import Completer, Grown
 from heedful.source.completing.context import HoleContext
 from heedful.source.completing.documents import Document, Span
-from heedful.source.completing.outline import Outline, flattened
 from heedful.source.completing.printing import code_of
-from heedful.source.completing.steps import example_of, first_draft
+from heedful.source.completing.steps import first_draft
 
 _LEAST_BEAMS = 10
 
@@ -27,22 +25,16 @@ class Filling(NamedTuple):
     grown: Grown  # the likeliest way
 
 
-def check_language(completer: Completer, language: str) -> None:
-    if language not in completer.grammar.languages:
-        learned = ", ".join(completer.grammar.languages)
-        raise HeedfulError(f"this model has not learned {language}, only {learned}")
-
-
 def fill(
     completer: Completer, document: Document, hole: Span, top: int
 ) -> tuple[list[Filling], HoleContext]:
-    check_language(completer, language := document.language.name)
+    completer.check_language(language := document.language.name)
     tree = document.outline(around=hole[0])
     (nodes,) = np.nonzero((tree.starts == hole[0]) & (tree.stops == hole[1]))  # outermost first
     if not len(nodes) or not document.takes_expression(hole):
         cause = ", or a syntax error is too near it" * bool(document.errors)
         raise HeedfulError(f"no expression can stand here{cause}")
-    (context,) = _contexts(completer, tree, nodes[-1:].tolist())
+    (context,) = completer.contexts(tree, nodes[-1:].tolist())
 
     # Where few candidates parse in place, as left of an assignment, a wider beam finds more.
     for beams in (max(_LEAST_BEAMS, 2 * top), 4 * max(_LEAST_BEAMS, top)):
@@ -57,34 +49,6 @@ def fill(
         if len(found) >= min(top, 3):
             break
     return sorted(found.values(), key=lambda filling: -filling.probability)[:top], context
-
-
-def surprises(completer: Completer, tree: Outline, nodes: Sequence[int]) -> list[float]:
-    """For each expression, hidden alone: the bits of its least likely decision.
-
-    A sum over decisions would only find the longest expressions. It is 0 if the model has not
-    learned one of the productions.
-    """
-    check_language(completer, tree.language)
-    contexts, bits = _contexts(completer, tree, nodes), []
-    for start in range(0, len(nodes), 16):
-        examples = [
-            example_of(next(contexts), completer.design.is_flat) for _ in nodes[start:][:16]
-        ]
-        asked = [example for example in examples if example.questions]
-        log_probs = iter(completer.log_probs(asked) if asked else ())
-        bits += [
-            max((-next(log_probs) for _ in one.answers), default=0) * one.is_whole
-            for one in examples
-        ]
-    return [nats / math.log(2) for nats in bits]
-
-
-def _contexts(completer: Completer, tree: Outline, nodes: Sequence[int]) -> Iterator[HoleContext]:
-    if completer.design.is_flat:
-        tokens, ranges = flattened(tree)
-        return (completer.context(tokens, range(*ranges[node])) for node in nodes)
-    return (completer.context(tree, range(node, tree.ends[node])) for node in nodes)
 
 
 def _code(completer: Completer, grown: Grown, language: str) -> str:

@@ -8,21 +8,20 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import PurePath
 from statistics import mean
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from heedful.files.errors import HeedfulError
 from heedful.files.inputs import Input
 from heedful.records import Error, Metrics
 from heedful.runtime.choices import Choices
 from heedful.source.completing.actions import actions_of, skeleton
+from heedful.source.completing.completer import Completer
 from heedful.source.completing.documents import Document, Span
+from heedful.source.completing.filling import fill
 from heedful.source.completing.inputs import document_of
 from heedful.source.completing.outline import Outline
 from heedful.source.completing.targets import TEST_WORD, scored_targets
 from heedful.source.reading.inputs import reading_with
-
-if TYPE_CHECKING:
-    from heedful.source.completing.completer import Completer
 
 HOLES_A_LANGUAGE = 500
 _FIGURES = ("exact_1", "exact_5", "tree_1", "tree_5")
@@ -77,8 +76,6 @@ def hits(hole: Hole, candidates: Sequence[list[str]]) -> list[bool]:
 
 
 def candidates_for(completer: Completer, hole: Hole) -> list[list[str]]:
-    from heedful.source.completing.filling import fill
-
     try:
         return [one.actions for one in fill(completer, *hole.document(), top=5)[0]]
     except HeedfulError:  # a refusal is a miss

@@ -13,7 +13,7 @@ from torch import Tensor
 
 from heedful.source.completing.completer import Completer
 from heedful.source.completing.context import HoleContext, Reach
-from heedful.source.completing.outline import Outline, flattened
+from heedful.source.completing.outline import Outline
 from heedful.source.completing.steps import HoleExample, example_of, marked
 from heedful.source.completing.targets import Targets, targets_of, twins
 from heedful.training.task import fingerprint_of
@@ -30,7 +30,7 @@ class _TrainingFile(NamedTuple):
     tree: Outline
     targets: Targets
     read: Outline  # the tree, or its tokens
-    ranges: np.ndarray | None  # of each node's tokens
+    ranges: np.ndarray  # of each node, in that
 
 
 class CompletingTask:
@@ -81,8 +81,7 @@ class CompletingTask:
         return -log_probs.sum(), len(log_probs)
 
     def _file(self, tree: Outline) -> _TrainingFile:
-        read, ranges = flattened(tree) if self.completer.design.is_flat else (tree, None)
-        return _TrainingFile(tree, targets_of(tree), read, ranges)
+        return _TrainingFile(tree, targets_of(tree), *self.completer.view_of(tree))
 
     def _draw(self, file: _TrainingFile, place: int, rng: random.Random) -> list[int]:
         """Targets near this one, of which no two overlap."""
@@ -108,10 +107,7 @@ class CompletingTask:
         return sorted(holes) or [place]
 
     def _example(self, file: _TrainingFile, nodes: Sequence[int], reach: Reach) -> HoleExample:
-        ranges = file.ranges
-        holes = [
-            range(n, file.tree.ends[n]) if ranges is None else range(*ranges[n]) for n in nodes
-        ]
+        holes = [range(*file.ranges[node]) for node in nodes]
         context = HoleContext(file.read, holes, self.completer.grammar, reach)
         return example_of(context, self.completer.design.is_flat)
 

@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import chain
 
-from heedful.api.describing import Described, score_sentences
 from heedful.files.inputs import Input
 from heedful.naming.features import Example
 from heedful.naming.fitting import SMALL
@@ -14,7 +13,9 @@ from heedful.naming.vocabulary import Vocabulary
 from heedful.naming.words import split_words
 from heedful.runtime.choices import Choices
 from heedful.source.describing.describer import Describer
+from heedful.source.describing.descriptions import Described
 from heedful.source.describing.reader import reading_functions
+from heedful.source.describing.scores import score_sentences
 from heedful.source.describing.task import DescribingTask, Documented
 from heedful.source.training import distinct_functions
 from heedful.training.job import Job, Trained

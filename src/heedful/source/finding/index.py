@@ -3,17 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
+from heedful.source.describing.describer import Embedding
+from heedful.source.describing.reader import DescriberInput
 from heedful.source.finding.lexicon import in_8_bits
 from heedful.source.finding.shapes import SHAPE_BYTES
 from heedful.source.finding.terms import term
-
-if TYPE_CHECKING:
-    from heedful.source.describing.describer import Embedding
-    from heedful.source.describing.reader import DescriberInput
 
 
 class Index(NamedTuple):

@@ -10,6 +10,7 @@ import numpy as np
 from heedful.files.errors import HeedfulError
 from heedful.naming.words import Words, split_words
 from heedful.source.finding.lexicon import Lexicon, unit
+from heedful.source.style import NameStyle
 
 WORDS_WEIGHT = 0.5  # of what a name's words mean, beside what the functions with that name do
 _TERM = re.compile(r"\s*([-+]?)\s*([\w$]+)(?:\(\))?\s*")
@@ -49,6 +50,13 @@ class NameSpace:
         if self._compose is None or not (vector := self._compose(name)).any():
             raise HeedfulError(f"the model does not know the name {'_'.join(name)!r}")
         return vector
+
+
+def style_of(expression: str) -> NameStyle:
+    """The answers are written as the question is."""
+    is_pascal = re.match(r"\W*[A-Z][a-z]", expression)
+    is_camel = re.search("[a-z][A-Z]", expression)
+    return NameStyle("pascal" if is_pascal else "camel" if is_camel else "snake")
 
 
 def parse_expression(expression: str) -> list[tuple[int, Words]]:

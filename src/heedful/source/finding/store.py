@@ -17,6 +17,7 @@ from safetensors import SafetensorError, safe_open
 
 from heedful.files.atomic import make_folder, replacing
 from heedful.files.cache import cache_folder
+from heedful.files.changes import Version
 from heedful.files.errors import HeedfulError
 from heedful.runtime.folder import check_version
 from heedful.source.finding.index import Index
@@ -29,8 +30,7 @@ _log = logging.getLogger("heedful")
 class Entry(NamedTuple):
     """A source file as it was when it was read."""
 
-    stamp: str  # its size and times; empty if it was too fresh for them to show a change
-    digest: str  # of its content, and of how that was read
+    version: Version
     start: int  # its rows
     end: int
 
@@ -53,8 +53,8 @@ def load_index(path: Path) -> tuple[Index, dict[str, Entry]] | None:
             arrays = {name: file.get_tensor(name) for name in (*Index._fields, "entries")}
         if _checksum(arrays) != metadata["checksum"]:
             raise ValueError
-        entries = json.loads(arrays.pop("entries").tobytes())
-        return Index(**arrays), {real: Entry(*entry) for real, entry in entries.items()}
+        entries = json.loads(arrays.pop("entries").tobytes()).items()
+        return Index(**arrays), {real: Entry(Version(*one[:2]), *one[2:]) for real, one in entries}
     except (OSError, SafetensorError, KeyError, TypeError, ValueError):
         _log.warning("warning: the index %a is damaged, so it is being rebuilt", str(path))
         return None
@@ -63,7 +63,8 @@ def load_index(path: Path) -> tuple[Index, dict[str, Entry]] | None:
 def save_index(path: Path, index: Index, entries: Mapping[str, Entry]) -> None:
     """A cache that cannot be written costs only time."""
     arrays = {name: np.ascontiguousarray(array) for name, array in index._asdict().items()}
-    arrays["entries"] = np.frombuffer(json.dumps(entries).encode(), np.uint8)
+    flat = {real: [*version, *rows] for real, (version, *rows) in entries.items()}
+    arrays["entries"] = np.frombuffer(json.dumps(flat).encode(), np.uint8)
     metadata = {"format_version": str(FORMAT_VERSION), "checksum": _checksum(arrays)}
     try:
         make_folder(path.parent)

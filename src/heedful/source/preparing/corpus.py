@@ -8,9 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from heedful.api.preparing import PREPARED_TYPES
 from heedful.files.errors import HeedfulError
-from heedful.source.preparing.rows import CorpusFunction
+from heedful.source.preparing.rows import PREPARED_TYPES, CorpusFunction
 from heedful.training.shards import MANIFEST, Corpus, damage_blamed_on
 from heedful.training.streaming import StreamedTask
 from heedful.training.task import Task

@@ -2,17 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import json
+from collections.abc import Callable, Iterable
 from sys import intern
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from heedful.files.inputs import Input
 from heedful.naming.features import MAX_WORDS, Example, Features
 from heedful.naming.words import Words, split_words
 from heedful.nn.inputs import TAG_BITS, TRAIT_BITS
 from heedful.source.reading.contexts import MAX_CONTEXTS, MAX_SUBTOKENS, Contexts, PathExample
+from heedful.source.reading.inputs import source_of
+from heedful.source.reading.languages import PATH_MODELS
 from heedful.source.reading.reader import SourceFunction
+
+PREPARED_TYPES = ("namer", *PATH_MODELS)
+Rows = list[tuple[bytes, str]]  # a file's functions: each one's digest, and its JSON
 
 
 class CorpusFunction(NamedTuple):
@@ -59,6 +66,11 @@ class CorpusFunction(NamedTuple):
         }
         seen = readers.get(model_type, _contexts)(first, second, *map(bytes.fromhex, packed))
         return cls(bytes.fromhex(digest), intern(name), intern(language), bool(is_accessor), seen)
+
+
+def rows_of(read: Callable[[Input], Iterable[SourceFunction]], item: Input) -> Rows:
+    found = read(item._replace(content=source_of(item)))  # which refuses an executable
+    return [(one.digest, json.dumps(CorpusFunction.of(one).to_row())) for one in found]
 
 
 def _features(words: Any, taken: Any, tags: bytes, links: bytes, traits: bytes) -> Features:
