@@ -23,7 +23,7 @@ from heedful.files.datasets import read_data
 from heedful.nn.positions import SinusoidalPositions
 from heedful.runtime.batching import shuffled_batches
 from heedful.text import fitting
-from heedful.text.corpus import read_parallel
+from heedful.text.corpus import TextOptions, read_parallel
 from heedful.text.network import TextConfig
 from heedful.text.scoring import score_generator
 from heedful.text.tasks import TextTask
@@ -72,7 +72,8 @@ class PlainTranslator(nn.Module):
 
 def training(source: str, target: str) -> None:
     sides = [
-        [line.text for line in side] for side in zip(*read_parallel([source, target]), strict=True)
+        [line.text for line in side]
+        for side in zip(*read_parallel([source, target], TextOptions()), strict=True)
     ]
     config = fitting.SMALL["translator"].network
     tokenizer = Tokenizer.learn(sides[0] + sides[1], config.vocabulary, sentences=True)

@@ -33,7 +33,7 @@ def read(data: bytes) -> object:
     with saved({name: data[1:], "other.txt": b"one\ntwo\n"}) as folder:
         path = str(folder / name)
         with suppress(HeedfulError):
-            read_parallel([path, str(folder / "other.txt")])
+            read_parallel([path, str(folder / "other.txt")], TextOptions())
         with suppress(HeedfulError):
             read_texts(path)
         lines, _ = read_examples([path], TextOptions())

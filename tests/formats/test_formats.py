@@ -14,6 +14,7 @@ from heedful.source.preparing.corpus import Prepared
 from heedful.training.loop import Run
 from tests.binary.conftest import build  # noqa: F401 (a fixture)
 from tests.conftest import SAMPLES, names
+from tests.formats import runs
 from tests.training import toy
 
 FIRST = Path(__file__).parent / "1"
@@ -82,6 +83,21 @@ def test_a_checkpoint_still_resumes(tmp_path):
     shutil.copy(FIRST / "checkpoint.safetensors", tmp_path)
     run = Run(toy.Toy(), toy.SCHEDULE, tmp_path, resume=True)
     assert run.progress.step == 3 and run.train().step == 20
+
+
+@pytest.mark.parametrize("version", ["1", "2"])
+@pytest.mark.parametrize("run", runs.RUNS)
+def test_a_run_goes_on_as_its_version_would_have_however_often_it_stops(
+    version, run, tmp_path, monkeypatch
+):
+    stored = FIRST.parent / version / "runs"
+    monkeypatch.chdir(tmp_path)
+    runs.write_data()
+    Path("out").mkdir()
+    shutil.copy(stored / f"{run}.safetensors", "out/checkpoint.safetensors")
+    losses = runs.train(run, stop_at=3) + runs.train(run, stop_at=None)
+    assert losses == pytest.approx(json.loads((stored / "losses.json").read_text())[run], abs=0.005)
+    assert heedful.load_model("out").model_type == run
 
 
 def test_a_baseline_still_knows_its_findings():

@@ -11,7 +11,7 @@ from torch_geometric.datasets import KarateClub
 import heedful
 from heedful.api.registry import trainable
 from heedful.graph.fitting import RECIPES
-from heedful.graph.training_splits import _link_samples
+from heedful.graph.links import link_samples
 from tests.conftest import SAMPLES, json_lines, run
 from tests.graph.conftest import chains, graphs_in, saved
 
@@ -156,7 +156,7 @@ def test_links_are_learned_from_an_edge_list_alone(tmp_path):
 
 def test_links_that_validate_are_hidden_from_training():
     (graph,) = graphs_in([communities()])
-    held_out, *training = _link_samples(graph, np.random.default_rng(0))
+    held_out, *training = link_samples(graph, np.random.default_rng(0))
     hidden = {frozenset(pair[:2]) for pair in held_out.pairs.tolist() if pair[2]}
     for one in (held_out, *training):
         assert hidden and not hidden & set(map(frozenset, one.edges.tolist()))
@@ -295,5 +295,5 @@ def test_held_back_nodes_and_given_pairs_do_not_leak(tmp_path):
     heedful.train("graph", graph, out=tmp_path, steps=1, **SMALL)
     assert heedful.load_model(tmp_path).goal.targets[0].centre < 1
     (listed,) = graphs_in([{"edges": path, "pairs": [[*edge, 1] for edge in path]}])
-    training, held_out = _link_samples(listed, np.random.default_rng(0))
+    training, held_out = link_samples(listed, np.random.default_rng(0))
     assert len(training.edges) == len(held_out.edges) == 2 * len(training.pairs) < 78

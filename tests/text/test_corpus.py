@@ -85,7 +85,7 @@ def test_an_unclear_label_column_must_be_named(tmp_path):
 
 def test_blank_lines_keep_parallel_files_in_step(tmp_path):
     files = saved(tmp_path, "a", "x\n\ny\u2028z\nw\n\n\n"), saved(tmp_path, "b", "1\n2\n3\n4")
-    pairs = [(source.text, target.text) for source, target in read_parallel(files)]
+    pairs = [(source.text, target.text) for source, target in read_parallel(files, TextOptions())]
     assert pairs == [("x", "1"), ("y\u2028z", "3"), ("w", "4")]
 
 

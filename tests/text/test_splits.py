@@ -7,8 +7,8 @@ import pytest
 
 import heedful
 from heedful.text.corpus import Line
-from heedful.text.splits import hold_back_ends, without_repeats
-from heedful.text.training_splits import split_texts
+from heedful.text.splits import hold_back_ends, split_texts, without_repeats
+from heedful.training.splits import stratified
 from tests.text.conftest import RHYME, counting, reviews, write
 
 
@@ -47,7 +47,7 @@ def test_no_text_is_in_two_splits(marks):
     items = [
         (n, Line("", 0, rng.choice(forms).format(n), None, rng.choice(marks))) for n in numbers
     ]
-    parts = split_texts(items, lambda item: item[1], 0)
+    parts = split_texts(items, [line for _, line in items], lambda texts: stratified(texts, 0, 500))
     train, validation, test = ({n for n, _ in part} for part in parts.values())
     assert train and validation and len(train) + len(validation) + len(test) == len(set(numbers))
     assert parts["test"] == [item for item in items if item[1].split == "test"]

@@ -11,7 +11,7 @@ from heedful.files.labels import classes_of
 from heedful.files.numbers import BLANKS
 
 SPLITS = ("train", "validation", "test")
-_USUAL = ("split", "set", "subset", "partition")
+USUAL_NAMES = ("split", "set", "subset", "partition")
 _SPELLINGS = {
     "train": r"train(ing)?|trn|tr|train ?val(id)?|calibration|modell?ing",
     "validation": r"(internal )?(val|valid|validation|validate)|va|dev|development|tuning",
@@ -41,7 +41,7 @@ def find_split(columns: Mapping[str, Iterable[str]]) -> tuple[str, list[str | No
     found = {name: parts for name, cells in columns.items() if (parts := _parts(name, list(cells)))}
     if not found:
         return None
-    name = min(found, key=lambda name: (name.lower() != "split", name.lower() not in _USUAL))
+    name = min(found, key=lambda name: (name.lower() != "split", name.lower() not in USUAL_NAMES))
     if len(found) > 1:
         message = "warning: %d columns give a split, and %a is used"
         logging.getLogger("heedful").warning(message, len(found), name)
@@ -60,7 +60,7 @@ def _parts(name: str, cells: list[str]) -> list[str | None] | None:
             cell: one and meanings.get(one.lower(), one) for cell, one in classes_of(cells).items()
         }
     known = set(parts.values()).intersection(SPLITS)
-    if name.strip().lower() in _USUAL:
+    if name.strip().lower() in USUAL_NAMES:
         is_split = bool(known)
     else:  # a column of vehicles has "train" too, and one of servers has "dev" and "test"
         share = sum(n if parts[cell] in SPLITS else -n for cell, n in counts.items() if parts[cell])

@@ -1,11 +1,11 @@
-"""Hashes by which a model knows its training rows again, however their nodes are numbered.
+"""Hashes that tell a graph's copies, however their nodes are numbered. No torch.
 
-Stored models depend on them. No torch.
+Stored models depend on `row_hashes`, by which they know their training rows again.
 """
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterator, Sequence
 from itertools import accumulate, pairwise
 from zlib import crc32
 
@@ -22,6 +22,16 @@ _ROUNDS, _CHUNK = 24, 256
 def is_molecule(graph: Graph, level: str) -> bool:
     """Two equal molecules are one compound, where two equal graphs may be different cases."""
     return level == "graph" and graph.smiles is not None
+
+
+def copy_key(graph: Graph) -> Hashable:
+    """The same for copies, and for one molecule however its atoms are ordered."""
+    if graph.smiles and "x" in graph.node_features:
+        atoms = graph.node_features["x"].astype(np.int64)
+        codes = np.delete(atoms, 1, 1) @ 131 ** np.arange(atoms.shape[1] - 1)  # less the handedness
+        return hash((*np.sort(codes), *np.sort(codes[graph.edges] @ (1, 3))))
+    parts = graph.edges, *graph.node_features.values(), *graph.edge_features.values()
+    return hash((graph.nodes, *(part.tobytes() for part in parts)))
 
 
 def row_hashes(

@@ -8,10 +8,12 @@ import numpy as np
 from scipy import sparse
 
 from heedful.graph.graphs import Graph
+from heedful.graph.splits import SHARE_WITHIN
 from heedful.graph.structure import adjacency
 
 HIDDEN_SHARE = 0.15
 MOST_CANDIDATES = 100_000
+_LINK_SAMPLES, _LINK_SAMPLE_EDGES = 20, 200_000
 
 
 def hide_links(graph: Graph, rng: np.random.Generator, whole: Graph | None = None) -> Graph:
@@ -28,6 +30,25 @@ def hide_links(graph: Graph, rng: np.random.Generator, whole: Graph | None = Non
         [np.concatenate([hidden, others]), np.repeat([1.0, 0.0], [len(hidden), len(others)])]
     )
     return replace(without_links(graph, hidden), pairs=pairs, whole=whole or graph)
+
+
+def with_pairs(graph: Graph, rng: np.random.Generator) -> Graph:
+    return graph if graph.pairs is not None else hide_links(graph, rng)
+
+
+def link_samples(graph: Graph, rng: np.random.Generator) -> list[Graph]:
+    """The pairs that validate are never edges of a graph that trains."""
+    if graph.split == "test":
+        return [with_pairs(graph, rng)]
+    if graph.pairs is not None:
+        count = round(SHARE_WITHIN * len(graph.pairs))
+        held, rest = np.split(rng.permutation(graph.pairs), [count])
+        graph = without_links(graph, held[held[:, 2] == 1, :2].astype(int))
+        return [replace(graph, pairs=rest), replace(graph, pairs=held, split="validation")]
+    held_out = replace(hide_links(graph, rng), split="validation")
+    count = max(1, min(_LINK_SAMPLES, _LINK_SAMPLE_EDGES // max(1, len(graph.edges))))
+    samples = (replace(hide_links(held_out, rng, graph), split="train") for _ in range(count))
+    return [held_out, *samples]
 
 
 def without_links(graph: Graph, links: np.ndarray) -> Graph:  # links: [links, 2]

@@ -14,7 +14,7 @@ from heedful.files.splits import SPLITS
 from heedful.graph import splits
 from heedful.graph.graphs import Graph
 from heedful.graph.identity import is_molecule
-from heedful.graph.links import hide_links
+from heedful.graph.links import with_pairs
 from heedful.graph.metrics import figures_of
 from heedful.graph.model import GraphModel
 from heedful.graph.network import GraphExample
@@ -41,9 +41,7 @@ def evaluate_graphs(model: GraphModel, data: Any, choices: Choices) -> Iterator[
         if any(graph.pairs is None for graph in graphs):
             _warn("random edges are hidden and asked for; any it trained on flatter it")
         rows = [
-            row._replace(graph=hide_links(row.graph, rng))
-            if isinstance(row.graph, Graph) and row.graph.pairs is None
-            else row
+            row._replace(graph=with_pairs(row.graph, rng)) if isinstance(row.graph, Graph) else row
             for row in rows
         ]
     parts = labelled(model, rows, errors, "all")

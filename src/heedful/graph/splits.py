@@ -18,6 +18,7 @@ from heedful.graph.graphs import Features, Graph
 from heedful.graph.readers.chemistry import scaffolds
 
 UNLISTED = "unlisted"  # neither trained on nor scored
+SHARE_WITHIN = 0.2  # of one graph's nodes or pairs, where they are what is held back
 _FLAG = re.compile("train|test", re.IGNORECASE)  # the name of a split in ones and zeros has it
 
 Rows = Sequence[Graph | HeedfulError]
@@ -57,6 +58,19 @@ def of_nodes(graph: Graph) -> np.ndarray | None:
     if (given := graph.node_features.get("split")) is None:
         return None
     return np.array([split_named(one) or "" for one in given[:, 0]], "U40")
+
+
+def for_training(graphs: list[Graph]) -> list[Graph]:
+    return [graph for graph in graphs if graph.split in (None, "train")]
+
+
+def hold_back_nodes(graphs: list[Graph], rng: np.random.Generator) -> None:
+    for graph in graphs:
+        marks = of_nodes(graph)
+        marks = np.full(graph.nodes, "train", "U10") if marks is None else marks
+        trained = rng.permutation(np.flatnonzero(marks == "train"))
+        marks[trained[: round(SHARE_WITHIN * len(trained) + 0.5)]] = "validation"
+        graph.node_features["split"] = marks[:, None]
 
 
 def _take_from_labels(graphs: Sequence[Graph], kept: Collection[str]) -> None:

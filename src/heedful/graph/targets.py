@@ -115,42 +115,49 @@ def learn_goal(
     graphs: Sequence[Graph],
     training: Sequence[Graph],
     kind: str | None,
+    as_written: bool = False,
 ) -> Goal:
-    """Classes are taken from all `graphs`, and every statistic from the `training` ones."""
+    """Classes are taken from all `graphs`, and every statistic from the `training` ones.
+
+    `as_written`, as in format 1, no two spellings are one class and a bound is only text.
+    """
     if level == "link":
         return Goal(level, [Target(LINKS, [0.0, 1.0])])
-    targets: list[Target] = []
-    every: Sequence[float | str]
-    known: Sequence[float | str]
+    targets = []
     for name in names:
         every = [v for graph in graphs for v in _values(graph, level, name) if v is not None]
         known = [v for graph in training for v in _trained(graph, level, name) if v is not None]
-        merged = _merged(every)
-        every, known = (
-            [c for v in some if (c := merged[v]) is not None] for some in (every, known)
-        )
-        # Bounds such as >10000 are a measurement's, however many there are.
-        unclear = [v for v in every if isinstance(v, str) and (is_bound(v) or is_number(v))]
-        numbers = sum(isinstance(value, float) for value in every)
-        is_measured = bool(numbers and unclear) and 2 * (numbers + len(unclear)) > len(every)
-        if kind != "classes" if is_measured else 2 * numbers > len(every):
-            # Stray text among numbers is an error in its own row, and decides nothing.
-            every, known = ([v for v in some if isinstance(v, float)] for some in (every, known))
-        if len(set(known)) < 2:
-            what = f"only the value {known[0]!r}" if known else "no values"
-            raise HeedfulError(f"{name} has {what} to train on")
-        if kind == "classes" or (kind is None and not is_measured and _are_classes(every)):
-            classes = _classes(name, every)
-            targets.append(
-                Target(name, classes, classes.index(Counter(known).most_common(1)[0][0]))
-            )
-        elif any(isinstance(value, str) for value in known):
-            raise HeedfulError(f"{name} has no numbers to train on")
-        else:
-            targets.append(
-                Target(name, (), float(np.array(known).mean()), float(np.array(known).std()))
-            )
+        if not as_written:
+            merged = _merged(every)
+            every = [one for value in every if (one := merged[value]) is not None]
+            known = [one for value in known if (one := merged[value]) is not None]
+        targets.append(_target(name, every, known, kind, not as_written and _is_measured(every)))
     return Goal(level, targets)
+
+
+def _is_measured(values: Sequence[float | str]) -> bool:
+    """Bounds such as >10000 are a measurement's, however many there are."""
+    unclear = sum(isinstance(v, str) and (is_bound(v) or is_number(v)) for v in values)
+    numbers = sum(isinstance(value, float) for value in values)
+    return bool(numbers and unclear) and 2 * (numbers + unclear) > len(values)
+
+
+def _target(
+    name: str, every: list[Any], known: list[Any], kind: str | None, is_measured: bool
+) -> Target:
+    numbers = [value for value in every if isinstance(value, float)]
+    if kind != "classes" if is_measured else 2 * len(numbers) > len(every):
+        # Stray text among numbers is an error in its own row, and decides nothing.
+        every, known = numbers, [value for value in known if isinstance(value, float)]
+    if len(set(known)) < 2:
+        what = f"only the value {known[0]!r}" if known else "no values"
+        raise HeedfulError(f"{name} has {what} to train on")
+    if kind == "classes" or (kind is None and not is_measured and _are_classes(every)):
+        classes = _classes(name, every)
+        return Target(name, classes, classes.index(Counter(known).most_common(1)[0][0]))
+    if any(isinstance(value, str) for value in known):
+        raise HeedfulError(f"{name} has no numbers to train on")
+    return Target(name, (), float(np.mean(known)), float(np.std(known)))
 
 
 def _merged(values: Sequence[float | str]) -> dict[float | str, Value]:

@@ -6,54 +6,43 @@ import logging
 from dataclasses import replace
 from typing import Any, cast
 
+import numpy as np
 import torch
 
 from heedful.files.errors import HeedfulError
-from heedful.files.splits import SPLITS
+from heedful.files.splits import SPLITS, USUAL_NAMES
 from heedful.graph import fitting, splits
 from heedful.graph.features import Schema
 from heedful.graph.graphs import CIP, Graph
+from heedful.graph.identity import copy_key
+from heedful.graph.links import link_samples, with_pairs
 from heedful.graph.model import GraphModel
-from heedful.graph.rows import options_for, read_rows
+from heedful.graph.rows import GraphRow, graphs_of, options_for, read_rows
 from heedful.graph.scoring import hashes_in, labelled, scores
+from heedful.graph.splits import for_training
 from heedful.graph.targets import find_targets, learn_goal
 from heedful.graph.task import GraphTask
-from heedful.graph.training_splits import for_training, graphs_of, with_validation
 from heedful.runtime.choices import Choices
 from heedful.training.job import Closing, Job, Trained
+from heedful.training.splits import LEAST, sampled
 
 _SHAPE = ("layers", "width", "hops", "fully_adjacent")
 
 
 def train_on_graphs(job: Job, data: Any, choices: Choices) -> Trained:
-    model_type, jobs = choices.model_type, choices.jobs
     base = cast("GraphModel | None", job.base)
-    if base is not None and (
-        model_type or choices.fingerprints or any(getattr(choices, name) for name in _SHAPE)
-    ):
+    if base and any(getattr(choices, name) for name in ("model_type", "fingerprints", *_SHAPE)):
         raise HeedfulError("--from keeps a model's type and sizes")
-    options = options_for(base, choices.column, choices.nodes, choices.encoding, jobs)
-    if as_written := job.resumes_format_1:  # the chiral tags, and no R or S
-        options = options._replace(canonical_tags=False)
-    if base is None and (choices.fingerprints or (choices.fingerprints is None and not model_type)):
-        options = options._replace(descriptors=True)
-    rows, job.errors = read_rows(data, options)
-    splits.assign([row.graph for row in rows], choices.split, [*choices.target, *options.names])
-    job.errors += [row.error(row.graph) for row in rows if isinstance(row.graph, HeedfulError)]
-    if not (rows := [row for row in rows if isinstance(row.graph, Graph)]):
-        raise job.too_little("a graph", 0)
-    for graph in graphs_of(rows) if as_written else ():
-        graph.node_features.pop(CIP, None)
-
+    rows = _read(job, data, choices, base)
     level, names = (
         find_targets(graphs_of(rows), choices.target)
         if base is None or choices.target
         else (base.goal.level, [])
     )
     splits.settle(graphs_of(rows), level)
-    rows = with_validation(job, rows, level)
+    rows = _with_validation(job, rows, level)
     kind = choices.kind or ("classes" if any(one.has_classes for one in rows) else None)
-    recipe = _recipe(model_type, level, len(rows), choices)
+    recipe = _recipe(level, len(rows), choices)
     model = _model(job, recipe, graphs_of(rows), level, names, kind)
     parts = labelled(model, [row.as_read_by(model) for row in rows], job.errors, "train")
     job.errors.sort(key=lambda error: error.index or 0)
@@ -74,9 +63,61 @@ def train_on_graphs(job: Job, data: Any, choices: Choices) -> Trained:
     return Trained(model, f"{len(training):,} graphs", metrics)
 
 
-def _recipe(
-    model_type: str | None, level: str, graphs: int, choices: Choices
-) -> fitting.GraphRecipe:
+def _read(job: Job, data: Any, choices: Choices, base: GraphModel | None) -> list[GraphRow]:
+    """The rows that have a graph, each with the split that it is given."""
+    options = options_for(base, choices.column, choices.nodes, choices.encoding, choices.jobs)
+    is_default = choices.fingerprints is None and not choices.model_type
+    if base is None and (choices.fingerprints or is_default):
+        options = options._replace(descriptors=True)
+    if job.resumes_format_1:
+        options = options._replace(canonical_tags=False)
+    rows, job.errors = read_rows(data, options)
+    kept = {*choices.target, *options.names}
+    # Format 1 read chiral tags as written, and no R or S. It knew a split only by its name.
+    for graph in graphs_of(rows) if job.resumes_format_1 else ():
+        graph.node_features.pop(CIP, None)
+        names = (*graph.labels, *graph.node_features, *graph.edge_features)
+        kept.update(name for name in names if name.lower() not in USUAL_NAMES)
+    splits.assign([row.graph for row in rows], choices.split, kept)
+    job.errors += [row.error(row.graph) for row in rows if isinstance(row.graph, HeedfulError)]
+    if not (rows := [row for row in rows if isinstance(row.graph, Graph)]):
+        raise job.too_little("a graph", 0)
+    return rows
+
+
+def _with_validation(job: Job, rows: list[GraphRow], level: str) -> list[GraphRow]:
+    """Holds back graphs; or, where there are too few, some of their nodes or links."""
+    graphs, rng = graphs_of(rows), np.random.default_rng(job.seed)
+    marks = [m for m in map(splits.of_nodes, graphs) if m is not None and level == "node"]
+    is_given = any(g.split == "validation" for g in graphs) or any("validation" in m for m in marks)
+    are_few = not is_given and len(for_training(graphs)) < LEAST
+    if level == "link":
+        rows = [
+            row._replace(graph=one)
+            for row, graph in zip(rows, graphs, strict=True)
+            for one in (link_samples(graph, rng) if are_few else [with_pairs(graph, rng)])
+        ]
+    if is_given or (level == "link" and are_few):
+        return rows
+    if level == "node" and (marks or are_few):
+        splits.hold_back_nodes(for_training(graphs), rng)
+    else:
+        _hold_back_graphs(job, for_training(graphs_of(rows)))
+    return rows
+
+
+def _hold_back_graphs(job: Job, graphs: list[Graph]) -> None:
+    """A random tenth, with all the copies of a graph on one side."""
+    keys = list(map(copy_key, graphs))
+    if len(distinct := list(dict.fromkeys(keys))) < LEAST:
+        raise job.too_little(f"{LEAST} different graphs", len(distinct))
+    chosen = sampled(distinct, job.seed)
+    for graph, key in zip(graphs, keys, strict=True):
+        graph.split = "validation" if key in chosen else "train"
+
+
+def _recipe(level: str, graphs: int, choices: Choices) -> fitting.GraphRecipe:
+    model_type = choices.model_type
     recipe = fitting.RECIPES[model_type] if model_type else fitting.default_recipe(level, graphs)
     if choices.fully_adjacent and recipe.network.heads:
         raise HeedfulError(f"--fully-adjacent is for GNNs: a {model_type} joins all nodes already")
@@ -108,7 +149,7 @@ def _model(
         raise HeedfulError("the split leaves no graphs to train on")
     if base is not None and names in ([], [target.name for target in base.goal.targets]):
         return base
-    goal = learn_goal(level, names, graphs, training, kind)
+    goal = learn_goal(level, names, graphs, training, kind, job.resumes_format_1)
     if numbered := [
         t.name
         for t in goal.targets

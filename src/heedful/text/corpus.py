@@ -5,16 +5,18 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
-from itertools import repeat
+from itertools import islice, repeat
 from pathlib import PurePath
 from typing import NamedTuple
 
 from heedful.files.datasets import ending_of, lines_of, read_data
 from heedful.files.errors import HeedfulError
 from heedful.files.labels import classes_of
+from heedful.files.numbers import BLANKS
 from heedful.files.splits import SPLITS, find_split, split_named
 from heedful.files.tables import TABLE_ENDINGS, Row, Table
 from heedful.records import Error
+from heedful.runtime.choices import Choices, one_target
 from heedful.text.columns import (
     JSON_ENDINGS,
     LABEL_NAMES,
@@ -44,6 +46,19 @@ class TextOptions(NamedTuple):
     column: str | None = None
     target: str | None = None
     encoding: str | None = None
+    # As a run that began in checkpoint format 1 read them: no split is given, and no two spellings
+    # of a label or a text are one.
+    as_written: bool = False
+
+    @classmethod
+    def of(cls, choices: Choices, as_written: bool = False) -> TextOptions:
+        return cls(choices.column, one_target(choices.target), choices.encoding, as_written)
+
+    def splits_of(self, paths: Sequence[str]) -> list[str | None]:
+        """What the files' names say, if one is named for training and another is not."""
+        splits = list(map(_split_in_name, paths))
+        is_given = "train" in splits and {"validation", "test"}.intersection(splits)
+        return [split or "train" if is_given and not self.as_written else None for split in splits]
 
 
 def read_lines(path: str, encoding: str | None = None, split: str | None = None) -> list[Line]:
@@ -51,18 +66,18 @@ def read_lines(path: str, encoding: str | None = None, split: str | None = None)
     return [Line(path, number, text, split=split) for number, text in lines]
 
 
-def read_parallel(paths: Sequence[str], encoding: str | None = None) -> list[tuple[Line, Line]]:
+def read_parallel(paths: Sequence[str], options: TextOptions) -> list[tuple[Line, Line]]:
     """Of source and target files in turn. Pairs with an empty side are left out."""
     if not paths or len(paths) % 2:
         raise HeedfulError(f"translation needs a source file and a target file, not {len(paths)}")
     pairs: list[tuple[Line, Line]] = []
-    files = zip(paths[::2], paths[1::2], splits_of_files(paths[::2]), strict=True)
-    for source_path, target_path, split in files:
-        sources, targets = (read_lines(one, encoding, split) for one in (source_path, target_path))
+    files = zip(paths[::2], paths[1::2], options.splits_of(paths[::2]), strict=True)
+    for source, target, split in files:
+        sources, targets = (read_lines(one, options.encoding, split) for one in (source, target))
         longer = max(sources, targets, key=len)
         if any(line.text.strip() for line in longer[min(len(sources), len(targets)) :]):
-            counts = f"has {len(sources):,} lines, but {target_path} has {len(targets):,}"
-            raise HeedfulError(f"{counts}; parallel files must pair line by line", source_path)
+            counts = f"has {len(sources):,} lines, but {target} has {len(targets):,}"
+            raise HeedfulError(f"{counts}; parallel files must pair line by line", source)
         pairs += zip(sources, targets, strict=False)
     return [pair for pair in pairs if all(plain(line.text) for line in pair)]
 
@@ -84,7 +99,7 @@ def read_examples(
 ) -> tuple[list[Line], list[Error]]:
     """From tables, JSON lines, or lines of "label text". Labels are spelled as they are `known`."""
     tables, lines, errors = [], list[Line](), list[Error]()
-    for path, split in zip(paths, splits_of_files(paths), strict=True):
+    for path, split in zip(paths, options.splits_of(paths), strict=True):
         try:
             table, faults = _read(path, options, labelled)
             for asked in (options.column, options.target):
@@ -95,9 +110,7 @@ def read_examples(
             errors.append(Error(path=path, message=error.message))
     name, marks = _given_split([table for table, _ in tables], options, labelled)
     for table, split in tables:
-        splits = [
-            mark or split or (name and "train") for _, mark in zip(table.rows, marks, strict=False)
-        ]
+        marks_of_rows, usual = list(islice(marks, len(table.rows))), split or (name and "train")
         if name in table.names:
             table = _without(table, table.names.index(name))
         try:
@@ -106,16 +119,11 @@ def read_examples(
         except HeedfulError as error:
             errors.append(Error(path=table.path, message=error.message))
             continue
-        lines += (
-            Line(
-                table.path,
-                number,
-                cells[texts],
-                None if labels is None else _label(cells[labels]),
-                one,
-            )
-            for (number, cells), one in zip(table.rows, splits, strict=True)
-        )
+        for (number, cells), mark in zip(table.rows, marks_of_rows, strict=True):
+            label = None if labels is None else _label(cells[labels])
+            lines.append(Line(table.path, number, cells[texts], label, mark or usual))
+    if options.as_written:
+        known = {one.label for one in lines if one.label and one.label.lower() not in BLANKS}
     classes, found = classes_of((line.label for line in lines if line.label), known), []
     for line in lines:
         line = line._replace(label=classes.get(line.label or ""))
@@ -127,16 +135,9 @@ def read_examples(
     return found, errors
 
 
-def splits_of_files(paths: Sequence[str]) -> list[str | None]:
-    """What their names say, if one is named for training and another is not."""
-
-    def named(path: str) -> str | None:
-        words = re.findall("[a-z]{3,}", PurePath(path).name.lower())  # "te" is a language
-        return next((split for split in map(split_named, words) if split in SPLITS), None)
-
-    splits = list(map(named, paths))
-    is_given = "train" in splits and {"validation", "test"}.intersection(splits)
-    return [split or "train" if is_given else None for split in splits]
+def _split_in_name(path: str) -> str | None:
+    words = re.findall("[a-z]{3,}", PurePath(path).name.lower())  # "te" is a language
+    return next((split for split in map(split_named, words) if split in SPLITS), None)
 
 
 def _read(path: str, options: TextOptions, labelled: bool) -> tuple[Table, list[Error]]:
@@ -160,7 +161,7 @@ def _given_split(
     """Its column's name, and a mark for each row. A file may hold one split, so all are read."""
     size, at = sum(len(table.rows) for table in tables), 0
     columns: dict[str, list[str]] = {}
-    for table in tables:
+    for table in () if options.as_written else tables:
         taken = {
             table.column(options.column, TEXT_NAMES),
             table.column(options.target, LABEL_NAMES),

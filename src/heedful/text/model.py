@@ -34,6 +34,7 @@ _SAMPLE = (
 
 class TextModel(StoredModel):
     network: TextNetwork
+    as_written = False  # see TextOptions
 
     def __init__(self, network: TextNetwork, tokenizer: Tokenizer) -> None:
         self.network, self.tokenizer = network, tokenizer
@@ -91,8 +92,9 @@ class TextModel(StoredModel):
 
     def fit(self, sentences: Sequence[str]) -> list[EncodedText]:
         """Each sentence's beginning and its closing mark, within the context."""
-        sentences = list(map(plain, sentences))
-        if self.tokenizer.marks.literal:  # one of our own, to which a second space is a rare word
+        sentences = list(map(str.strip if self.as_written else plain, sentences))
+        # To a tokenizer of our own, a second space is a rare word.
+        if self.tokenizer.marks.literal and not self.as_written:
             sentences = [" ".join(sentence.split()) for sentence in sentences]
         return [
             EncodedText(ids[: self.context - 1] + ids[-1:], cut)

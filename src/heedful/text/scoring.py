@@ -14,9 +14,9 @@ from heedful.files.datasets import read_data
 from heedful.files.errors import HeedfulError, first_causes
 from heedful.files.splits import SPLITS
 from heedful.records import Error, Metrics
-from heedful.runtime.choices import Choices, one_target
+from heedful.runtime.choices import Choices
 from heedful.text.classifier import Classifier, MaskedWords
-from heedful.text.corpus import Line, TextOptions, read_examples, read_parallel, splits_of_files
+from heedful.text.corpus import Line, TextOptions, read_examples, read_parallel
 from heedful.text.decoding import Decoding
 from heedful.text.generator import Generator, windows
 from heedful.text.metrics import corpus_bleu, label_figures
@@ -35,24 +35,20 @@ _log = logging.getLogger("heedful")
 def evaluate_text(
     model: TextModel, paths: Sequence[str], choices: Choices
 ) -> Iterator[Metrics | Error]:
-    options = TextOptions(choices.column, one_target(choices.target), choices.encoding)
+    options = TextOptions.of(choices)
     if isinstance(model, Translator):
-        pairs = read_parallel(paths, options.encoding)
+        pairs = read_parallel(paths, options)
         yield from by_split(partial(score_translator, model), ((p[0].split, p) for p in pairs))
     elif isinstance(model, Generator):
-        splits = splits_of_files(paths)
-        texts = [(s, read_data(p, options.encoding)) for s, p in zip(splits, paths, strict=True)]
+        files = zip(options.splits_of(paths), paths, strict=True)
+        texts = [(split, read_data(path, options.encoding)) for split, path in files]
         training = [text for split, text in texts if split == "train"]
-        yield from by_split(
-            lambda some: score_generator(model, model.stream_of(some)),
-            (
-                (split, left)
-                for split, text in texts
-                for left in (
-                    [text] if split in (None, "train") else without_repeats([text], training)
-                )
-            ),
+        unseen = (
+            (split, left)
+            for split, text in texts
+            for left in ([text] if split in (None, "train") else without_repeats([text], training))
         )
+        yield from by_split(lambda some: score_generator(model, model.stream_of(some)), unseen)
     elif isinstance(model, Classifier | MaskedWords):
         labels = model.network.config.labels
         lines, errors = read_examples(paths, options, bool(labels), labels)

@@ -1,20 +1,54 @@
-"""Which passages of running text are held back, so that none of them is trained on. No torch."""
+"""Which texts and passages are held back, so that none of them is trained on. No torch."""
 
 from __future__ import annotations
 
+import logging
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice, tee
 from statistics import median
+from typing import TypeVar
 
+from heedful.files.splits import SPLITS
+from heedful.text.corpus import Line
 from heedful.text.plain import key_of
+
+Item = TypeVar("Item")
 
 _LEAST_PASSAGES = 10
 _PASSAGE = re.compile(r"\s*\S(?:.{0,200}$|.{0,200}?[.!?\u3002]|.{0,200})\s*|\s+", re.MULTILINE)
 _SHORT = 30  # characters
 _WORD = re.compile(r"[^\W\u0e00-\u0eff\u2e80-\u9fff]+|\w")  # a letter, in scripts without spaces
 _REPEATED_WORDS = 13  # as GPT-3's authors found test text in their training text
+
+
+def split_texts(
+    items: Sequence[Item],
+    lines: Sequence[Line],
+    choose: Callable[[dict[str, str]], set[str]],
+    as_written: bool = False,
+) -> dict[str, list[Item]]:
+    """By split. All the copies of a text go to one: the last that any of them is marked for.
+
+    Each item has a line. If none is marked to validate, `choose` picks among the texts' labels.
+    """
+    keys = [" ".join(one.text.lower().split()) if as_written else key_of(one.text) for one in lines]
+    marks = [line.split or "train" for line in lines]
+    homes = {k: s for s in SPLITS for k, mark in zip(keys, marks, strict=True) if mark == s}
+    parts: dict[str, list[int]] = {split: [] for split in SPLITS}
+    for at, mark in enumerate(marks):
+        if homes[keys[at]] == mark:
+            parts[mark].append(at)
+    if copies := len(items) - sum(map(len, parts.values())):
+        message = "warning: %d rows repeat a text that is held back, and are left out"
+        logging.getLogger("heedful").warning(message, copies)
+    if not parts["validation"]:
+        train = parts["train"]
+        chosen = choose({keys[at]: lines[at].label or "" for at in train})
+        parts["validation"] = list({keys[at]: at for at in train if keys[at] in chosen}.values())
+        parts["train"] = [at for at in train if keys[at] not in chosen]
+    return {split: [items[at] for at in part] for split, part in parts.items()}
 
 
 def hold_back_ends(texts: Sequence[str], share: float) -> tuple[list[str], list[str]]:

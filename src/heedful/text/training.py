@@ -16,51 +16,52 @@ from heedful.files.datasets import lines_of, read_data
 from heedful.files.errors import HeedfulError
 from heedful.files.splits import SPLITS
 from heedful.records import Error, Metrics
-from heedful.runtime.choices import Choices, one_target
+from heedful.runtime.choices import Choices
 from heedful.text import fitting, tasks
 from heedful.text import scoring as scores
 from heedful.text.classifier import Classifier, LstmClassifier, MaskedWords
-from heedful.text.corpus import Line, TextOptions, read_examples, read_parallel, splits_of_files
+from heedful.text.corpus import Line, TextOptions, read_examples, read_parallel
 from heedful.text.generator import Generator
 from heedful.text.model import TextModel
 from heedful.text.plain import key_of, plain
-from heedful.text.splits import hold_back_ends, without_repeats
+from heedful.text.splits import hold_back_ends, split_texts, without_repeats
 from heedful.text.tokenizer import EncodedText, Tokenizer
-from heedful.text.training_splits import split_texts
 from heedful.text.translator import Translator
 from heedful.training.job import Closing, Job, Trained
-from heedful.training.splits import HELD_OUT_SHARE, LEAST
+from heedful.training.splits import HELD_OUT_SHARE, LEAST, stratified
 
 Item = TypeVar("Item")
 Owner = TypeVar("Owner", bound=TextModel)
 
-_LEAST_CHARACTERS, _MOST_HELD_OUT_CHARACTERS = 200, 200_000
+_LEAST_CHARACTERS, _MOST_HELD_OUT_CHARACTERS, _MOST_HELD_OUT = 200, 200_000, 500
 _ADAPTING_WINDOW, _TRANSLATED_A_MINUTE = 256, 50
 
 _log = logging.getLogger("heedful")
 
 
 def train_on_text(job: Job, paths: Sequence[str], choices: Choices) -> Trained:
-    trainer = _Trainer(job, model_type := choices.model_type, choices)
-    if model_type == "translator":
-        return trainer.translator(paths)
-    if model_type == "generator":
-        return trainer.generator(paths)
-    return trainer.masked(paths) if model_type == "masked-words" else trainer.classifier(paths)
+    trainer = _Trainer(job, choices)
+    trainers = {
+        "translator": trainer.translator,
+        "generator": trainer.generator,
+        "masked-words": trainer.masked,
+    }
+    return trainers.get(choices.model_type, trainer.classifier)(paths)
 
 
 class _Trainer:
-    def __init__(self, job: Job, model_type: str, choices: Choices) -> None:
-        self.job, self.model_type, self.choices = job, model_type, choices
-        self.options = TextOptions(choices.column, one_target(choices.target), choices.encoding)
+    def __init__(self, job: Job, choices: Choices) -> None:
+        self.job, self.choices = job, choices
+        self.options = TextOptions.of(choices, as_written=job.resumes_format_1)
         self.base = cast("TextModel | None", job.base)
         if self.base is not None:
             self.recipe = fitting.adapting(self.base.network.config)
         else:
-            self.recipe = fitting.BASE if choices.preset == "base" else fitting.SMALL[model_type]
+            is_base = choices.preset == "base"
+            self.recipe = fitting.BASE if is_base else fitting.SMALL[choices.model_type]
 
     def translator(self, paths: Sequence[str]) -> Trained:
-        pairs = read_parallel(paths, self.options.encoding)
+        pairs = read_parallel(paths, self.options)
         training, held_out, test = self._split(pairs, lambda pair: pair[0], "pairs")
         model = self._model(Translator, (line.text for pair in training for line in pair))
 
@@ -85,7 +86,7 @@ class _Trainer:
 
     def generator(self, paths: Sequence[str]) -> Trained:
         parts: dict[str, list[str]] = {split: [] for split in SPLITS}
-        for path, split in zip(paths, splits_of_files(paths), strict=True):
+        for path, split in zip(paths, self.options.splits_of(paths), strict=True):
             try:
                 parts[split or "train"].append(read_data(path, self.options.encoding))
             except HeedfulError as error:
@@ -94,12 +95,8 @@ class _Trainer:
         if (size := sum(map(len, texts))) < _LEAST_CHARACTERS:
             raise self.job.too_little(f"{_LEAST_CHARACTERS} characters", size)
         share = min(HELD_OUT_SHARE, _MOST_HELD_OUT_CHARACTERS / size)
-        training, held_out = (texts, held_out) if held_out else hold_back_ends(texts, share)
-        if not (held_out := without_repeats(held_out, training)):
-            _log.warning("warning: too little of the text is unrepeated to hold any back")
-            training = texts
+        training, held_out, watched = self._split_passages(texts, held_out, share)
         model = self._model(Generator, (line + "\n" for one in training for line in lines_of(one)))
-        watched = held_out or [training[-1][-round(share * size) :]]  # the loop needs a score
         streams = [model.stream_of(list(filter(None, part))) for part in (training, watched)]
         ids, trained = np.concatenate(streams), len(streams[0])
         task = tasks.GeneratingTask(model, ids, trained, min(model.context, _ADAPTING_WINDOW))
@@ -128,12 +125,13 @@ class _Trainer:
         self.job.errors += errors
         training, held_out, test = self._split(lines, lambda line: line, "labelled texts")
         labels = _labels_of(training + held_out)
-        kind = LstmClassifier if self.model_type == "lstm" else Classifier
+        kind = LstmClassifier if self.choices.model_type == "lstm" else Classifier
         if self.base is None:
             model = self._model(kind, (line.text for line in training), labels=labels)
         else:
             torch.manual_seed(self.job.seed)
             model = kind.from_encoder(self.base, labels)
+            model.as_written = self.options.as_written
             model.network.tokens.requires_grad_(False)  # few rows would change, at a great cost
         numbers = {label: number for number, label in enumerate(model.network.config.labels)}
 
@@ -154,7 +152,8 @@ class _Trainer:
         self, items: Sequence[Item], line_of: Callable[[Item], Line], what: str
     ) -> list[list[Item]]:
         """To train, to validate and to test."""
-        parts = split_texts(items, line_of, self.job.seed)
+        choose = partial(stratified, seed=self.job.seed, most=_MOST_HELD_OUT)
+        parts = split_texts(items, list(map(line_of, items)), choose, self.options.as_written)
         keys = {key_of(line_of(item).text) for item in parts["train"] + parts["validation"]}
         if len(keys) < LEAST or not parts["train"]:
             found = len(keys) if parts["train"] else 0
@@ -162,13 +161,30 @@ class _Trainer:
             raise self.job.too_little(needed, found)
         return list(parts.values())
 
+    def _split_passages(
+        self, texts: list[str], given: list[str], share: float
+    ) -> tuple[list[str], list[str], list[str]]:
+        """To train on, to be scored on, and for the loop to watch, which always needs some."""
+        if self.options.as_written:
+            cuts = [(text, round((1 - share) * len(text))) for text in texts]
+            training, ends = [text[:at] for text, at in cuts], [text[at:] for text, at in cuts]
+            return training, without_repeats(ends, training), ends
+        training, held_out = (texts, given) if given else hold_back_ends(texts, share)
+        if held_out := without_repeats(held_out, training):
+            return training, held_out, held_out
+        _log.warning("warning: too little of the text is unrepeated to hold any back")
+        return texts, [], [texts[-1][-round(share * sum(map(len, texts))) :]]
+
     def _model(self, kind: type[Owner], texts: Iterable[str], **changes: Any) -> Owner:
-        if self.base is not None:
-            return cast("Owner", self.base)
+        model = self._new_model(kind, texts, changes) if self.base is None else self.base
+        model.as_written = self.options.as_written
+        return cast("Owner", model)
+
+    def _new_model(self, kind: type[Owner], texts: Iterable[str], changes: dict[str, Any]) -> Owner:
         config = self.recipe.network
         size = 0 if self.choices.characters else config.vocabulary
         sentences, masked = kind is not Generator, kind is MaskedWords
-        texts = map(plain, texts) if sentences else texts
+        texts = map(plain, texts) if sentences and not self.options.as_written else texts
         tokenizer = Tokenizer.learn(texts, size, sentences=sentences, masked=masked)
         config = replace(config, vocabulary=len(tokenizer), **changes)
         return kind(fitting.new_network(config, self.job.seed), tokenizer)
