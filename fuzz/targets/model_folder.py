@@ -9,11 +9,11 @@ import heedful
 from fuzz.folders import NO_EDITS, answers_of_damaged, text_answers
 from fuzz.targets import elf
 from heedful.api.models import load_lexicon
-from heedful.api.registry import MODEL_TYPES, imported
+from heedful.api.registry import MODEL_TYPES
 from heedful.binary.reader import read_program
 from heedful.papers.nero.paths import sample_calls
 from heedful.papers.paths.extractor import extractor
-from heedful.runtime.choices import Reads
+from heedful.runtime.choices import Reads, imported
 from heedful.source.describing.reader import read_functions
 from heedful.source.reading.reader import read_source
 

@@ -84,8 +84,8 @@ def test_it_never_mixes_corpora_or_writes_among_other_files():
     with pytest.raises(HeedfulError, match="neither empty"):
         heedful.prepare("code", out="code")
     with pytest.raises(HeedfulError, match=r"no functions.*gone\.py: no such file"):
-        heedful.prepare("gone.py", out="empty")
-    assert contents("out") == before and not contents("empty")
+        heedful.prepare("gone.py", out="new/empty")
+    assert contents("out") == before and not Path("new").exists()
 
 
 @pytest.fixture

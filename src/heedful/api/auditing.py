@@ -7,14 +7,13 @@ from collections.abc import Iterator
 from typing import Any
 
 from heedful.api.models import ModelLike, load_model, located, type_of
-from heedful.api.registry import imported
 from heedful.files.errors import HeedfulError, cause_of
 from heedful.pipeline.sources import Sources
 from heedful.probe.audit import audit_heads
 from heedful.probe.subjects import Focus
 from heedful.records import Head
 from heedful.report.audits import SPACES
-from heedful.runtime.choices import Reads
+from heedful.runtime.choices import Reads, imported
 
 AUDITED_TOKENS, MAX_AUDITED_TOKENS = 128, 2048
 

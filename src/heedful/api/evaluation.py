@@ -6,12 +6,12 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from heedful.api.models import ModelLike, load_model, located, namers_for, type_of
-from heedful.api.registry import MODEL_TYPES, imported
+from heedful.api.registry import MODEL_TYPES
 from heedful.files.errors import HeedfulError
 from heedful.files.inputs import Paths, arguments_of
 from heedful.pipeline.sources import Sources
 from heedful.records import Error, Metrics
-from heedful.runtime.choices import Choices, Reads, targets_in
+from heedful.runtime.choices import Choices, Reads, imported, targets_in
 
 
 def evaluate(

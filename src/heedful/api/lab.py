@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import importlib
 from collections.abc import Iterator
 
 from heedful.files.errors import HeedfulError
 from heedful.probe.lab import EXPERIMENTS
 from heedful.records import Curve, Metrics
+from heedful.runtime.choices import imported
 
 MAX_SEEDS = 100
 
@@ -20,5 +20,4 @@ def lab(
         raise HeedfulError(f"the experiment is one of {', '.join(EXPERIMENTS)}, not {experiment!r}")
     if not 1 <= (count := EXPERIMENTS[experiment][full] if seeds is None else seeds) <= MAX_SEEDS:
         raise HeedfulError(f"seeds is from 1 to {MAX_SEEDS}, not {seeds}")
-    module = importlib.import_module(f"heedful.probe.lab.{experiment}")
-    return module.run(full, range(seed, seed + count))
+    return imported(f"probe.lab.{experiment}:run")(full, range(seed, seed + count))

@@ -10,11 +10,11 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias, cast
 
-from heedful.api.registry import MODEL_TYPES, imported, types_for, types_reading
+from heedful.api.registry import MODEL_TYPES, types_for, types_reading
 from heedful.files.errors import HeedfulError, needing_torch
 from heedful.files.release import digest_of_files
 from heedful.pipeline.namers import Namers
-from heedful.runtime.choices import ModelType, Reads
+from heedful.runtime.choices import ModelType, Reads, imported
 from heedful.runtime.folder import CONFIG, VOCABULARY, WEIGHTS, loading, read_config, read_json
 from heedful.text.imported.architectures import is_checkpoint, type_of_checkpoint
 from heedful.text.imported.hub import download, hub_id
@@ -81,9 +81,8 @@ def namers_for(model: ModelLike | None, device: str) -> Namers:
 
 
 def load_describer(model: ModelLike | None, device: str) -> Describer:
-    return cast(
-        "Describer", load_model(of_type(model or DESCRIBER, *types_for("describe")), device=device)
-    )
+    model = of_type(model or DESCRIBER, *types_for("describe"))
+    return cast("Describer", load_model(model, device=device))
 
 
 def load_completer(model: ModelLike | None, device: str) -> Completer:
@@ -94,9 +93,8 @@ def load_completer(model: ModelLike | None, device: str) -> Completer:
 def load_lexicon(model: ModelLike | None) -> Lexicon:
     from heedful.source.finding.lexicon import Lexicon
 
-    if not isinstance(
-        model := of_type(model or DESCRIBER, *types_for("describe")), str | os.PathLike
-    ):
+    model = of_type(model or DESCRIBER, *types_for("describe"))
+    if not isinstance(model, str | os.PathLike):
         return cast("Describer", model).lexicon()
     with loading(_folder_of(model), framework="numpy") as (_, weights, texts):
         return Lexicon(json.loads(texts[VOCABULARY]), weights)

@@ -6,9 +6,7 @@
 
 from __future__ import annotations
 
-import pkgutil
 from functools import partial
-from typing import Any
 
 from heedful.runtime.choices import ModelType, Reads
 
@@ -19,9 +17,17 @@ _namer = partial(
     trainer="source.training:train_namer",
     evaluator="pipeline.scoring:evaluate_namers",
 )
-_path_namer = partial(_namer, trainer="papers.paths.training:train_on_source", reads_paths=True)
+_path_namer = partial(
+    _namer,
+    trainer="papers.paths.training:train_on_source",
+    extractor="papers.paths.extractor:extractor",
+)
 _binary_namer = partial(_namer, reads=Reads.PROGRAMS, trainer="binary.training:train_namer")
-_nero = partial(_binary_namer, trainer="papers.nero.training:train_nero", reads_paths=True)
+_nero = partial(
+    _binary_namer,
+    trainer="papers.nero.training:train_nero",
+    extractor="papers.nero.paths:sample_calls",
+)
 _describer = partial(
     ModelType,
     task="describe",
@@ -92,7 +98,3 @@ def trainable(task: str) -> dict[str, ModelType]:
     """By what `--model-type` calls them."""
     kinds = (kind for kind in _TYPES if kind.task == task)
     return {name: kind for kind in kinds for name in (kind.variants or kind.name).split()}
-
-
-def imported(name: str) -> Any:
-    return pkgutil.resolve_name(f"heedful.{name}")

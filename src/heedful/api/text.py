@@ -10,8 +10,11 @@ from heedful.api.limits import check_top
 from heedful.api.models import ModelLike, load_model, located, of_type
 from heedful.api.registry import types_for
 from heedful.files.errors import HeedfulError
+from heedful.probe.maps import attention_maps
 from heedful.records import Error, Label, Text
+from heedful.text import answers
 from heedful.text.corpus import Line, read_lines, read_texts
+from heedful.text.decoding import Decoding
 
 Texts: TypeAlias = str | Iterable[str] | os.PathLike[str]
 
@@ -34,9 +37,6 @@ def translate(
     device: str = "auto",
 ) -> Iterator[Text]:
     """One `Text` for a string, for each of several, or for each line of a `Path`."""
-    from heedful.text import answers
-    from heedful.text.decoding import Decoding
-
     decoding = Decoding(beams, length_penalty, temperature, top_k, top_p, seed)
     translator = _load(model, device, precision, "translator")
     lines = (
@@ -68,9 +68,6 @@ def generate(
 
     `on_text` gets each piece of it as soon as it is chosen.
     """
-    from heedful.text import answers
-    from heedful.text.decoding import Decoding
-
     if not 0 <= max_tokens <= MAX_NEW_TOKENS:
         raise HeedfulError(f"max-tokens is from 0 to {MAX_NEW_TOKENS:,}, not {max_tokens}")
     decoding = Decoding(beams, length_penalty, temperature, top_k, top_p, seed)
@@ -94,8 +91,6 @@ def classify(
     A `masked-words` model gives the word for each text's `[MASK]`. A text that gets an `Error`
     also gets an empty `Label`, so that the results stay in step with the input.
     """
-    from heedful.text import answers
-
     check_top(top)
     loaded = _load(model, device, precision, *types_for("classify"))
     rows = (
@@ -111,8 +106,6 @@ def _load(model: ModelLike, device: str, precision: str, *kinds: str) -> Any:
 
 
 def _capture(attention: bool) -> Any:
-    from heedful.probe.maps import attention_maps
-
     return attention_maps if attention else None
 
 

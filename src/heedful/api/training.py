@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from heedful.api.models import ModelLike, load_model, located, of_type, type_of
-from heedful.api.registry import TASKS, imported, trainable
+from heedful.api.registry import TASKS, trainable
 from heedful.files.errors import HeedfulError, import_extra
 from heedful.files.inputs import Paths, arguments_of
 from heedful.pipeline.sources import Sources
@@ -23,7 +23,7 @@ from heedful.pipeline.training import (
     type_for_extracted,
 )
 from heedful.records import Error, Metrics
-from heedful.runtime.choices import Choices, ModelType, Reads, targets_in
+from heedful.runtime.choices import Choices, ModelType, Reads, imported, targets_in
 from heedful.source.reading.languages import dialect_of
 
 if TYPE_CHECKING:
@@ -129,26 +129,21 @@ def train(
         check_code(sources := Sources(data, exclude, encoding=encoding), task == "name")
         if default.reads is Reads.SOURCE:
             data = list(sources.inputs())
-        elif any(map(dialect_of, data := sources.paths)):
-            chosen = type_for_extracted(data, chosen)
+        elif any(map(dialect_of, sources.paths)):
+            data, chosen = sources.paths, type_for_extracted(sources.paths, chosen)
             trainer, command = "papers.paths.training:train_on_extracted", "evaluate"
         else:
-            chosen, data = read_for_namer(
-                begin, sources, types, choices._replace(model_type=chosen)
-            )
+            chosen, data = read_for_namer(begin, sources, types, chosen, choices)
     learner = types.get(chosen, default)
-    if other := next(
-        (one for one in choices.options() if one not in learner.options.split()), None
-    ):
-        raise HeedfulError(f"a model of type {chosen} has no {_flag(other)}")
+    if flag := choices.flag_unknown_to(learner):
+        raise HeedfulError(f"a model of type {chosen} has no {flag}")
     choices = choices._replace(model_type=chosen if learner.variants else learner.name)
     return finish(begin(), imported(trainer or learner.trainer)(begin(), data, choices), command)
 
 
 def _check_choices(task: str, choices: Choices, is_adapting: bool) -> None:
-    known = {option for one in trainable(task).values() for option in one.options.split()}
-    if other := next((option for option in choices.options() if option not in known), None):
-        raise HeedfulError(f"{_flag(other)} does not apply to the task {task}")
+    if flag := choices.flag_unknown_to(*trainable(task).values()):
+        raise HeedfulError(f"{flag} does not apply to the task {task}")
     if choices.preset not in (None, "small", "base"):
         raise HeedfulError(f"the preset is small or base, not {choices.preset!r}")
     if is_adapting and (choices.preset or choices.characters):
@@ -172,7 +167,3 @@ def _chosen_type(
     if (chosen := found.body_for if found.body_for in wanted else found.name) not in wanted:
         raise HeedfulError(f"the model to start from has type {chosen}, not {' or '.join(wanted)}")
     return str(chosen)
-
-
-def _flag(option: str) -> str:
-    return "--" + option.replace("_", "-")

@@ -26,14 +26,13 @@ from heedful.pipeline.outputs import PathLike, check_ending, writing
 from heedful.pipeline.reading import Options, reading
 from heedful.pipeline.sources import Sources
 from heedful.records import Error, Match
-from heedful.runtime.choices import Reads
+from heedful.runtime.choices import Reads, imported
 from heedful.source.finding.lexicon import unit
 from heedful.source.finding.names import NameSpace, parse_expression, style_of
 from heedful.workers.executor import executor_for
 
 if TYPE_CHECKING:
     from heedful.papers.paths.code2vec import Code2Vec
-    from heedful.text.model import TextModel
 
 
 @dataclass(frozen=True)
@@ -74,9 +73,8 @@ def analogy(expression: str, *, top: int = 10, model: ModelLike | None = None) -
     """
     check_top(top, MAX_MATCHES)
     if model is not None and type_of(model := located(model)).reads is Reads.TEXT:
-        from heedful.text.neighbours import nearest_words
-
-        words = nearest_words(cast("TextModel", load_model(model, device="cpu")), expression, top)
+        nearest_words = imported("text.neighbours:nearest_words")
+        words = nearest_words(load_model(model, device="cpu"), expression, top)
         return [Match(name=word, score=round(score, 3)) for word, score in words]
     terms, style = parse_expression(expression), style_of(expression)
     found = _name_space(model).nearest(terms, top)

@@ -118,7 +118,11 @@ def make_folder(folder: Path) -> None:
 
 @contextmanager
 def claimed(folder: Path, wait: bool = False) -> Iterator[None]:
-    """Make `folder`, and keep other writers out. The claim ends with the process at the latest."""
+    """Make `folder`, and keep other writers out. The claim ends with the process at the latest.
+
+    If the block fails before it has written anything, no new folder is left.
+    """
+    new = [one for one in (folder, *folder.parents) if not os.path.lexists(one)]
     make_folder(folder)
     with ExitStack() as stack:
         with suppress(ImportError, OSError):  # not every system or file system can lock a folder
@@ -129,7 +133,13 @@ def claimed(folder: Path, wait: bool = False) -> Iterator[None]:
                 fcntl.flock(handle, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
             except BlockingIOError as error:
                 raise HeedfulError("another run is writing to this folder", folder) from error
-        yield
+        try:
+            yield
+        except BaseException:
+            with suppress(OSError):
+                for one in new:
+                    one.rmdir()
+            raise
 
 
 @contextmanager

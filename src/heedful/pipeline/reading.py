@@ -6,19 +6,22 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from heedful.binary.formats.headers import ELF_MAGIC, other_format
 from heedful.binary.program import Program
 from heedful.files.decoding import read_bytes, read_start
 from heedful.files.errors import HeedfulError
 from heedful.files.inputs import MAX_PROGRAM_BYTES, Input
-from heedful.runtime.choices import ModelType, Reads
+from heedful.runtime.choices import ModelType, Reads, imported
 from heedful.source.reading.containers import START_BYTES, UNKNOWN_ENDING, is_source
 from heedful.source.reading.inputs import source_of, warned
 from heedful.source.reading.languages import dialect_of, plain_name
-from heedful.source.reading.reader import SourceFunction, read_source
+from heedful.source.reading.reader import Extractor, SourceFunction, read_source
 from heedful.workers.reading import Workers, in_workers
+
+if TYPE_CHECKING:
+    from heedful.binary.analysis.routines import PathSampler
 
 Content: TypeAlias = list[SourceFunction] | Program
 Reading: TypeAlias = tuple[str, Content | HeedfulError]
@@ -28,16 +31,17 @@ class Options(NamedTuple):
     context: bool = True
     excerpts: bool = False
     labelled: bool = False  # a program's symbols are its true names
-    scheme: str | None = None  # the model type whose paths through syntax trees are wanted
-    call_paths: bool = False  # between a program's calls
+    tree_paths: Extractor | None = None  # the papers' models each have an extractor
+    call_paths: PathSampler | None = None
     evidence: bool = False
     warn: bool = True  # of the regions that could not be parsed
 
     def for_type(self, kind: ModelType | None) -> Options:
-        if kind is None or not kind.reads_paths:
+        if kind is None or kind.extractor is None:
             return self
-        is_binary = kind.reads is Reads.PROGRAMS
-        return self._replace(call_paths=True) if is_binary else self._replace(scheme=kind.name)
+        if kind.reads is Reads.PROGRAMS:
+            return self._replace(call_paths=imported(kind.extractor))
+        return self._replace(tree_paths=imported(kind.extractor)(kind.name))
 
 
 @contextmanager
@@ -67,17 +71,12 @@ def content_of(item: Input) -> bytes:
 def read_input(item: Input, options: Options) -> Content:
     path, content = item.path, content_of(item)
     if is_source(path, content):
-        extract = None
-        if options.scheme:
-            from heedful.papers.paths.extractor import extractor  # slow: NumPy
-
-            extract = extractor(options.scheme)
         return read_source(
             path,
             content,
             options.context,
             options.excerpts,
-            extract,
+            options.tree_paths,
             options.evidence,
             item.encoding,
         )
@@ -88,7 +87,5 @@ def read_input(item: Input, options: Options) -> Content:
         )
 
     from heedful.binary.reader import read_program
-    from heedful.papers.nero.paths import sample_calls
 
-    paths = sample_calls if options.call_paths else None
-    return read_program(content, labelled=options.labelled, paths=paths)
+    return read_program(content, labelled=options.labelled, paths=options.call_paths)

@@ -50,15 +50,19 @@ def check_code(sources: Sources, may_be_prepared: bool) -> None:
 
 
 def read_for_namer(
-    begin: Callable[[], Job], sources: Sources, types: Mapping[str, ModelType], choices: Choices
+    begin: Callable[[], Job],
+    sources: Sources,
+    types: Mapping[str, ModelType],
+    asked: str,
+    choices: Choices,
 ) -> tuple[str, Any]:
-    """Which of the `types` is to learn, unless that was chosen, and its trainer's data.
+    """Which of the `types` is to learn, unless one was `asked` for, and its trainer's data.
 
     `begin` imports torch, so it is called once the parsers are at work.
     """
     if any(map(is_prepared, sources.paths)):
-        return _prepared(Path(sources.paths[0]), begin().seed, choices)
-    options = Options(choices.context, labelled=True).for_type(types.get(choices.model_type))
+        return _prepared(Path(sources.paths[0]), begin().seed, asked, choices.context)
+    options = Options(choices.context, labelled=True).for_type(types.get(asked))
     with reading(sources.inputs(programs=True), options, choices.jobs) as stream:
         files = begin().readable(stream)
     programs = [(path, content) for path, content in files if isinstance(content, Program)]
@@ -66,7 +70,7 @@ def read_for_namer(
         list(map(CorpusFunction.of, found)) for _, found in files if isinstance(found, list)
     ]
     reads = Reads.PROGRAMS if programs else Reads.FUNCTIONS
-    name = choices.model_type or next(name for name in types if types[name].reads is reads)
+    name = asked or next(name for name in types if types[name].reads is reads)
     is_for_source = types[name].reads is Reads.FUNCTIONS
     if programs if is_for_source else functions:
         what = "executables" if is_for_source else "source files"
@@ -74,13 +78,13 @@ def read_for_namer(
     return name, (functions, None) if is_for_source else programs
 
 
-def _prepared(folder: Path, seed: int, choices: Choices) -> tuple[str, Any]:
+def _prepared(folder: Path, seed: int, asked: str, context: bool) -> tuple[str, Any]:
     from heedful.source.preparing.corpus import Prepared
 
-    manifest, asked = (prepared := Prepared(folder, seed)).manifest, choices.model_type
+    manifest = (prepared := Prepared(folder, seed)).manifest
     if asked not in ("", manifest.model_type):
         raise HeedfulError(f"was prepared for {manifest.model_type}, not {asked}", folder)
-    if manifest.context and not choices.context:
+    if manifest.context and not context:
         raise HeedfulError("was prepared with context; give --no-context to `prepare`", folder)
     return manifest.model_type, (prepared.sample(), prepared)
 

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import importlib
 import os
 from collections.abc import Sequence
 from enum import Enum, auto
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from heedful.files.errors import HeedfulError
+from heedful.files.errors import HeedfulError, needing_torch
 
 
 class Reads(Enum):
@@ -32,8 +33,14 @@ class ModelType(NamedTuple):
     subject: str | None = None  # the function of `probe/subjects.py`, if it has heads to audit
     options: str = ""  # of `train`: those of `Choices` that not every type has
     variants: str = ""  # what `--model-type` calls it, if not by its name
-    reads_paths: bool = False  # through syntax trees or between calls, which are slow to extract
+    extractor: str | None = None  # of the paths that it reads: through trees, or between calls
     body_for: str | None = None  # the type that training makes of it, under a new head
+
+
+@needing_torch()
+def imported(name: str) -> Any:
+    module, _, attribute = name.partition(":")
+    return getattr(importlib.import_module(f"heedful.{module}"), attribute)
 
 
 class Choices(NamedTuple):
@@ -56,11 +63,13 @@ class Choices(NamedTuple):
     width: int | None = None
     hops: int | None = None
 
-    def options(self) -> list[str]:
-        """Those that were given, of the ones that only some types have."""
-        return [
-            name for name in self._fields[self._fields.index("preset") :] if getattr(self, name)
-        ]
+    def flag_unknown_to(self, *kinds: ModelType) -> str | None:
+        """The first that was given, and that none of these types has."""
+        known = {option for kind in kinds for option in kind.options.split()}
+        for option in self._fields[self._fields.index("preset") :]:
+            if getattr(self, option) and option not in known:
+                return "--" + option.replace("_", "-")
+        return None
 
 
 def targets_in(target: str | Sequence[str] | None) -> tuple[str, ...]:

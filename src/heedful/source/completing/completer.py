@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import importlib
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict
@@ -15,6 +14,7 @@ from heedful.files.errors import HeedfulError
 from heedful.nn.config import TransformerConfig
 from heedful.nn.inputs import END, MASKED, MAX_DECISIONS, PAD, START, UNKNOWN
 from heedful.nn.search import beam_search
+from heedful.runtime.choices import imported
 from heedful.runtime.exported import ExportedModel
 from heedful.source.completing.actions import STYLES, Draft, Mode
 from heedful.source.completing.context import HoleContext, Reach
@@ -71,7 +71,7 @@ class Completer(ExportedModel):
 
     @classmethod
     def of_type(cls, model_type: str) -> type[Self]:
-        return importlib.import_module("heedful.papers.slm").Slm if model_type == "slm" else cls
+        return imported("papers.slm:Slm") if model_type == "slm" else cls
 
     def settings(self) -> tuple[dict[str, Any], Any]:
         return {"transformer": asdict(self.config)}, self.grammar.to_json()
