@@ -9,6 +9,7 @@ import pytest
 from click.testing import CliRunner
 
 import heedful
+from heedful.api.registry import MODEL_TYPES
 from heedful.cli import main
 from heedful.files.inputs import Input
 from heedful.pipeline.reading import Options, read_input
@@ -18,11 +19,13 @@ SAMPLE_FILES = sorted(file.name for file in SAMPLES.iterdir() if file.is_file())
 COMMAND = [sys.executable, "-m", "heedful"]
 
 
-def read(file_name, text=None, **options):
+def read(file_name, text=None, model_type=None, **options):
     """The functions of `text`, or of the sample with that name."""
     content = (SAMPLES / file_name).read_bytes() if text is None else text
     content = content.encode() if isinstance(content, str) else content
-    return read_input(Input(file_name, content), Options(**options))
+    return read_input(
+        Input(file_name, content), Options(**options).for_type(MODEL_TYPES.get(model_type))
+    )
 
 
 def read_file(path):

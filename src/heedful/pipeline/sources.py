@@ -35,6 +35,10 @@ class Sources:
         self.paths, self.exclude = arguments_of(paths), list(exclude)
         self.stdin_filename, self.encoding = stdin_filename, encoding and codec_named(encoding)
 
+    def only(self, paths: Paths) -> Sources:
+        """Other paths, read in the same way."""
+        return Sources(paths, self.exclude, self.stdin_filename, self.encoding)
+
     def inputs(self, programs: bool = False) -> Iterator[Input]:
         """Each file once. A folder gives its source files or, if it has none, its `programs`."""
         return (item for _, item in self.by_real_path(programs))
