@@ -19,7 +19,6 @@ from heedful.api.text import classify as classify
 from heedful.api.text import generate as generate
 from heedful.api.text import translate as translate
 from heedful.api.training import train as train
-from heedful.api.vectors import Vectors as Vectors
 from heedful.api.vectors import analogy as analogy
 from heedful.api.vectors import code_vectors as code_vectors
 from heedful.api.vectors import name_vectors as name_vectors
@@ -33,6 +32,7 @@ from heedful.papers.paths.code2vec import Code2Vec as Code2Vec
 from heedful.papers.paths.diffuser import DiffuserNamer as DiffuserNamer
 from heedful.pipeline.baseline import Baseline as Baseline
 from heedful.pipeline.symbols import write_symbols as write_symbols
+from heedful.pipeline.vectors import Vectors as Vectors
 from heedful.probe.ceilings import Ceilings as Ceilings
 from heedful.probe.ceilings import angles_to_ones as angles_to_ones
 from heedful.probe.ceilings import attention_ceilings as attention_ceilings

@@ -10,7 +10,7 @@ from heedful import HeedfulError
 from heedful.files.atomic import replacing, write_files
 from heedful.files.discovery import RealPaths
 from heedful.pipeline.sources import Sources
-from heedful.workers.pool import Pool
+from heedful.workers.pool import in_pool
 from heedful.workers.sandbox import WORKER_MEMORY
 from tests.files.moods import act
 
@@ -130,7 +130,7 @@ def test_no_file_of_a_folder_changes_unless_all_could_be_written():
 
 def test_a_hang_a_crash_or_an_exception_costs_one_item():
     items = ["one", "hang", "two", "abort", "raise", "three"]
-    with Pool(act, items, seconds=lambda item: 0.5 if item == "hang" else 60, jobs=2) as pool:
+    with in_pool(act, items, seconds=lambda item: 0.5 if item == "hang" else 60, jobs=2) as pool:
         order, results = zip(*pool, strict=True)
     assert list(order) == items
     expected = ["ONE", "took more than", "TWO", "crashed", "ValueError: no", "THREE"]
@@ -139,7 +139,7 @@ def test_a_hang_a_crash_or_an_exception_costs_one_item():
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the memory limit")
 def test_a_worker_cannot_take_all_memory():
-    with Pool(bytes, [WORKER_MEMORY, 2], seconds=lambda _: 60, jobs=1) as pool:
+    with in_pool(bytes, [WORKER_MEMORY, 2], seconds=lambda _: 60, jobs=1) as pool:
         assert [str(result) for _, result in pool] == ["ran out of memory", str(bytes(2))]
 
 
@@ -149,7 +149,7 @@ def test_results_stream_and_leaving_early_ends_the_workers():
         while True:
             yield "hang"
 
-    with Pool(act, endless(), seconds=lambda _: 3600, jobs=1) as pool:
+    with in_pool(act, endless(), seconds=lambda _: 3600, jobs=1) as pool:
         _, pid = next(iter(pool))
         time.sleep(0.05)
     with pytest.raises(ProcessLookupError):

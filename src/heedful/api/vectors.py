@@ -2,12 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
-from pathlib import Path
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, cast
-
-import numpy as np
 
 from heedful.api.finding import index_of, indexer_of
 from heedful.api.limits import MAX_MATCHES, check_top
@@ -21,11 +17,10 @@ from heedful.api.models import (
 )
 from heedful.files.errors import HeedfulError, first_causes
 from heedful.files.inputs import Paths
-from heedful.files.vectors import label_lines, word2vec_lines
-from heedful.pipeline.outputs import PathLike, check_ending, writing
 from heedful.pipeline.reading import Options, reading
 from heedful.pipeline.sources import Sources
-from heedful.records import Error, Match
+from heedful.pipeline.vectors import Vectors
+from heedful.records import Match
 from heedful.runtime.choices import Reads, imported
 from heedful.source.finding.lexicon import unit
 from heedful.source.finding.names import NameSpace, parse_expression, style_of
@@ -33,37 +28,6 @@ from heedful.workers.executor import executor_for
 
 if TYPE_CHECKING:
     from heedful.papers.paths.code2vec import Code2Vec
-
-
-@dataclass(frozen=True)
-class Vectors:
-    """One row of length one for each label: a name, or a function's `path:line:name`."""
-
-    labels: Sequence[str]
-    array: np.ndarray
-    errors: Sequence[Error] = ()
-
-    def save(self, path: PathLike) -> None:
-        """As word2vec text; or, if it ends in `.npy`, as that, with the labels in `.labels.txt`."""
-        export(lambda: self, path)
-
-
-def export(make: Callable[[], Vectors], path: PathLike, used: Sequence[PathLike] = ()) -> Vectors:
-    """Save the vectors that `make` gives. A bad `path` is refused before it is called."""
-    check_ending(path, [".npy"], ".txt for word2vec's format")
-    if Path(path).suffix.lower() == ".npy":
-        with (
-            writing(path, used, lambda old: old.resolve().suffix.lower() == ".npy") as file,
-            writing(Path(path).with_suffix(".labels.txt"), used) as beside,
-        ):
-            np.save(file, (found := make()).array, allow_pickle=False)
-            file.flush()  # on a full disk, neither file is replaced
-            beside.writelines(label_lines(found.labels))
-        return found
-    with writing(path, used) as file:
-        found = make()
-        file.writelines(word2vec_lines(found.labels, found.array))
-    return found
 
 
 def analogy(expression: str, *, top: int = 10, model: ModelLike | None = None) -> list[Match]:

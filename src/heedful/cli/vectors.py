@@ -28,7 +28,7 @@ from heedful.cli.output import BAD_INPUT, complain, counted, inform, paths_besid
 @options.quiet
 def vectors(paths: tuple[str, ...], names: bool, output: str, quiet: bool, **settings: Any) -> None:
     """Export a vector for each function under PATH, or for each name that the model knows."""
-    from heedful.api.vectors import export
+    from heedful.pipeline.vectors import export
 
     if names == bool(paths):
         raise click.UsageError("give either PATH or --names")

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass
+from functools import partial
 from typing import ClassVar, Protocol
 
 from heedful.files.errors import HeedfulError, import_extra
-from heedful.workers.pool import Item, Pool, Result
+from heedful.workers.pool import Item, Result, in_pool
 
 
 class Executor(Protocol):
@@ -20,24 +20,17 @@ class Executor(Protocol):
         items: Iterable[Item],
         seconds: Callable[[Item], float],
     ) -> AbstractContextManager[Iterable[tuple[Item, Result | HeedfulError]]]:
-        """For parsers, which run in sandboxes. See `Pool`."""
+        """For parsers, which run in sandboxes. See `in_pool`."""
 
     def run(self, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
         """For models. `function` may keep one between calls, and what it raises is raised here."""
 
 
-@dataclass
 class Local:
-    jobs: int | None = None
     is_remote: ClassVar[bool] = False
 
-    def read(
-        self,
-        function: Callable[[Item], Result],
-        items: Iterable[Item],
-        seconds: Callable[[Item], float],
-    ) -> Pool[Item, Result]:
-        return Pool(function, items, seconds=seconds, jobs=self.jobs)
+    def __init__(self, jobs: int | None = None) -> None:
+        self.read = partial(in_pool, jobs=jobs)
 
     def run(self, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
         return map(function, items)

@@ -6,9 +6,10 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from itertools import islice
 from queue import LifoQueue
-from typing import Generic, Self, TypeVar
+from typing import TypeVar
 
 from heedful.files.errors import HeedfulError
 from heedful.workers.sandbox import Sandbox
@@ -42,48 +43,35 @@ def read_ahead(items: Iterable[Item], count: Callable[[], int]) -> Iterator[Item
     return drain()
 
 
-class Pool(Generic[Item, Result]):
-    """Applies `function` to `items`, starting at once. Iterating gives the results in order.
+@contextmanager
+def in_pool(
+    function: Callable[[Item], Result],
+    items: Iterable[Item],
+    seconds: Callable[[Item], float],
+    jobs: int | None = None,
+) -> Iterator[Iterator[tuple[Item, Result | HeedfulError]]]:
+    """Applies `function` to `items`, starting at once, and gives the results in order.
 
     An item whose call raises, crashes or outlasts `seconds(item)` gets an error for a result.
     """
+    sandboxes = [Sandbox() for _ in range(jobs or available_cores())]
+    idle: LifoQueue[Sandbox] = LifoQueue()
+    for sandbox in sandboxes:
+        idle.put(sandbox)
 
-    def __init__(
-        self,
-        function: Callable[[Item], Result],
-        items: Iterable[Item],
-        *,
-        seconds: Callable[[Item], float],
-        jobs: int | None = None,
-    ) -> None:
-        self._function, self._items, self._seconds = function, items, seconds
-        self._sandboxes = [Sandbox() for _ in range(jobs or available_cores())]
-        self._idle: LifoQueue[Sandbox] = LifoQueue()
-        for sandbox in self._sandboxes:
-            self._idle.put(sandbox)
-        self._threads = ThreadPoolExecutor(len(self._sandboxes))
-
-    def __enter__(self) -> Self:
-        submitted = ((item, self._threads.submit(self._run, item)) for item in self._items)
+    def run(item: Item) -> Result | HeedfulError:
+        sandbox = idle.get()
         try:
-            self._ahead = read_ahead(submitted, lambda: max(_LOOKAHEAD, 4 * len(self._sandboxes)))
-        except BaseException:
-            self.__exit__()
-            raise
-        return self
-
-    def __iter__(self) -> Iterator[tuple[Item, Result | HeedfulError]]:
-        return ((item, future.result()) for item, future in self._ahead)
-
-    def __exit__(self, *_: object) -> None:
-        self._threads.shutdown(wait=False, cancel_futures=True)
-        for sandbox in self._sandboxes:
-            sandbox.close()
-        self._threads.shutdown()
-
-    def _run(self, item: Item) -> Result | HeedfulError:
-        sandbox = self._idle.get()
-        try:
-            return sandbox.call(self._function, item, self._seconds(item))
+            return sandbox.call(function, item, seconds(item))
         finally:
-            self._idle.put(sandbox)
+            idle.put(sandbox)
+
+    with ThreadPoolExecutor(len(sandboxes)) as threads:
+        try:
+            submitted = ((item, threads.submit(run, item)) for item in items)
+            ahead = read_ahead(submitted, lambda: max(_LOOKAHEAD, 4 * len(sandboxes)))
+            yield ((item, future.result()) for item, future in ahead)
+        finally:
+            threads.shutdown(wait=False, cancel_futures=True)
+            for sandbox in sandboxes:
+                sandbox.close()

@@ -10,7 +10,7 @@ import numpy as np
 
 from heedful.files.errors import HeedfulError, import_extra
 from heedful.graph.graphs import CIP, Graph, GraphOptions
-from heedful.workers.pool import Pool
+from heedful.workers.pool import in_pool
 
 Found = TypeVar("Found")
 
@@ -63,7 +63,7 @@ def _each(
         items = list(ordinary.items())
         chunks += [dict(items[start : start + _CHUNK]) for start in range(0, len(items), _CHUNK)]
     if chunks:
-        with Pool(convert, chunks, seconds=_deadline, jobs=jobs) as pool:
+        with in_pool(convert, chunks, seconds=_deadline, jobs=jobs) as pool:
             for chunk, some in pool:
                 found |= dict.fromkeys(chunk, some) if isinstance(some, HeedfulError) else some
     return [found[at] for at in range(len(smiles))]

@@ -17,6 +17,7 @@ from heedful.source.completing.outline import Outline
 from heedful.source.completing.steps import example_of
 from heedful.source.completing.syntax import HOLE
 from heedful.source.completing.targets import targets_of
+from heedful.workers.pool import chunks_of
 
 MAX_JUDGED = 5000
 _EXPECTED = 3  # candidates, beside each surprise
@@ -62,11 +63,9 @@ def _bits(completer: Completer, tree: Outline, nodes: Sequence[int]) -> list[flo
     learned one of the productions.
     """
     completer.check_language(tree.language)
-    contexts, bits = completer.contexts(tree, nodes), []
-    for start in range(0, len(nodes), 16):
-        examples = [
-            example_of(next(contexts), completer.design.is_flat) for _ in nodes[start:][:16]
-        ]
+    bits = []
+    for contexts in chunks_of(completer.contexts(tree, nodes), 16):
+        examples = [example_of(context, completer.design.is_flat) for context in contexts]
         asked = [example for example in examples if example.questions]
         log_probs = iter(completer.log_probs(asked) if asked else ())
         bits += [

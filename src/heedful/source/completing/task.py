@@ -17,6 +17,7 @@ from heedful.source.completing.outline import Outline
 from heedful.source.completing.steps import HoleExample, example_of, marked
 from heedful.source.completing.targets import Targets, targets_of, twins
 from heedful.training.task import fingerprint_of
+from heedful.workers.pool import chunks_of
 
 CONTEXT_TOKENS = 128  # what a context counts for in a batch
 # The Transformer reads a context once for several holes, which lie within this many nodes.
@@ -69,7 +70,7 @@ class CompletingTask:
 
     def validate(self) -> dict[str, float]:
         """The loss is in nats for a whole expression, so that trees and tokens compare."""
-        batches = (self.validation[start:][:16] for start in range(0, len(self.validation), 16))
+        batches = chunks_of(self.validation, 16)
         loss = sum(self._loss(batch)[0].item() for batch in batches) / max(1, len(self.validation))
         return {"validation_loss": loss, "score": -loss}
 

@@ -6,7 +6,6 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict
-from itertools import islice
 from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeVar
 
 import numpy as np
@@ -21,6 +20,7 @@ from heedful.runtime.batching import sorted_batches
 from heedful.runtime.exported import ExportedModel
 from heedful.source.finding.lexicon import Lexicon, in_8_bits
 from heedful.source.finding.terms import STOP_WORDS
+from heedful.workers.pool import chunks_of
 
 if TYPE_CHECKING:
     from heedful.nn.pointer_network import DescriberNetwork
@@ -95,8 +95,7 @@ class Describer(ExportedModel):
     def learn_names(self, functions: Iterable[tuple[Words, Features]]) -> None:
         """Give each of these names the mean vector of its functions, beside those known before."""
         sums: dict[str, Any] = defaultdict(float)
-        functions = iter(functions)
-        while chunk := list(islice(functions, 4096)):
+        for chunk in chunks_of(functions, 4096):
             names, features = zip(*chunk, strict=True)
             for name, (vector, _) in zip(names, self.embed(features), strict=True):
                 sums["_".join(name)] += vector
