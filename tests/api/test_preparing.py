@@ -41,9 +41,7 @@ def test_the_shards_hold_what_the_reader_gives(kind):
     heedful.prepare("code", out="out", model_type=kind, jobs=1)
     found = [one for file in Prepared(Path("out"), 0).sample() for one in file]
     wanted = [
-        CorpusFunction.of(one)
-        for name in SAMPLE_FILES
-        for one in read(name, scheme=None if kind == "namer" else kind)
+        CorpusFunction.of(one) for name in SAMPLE_FILES for one in read(name, model_type=kind)
     ]
     assert len(found) > 40
     np.testing.assert_equal(found, wanted)
@@ -158,7 +156,7 @@ def test_a_wrong_newer_or_damaged_corpus_is_refused():
     ids=["no parents", "a parent outside", "a long token"],
 )
 def test_a_row_that_is_no_tree_is_refused(damage):
-    row = CorpusFunction.of(read("store.go", scheme="diffuser")[0]).to_row()
+    row = CorpusFunction.of(read("store.go", model_type="diffuser")[0]).to_row()
     assert CorpusFunction.from_row(row, "diffuser").seen.parents is not None
     with pytest.raises(ValueError, match=r"unpack|tree|token"):
         CorpusFunction.from_row(damage(row), "diffuser")

@@ -42,7 +42,7 @@ def every_path(tree):
 @pytest.mark.parametrize("sample", SAMPLE_FILES)
 def test_the_paths_are_those_of_the_definition(sample):
     file, _, _ = open_source(sample, (SAMPLES / sample).read_bytes())
-    for function, found in zip(file.functions, read(sample, scheme="code2seq"), strict=True):
+    for function, found in zip(file.functions, read(sample, model_type="code2seq"), strict=True):
         _, labels, ends, paths, tops, _ = found.contexts
         ours = [
             (*pair, top, [labels[node].rstrip("0123") for node in path if node])
@@ -67,7 +67,7 @@ def test_operators_and_ranks_join_the_node_types():
 @pytest.mark.parametrize("sample", SAMPLE_FILES)
 def test_a_rename_changes_no_context(sample):
     text = (SAMPLES / sample).read_text()
-    for index, function in enumerate(read(sample, scheme="code2seq")):
+    for index, function in enumerate(read(sample, model_type="code2seq")):
         after = read(
             sample, renamed(text, function.name.lstrip("#"), "zebraQuux"), model_type="code2seq"
         )
@@ -76,7 +76,7 @@ def test_a_rename_changes_no_context(sample):
 
 def test_recursion_and_strings_are_masked_and_comments_and_docstrings_dropped():
     code = 'def walk(n):\n    """Zebra."""\n    # quux\n    log("in\\nwalk now")\n    walk(n)\n'
-    (function,) = read("a.py", code, scheme="code2seq")
+    (function,) = read("a.py", code, model_type="code2seq")
     assert function.contexts.tokens == (
         (MASK,),
         ("n",),
@@ -90,7 +90,7 @@ def test_recursion_and_strings_are_masked_and_comments_and_docstrings_dropped():
 def test_spaces_between_tokens_change_nothing():
     tight = "class A{@Override List<Map<K,V>> all(){return a>b?x:y;}}"
     loose = "class A { @ Override List < Map < K , V > > all ( ) { return a > b ? x : y ; } }"
-    (one,), (other,) = (read("A.java", code, scheme="code2vec") for code in (tight, loose))
+    (one,), (other,) = (read("A.java", code, model_type="code2vec") for code in (tight, loose))
     assert routes(one) == routes(other)
 
 
@@ -100,8 +100,8 @@ def test_a_huge_or_deep_function_is_sampled():
         f"def f():\n    return [{row}] + [{row}]\n",
         "def g():\n    return " + "-" * 30_000 + "x",
     )
-    assert len(read("a.py", wide, scheme="code2seq")[0].contexts.ends) == MAX_CONTEXTS
-    assert len(read("a.py", deep, scheme="code2seq")[0].contexts.ends) >= 1
+    assert len(read("a.py", wide, model_type="code2seq")[0].contexts.ends) == MAX_CONTEXTS
+    assert len(read("a.py", deep, model_type="code2seq")[0].contexts.ends) >= 1
 
 
 def test_shared_prefixes_give_the_states_and_gradients_of_torchs_lstm():

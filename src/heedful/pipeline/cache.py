@@ -58,4 +58,5 @@ def _restored(stored: Any, path: str) -> list[Function | Unparsed] | None:
         regions, functions = msgspec.convert(stored, tuple[list[Unparsed], list[Function]])
     except msgspec.ValidationError:
         return None
-    return [replace(one, path=path) for one in (*regions, *functions)]
+    records: list[Function | Unparsed] = [*regions, *functions]
+    return [replace(one, path=path) for one in records]

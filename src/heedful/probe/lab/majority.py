@@ -29,7 +29,7 @@ ARMS: dict[str, Callable[[Tensor], Tensor]] = {
 }
 
 
-class _Norm(nn.Module):
+class _AblatedNorm(nn.Module):
     def __init__(self, arm: str) -> None:
         super().__init__()
         self.forward = ARMS[arm]
@@ -42,7 +42,7 @@ class Voter(nn.Module):
             width=_WIDTH, heads=1, hidden=_WIDTH, dropout=0.0, placement="pre", attention_bias=False
         )
         self.tokens, self.layer = nn.Embedding(CLASSES, _WIDTH), EncoderLayer(config)
-        self.layer.around_attention.norm = _Norm(arm)
+        self.layer.around_attention.norm = _AblatedNorm(arm)
 
     def forward(self, counts: Tensor) -> Tensor:  # [batch, classes] to [batch, classes, classes]
         x = self.tokens.weight.expand(len(counts), -1, -1)
