@@ -1,6 +1,6 @@
 """How many of the functions that another parser finds does heedful find?
 
-    python -m benchmarks.recall CORPUS       # as recipes/source_namer downloads it
+    python -m benchmarks.recall CORPUS      # as recipes/source_namer downloads it
     python -m benchmarks.recall PROJECTS    # one folder for each language, named after it
 
 The oracles are Python's `ast` and Universal Ctags; with `--babel`, and @babel/parser on NODE_PATH,

@@ -13,7 +13,7 @@ from benchmarks.clock import cpu_minutes
 from benchmarks.projects import print_row
 from heedful.source.describing.task import OBJECTIVES
 from heedful.training.loop import Run
-from recipes.source_describer import corpus, training
+from recipes.source_describer import dataset, training
 
 # Each run's objectives, and its multiple of --minutes.
 RUNS = {
@@ -28,7 +28,7 @@ def main() -> None:
     parser.add_argument("work", type=Path)
     parser.add_argument("--minutes", type=float, default=1)
     options = parser.parse_args()
-    functions = corpus.load(options.work / "documented")
+    functions = dataset.load(options.work / "documented")
     print_row("Trained for", "Updates", *(f"Loss in {name}" for name in OBJECTIVES))
     for title, (names, multiple) in RUNS.items():
         task = training.new_task(functions, {name: OBJECTIVES[name] for name in names})
