@@ -61,33 +61,14 @@ class Flag(Bits):
     IN_CAPITALS = auto()
 
 
-OWN_ROLES = (
-    BinaryRole.OWN_NAME,
-    BinaryRole.IDENTIFIER,
-    BinaryRole.TEXT,
-    BinaryRole.TABLE_BEFORE,
-    BinaryRole.TABLE_AFTER,
-    BinaryRole.REGISTERED,
-)
-_LINKS = {
-    BinaryRole.TEXT: 2,
-    BinaryRole.CALLER_TEXT: 2,
-    BinaryRole.CALLEE_TEXT: 2,
-    BinaryRole.NEIGHBOUR_TEXT: 2,
-}
-_LINKS |= dict.fromkeys(
-    (
-        BinaryRole.RESEMBLES,
-        BinaryRole.ALSO_RESEMBLES,
-        BinaryRole.CALLER,
-        BinaryRole.PREVIOUS,
-        BinaryRole.NEXT,
-    ),
-    4,
-)
-_LINKS |= dict.fromkeys(
-    (BinaryRole.OWN_NAME, BinaryRole.TABLE_BEFORE, BinaryRole.TABLE_AFTER, BinaryRole.REGISTERED), 8
-)
+_TABLES = BinaryRole.TABLE_BEFORE, BinaryRole.TABLE_AFTER
+_TITLES = BinaryRole.OWN_NAME, BinaryRole.REGISTERED, *_TABLES
+OWN_ROLES = BinaryRole.IDENTIFIER, BinaryRole.TEXT, *_TITLES
+_TEXTS = BinaryRole.TEXT, BinaryRole.CALLER_TEXT, BinaryRole.CALLEE_TEXT, BinaryRole.NEIGHBOUR_TEXT
+_MATCHES = BinaryRole.RESEMBLES, BinaryRole.ALSO_RESEMBLES
+_NEARBY = BinaryRole.CALLER, BinaryRole.PREVIOUS, BinaryRole.NEXT
+# The bit of a link between two words tells what kind of text had them together.
+_LINKS = dict.fromkeys(_TEXTS, 2) | dict.fromkeys(_MATCHES + _NEARBY, 4) | dict.fromkeys(_TITLES, 8)
 
 
 class Origin(NamedTuple):

@@ -94,12 +94,8 @@ class ProgramContext:
         return Flag.ONLY_HERE if users == 1 else Flag.IN_FEW if users < 5 else Flag.EVERYWHERE
 
     def _add_own_words(self, builder: BinaryFeatureBuilder, routine: Routine) -> None:
-        asserted = {
-            t
-            for s in routine.calls
-            if "assert" in (self._callee(s) or "")
-            for t in texts_of(s)[-1:]
-        }
+        asserts = (site for site in routine.calls if "assert" in (self._callee(site) or ""))
+        asserted = {text for site in asserts for text in texts_of(site)[-1:]}
         named = [(m[1], text) for text in routine.strings if (m := _LIKE_A_FUNCTION.match(text))]
         named = [(t, t) for t in sorted(asserted) if IDENTIFIER.fullmatch(t)] + named
         for position, (name, text) in enumerate(sorted(named, key=lambda n: self._users[n[1]])[:3]):

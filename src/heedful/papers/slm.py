@@ -141,10 +141,8 @@ class _PathDecoder:
 
     def _texts(self, states: Tensor, read: Tensor, offers: Tensor) -> Tensor:
         """A text's score is its own in the vocabulary, plus that of every leaf that offers it."""
-        said, others = (
-            self.network.said(states),
-            max(len(context.others) for context in self.contexts),
-        )
+        said = self.network.said(states)
+        others = max(len(context.others) for context in self.contexts)
         copy = (read @ self.network.copy(states)[..., None])[..., 0]
         logits = functional.pad(said, (0, others)).scatter_add(1, offers, copy)
         is_possible = functional.pad(torch.ones_like(said), (0, others)).scatter(1, offers, 1) > 0
@@ -157,12 +155,8 @@ def _outer_paths(context: HoleContext, hole: int) -> list[Path]:
     outline = context.outline
 
     def element(node: int, way: int) -> Element:
-        return (
-            outline.kind(node),
-            outline.labels[outline.edges[node]],
-            int(outline.ranks[node]),
-            way,
-        )
+        edge = outline.labels[outline.edges[node]]
+        return outline.kind(node), edge, int(outline.ranks[node]), way
 
     above = list(outline.ancestors(hole))
     down, heights = [element(node, _DOWN) for node in above], {n: h for h, n in enumerate(above)}

@@ -26,9 +26,7 @@ class Survey:
     def note(self, addresses: list[int], steps: list[Step]) -> None:
         for address, step in zip(addresses, steps, strict=True):
             if step.kind == ir.CALL and step.target == ir.DIRECT:
-                if (
-                    step.value != address + 5
-                ):  # a call to the next instruction only reads its address
+                if step.value != address + 5:  # a call to the next instruction reads its address
                     self.called.add(step.value)
             elif step.reference:
                 self.taken.add(step.reference)
@@ -69,10 +67,8 @@ def other_functions(
                 addresses.append(limit)
                 for low, high in _carve(linker, addresses, steps, survey, alignment):
                     # A stub is padded to eight bytes, and a function that only jumps, to sixteen.
-                    is_padded = high < len(steps) and steps[high].kind == ir.PADDING
-                    is_wrapper = (
-                        high == low + 1 and is_padded and addresses[high + 1] - addresses[low] > 8
-                    )
+                    is_alone = low + 1 == high < len(steps) and steps[high].kind == ir.PADDING
+                    is_wrapper = is_alone and addresses[high + 1] - addresses[low] > 8
                     if is_wrapper or not _is_stubs(steps[low : min(high, low + 4)]):
                         ends[addresses[low]] = addresses[high]
     return ends

@@ -201,11 +201,8 @@ class Slicer:
         if isinstance(callee, str):
             count = argument_count(callee, arguments, count)
         if callee != "__stack_chk_fail":
-            sites.append(
-                CallSite(
-                    address, callee, tuple(arguments[:count]), step.kind, tuple(arguments[count:])
-                )
-            )
+            given, others = tuple(arguments[:count]), tuple(arguments[count:])
+            sites.append(CallSite(address, callee, given, step.kind, others))
         if step.kind == ir.CALL:
             for register in self._disassembler.scratch:
                 registers[register] = _UNKNOWN

@@ -5,6 +5,7 @@ from __future__ import annotations
 import io
 import zlib
 from collections.abc import Iterable
+from itertools import chain
 
 import lief
 import numpy as np
@@ -145,19 +146,13 @@ def _code_ranges(
     if spans := [span for span in spans if image.is_code(span[0]) and image.is_code(span[1] - 1)]:
         return spans
     # A segment that also loads the file's header holds tables and strings around its code.
-    known = [
-        *image.initialisers,
-        *image.exports,
-        *(address for function in functions for address in function),
-    ]
+    known = [*image.initialisers, *image.exports, *chain(*functions)]
     for start, end in image.code:
         inside = [address for address in known if start <= address <= end]
         if len(inside) > 1 and image.read(start, 4) == b"\x7fELF":
             # `_fini` comes last, and is 13 bytes long. The size of a last export is not known.
-            start, end = (
-                min(inside),
-                min(end, max(inside) + 13) if image.initialisers or functions else end,
-            )
+            start = min(inside)
+            end = min(end, max(inside) + 13) if image.initialisers or functions else end
         spans.append((start, end))
     return spans
 
@@ -181,9 +176,8 @@ def _relocate(elf: lief.ELF.Binary, image: Image) -> None:
             image.loader_slots.add(slot)
         if kind in _TO_ADDRESSES:
             # Packed relocations leave the addend in the slot itself.
-            image.pointers[slot] = relocation.addend or int.from_bytes(
-                image.read(slot, 8), "little"
-            )
+            target = relocation.addend or int.from_bytes(image.read(slot, 8), "little")
+            image.pointers[slot] = target
         elif relocation.purpose not in _FOR_THE_LOADER:
             continue  # `--emit-relocs` keeps the linker's own, which the loader never sees
         elif kind in _TO_SYMBOLS and (symbol := relocation.symbol):

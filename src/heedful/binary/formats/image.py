@@ -22,9 +22,7 @@ class Region(NamedTuple):
 @dataclass
 class Image:
     regions: list[Region]
-    code: list[
-        tuple[int, int]
-    ]  # ranges of instructions, without the import stubs if those are known
+    code: list[tuple[int, int]]  # ranges of instructions, less the import stubs if those are known
     entry: int
     is_relocatable: bool  # if not, a plain number may be an address
     library_name: str = ""

@@ -81,10 +81,8 @@ class X86Disassembler:
         base = offset = reference = field = constant = None
         is_relative = False
         if OpKind.MEMORY in kinds:
-            base, offset = (
-                _GENERAL.get(instruction.memory_base, NONE),
-                instruction.memory_displacement,
-            )
+            base = _GENERAL.get(instruction.memory_base, NONE)
+            offset = instruction.memory_displacement
             offset -= (offset >> 63) << 64
             is_relative = instruction.is_ip_rel_memory_operand
             if is_relative or offset in self._addresses:

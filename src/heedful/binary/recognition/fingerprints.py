@@ -51,9 +51,8 @@ def callers_of(program: Program) -> dict[int, list[int]]:
     """By address: the other functions that call it or take its address."""
     callers = defaultdict(list)
     for routine in program.routines:
-        for callee in dict.fromkeys(
-            [*(site.callee for site in routine.calls), *routine.references]
-        ):
+        callees = (site.callee for site in routine.calls)
+        for callee in dict.fromkeys([*callees, *routine.references]):
             if isinstance(callee, int) and callee != routine.address:
                 callers[callee].append(routine.address)
     return callers
@@ -62,6 +61,7 @@ def callers_of(program: Program) -> dict[int, list[int]]:
 def own_features(routine: Routine) -> list[int]:
     """Those that need no other function's name."""
     outline = (routine.instructions.bit_length(), min(len(routine.calls), 9), routine.has_loop)
+    counts = (routine.blocks, len(routine.calls), len(routine.references))
     return [
         *_hashed("string", routine.strings),
         *_hashed("constant", (c for c in routine.constants if not 0 <= c <= 1)),
@@ -70,9 +70,7 @@ def own_features(routine: Routine) -> list[int]:
         *_hashed("idiom", routine.idioms),
         *_hashed("content", routine.contents),
         *_hashed("shape", [routine.shape]),
-        *_hashed(
-            "outline", [outline, (routine.blocks, len(routine.calls), len(routine.references))]
-        ),
+        *_hashed("outline", [outline, counts]),
     ]
 
 

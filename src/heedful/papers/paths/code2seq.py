@@ -18,7 +18,7 @@ from heedful.papers.paths.namer import (
     PathConfig,
     PathNamer,
     Sample,
-    Sizes,
+    Vocabularies,
     padded,
     shrink,
 )
@@ -29,11 +29,11 @@ _OUTPUT_DROPOUT = 0.5
 
 
 class Code2SeqNetwork(LuongDecoder):
-    def __init__(self, config: PathConfig, sizes: Sizes) -> None:
+    def __init__(self, config: PathConfig, lists: Vocabularies) -> None:
         embedding, width = config.embedding, config.decoder
-        super().__init__(sizes.targets, embedding, width, _OUTPUT_DROPOUT)
-        self.subtoken = nn.Embedding(sizes.tokens, embedding, padding_idx=PAD)
-        self.node = nn.Embedding(sizes.paths, embedding)
+        super().__init__(len(lists.targets), embedding, width, _OUTPUT_DROPOUT)
+        self.subtoken = nn.Embedding(len(lists.tokens), embedding, padding_idx=PAD)
+        self.node = nn.Embedding(len(lists.paths), embedding)
         self.forwards = nn.LSTMCell(embedding, embedding)
         self.backwards = nn.LSTMCell(embedding, embedding)
         self.context_dropout = nn.Dropout(CONTEXT_DROPOUT)
@@ -65,9 +65,9 @@ class Code2Seq(PathNamer):
     model_type = "code2seq"
     network: Code2SeqNetwork
 
-    def _build(self, sizes: Sizes) -> Code2SeqNetwork:
+    def _build(self) -> Code2SeqNetwork:
         self._label_ids = {label: index for index, label in enumerate(self.lists.paths)} | {"": PAD}
-        return Code2SeqNetwork(self.config, sizes)
+        return Code2SeqNetwork(self.config, self.lists)
 
     def read(self, functions: Sequence[Contexts]) -> _Sampled:
         rows: dict[Words, int] = {}

@@ -23,7 +23,6 @@ from heedful.papers.paths.namer import (
     PathConfig,
     PathNamer,
     Sample,
-    Sizes,
     Vocabularies,
     frequent,
     least_count,
@@ -41,15 +40,15 @@ _PLACE_FACTORS = np.array([pow(1_000_003, 1 + n, 1 << 63) for n in range(MAX_PAT
 
 
 class Code2VecNetwork(nn.Module):
-    def __init__(self, config: PathConfig, sizes: Sizes) -> None:
+    def __init__(self, config: PathConfig, lists: Vocabularies) -> None:
         super().__init__()
         embedding, width = config.embedding, 3 * config.embedding
-        self.token = nn.Embedding(sizes.tokens, embedding)
-        self.path = nn.Embedding(sizes.paths, embedding)
+        self.token = nn.Embedding(len(lists.tokens), embedding)
+        self.path = nn.Embedding(len(lists.paths), embedding)
         self.dropout = nn.Dropout(CONTEXT_DROPOUT)
         self.combine = nn.Linear(width, width, bias=False)
         self.attention = nn.Linear(width, 1, bias=False)
-        self.names = nn.Linear(width, sizes.targets, bias=False)
+        self.names = nn.Linear(width, len(lists.targets), bias=False)
         shrink(self.token, self.path)
 
     def forward(
@@ -78,18 +77,13 @@ class Code2Vec(PathNamer):
         keys = np.concatenate([np.unique(_path_keys(one)) for one, _ in examples])
         keys, counts = np.unique(keys, return_counts=True)
         names = Counter("|".join(name) for _, name in examples)
-        return cls(
-            Vocabularies(
-                frequent(tokens, least),
-                [-1, *keys[counts >= least**2].tolist()],  # sorted, after the unknown path
-                frequent(names, min(2, least)),
-            ),
-            dialect,
-        )
+        paths = [-1, *keys[counts >= least**2].tolist()]  # sorted, after the unknown path
+        lists = Vocabularies(frequent(tokens, least), paths, frequent(names, min(2, least)))
+        return cls(lists, dialect)
 
-    def _build(self, sizes: Sizes) -> Code2VecNetwork:
+    def _build(self) -> Code2VecNetwork:
         self._keys = np.array(self.lists.paths)
-        return Code2VecNetwork(self.config, sizes)
+        return Code2VecNetwork(self.config, self.lists)
 
     def read(self, functions: Sequence[Contexts]) -> _WholeNames:
         ends, paths, chosen = zip(*map(self._sample, functions), strict=True)

@@ -13,12 +13,7 @@ from heedful.nn.edges import Edges
 from heedful.nn.graph_stack import GraphConfig, GraphEncoder
 from heedful.nn.inputs import PAD, UNKNOWN
 from heedful.nn.recurrent import LuongDecoder
-from heedful.papers.paths.namer import (
-    MAX_WORDS,
-    PathNamer,
-    Sizes,
-    shrink,
-)
+from heedful.papers.paths.namer import MAX_WORDS, PathNamer, Vocabularies, shrink
 from heedful.papers.recurrent import RecurrentDecoder
 from heedful.source.reading.contexts import MAX_SUBTOKENS, Contexts
 
@@ -27,10 +22,10 @@ _DOWN, _UP, _ON, _BACK = range(4)  # along the tree, and along the text
 
 
 class DiffuserNetwork(LuongDecoder):
-    def __init__(self, width: int, sizes: Sizes) -> None:
-        super().__init__(sizes.targets, width, width, dropout=0.1)
-        self.subtoken = nn.Embedding(sizes.tokens, width, padding_idx=PAD)
-        self.kind = nn.Embedding(sizes.paths, width)
+    def __init__(self, width: int, lists: Vocabularies) -> None:
+        super().__init__(len(lists.targets), width, width, dropout=0.1)
+        self.subtoken = nn.Embedding(len(lists.tokens), width, padding_idx=PAD)
+        self.kind = nn.Embedding(len(lists.paths), width)
         self.encoder = GraphEncoder(replace(_SHAPE, width=width), edge_features=4)
         shrink(self.subtoken, self.kind)
 
@@ -45,9 +40,9 @@ class DiffuserNamer(PathNamer):
     model_type = "diffuser"
     network: DiffuserNetwork
 
-    def _build(self, sizes: Sizes) -> DiffuserNetwork:
+    def _build(self) -> DiffuserNetwork:
         self._kind_ids = {kind: index for index, kind in enumerate(self.lists.paths)}
-        return DiffuserNetwork(self.config.embedding, sizes)
+        return DiffuserNetwork(self.config.embedding, self.lists)
 
     def read(self, functions: Sequence[Contexts]) -> RecurrentDecoder:
         sizes = [len(one.ends) for one in functions]

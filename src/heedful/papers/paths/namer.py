@@ -35,17 +35,10 @@ class PathConfig:
     decoder: int = 320  # code2seq's
 
 
-@dataclass(frozen=True, kw_only=True)
-class Sizes:
-    tokens: int
-    paths: int  # whole paths in code2vec, node types in code2seq
-    targets: int  # whole names in code2vec, their words in code2seq
-
-
 class Vocabularies(NamedTuple):
     tokens: list[str]
-    paths: list[Any]
-    targets: list[str]
+    paths: list[Any]  # whole paths in code2vec, node types in the others
+    targets: list[str]  # whole names in code2vec, their words in the others
 
 
 class PathDecoder(NameDecoder, Protocol):
@@ -66,7 +59,7 @@ class PathNamer(NamingModel[Contexts]):
         self.calibration = calibration or Calibration()
         self.targets = Vocabulary(lists.targets, len(lists.targets))
         self._token_ids = {token: index for index, token in enumerate(lists.tokens)}
-        self.network = self._build(Sizes(**{k: len(v) for k, v in lists._asdict().items()}))
+        self.network = self._build()
 
     @classmethod
     def learn(cls, examples: Sequence[PathExample], dialect: str | None) -> Self:
@@ -78,7 +71,7 @@ class PathNamer(NamingModel[Contexts]):
         return cls(Vocabularies(*(frequent(c, least) for c in (subtokens, labels, words))), dialect)
 
     @abstractmethod
-    def _build(self, sizes: Sizes) -> torch.nn.Module: ...
+    def _build(self) -> torch.nn.Module: ...
 
     @abstractmethod
     def read(self, functions: Sequence[Contexts]) -> PathDecoder: ...

@@ -39,11 +39,11 @@ _STRETCH = 100  # lines of an extracted file that are held back together
 
 
 def train_on_source(job: Job, functions: Functions, choices: Choices) -> Trained:
-    (files, prepared), model_type = functions, choices.model_type
+    files, prepared = functions
     parts, held_out = job.split(distinct_functions(files))
     training, validation = list(chain(*parts)), [function.path_example for function in held_out]
     namer, chosen = _begin(
-        job, model_type, None, lambda i: training[i].path_example, len(training), validation
+        job, choices, None, lambda i: training[i].path_example, len(training), validation
     )
 
     def task_of(some: list[CorpusFunction]) -> PathTask:
@@ -85,9 +85,7 @@ def train_on_extracted(job: Job, paths: Sequence[str], choices: Choices) -> Trai
         def training_at(index: int) -> PathExample:
             return example_at(order[index])
 
-        namer, chosen = _begin(
-            job, choices.model_type, dialect, training_at, len(order), validation
-        )
+        namer, chosen = _begin(job, choices, dialect, training_at, len(order), validation)
         _train(job, namer, PathTask(namer, training_at, sizes, chosen), validation)
     contexts, names = zip(*validation, strict=True)
     outcomes = (p.outcome(name) for p, name in zip(namer.predict(contexts), names, strict=True))
@@ -97,7 +95,7 @@ def train_on_extracted(job: Job, paths: Sequence[str], choices: Choices) -> Trai
 
 def _begin(
     job: Job,
-    model_type: str,
+    choices: Choices,
     dialect: str | None,
     example_at: Callable[[int], PathExample],
     count: int,
@@ -112,7 +110,7 @@ def _begin(
     else:
         sample = sorted(rng.sample(range(count), min(count, _VOCABULARY_SAMPLE)))
         torch.manual_seed(job.seed)
-        namer = _MODELS[model_type][0].learn(list(map(example_at, sample)), dialect)
+        namer = _MODELS[choices.model_type][0].learn(list(map(example_at, sample)), dialect)
     return namer, rng.sample(held_out, min(len(held_out), _TO_VALIDATE))
 
 
