@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import partial
+from typing import Unpack
 
 from heedful.api.limits import check_top
 from heedful.api.models import ModelLike, load_completer
 from heedful.files.inputs import Paths
-from heedful.pipeline.sources import Sources
+from heedful.pipeline.sources import SourceOptions, Sources
 from heedful.records import Completion, Error
 from heedful.source.completing.completions import completions
 from heedful.source.completing.surprises import surprises_in
@@ -21,10 +22,8 @@ def complete(
     top: int = 5,
     model: ModelLike | None = None,
     excerpts: bool = False,
-    exclude: Iterable[str] = (),
-    stdin_filename: str | None = None,
-    encoding: str | None = None,
     device: str = "auto",
+    **source_options: Unpack[SourceOptions],
 ) -> Iterator[Completion | Error]:
     """Ranked expressions for each `__HOLE__`, or for the one `at` a line and column of one file.
 
@@ -32,8 +31,8 @@ def complete(
     has the code around the hole, and each candidate has its nodes.
     """
     check_top(top)
-    sources = Sources(paths, exclude, stdin_filename, encoding)
-    load, typed = partial(load_completer, model, device), (*sources.paths, stdin_filename)
+    sources = Sources(paths, **source_options)
+    load, typed = partial(load_completer, model, device), (*sources.paths, sources.stdin_filename)
     yield from completions(load, list(sources.inputs()), typed, at, top, excerpts)
 
 
@@ -43,12 +42,10 @@ def surprises(
     top: int = 5,
     model: ModelLike | None = None,
     excerpts: bool = False,
-    exclude: Iterable[str] = (),
-    stdin_filename: str | None = None,
-    encoding: str | None = None,
     device: str = "auto",
+    **source_options: Unpack[SourceOptions],
 ) -> Iterator[Completion | Error]:
     """Each file's `top` least likely expressions, least first, with what the model expected."""
     check_top(top)
-    inputs = Sources(paths, exclude, stdin_filename, encoding).inputs()
+    inputs = Sources(paths, **source_options).inputs()
     yield from surprises_in(partial(load_completer, model, device), inputs, top, excerpts)

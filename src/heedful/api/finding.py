@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable
 from functools import partial
+from typing import Unpack
 
 from heedful.api.limits import MAX_MATCHES, check_top
 from heedful.api.models import ModelLike, load_describer, load_lexicon, portable
 from heedful.files.errors import HeedfulError
 from heedful.files.inputs import Paths
-from heedful.pipeline.sources import Sources
+from heedful.pipeline.sources import SourceOptions, Sources
 from heedful.records import Error, Match
 from heedful.source.finding.indexer import Indexed, Indexer
 from heedful.source.finding.matches import check_query, described_by, similar_to
@@ -22,18 +22,16 @@ def search(
     *,
     top: int = 10,
     model: ModelLike | None = None,
-    exclude: Iterable[str] = (),
-    stdin_filename: str | None = None,
-    encoding: str | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
     device: str = "auto",
+    **source_options: Unpack[SourceOptions],
 ) -> list[Match | Error]:
     """An `Error` for each unreadable file, then what `query` describes, best first."""
     check_top(top, MAX_MATCHES)
     check_query(query)
     indexer = indexer_of(model, jobs, device, scheduler)
-    found = index_of(Sources(paths, exclude, stdin_filename, encoding), indexer)
+    found = index_of(Sources(paths, **source_options), indexer)
     return described_by(found, query, indexer.lexicon, top)
 
 
@@ -44,19 +42,17 @@ def similar(
     *,
     top: int = 10,
     model: ModelLike | None = None,
-    exclude: Iterable[str] = (),
-    stdin_filename: str | None = None,
-    encoding: str | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
     device: str = "auto",
+    **source_options: Unpack[SourceOptions],
 ) -> list[Match | Error]:
     """Like `search`, for the functions most like the innermost one around `line` of `file`."""
     check_top(top, MAX_MATCHES)
     indexer = indexer_of(model, jobs, device, scheduler)
     if os.path.isdir(file):  # noqa: PTH112 (Path("") would be a folder)
         raise HeedfulError("is a folder, not a file", file)
-    found = home = index_of(sources := Sources(paths, exclude, stdin_filename, encoding), indexer)
+    found = home = index_of(sources := Sources(paths, **source_options), indexer)
     if os.path.realpath(file) not in found.entries:
         home = indexer.index(sources.only(file).by_real_path())
     return similar_to(found, home, file, line, top)

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import partial
+from typing import Unpack
 
 from heedful.api.limits import check_top
 from heedful.api.models import ModelLike, digest_of_model, namers_for, portable
@@ -15,7 +16,7 @@ from heedful.files.release import release_digest
 from heedful.pipeline.baseline import Baseline
 from heedful.pipeline.cache import remembered
 from heedful.pipeline.naming import Request, name_files
-from heedful.pipeline.sources import Sources
+from heedful.pipeline.sources import SourceOptions, Sources
 from heedful.records import Error, Function
 
 
@@ -27,13 +28,11 @@ def name(
     context: bool = True,
     threshold: float | None = None,
     excerpts: bool = False,
-    exclude: Iterable[str] = (),
-    stdin_filename: str | None = None,
-    encoding: str | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
     device: str = "auto",
     cache: bool = True,
+    **source_options: Unpack[SourceOptions],
 ) -> Iterator[Function | Error]:
     """Suggest names for every function of the source files and executables under `paths`.
 
@@ -44,7 +43,7 @@ def name(
     are not named again, unless `model` is an object.
     """
     request = Request(top, context, threshold, excerpts, device, only_misleading=False)
-    sources = Sources(paths, exclude, stdin_filename, encoding)
+    sources = Sources(paths, **source_options)
     yield from _records(sources, request, model, jobs, scheduler, cache)
 
 
@@ -57,20 +56,18 @@ def check(
     context: bool = True,
     threshold: float | None = None,
     excerpts: bool = False,
-    exclude: Iterable[str] = (),
-    stdin_filename: str | None = None,
-    encoding: str | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
     device: str = "auto",
     cache: bool = True,
+    **source_options: Unpack[SourceOptions],
 ) -> Iterator[Function | Error]:
     """Like `name`, but only the source functions whose names mislead, with up to four suggestions.
 
     Those with a `heedful: ignore` comment, and those in `baseline`, are left out.
     """
     request = Request(top, context, threshold, excerpts, device, only_misleading=True)
-    sources = Sources(paths, exclude, stdin_filename, encoding)
+    sources = Sources(paths, **source_options)
     for record in _records(sources, request, model, jobs, scheduler, cache):
         if isinstance(record, Error) or baseline is None or record not in baseline:
             yield record

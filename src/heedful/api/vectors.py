@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING, Unpack, cast
 
 from heedful.api.finding import index_of, indexer_of
 from heedful.api.limits import MAX_MATCHES, check_top
@@ -18,7 +17,7 @@ from heedful.api.models import (
 from heedful.files.errors import HeedfulError, first_causes
 from heedful.files.inputs import Paths
 from heedful.pipeline.reading import Options, reading
-from heedful.pipeline.sources import Sources
+from heedful.pipeline.sources import SourceOptions, Sources
 from heedful.pipeline.vectors import Vectors
 from heedful.records import Match
 from heedful.runtime.choices import Reads, imported
@@ -54,15 +53,13 @@ def code_vectors(
     paths: Paths,
     *,
     model: ModelLike | None = None,
-    exclude: Iterable[str] = (),
-    stdin_filename: str | None = None,
-    encoding: str | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
     device: str = "auto",
+    **source_options: Unpack[SourceOptions],
 ) -> Vectors:
     """Of every function under `paths`, from a describer or from a code2vec model."""
-    sources = Sources(paths, exclude, stdin_filename, encoding)
+    sources = Sources(paths, **source_options)
     if model is not None and type_of(model).name == "code2vec":
         models, options = namers_for(model, device), Options().for_type(type_of(model))
         with (

@@ -8,6 +8,7 @@ import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import starmap
+from typing import TypedDict
 
 from heedful.binary.formats.headers import ELF_MAGIC
 from heedful.files.decoding import codec_named, read_stream
@@ -22,8 +23,16 @@ _File = tuple[str, bytes | HeedfulError | None]
 _log = logging.getLogger("heedful")
 
 
+class SourceOptions(TypedDict, total=False):
+    """The keyword arguments of every function that takes paths of code."""
+
+    exclude: Iterable[str]  # in .gitignore syntax
+    stdin_filename: str | None  # the file that "-" stands for
+    encoding: str | None  # without one, each file's is detected
+
+
 class Sources:
-    """The code that a user asked for. Without an `encoding`, each file's is detected."""
+    """The code that a user asked for."""
 
     def __init__(
         self,
