@@ -302,7 +302,8 @@ def test_real_checkpoints(name, kind):
     assert_same_logits(ours, theirs, [prompt, "Short."])
     if kind == "CausalLM":
         said = theirs.generate(ids, max_new_tokens=12, do_sample=False)[0, ids.size(1) :]
-        assert heedful.generate(prompt, model=ours, max_tokens=12).text == tokenizer.decode(said)
+        continued = heedful.generate(prompt, model=ours, max_tokens=12, raw=True)
+        assert continued.text == tokenizer.decode(said)
     if kind == "MaskedLM":
         (word,) = heedful.classify("The cat drank a bowl of [MASK].", model=ours, top=10)
         assert "water" in [word.label, *dict(word.others)]

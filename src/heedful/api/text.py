@@ -105,7 +105,7 @@ def _load(model: ModelLike, device: str, precision: str, *kinds: str) -> Any:
     return load_model(of_type(located(model), *kinds), device=device, precision=precision)
 
 
-def _capture(attention: bool) -> Any:
+def _capture(attention: bool) -> answers.Capture:
     return attention_maps if attention else None
 
 

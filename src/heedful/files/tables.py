@@ -50,8 +50,11 @@ class Table:
     def decimal(self) -> str | None:
         return decimal_mark(zip(*(row.cells for row in self.rows[:_SAMPLE_ROWS]), strict=True))
 
+    def cells(self, column: int) -> list[str]:
+        return [row.cells[column] for row in self.rows]
+
     def values(self, column: int) -> list[float | str | None]:
-        return values_in([row.cells[column] for row in self.rows], self.separator, self.decimal)
+        return values_in(self.cells(column), self.separator, self.decimal)
 
     def column(self, asked: str | None, usual: Sequence[str] = ()) -> int | None:
         """The one that was `asked` for, which must exist; or else the first of a `usual` name."""

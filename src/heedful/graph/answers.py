@@ -162,7 +162,7 @@ def _explanation(
         graph = replace(graph, pairs=np.array([[*ends, np.nan]]))
     batch = model.batch_of(graph)
     shares = influence.importance(model, batch, at)
-    attention, walks = influence.looks(model, batch)
+    attention, walks = influence.attention(model, batch)
     gazes = [
         Gaze(
             node=names[own],

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import logging
 import unicodedata
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from heedful.files.datasets import check_cells
 from heedful.files.errors import HeedfulError
 
+Item = TypeVar("Item")
 Features = dict[str, np.ndarray]  # by name, [rows, columns] of integers, floats or strings
 Value = float | str | None
 
@@ -79,16 +80,25 @@ def build(
             f"it has more than {MAX_NODES:,} nodes" if nodes > 0 else "it has no nodes"
         )
     edges = node_numbers(edges, nodes, "edge")
-    of_nodes, of_edges = (
-        _features(node_features, nodes, "node"),
-        _features(edge_features, len(edges), "edge"),
-    )
+    of_nodes = _features(node_features, nodes, "node")
+    of_edges = _features(edge_features, len(edges), "edge")
     if not directed:
         both = np.concatenate([edges, edges[:, ::-1]])
         kept = np.unique(both[:, 1] * nodes + both[:, 0], return_index=True)[1]
         of_edges = {name: values[kept % len(edges)] for name, values in of_edges.items()}
         edges = both[kept]
     return Graph(nodes, edges, of_nodes, of_edges, **fields)
+
+
+def each_read(read: Callable[[Item], Graph], items: Iterable[Item]) -> list[Graph | HeedfulError]:
+    """A graph that cannot be read spoils no other."""
+    graphs: list[Graph | HeedfulError] = []
+    for item in items:
+        try:
+            graphs.append(read(item))
+        except HeedfulError as error:
+            graphs.append(error)
+    return graphs
 
 
 def node_numbers(pairs: Any, nodes: int, what: str) -> np.ndarray:  # [pairs, 2]

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from contextlib import ExitStack
-from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -17,11 +16,6 @@ from heedful.nn.attention import recorded_attention
 from heedful.nn.diffusion import Pairs
 
 _PROBES, _STEPS, _OUTPUTS = 16, 6, 3
-
-
-class Looks(NamedTuple):
-    attention: np.ndarray | None  # [nodes, nodes]: the mean over layers and heads
-    walks: np.ndarray | None  # [nodes, nodes]: virtual edges, as the mean over 1 to k steps
 
 
 def sensitivity(model: GraphModel, graph: Graph) -> list[float]:
@@ -62,14 +56,15 @@ def importance(model: GraphModel, batch: GraphBatch, row: int) -> np.ndarray:  #
 
 
 @torch.no_grad()
-def looks(model: GraphModel, batch: GraphBatch) -> Looks:
+def attention(model: GraphModel, batch: GraphBatch) -> tuple[np.ndarray | None, np.ndarray | None]:
+    """Twice [nodes, nodes]: the mean over layers and heads, and that of the virtual edges."""
     network = model.members[0].eval()
     made: list[Pairs] = []
     with recorded_attention() as record, ExitStack() as hooks:
         if (virtual := network.encoder.virtual) is not None:
             hooks.enter_context(virtual.register_forward_hook(lambda *a: made.append(a[-1][1])))
         network.encoder(network.embed(batch.x), batch.edges)
-    return Looks(
+    return (
         torch.cat([*record.values()]).mean((0, 1)).cpu().numpy() if record else None,
         _mean_walks(made[0], batch) if made else None,
     )

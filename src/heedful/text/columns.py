@@ -47,9 +47,9 @@ def text_column(table: Table, asked: str | None, labels: int | None, say: bool =
     """The one of a usual name, or else the one with the most words."""
     if (found := table.column(asked, TEXT_NAMES)) is not None and found != labels:
         return found
-    words = Counter({at: 0 for at in range(len(table.names)) if at != labels})
-    for at in words:
-        words[at] = sum(len(row.cells[at].split()) + len(row.cells[at]) // 30 for row in table.rows)
+    words = Counter[int]()
+    for at in (at for at in range(len(table.names)) if at != labels):
+        words[at] = sum(len(cell.split()) + len(cell) // 30 for cell in table.cells(at))
     if not words:
         raise HeedfulError("it has no column of text", table.path)
     (best, most), *others = words.most_common(2)
@@ -68,7 +68,7 @@ def label_column(table: Table, asked: str | None, column: str | None) -> int:
     texts = text_column(table, column, None, say=False)
     others = [at for at in range(len(table.names)) if at != texts]
     if len(others) > 1:  # ids and the like never repeat
-        counts = {at: Counter(row.cells[at] for row in table.rows) for at in others}
+        counts = {at: Counter(table.cells(at)) for at in others}
         others = [at for at in others if 1 < len(counts[at]) <= len(table.rows) / 2]
     if len(others) != 1:
         names = ", ".join(table.names)

@@ -169,7 +169,7 @@ def _given_split(
         for index, name in enumerate(table.names if len(table.names) > 1 + labelled else ()):
             if index not in taken:
                 cells = columns.setdefault(name, [""] * size)
-                cells[at : at + len(table.rows)] = (row.cells[index] for row in table.rows)
+                cells[at : at + len(table.rows)] = table.cells(index)
         at += len(table.rows)
     found = find_split(columns)
     return (found[0], iter(found[1])) if found else (None, repeat(None))

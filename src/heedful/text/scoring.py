@@ -56,12 +56,7 @@ def evaluate_text(
             raise HeedfulError(f"there are no texts to evaluate{first_causes(errors)}")
         yield from errors
         lines = _in_labels(lines, labels) if labels and lines else lines
-        score = (
-            partial(score_classifier, model)
-            if isinstance(model, Classifier)
-            else partial(score_masked, model)
-        )
-        yield from by_split(score, ((line.split, line) for line in lines))
+        yield from by_split(partial(score_lines, model), ((line.split, line) for line in lines))
     else:
         raise HeedfulError("this encoder has no head; give it one with `train classify --from`")
 
@@ -100,19 +95,15 @@ def score_generator(generator: Generator, ids: np.ndarray) -> Metrics:
     return Metrics(figures=_loss_figures(loss, count) | per_character)
 
 
-def score_masked(model: MaskedWords, lines: Sequence[Line]) -> Metrics:
+def score_lines(model: Classifier | MaskedWords, lines: Sequence[Line]) -> Metrics:
+    _need(lines, "texts" if isinstance(model, MaskedWords) else "labelled texts")
     texts = model.ids_of([line.text for line in lines])
-    _need(texts, "texts")
-    return Metrics(figures=_loss_figures(*model.total_loss(texts)))
-
-
-def score_classifier(classifier: Classifier, lines: Sequence[Line]) -> Metrics:
-    _need(lines, "labelled texts")
-    known, truth = classifier.network.config.labels, [line.label or "" for line in lines]
+    if isinstance(model, MaskedWords):
+        return Metrics(figures=_loss_figures(*model.total_loss(texts)))
+    known, truth = model.network.config.labels, [line.label or "" for line in lines]
     if unknown := sorted(set(truth) - set(known)):
         _log.warning("warning: the model can never say: %a", ", ".join(unknown)[:200])
-    ranked = classifier.rank(classifier.ids_of([line.text for line in lines]), 1)
-    return Metrics(figures=label_figures([best[0][0] for best in ranked], truth))
+    return Metrics(figures=label_figures([best[0][0] for best in model.rank(texts, 1)], truth))
 
 
 def _in_labels(lines: list[Line], known: Sequence[str]) -> list[Line]:

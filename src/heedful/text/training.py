@@ -117,7 +117,7 @@ class _Trainer:
         model = self._model(MaskedWords, (line.text for line in training))
         task = tasks.TextTask(model, _ids(model, training), _ids(model, held_out))
         self._run(task, model.total_loss, task.held_out)
-        score = partial(scores.score_masked, model)
+        score = partial(scores.score_lines, model)
         return Trained(model, f"{len(training):,} lines", _scores(score, held_out, test))
 
     def classifier(self, paths: Sequence[str]) -> Trained:
@@ -145,7 +145,7 @@ class _Trainer:
         self._run(task, model.logits, texts, passes=2)
         model.calibrate(model.logits(texts), torch.tensor(truth))
         model.network.requires_grad_(True)
-        score = partial(scores.score_classifier, model)
+        score = partial(scores.score_lines, model)
         return Trained(model, f"{len(training):,} texts", _scores(score, held_out, test))
 
     def _split(

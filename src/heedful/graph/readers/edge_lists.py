@@ -124,7 +124,7 @@ def _add_nodes(
     if by_graph != ((owner := table.column(None, _GRAPHS)) is not None):
         raise HeedfulError("both it and the edge list need a graph column, or neither", path)
     shared = {
-        at: len(known & {_name(row.cells[at]) for row in table.rows}) + (name.lower() == "id") / 2
+        at: len(known & set(map(_name, table.cells(at)))) + (name.lower() == "id") / 2
         for at, name in enumerate(table.names)
         if at != owner
     }
@@ -172,8 +172,7 @@ def _entries(table: Table, graph: int | None, ends: list[int]) -> list[_EdgeRow]
     others: dict[str, list[Any]] = {}
     for at, name in enumerate(table.names):
         if at != graph and at not in ends:
-            cells = [row.cells[at] for row in table.rows]
-            both = zip(cells, table.values(at), strict=True)
+            both = zip(table.cells(at), table.values(at), strict=True)
             others[name] = [int(c) if _WHOLE.fullmatch(c) and "." not in c else v for c, v in both]
     entries = [
         _EdgeRow(

@@ -5,7 +5,6 @@ from __future__ import annotations
 import csv
 import io
 import re
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +15,7 @@ from heedful.files.errors import HeedfulError
 from heedful.files.numbers import values_in
 from heedful.files.splits import SPLITS
 from heedful.files.tables import parse_table
-from heedful.graph.graphs import MAX_NODES, Dataset, Graph, are_whole, build, flat_labels
+from heedful.graph.graphs import MAX_NODES, Dataset, Graph, are_whole, build, each_read, flat_labels
 
 
 def read_folder(path: str, encoding: str | None) -> Dataset:
@@ -72,7 +71,7 @@ def _read_tu(path: str, folder: Path, name: str) -> Dataset:
             names=(nodes + 1).tolist(),
         )
 
-    return Dataset(path, _each(graph, len(ids)), has_classes=classes is not None)
+    return Dataset(path, each_read(graph, range(len(ids))), has_classes=classes is not None)
 
 
 def _read_ogb(path: str, raw: Path, encoding: str | None) -> Dataset:
@@ -108,7 +107,7 @@ def _read_ogb(path: str, raw: Path, encoding: str | None) -> Dataset:
             smiles=smiles[index] if smiles else None,
         )
 
-    return Dataset(path, _each(graph, len(sizes)), has_classes=has_classes or not labels)
+    return Dataset(path, each_read(graph, range(len(sizes))), has_classes=has_classes or not labels)
 
 
 def _ogb_labels(file: Path, graphs: int, encoding: str | None) -> tuple[list[list[Any]], bool]:
@@ -147,19 +146,7 @@ def _ogb_smiles(file: Path, graphs: int) -> list[str]:
         return []
     table = parse_table(read_data(found), found, lambda *_: True)
     column = table.column(None, ["smiles"])
-    return (
-        [] if column is None or len(table.rows) != graphs else [r.cells[column] for r in table.rows]
-    )
-
-
-def _each(graph: Callable[[int], Graph], count: int) -> list[Graph | HeedfulError]:
-    graphs: list[Graph | HeedfulError] = []
-    for index in range(count):
-        try:
-            graphs.append(graph(index))
-        except HeedfulError as error:
-            graphs.append(error)
-    return graphs
+    return [] if column is None or len(table.rows) != graphs else table.cells(column)
 
 
 def _rows_of(ids: np.ndarray, owners: np.ndarray) -> list[np.ndarray]:

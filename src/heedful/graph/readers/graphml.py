@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import re
+from functools import partial
 from typing import Any
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
 from heedful.files.datasets import check_cells
 from heedful.files.errors import HeedfulError
-from heedful.graph.graphs import Dataset, Graph, from_attributes
+from heedful.graph.graphs import Dataset, Graph, each_read, from_attributes
 
 _READERS: dict[str, Any] = {
     **dict.fromkeys(("int", "long", "integer"), int),
@@ -32,14 +33,7 @@ def read_graphml(path: str, text: str) -> Dataset:
     except ElementTree.ParseError as error:
         raise HeedfulError(f"not valid XML ({error})", path) from error
     check_cells(len(root.findall("{*}graph/*")), len(root.findall("{*}key/{*}default")), path)
-    keys = _Keys(root)
-    graphs: list[Graph | HeedfulError] = []
-    for element in root.findall("{*}graph"):
-        try:
-            graphs.append(_graph(element, keys))
-        except HeedfulError as error:
-            graphs.append(error)
-    if not graphs:
+    if not (graphs := each_read(partial(_graph, keys=_Keys(root)), root.findall("{*}graph"))):
         raise HeedfulError("it is XML, but has no GraphML graph", path)
     return Dataset(path, graphs)
 

@@ -47,7 +47,7 @@ def table_in(path: str, text: str, column: str | None) -> tuple[Table, int] | No
 def read_table(table: Table, column: int, saved: Saved, options: GraphOptions) -> Dataset:
     if not table.rows and not table.faults:
         raise HeedfulError("it has a header, but no rows", table.path)
-    graphs = molecules([row.cells[column] for row in table.rows], options)
+    graphs = molecules(table.cells(column), options)
     for at, name in enumerate(table.names):
         for graph, value in zip(graphs, table.values(at), strict=True) if at != column else ():
             if isinstance(graph, Graph):

@@ -9,7 +9,7 @@ from typing import Any
 
 from heedful.nn.config import TransformerConfig
 from heedful.nn.positions import rotary_frequencies
-from heedful.text.imported.options import CheckpointOptions, unsupported
+from heedful.text.imported.options import HubConfig, unsupported
 from heedful.text.imported.weights import Weights
 from heedful.text.network import TextConfig
 
@@ -19,7 +19,7 @@ _LAYER = (*_PROJECTIONS, *_NORMS, "feed_forward.expand", "feed_forward.contract"
 _WIDEST_HEAD = 4096  # its frequencies are computed before any weight can contradict it
 
 
-def gpt2(options: CheckpointOptions, weights: Weights, kind: str) -> TextConfig:
+def gpt2(options: HubConfig, weights: Weights, kind: str) -> TextConfig:
     options.require(scale_attn_weights=True, scale_attn_by_inverse_layer_idx=False)
     width = options.get("n_embd", 768)
     core = TransformerConfig(
@@ -58,7 +58,7 @@ def gpt2(options: CheckpointOptions, weights: Weights, kind: str) -> TextConfig:
     )
 
 
-def llama(options: CheckpointOptions, weights: Weights, kind: str) -> TextConfig:
+def llama(options: HubConfig, weights: Weights, kind: str) -> TextConfig:
     options.require(rope_interleaved=False, partial_rotary_factor=1, sliding_window=None)
     width, heads = options.get("hidden_size", 4096), options.get("num_attention_heads", 32)
     head_width = options.get("head_dim", width // max(1, heads))
@@ -106,11 +106,9 @@ def llama(options: CheckpointOptions, weights: Weights, kind: str) -> TextConfig
     )
 
 
-def _llama_frequencies(
-    options: CheckpointOptions, head_width: int, context: int
-) -> tuple[float, ...]:
+def _llama_frequencies(options: HubConfig, head_width: int, context: int) -> tuple[float, ...]:
     newer, older = options.get("rope_parameters", {}), options.get("rope_scaling", {})
-    rope = CheckpointOptions(older or newer)  # as transformers does: the two are never merged
+    rope = HubConfig(older or newer)  # as transformers does: the two are never merged
     rope.require(partial_rotary_factor=1)
     base = rope.positive("rope_theta", options.positive("rope_theta", 1e4))
     plain = rotary_frequencies(head_width, base)
@@ -131,7 +129,7 @@ def _llama_frequencies(
     return tuple(f * (share + (1 - share) / factor) for f, share in zip(plain, kept, strict=True))
 
 
-def bert(options: CheckpointOptions, weights: Weights, kind: str) -> TextConfig:
+def bert(options: HubConfig, weights: Weights, kind: str) -> TextConfig:
     config = _bert_body(options, weights, first_position=0)
     if kind == "classifier":
         return _with_labels(config, options, weights, "tanh", "pooler.dense", "classifier")
@@ -140,7 +138,7 @@ def bert(options: CheckpointOptions, weights: Weights, kind: str) -> TextConfig:
     return _with_words(config, options, weights, kind, "cls.predictions.", *head)
 
 
-def roberta(options: CheckpointOptions, weights: Weights, kind: str) -> TextConfig:
+def roberta(options: HubConfig, weights: Weights, kind: str) -> TextConfig:
     tied = options.get("tie_word_embeddings", True)
     weights.share("embeddings.word_embeddings", "lm_head.decoder", tied)
     config = _bert_body(options, weights, first_position=options.get("pad_token_id", 1) + 1)
@@ -154,7 +152,7 @@ def roberta(options: CheckpointOptions, weights: Weights, kind: str) -> TextConf
     return _with_words(config, options, weights, kind, "lm_head.", "dense", "layer_norm", "decoder")
 
 
-def distilbert(options: CheckpointOptions, weights: Weights, kind: str) -> TextConfig:
+def distilbert(options: HubConfig, weights: Weights, kind: str) -> TextConfig:
     options.get("sinusoidal_pos_embds")  # the table is stored either way
     core = TransformerConfig(
         width=options.get("dim", 768),
@@ -178,7 +176,7 @@ def distilbert(options: CheckpointOptions, weights: Weights, kind: str) -> TextC
     return _with_words(config, options, weights, kind, "vocab_", *head)
 
 
-def _bert_body(options: CheckpointOptions, weights: Weights, first_position: int) -> TextConfig:
+def _bert_body(options: HubConfig, weights: Weights, first_position: int) -> TextConfig:
     options.require(position_embedding_type="absolute", is_decoder=False)
     options.get("type_vocab_size")
     core = TransformerConfig(
@@ -205,7 +203,7 @@ def _bert_body(options: CheckpointOptions, weights: Weights, first_position: int
 
 def _encoder(
     core: TransformerConfig,
-    options: CheckpointOptions,
+    options: HubConfig,
     weights: Weights,
     layers: str,
     names: tuple[str, ...],
@@ -229,12 +227,7 @@ def _encoder(
 
 
 def _with_words(
-    config: TextConfig,
-    options: CheckpointOptions,
-    weights: Weights,
-    kind: str,
-    prefix: str,
-    *names: str,
+    config: TextConfig, options: HubConfig, weights: Weights, kind: str, prefix: str, *names: str
 ) -> TextConfig:
     if kind == "encoder":
         return config
@@ -249,12 +242,7 @@ def _with_words(
 
 
 def _with_labels(
-    config: TextConfig,
-    options: CheckpointOptions,
-    weights: Weights,
-    pooling: Any,
-    dense: str,
-    output: str,
+    config: TextConfig, options: HubConfig, weights: Weights, pooling: Any, dense: str, output: str
 ) -> TextConfig:
     options.require(problem_type="single_label_classification")
     weights.take("pooler.0", dense)
@@ -266,6 +254,6 @@ def _with_labels(
     return replace(config, labels=labels, pooling=pooling)
 
 
-FAMILIES: dict[str, Callable[[CheckpointOptions, Weights, str], TextConfig]] = {
+FAMILIES: dict[str, Callable[[HubConfig, Weights, str], TextConfig]] = {
     family.__name__: family for family in (gpt2, llama, bert, roberta, distilbert)
 }

@@ -22,13 +22,9 @@ _OWNERS = {
     **dict.fromkeys(("bert-base-uncased", "bert-base-cased"), "google-bert"),
     "roberta-base": "FacebookAI",
 }
-_BESIDE: tuple[str, ...] = (
-    "tokenizer_config.json",
-    "generation_config.json",
-    "chat_template.jinja",
-)
-_BESIDE += ("special_tokens_map.json", "added_tokens.json")
-_OLDER_TOKENIZERS = ("vocab.txt", "vocab.json", "merges.txt")
+_BESIDE = ["tokenizer_config.json", "generation_config.json", "chat_template.jinja"]
+_BESIDE += ["special_tokens_map.json", "added_tokens.json"]
+_OLDER_TOKENIZERS = ["vocab.txt", "vocab.json", "merges.txt"]
 
 
 def hub_id(name: str | os.PathLike[str]) -> str | None:

@@ -10,7 +10,7 @@ from heedful.files.errors import HeedfulError
 from heedful.runtime.folder import CONFIG, as_a_model, read_json
 from heedful.text.imported.architectures import type_of_checkpoint
 from heedful.text.imported.families import FAMILIES
-from heedful.text.imported.options import CheckpointOptions
+from heedful.text.imported.options import HubConfig
 from heedful.text.imported.tokens import import_tokenizer
 from heedful.text.imported.weights import Weights
 from heedful.text.network import TextNetwork
@@ -22,7 +22,7 @@ def import_checkpoint(folder: Path, wanted: str) -> tuple[TextNetwork, Tokenizer
     if (kind := type_of_checkpoint(fields, folder)) != wanted:
         raise HeedfulError(f"holds a model of type {kind}, not {wanted}", folder)
     with as_a_model(folder):
-        options = CheckpointOptions(fields)
+        options = HubConfig(fields)
         options.require(add_cross_attention=False, is_encoder_decoder=False, pruned_heads={})
         options.require(quantization_config=None)
         weights = Weights(folder)

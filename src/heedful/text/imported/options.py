@@ -28,10 +28,8 @@ _HARMLESS = {
     *("max_sequence_length", "unsloth_version", "unsloth_fixed", "early_stopping"),
     *DECODING_ADVICE,
 }
-_HARMLESS_STARTS, _HARMLESS_ENDS = (
-    ("_", "summary_", "pooler_"),
-    ("dropout", "pdrop", "dropout_prob"),
-)
+_HARMLESS_STARTS = ("_", "summary_", "pooler_")
+_HARMLESS_ENDS = ("dropout", "pdrop", "dropout_prob")
 _ACTIVATIONS = {
     **{name: name for name in ("relu", "gelu", "silu")},
     **dict.fromkeys(("gelu_new", "gelu_pytorch_tanh"), "gelu_tanh"),
@@ -39,7 +37,7 @@ _ACTIVATIONS = {
 }
 
 
-class CheckpointOptions:
+class HubConfig:
     def __init__(self, fields: Mapping[str, Any]) -> None:
         self.fields, self._read = fields, set[str]()
 
