@@ -26,11 +26,11 @@ from heedful.runtime.exported import GRAPHS, STAGES, WEIGHT, ExportedModel
 from heedful.runtime.folder import WEIGHTS
 from heedful.source.completing.completer import Completer
 from heedful.source.completing.documents import Document
-from heedful.source.completing.fitting import SHAPE
 from heedful.source.completing.grammar import Grammar
 from heedful.source.completing.outline import Outline
 from heedful.source.completing.steps import example_of
 from heedful.source.completing.targets import targets_of
+from heedful.source.completing.training import SHAPE
 from heedful.source.describing.describer import Describer
 
 EXAMPLE = Path(__file__).parents[1] / "examples/Account.java"

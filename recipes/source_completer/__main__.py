@@ -8,8 +8,8 @@ from __future__ import annotations
 from itertools import chain
 
 from heedful.api.models import COMPLETER
-from heedful.source.completing.fitting import BATCH_TOKENS, new_completer
 from heedful.source.completing.task import CompletingTask
+from heedful.source.completing.training import BATCH_TOKENS, new_completer
 from heedful.training.loop import Schedule
 from recipes.common import lasting_objects, parse_options, train
 from recipes.source_completer import card, dataset

@@ -13,7 +13,6 @@ import pytest
 
 import heedful
 from heedful import HeedfulError
-from heedful.pipeline import naming as stream
 from heedful.workers.executor import executor_for
 from tests.binary.conftest import build  # noqa: F401 (a fixture)
 from tests.conftest import run
@@ -59,7 +58,7 @@ def cluster(tmp_path_factory):
 
 def test_a_worker_killed_midway_loses_and_doubles_nothing(cluster, project, monkeypatch):
     address, worker, client = cluster
-    monkeypatch.setattr(stream, "_CHUNK", 12)
+    monkeypatch.setattr("heedful.workers.reading._CHUNK", 12)
     for copy, file in itertools.product(range(8), sorted(project.iterdir())):
         file.with_stem(f"{file.stem}{copy}").write_bytes(file.read_bytes())
     with worker("--no-nanny", "--name", "doomed") as doomed:

@@ -16,11 +16,11 @@ from heedful.nn.inputs import HEIGHTS
 from heedful.source.completing.actions import Mode, actions_of, replay
 from heedful.source.completing.documents import Document
 from heedful.source.completing.features import _relations
-from heedful.source.completing.fitting import new_completer
 from heedful.source.completing.printing import code_of
 from heedful.source.completing.steps import HoleExample, Question, example_of, first_draft
 from heedful.source.completing.syntax import HOLE
 from heedful.source.completing.targets import scored_targets, targets_of
+from heedful.source.completing.training import new_completer
 from tests.conftest import SAMPLE_FILES, SAMPLES
 
 TYPES = ("completer", "slm", "token-completer")

@@ -22,8 +22,9 @@ from heedful.papers.paths.diffuser import DiffuserNamer
 from heedful.pipeline.reading import Options, reading
 from heedful.runtime.choices import ModelType, Reads
 from heedful.source.completing.completer import Completer
+from heedful.source.completing.documents import document_of
 from heedful.source.completing.filling import fill
-from heedful.source.completing.inputs import document_of, trying
+from heedful.source.completing.parsing import trying
 from heedful.source.describing.describer import Describer
 from heedful.source.describing.reader import reading_functions
 from heedful.text.decoding import Decoding

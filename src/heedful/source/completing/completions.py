@@ -11,9 +11,9 @@ from heedful.records import Candidate, Completion, Error, Excerpt, Node
 from heedful.source.completing.actions import END, KIND, STYLES, Mode, replay
 from heedful.source.completing.completer import Completer, Grown
 from heedful.source.completing.context import HoleContext
-from heedful.source.completing.documents import Document, Span
+from heedful.source.completing.documents import Document, Span, document_of
 from heedful.source.completing.filling import fill
-from heedful.source.completing.inputs import document_of, trying
+from heedful.source.completing.parsing import trying
 from heedful.source.completing.steps import first_draft
 from heedful.source.completing.syntax import HOLE
 

@@ -9,9 +9,11 @@ from functools import cached_property
 from tree_sitter import Node, Tree
 
 from heedful.files.errors import HeedfulError
+from heedful.files.inputs import Input
 from heedful.source.completing.outline import Outline, outline_of
 from heedful.source.completing.parsing import MAX_BYTES, parse_in_time, source_in
 from heedful.source.completing.syntax import HOLE, HOLE_CALLED, fits, is_expression
+from heedful.source.reading.inputs import source_of
 from heedful.source.reading.languages import Language
 
 _BYTES_AROUND = 40_000  # of a hole; the rest of a file is not read
@@ -120,6 +122,11 @@ class Document:
         while node and node.byte_range == span:
             yield node
             node = node.parent
+
+
+def document_of(item: Input) -> Document:
+    """Only in a worker, or for an input that one has parsed."""
+    return Document.open(item.path, source_of(item), item.encoding)
 
 
 def _point(source: bytes, offset: int) -> tuple[int, int]:

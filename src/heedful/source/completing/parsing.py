@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from time import monotonic
 from typing import Any
 
@@ -9,11 +11,28 @@ from tree_sitter import Parser, Tree
 
 from heedful.files.decoding import MEGABYTE
 from heedful.files.errors import HeedfulError
+from heedful.files.inputs import Input
 from heedful.source.reading.containers import code_in
+from heedful.source.reading.inputs import reading_with, source_of
 from heedful.source.reading.languages import Language, parser_for, plain_name
 from heedful.source.reading.parsing import header_language
 
 MAX_BYTES, SECONDS_A_PARSE = 2 * MEGABYTE, 15
+
+
+@contextmanager
+def trying(inputs: Iterable[Input]) -> Iterator[Iterator[Input]]:
+    """Each with its content or, if that hung or crashed the parser, with the error.
+
+    A tree cannot leave its process, so a worker only tries each parse first.
+    """
+    with reading_with(_tried, inputs, 1) as files:
+        yield (one if isinstance(one, Input) else Input(path, one) for path, one in files)
+
+
+def _tried(item: Input) -> Input:
+    parse_in_time(*source_in(item.path, content := source_of(item), item.encoding))
+    return item._replace(content=content)
 
 
 def source_in(path: str, content: bytes, encoding: str | None = None) -> tuple[bytes, Language]:

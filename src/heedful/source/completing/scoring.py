@@ -16,9 +16,8 @@ from heedful.records import Error, Metrics
 from heedful.runtime.choices import Choices
 from heedful.source.completing.actions import actions_of, skeleton
 from heedful.source.completing.completer import Completer
-from heedful.source.completing.documents import Document, Span
+from heedful.source.completing.documents import Document, Span, document_of
 from heedful.source.completing.filling import fill
-from heedful.source.completing.inputs import document_of
 from heedful.source.completing.outline import Outline
 from heedful.source.completing.targets import TEST_WORD, scored_targets
 from heedful.source.reading.inputs import reading_with

@@ -11,9 +11,9 @@ from heedful.files.inputs import Input
 from heedful.records import Completion, Error
 from heedful.source.completing.completer import Completer
 from heedful.source.completing.completions import completion
-from heedful.source.completing.documents import Document, Span
-from heedful.source.completing.inputs import document_of, trying
+from heedful.source.completing.documents import Document, Span, document_of
 from heedful.source.completing.outline import Outline
+from heedful.source.completing.parsing import trying
 from heedful.source.completing.steps import example_of
 from heedful.source.completing.syntax import HOLE
 from heedful.source.completing.targets import targets_of

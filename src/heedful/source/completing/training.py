@@ -4,21 +4,36 @@ from __future__ import annotations
 
 import random
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from heedful.files.errors import HeedfulError
 from heedful.files.inputs import Input
+from heedful.nn.config import TransformerConfig
 from heedful.runtime.choices import Choices
 from heedful.source.completing.completer import Completer
-from heedful.source.completing.fitting import BATCH_TOKENS, new_completer
+from heedful.source.completing.grammar import Grammar
 from heedful.source.completing.outline import Outline
 from heedful.source.completing.scoring import outline_in, sample_holes, score_holes
 from heedful.source.completing.targets import targets_of
-from heedful.source.completing.task import CompletingTask
+from heedful.source.completing.task import CONTEXT_TOKENS, CompletingTask
 from heedful.source.reading.inputs import reading_with
 from heedful.training.job import Closing, Job, Trained
 from heedful.training.splits import shuffled
 
+SHAPE = TransformerConfig(
+    width=128, heads=4, hidden=256, encoder_layers=3, decoder_layers=2, dropout=0.0, placement="pre"
+)
+# The paper's width of 512 would let a CPU learn about one target a second.
+_SLM_SHAPE = replace(SHAPE, width=64, heads=8, hidden=128, encoder_layers=4)
+BATCH_TOKENS = 16 * CONTEXT_TOKENS
 _MOST_HELD_OUT, _SCORED = 200, 100  # files, and holes in them
+
+
+def new_completer(model_type: str, projects: Sequence[Sequence[Outline]], seed: int) -> Completer:
+    is_slm = model_type == "slm"
+    grammar = Grammar.learn(projects, size=8000, sayable=1000 if is_slm else 3000)
+    shape = _SLM_SHAPE if is_slm else SHAPE
+    return Completer.of_type(model_type)(model_type, shape, grammar).initialise(seed)
 
 
 def train_completer(job: Job, inputs: Sequence[Input], choices: Choices) -> Trained:
