@@ -14,8 +14,9 @@ from benchmarks.projects import print_row
 _ROUNDS = 5
 _TIMED = (
     "heedful.api.training",
+    "heedful.pipeline.training",
     "heedful.training.job",
-    "heedful.naming.fitting",
+    "heedful.training.schedules",
     "heedful.training.loop",
 )
 
