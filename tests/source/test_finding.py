@@ -138,9 +138,9 @@ def test_a_damaged_index_is_rebuilt(code, cache, damage, caplog, describer):
 
 def test_a_newer_index_is_an_error_and_is_kept(code, monkeypatch):
     with monkeypatch.context() as later:
-        later.setattr(store, "FORMAT_VERSION", 2)
+        later.setattr(store, "FORMAT_VERSION", store.FORMAT_VERSION + 1)
         heedful.search("sleep", code)
-    with pytest.raises(heedful.HeedfulError, match="version 2 is newer"):
+    with pytest.raises(heedful.HeedfulError, match="version 3 is newer"):
         heedful.search("sleep", code)
 
 

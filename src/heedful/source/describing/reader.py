@@ -13,6 +13,7 @@ from heedful.naming.features import Features
 from heedful.naming.words import Words
 from heedful.source.describing.summaries import summary_of
 from heedful.source.finding.shapes import shape_of
+from heedful.source.finding.symbols import is_generated, symbols_of
 from heedful.source.finding.terms import Terms, terms_of
 from heedful.source.reading.features import named_features
 from heedful.source.reading.inputs import reading_with, source_of
@@ -46,6 +47,7 @@ class DescriberInput(NamedTuple):
     excerpt: tuple[int, str] | None
     terms: Terms | None
     shape: bytes | None
+    symbols: bytes  # none if it is never to be reported as a copy
 
 
 def read_functions(
@@ -57,6 +59,7 @@ def read_functions(
 ) -> Parsed[DescriberInput]:
     file, original, stem = open_source(path, content, encoding)
     functions = []
+    generated = any(is_generated(original[: first.offset]) for first in file.functions[:1])
     for function, style in zip(file.functions, styles(file), strict=True):
         builder, (start, end) = named_features(function, stem), function.span
         spellings = {word: word.upper() for word in builder.tags if word in style.acronyms}
@@ -64,6 +67,7 @@ def read_functions(
         doc = "\n".join(token.text.rstrip("\n") for token in function.doc)
         summary = summary_of(doc, function.key) if doc else ()
         code = original[start : min(end, start + MAX_SEARCHED_BYTES)].decode(errors="replace")
+        tree, is_exempt = function.tree() if searchable else None, generated or function.is_ignored
         functions.append(
             DescriberInput(
                 name=function.name,
@@ -78,7 +82,8 @@ def read_functions(
                 digest=digest_of(function),
                 excerpt=excerpt_of(file, original, function) if excerpts else None,
                 terms=terms_of(function.key, code, doc, summary) if searchable else None,
-                shape=shape_of(function.tree(), file.source) if searchable else None,
+                shape=shape_of(tree, file.source) if tree else None,
+                symbols=symbols_of(tree, file.source) if tree and not is_exempt else b"",
             )
         )
     return Parsed(functions, file.unparsed)

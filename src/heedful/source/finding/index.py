@@ -15,7 +15,7 @@ from heedful.source.finding.terms import term
 
 
 class Index(NamedTuple):
-    """Each function has a row. Its terms and its label end where the next one's begin."""
+    """Each function has a row. Its terms, label and symbols end where the next one's begin."""
 
     lines: np.ndarray  # [functions, 3]: of the name, the first and the last
     vectors: np.ndarray  # [functions, width], in 8 bits
@@ -25,6 +25,8 @@ class Index(NamedTuple):
     chances: np.ndarray  # of each term
     label_starts: np.ndarray  # [functions + 1]
     labels: np.ndarray  # the language, the scope and the name, in UTF-8 with tabs between
+    symbol_starts: np.ndarray  # [functions + 1]
+    symbols: np.ndarray
 
     @classmethod
     def of(
@@ -41,6 +43,8 @@ class Index(NamedTuple):
             np.array([chance for found in terms for chance in found.values()], np.float16),
             np.cumsum([0, *map(len, labels)]),
             _bytes(labels),
+            np.cumsum([0, *(len(s.symbols) // 2 for s in functions)]),
+            _bytes(s.symbols for s in functions).view(np.uint16),
         )
 
     @classmethod
@@ -57,6 +61,7 @@ class Index(NamedTuple):
 
     def rows(self, start: int, end: int) -> Index:
         terms, labels = self.term_starts[start : end + 1], self.label_starts[start : end + 1]
+        symbols = self.symbol_starts[start : end + 1]
         return Index(
             self.lines[start:end],
             self.vectors[start:end],
@@ -66,6 +71,8 @@ class Index(NamedTuple):
             self.chances[terms[0] : terms[-1]],
             labels - labels[0],
             self.labels[labels[0] : labels[-1]],
+            symbols - symbols[0],
+            self.symbols[symbols[0] : symbols[-1]],
         )
 
     def label(self, row: int) -> list[str]:

@@ -22,7 +22,7 @@ from heedful.files.errors import HeedfulError
 from heedful.runtime.folder import check_version
 from heedful.source.finding.index import Index
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 _log = logging.getLogger("heedful")
 
@@ -41,18 +41,19 @@ def index_path(key: object) -> Path:
 
 
 def load_index(path: Path) -> tuple[Index, dict[str, Entry]] | None:
-    """With its entries by real path. None if there is no index, or an older or damaged one."""
+    """With its entries by real path. None if there is no index, or a damaged one."""
     if not os.path.exists(path):  # noqa: PTH110 (Path.exists raises if the folder is closed)
         return None
     try:
         with safe_open(path, "np") as file:
             metadata = file.metadata()
             check_version(version := int(metadata["format_version"]), FORMAT_VERSION, path)
-            if version < FORMAT_VERSION:
-                return None
-            arrays = {name: file.get_tensor(name) for name in (*Index._fields, "entries")}
+            arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
         if _checksum(arrays) != metadata["checksum"]:
             raise ValueError
+        if version == 1:  # another release wrote it, so its files are read again before use
+            arrays["symbol_starts"] = np.zeros_like(arrays["label_starts"])
+            arrays["symbols"] = np.zeros(0, np.uint16)
         entries = json.loads(arrays.pop("entries").tobytes()).items()
         return Index(**arrays), {real: Entry(Version(*one[:2]), *one[2:]) for real, one in entries}
     except (OSError, SafetensorError, KeyError, TypeError, ValueError):
