@@ -22,14 +22,14 @@ WHOLE = ("In the whole project: bm25s", "heedful")
 
 
 def measure(project: Undocumented, minilm: MiniLM, pool: int) -> tuple[int, int, list[float]]:
-    """The functions asked for compete in a `pool` from their project, and then in all of it."""
-    index, lexicon, paths, texts, summaries = project
-    asked = project.queries()
-    others = sorted(set(range(index.size)) - set(asked))
+    """Those asked for compete in a `pool` of functions, and then with all that is indexed."""
+    whole, lexicon, _, texts, _ = project
+    asked, functions = project.queries(), project.function_rows()
+    others = sorted(set(functions) - set(asked))
     rows = asked + random.Random(0).sample(others, min(len(others), pool - len(asked)))
-    whole, index = index, index.joined([index.rows(row, row + 1) for row in rows])
-    code, queries = [texts[row] for row in rows], [summaries[row] for row in asked]
-    owned = [f"{Path(paths[r]).stem} {index.label(i)[1]} {texts[r]}" for i, r in enumerate(rows)]
+    index, _, paths, code, summaries = project.only(rows)
+    queries = summaries[: len(asked)]
+    owned = [f"{Path(paths[i]).stem} {index.label(i)[1]} {text}" for i, text in enumerate(code)]
     systems = (
         map(bm25(code), queries),
         map(bm25(owned, stemmed=True), queries),
@@ -40,7 +40,7 @@ def measure(project: Undocumented, minilm: MiniLM, pool: int) -> tuple[int, int,
     ranks = [mean(map(reciprocal_rank, scores, range(len(asked)))) for scores in systems]
     for scores in (map(bm25(texts), queries), (query_scores(whole, lexicon, q) for q in queries)):
         ranks.append(mean(map(reciprocal_rank, scores, asked)))
-    return whole.size, len(asked), ranks
+    return len(functions), len(asked), ranks
 
 
 def main() -> None:

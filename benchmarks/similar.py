@@ -108,6 +108,7 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as scratch:
             os.environ["HEEDFUL_CACHE"] = scratch
             found = undocumented(project, Path(scratch, "copy"), options.model)
+            found = found.only(found.function_rows())
             rows.append([rank for setting in SETTINGS for rank in measure(found, setting, model)])
         print_row(project.name, f"{found.index.size:,}", *(f"{rank:.2f}" for rank in rows[-1]))
     print_row("Mean", "", *(f"{rank:.2f}" for rank in np.nanmean(rows, 0)))

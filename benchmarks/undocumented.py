@@ -1,4 +1,4 @@
-"""A copy of a project without its functions' doc comments, and those comments as queries."""
+"""A copy of a project without its doc comments, and those of its functions as queries."""
 
 from __future__ import annotations
 
@@ -8,14 +8,18 @@ from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
 from benchmarks.projects import inputs_of
 from heedful.api.finding import indexer_of
 from heedful.pipeline.sources import Sources
 from heedful.source.describing.reader import read_functions
 from heedful.source.finding.index import Index
+from heedful.source.finding.kinds import Kind
 from heedful.source.finding.lexicon import Lexicon
 from heedful.source.reading.inputs import source_of
 from heedful.source.reading.languages import language_of
+from heedful.source.reading.members import members_of
 from heedful.source.reading.reader import open_source
 
 QUERIES_A_PROJECT = 400
@@ -30,10 +34,19 @@ class Undocumented(NamedTuple):
     texts: list[str]
     summaries: list[str]
 
+    def function_rows(self) -> list[int]:
+        return np.flatnonzero(~self.index.has(Kind.MEMBER)).tolist()
+
+    def only(self, rows: list[int]) -> Undocumented:
+        index, lexicon, *columns = self
+        index = index.joined([index.rows(row, row + 1) for row in rows])
+        return Undocumented(index, lexicon, *([column[row] for row in rows] for column in columns))
+
     def queries(self) -> list[int]:
         """Rows whose summary no other function has."""
         counts = Counter(self.summaries)
         rows = [row for row, text in enumerate(self.summaries) if text and counts[text] == 1]
+        rows = sorted(set(rows) & set(self.function_rows()))
         return random.Random(0).sample(rows, min(len(rows), QUERIES_A_PROJECT))
 
 
@@ -45,7 +58,8 @@ def undocumented(project: Path, copy: Path, model: str) -> Undocumented:
         content, target = source_of(item), copy / Path(item.path).relative_to(project)
         file, text, _ = open_source(item.path, content)
         blanked = bytearray(text)
-        for token in (token for function in file.functions for token in function.doc):
+        definitions = [*file.functions, *(member.definition for member in members_of(file))]
+        for token in (token for one in definitions for token in one.doc):
             span = slice(token.offset, token.offset + len(token.text.encode()))
             blanked[span] = re.sub(rb"[^\n]", b" ", blanked[span])
         target.parent.mkdir(parents=True, exist_ok=True)

@@ -185,7 +185,7 @@ def test_a_bad_file_is_reported_each_time_and_the_rest_searched(code):
 )
 def test_bad_requests_get_one_clear_line(code, arguments, message):
     Path("empty").mkdir()
-    Path("empty/none.py").write_text("x = 1\n")
+    Path("empty/none.py").write_text("import os\n")
     result = run(*arguments)
     assert result.exit_code == 2 and message in result.stderr and not result.stdout
 

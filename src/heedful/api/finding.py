@@ -67,5 +67,5 @@ def indexer_of(
 
 
 def index_of(sources: Sources, indexer: Indexer) -> Indexed:
-    key = [sorted(map(os.path.realpath, sources.paths)), sources.exclude]
-    return indexer.index(sources.by_real_path(), key)
+    searched = sorted(map(os.path.realpath, sources.paths))
+    return indexer.index(sources.by_real_path(), searched, sources.exclude)

@@ -70,7 +70,7 @@ def code_vectors(
             labels, array, errors = cast("Code2Vec", models.source).vectors_of(accepted)
     else:
         found = index_of(sources, indexer_of(model, jobs, device, scheduler))
-        labels, array, errors = found.labels(), found.index.vectors, found.errors
+        (labels, array), errors = found.function_vectors(), found.errors
     if not labels:
         raise HeedfulError(f"there are no functions in these paths{first_causes(errors)}")
     return Vectors(labels, unit(array), errors)

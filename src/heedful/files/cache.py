@@ -25,6 +25,15 @@ def cache_folder() -> Path:
     return Path(os.environ.get("HEEDFUL_CACHE") or Path(home, "heedful"))
 
 
+def sweep(folder: Path, pattern: str = "*") -> None:
+    """Where a run writes, it also deletes what has not been used for long."""
+    oldest = time.time() - UNUSED_DAYS * 24 * 3600
+    with suppress(OSError):  # another run may be sweeping too
+        for file in folder.glob(pattern):
+            if file.stat().st_mtime < oldest:
+                file.unlink()
+
+
 class ResultCache:
     """JSON values in a file each, so that runs can share them without locks.
 
@@ -52,20 +61,12 @@ class ResultCache:
             return
         try:
             if place.parent not in self._swept:
-                self._sweep(place.parent)
+                self._swept.add(place.parent)
+                make_folder(place.parent)
+                sweep(place.parent)
             # Private, as it holds the names in private code. Its checksum stands in for a sync.
             with replacing(place, mode=0o600, durable=False) as file:
                 file.write(zlib.compress(json.dumps(value).encode(), 1))
         except HeedfulError as error:
             self._is_writable = False
             _log.warning("warning: results are not kept for the next run: %a", str(error))
-
-    def _sweep(self, folder: Path) -> None:
-        """Where a run writes, it also deletes what has not been used for long."""
-        self._swept.add(folder)
-        make_folder(folder)
-        oldest = time.time() - UNUSED_DAYS * 24 * 3600
-        with suppress(OSError):  # another run may be sweeping too
-            for file in folder.iterdir():
-                if file.stat().st_mtime < oldest:
-                    file.unlink()

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import re
 import textwrap
-from collections.abc import Mapping
 
 from heedful.naming.words import Words, split_words
+from heedful.source.describing.spellings import Spellings, spelled
 from heedful.source.finding.terms import STOP_WORDS
 
 MIN_WORDS, MAX_WORDS = 3, 24
@@ -32,7 +32,10 @@ _NO_SUMMARY = re.compile(
     r"|https?|prettier|noqa)\b|[{}]|\w\s*=[^=]|^\W*see\b|^go:"
 )
 # The model copies a noun after it has chosen the article, and often gets that wrong.
-_ARTICLE = re.compile(r"\ba(?= (?!one|eu)([aeio]\w\w+))|\ban(?= ([b-df-gj-np-tv-z][aeiour]\w+))")
+_ARTICLE = re.compile(
+    r"\ba(?= (?!one|eu)([aeio]\w\w+|[AEIOio][A-Z\d]|[FHLMNRSX](?:[B-DF-HJ-NP-TV-Z]{2}|[A-Z]?\d)))"
+    r"|\ban(?= ([b-df-gj-np-tv-z][aeiour]\w+|[BCDGJKPQTUVWYZ][A-Z\d]|u(?:tf)?\d))"
+)
 _LONGEST_DOC = 1500
 
 
@@ -58,17 +61,19 @@ def sentence_words(text: str) -> Words:
     return tuple(word for run in runs for word in ((run,) if run.isdigit() else split_words(run)))
 
 
-def sentence(words: Words, spellings: Mapping[str, str]) -> str:
-    text = " ".join(spellings.get(word, word) for word in words)
+def sentence(words: Words, spellings: Spellings) -> str:
+    text = " ".join(spelled(words, spellings))
     text = _ARTICLE.sub(lambda m: "a" if m[2] or m[1] in STOP_WORDS else "an", text)
-    return f"{text[:1].upper()}{text[1:]}."
+    is_copied = text.partition(" ")[0] in spellings.values()
+    return f"{text if is_copied else text[:1].upper() + text[1:]}."
 
 
 def doc_comment(text: str, language: str, name: str) -> str:
     """`text` as that language's tools expect it."""
     if language == "go":
         verb, _, rest = text.partition(" ")
-        text = f"{name} {verb.lower()} {rest}" if verb.endswith("s") else f"{name}: {text}"
+        is_verb = verb.endswith("s") and verb.istitle()
+        text = f"{name} {verb.lower()} {rest}" if is_verb else f"{name}: {text}"
     first, margin, last = _COMMENT_FORMS.get(language, ("/** ", " * ", " */"))
     return first + f"\n{margin}".join(textwrap.wrap(text, 76)) + last
 

@@ -9,13 +9,14 @@ import numpy as np
 
 from heedful.source.describing.describer import Embedding
 from heedful.source.describing.reader import DescriberInput
+from heedful.source.finding.kinds import Kind
 from heedful.source.finding.lexicon import in_8_bits
 from heedful.source.finding.shapes import SHAPE_BYTES
 from heedful.source.finding.terms import term
 
 
 class Index(NamedTuple):
-    """Each function has a row. Its terms, label and symbols end where the next one's begin."""
+    """A row for each function or member. Its terms, label and symbols end where the next begin."""
 
     lines: np.ndarray  # [functions, 3]: of the name, the first and the last
     vectors: np.ndarray  # [functions, width], in 8 bits
@@ -27,6 +28,7 @@ class Index(NamedTuple):
     labels: np.ndarray  # the language, the scope and the name, in UTF-8 with tabs between
     symbol_starts: np.ndarray  # [functions + 1]
     symbols: np.ndarray
+    kinds: np.ndarray  # [functions]: flags of `Kind`
 
     @classmethod
     def of(
@@ -45,6 +47,7 @@ class Index(NamedTuple):
             _bytes(labels),
             np.cumsum([0, *(len(s.symbols) // 2 for s in functions)]),
             _bytes(s.symbols for s in functions).view(np.uint16),
+            np.array([s.kind for s in functions], np.uint8),
         )
 
     @classmethod
@@ -73,7 +76,11 @@ class Index(NamedTuple):
             self.labels[labels[0] : labels[-1]],
             symbols - symbols[0],
             self.symbols[symbols[0] : symbols[-1]],
+            self.kinds[start:end],
         )
+
+    def has(self, kind: Kind) -> np.ndarray:
+        return self.kinds & int(kind) != 0
 
     def label(self, row: int) -> list[str]:
         return self.rows(row, row + 1).labels.tobytes().decode().split("\t", 2)

@@ -11,6 +11,7 @@ from heedful.files.errors import HeedfulError
 from heedful.records import Error, Match
 from heedful.source.finding.index import Index
 from heedful.source.finding.indexer import Indexed
+from heedful.source.finding.kinds import Kind
 from heedful.source.finding.lexicon import Lexicon
 from heedful.source.finding.ranking import best_rows, likeness, query_scores, query_terms
 
@@ -41,6 +42,7 @@ def similar_to(
         own = home.index
     row = _function_at(own, line, file)
     scores = likeness(found.index, own.rows(row, row + 1))
+    scores *= found.index.has(Kind.CONSTANT) == own.has(Kind.CONSTANT)[row]
     if home is found:  # neither the function itself, nor those around it or inside it
         (_, first, last), (_, firsts, lasts) = own.lines[row], own.lines.T
         is_apart = (lasts <= first) | (firsts >= last)

@@ -8,7 +8,7 @@ from heedful.naming.words import split_words
 from heedful.source.finding.index import Index
 from heedful.source.finding.lexicon import Lexicon, cosines, unit
 from heedful.source.finding.shapes import SHAPE_BYTES
-from heedful.source.finding.terms import STOP_WORDS, runs, term, words_in
+from heedful.source.finding.terms import STOP_WORDS, phrases, runs, term, words_in
 
 # Chosen on the validation projects of docs/results.md.
 LEARNED_WEIGHT = 16.0  # of the cosine, beside the lexical log-odds
@@ -32,7 +32,7 @@ def query_scores(index: Index, lexicon: Lexicon, query: str) -> np.ndarray:
     """
     scores = LEARNED_WEIGHT * cosines(index.vectors, lexicon.vector(split_words(query))).clip(0)
     most = LEARNED_WEIGHT
-    for one in query_terms(query):
+    for one in {*query_terms(query), *phrases(query)}:
         if len(places := np.flatnonzero(index.terms == one)):
             usual = BACKGROUND * len(places) / (index.size + _UNSEEN_FUNCTIONS)
             rows = index.term_starts.searchsorted(places, "right") - 1

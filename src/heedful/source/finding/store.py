@@ -7,6 +7,7 @@ import json
 import logging
 import os
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 from zlib import crc32
@@ -16,7 +17,7 @@ import safetensors.numpy
 from safetensors import SafetensorError, safe_open
 
 from heedful.files.atomic import make_folder, replacing
-from heedful.files.cache import cache_folder
+from heedful.files.cache import cache_folder, sweep
 from heedful.files.changes import Version
 from heedful.files.errors import HeedfulError
 from heedful.runtime.folder import check_version
@@ -34,6 +35,10 @@ class Entry(NamedTuple):
     start: int  # its rows
     end: int
 
+    @property
+    def size(self) -> int:
+        return self.end - self.start
+
 
 def index_path(key: object) -> Path:
     digest = hashlib.sha256(json.dumps(key).encode()).hexdigest()
@@ -44,6 +49,8 @@ def load_index(path: Path) -> tuple[Index, dict[str, Entry]] | None:
     """With its entries by real path. None if there is no index, or a damaged one."""
     if not os.path.exists(path):  # noqa: PTH110 (Path.exists raises if the folder is closed)
         return None
+    with suppress(OSError):
+        os.utime(path)  # so that it is not swept
     try:
         with safe_open(path, "np") as file:
             metadata = file.metadata()
@@ -54,6 +61,7 @@ def load_index(path: Path) -> tuple[Index, dict[str, Entry]] | None:
         if version == 1:  # another release wrote it, so its files are read again before use
             arrays["symbol_starts"] = np.zeros_like(arrays["label_starts"])
             arrays["symbols"] = np.zeros(0, np.uint16)
+            arrays["kinds"] = np.zeros(len(arrays["lines"]), np.uint8)
         entries = json.loads(arrays.pop("entries").tobytes()).items()
         return Index(**arrays), {real: Entry(Version(*one[:2]), *one[2:]) for real, one in entries}
     except (OSError, SafetensorError, KeyError, TypeError, ValueError):
@@ -69,6 +77,7 @@ def save_index(path: Path, index: Index, entries: Mapping[str, Entry]) -> None:
     metadata = {"format_version": str(FORMAT_VERSION), "checksum": _checksum(arrays)}
     try:
         make_folder(path.parent)
+        sweep(path.parent, "index-*.safetensors")
         with replacing(path, mode=0o600) as file:  # it holds the names in private code
             file.write(safetensors.numpy.save(arrays, metadata))
     except HeedfulError as error:

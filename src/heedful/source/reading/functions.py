@@ -70,7 +70,7 @@ class SourceFile:
     """A parsed file: its tokens and its functions, in order."""
 
     def __init__(self, source: bytes, tree: Tree, language: Language) -> None:
-        self.source, self.language = source, language
+        self.source, self.root, self.language = source, tree.root_node, language
         self._listing = list_tokens(tree, source, language)
         self.tokens = self._listing.tokens
         self.offsets = [token.offset for token in self.tokens]
@@ -91,22 +91,26 @@ class SourceFile:
     def _function(self, found: FunctionNode) -> Definition | None:
         node = found.node
         body = node.child_by_field_name("body") or nodes.last_block(node)
-        name, declaration = self._name_and_declaration(found)
+        name, declaration = self.name_and_declaration(found)
         if body is None or name is None:
             return None
         written = self.source[name.start_byte : name.end_byte].decode(errors="replace")
         key = spelling(written)
         if not split_words(key) or not key.replace("$", "_").isidentifier():
             return None
+        function = self.define(found, name, written, declaration, body)
+        return None if self._is_fixed(key, node, function.scope) else function
 
+    def define(
+        self, found: FunctionNode, name: Node, written: str, declaration: Node, body: Node
+    ) -> Definition:
+        node = found.node
         first, body_start, end = self._indexes(
             declaration.start_byte, body.start_byte, node.end_byte
         )
         first = self._first_decorator(first)
         signature = self.tokens[first:body_start][:MAX_TOKENS]
         scope = self._scope(found, signature, name)
-        if self._is_fixed(key, node, scope):
-            return None
 
         start = min(declaration.start_byte, self.offsets[min(first, len(self.offsets) - 1)])
         statements = nodes.statements_of(body)
@@ -128,7 +132,7 @@ class SourceFile:
         lines = self.line_of(begins), self.line_of((before_body or name).end_byte - 1)
         return Definition(
             name=written,
-            key=key,
+            key=spelling(written),
             offset=name.start_byte,
             span=(begins, node.end_byte),
             tokens=_cut_prose(_signature(signature, name) + own),
@@ -155,7 +159,7 @@ class SourceFile:
                 break
         return first
 
-    def _name_and_declaration(self, found: FunctionNode) -> tuple[Node | None, Node]:
+    def name_and_declaration(self, found: FunctionNode) -> tuple[Node | None, Node]:
         declaration = found.node
         name = declaration.child_by_field_name("name")
         name = nodes.innermost_name(name) if name else nodes.declared_name(declaration)

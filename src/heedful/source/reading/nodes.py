@@ -30,11 +30,11 @@ def declared_name(node: Node) -> Node | None:
 
 def _function_declarator(node: Node | None) -> Node | None:
     while node and node.type != "function_declarator":
-        node = node.child_by_field_name("declarator") or _only_child(node)
+        node = node.child_by_field_name("declarator") or only_child(node)
     return node
 
 
-def _only_child(node: Node) -> Node | None:
+def only_child(node: Node) -> Node | None:
     if node.type in _ONLY_CHILD:
         return _first_part(node)
     # In `handlers["run"]` the key is a name. In `handlers[run]` it is not.
@@ -55,7 +55,7 @@ def innermost_name(node: Node | None) -> Node | None:
         if node.type in ("expression_list", *_QUOTED) and node.named_child_count != 1:
             return None
         fields = map(node.child_by_field_name, _NAME_FIELDS)
-        node = next(filter(None, fields), None) or _only_child(node)
+        node = next(filter(None, fields), None) or only_child(node)
     return node
 
 
