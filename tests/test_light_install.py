@@ -56,6 +56,11 @@ def test_the_bundled_models_answer(arguments):
     assert_the_same_without_torch(*arguments)
 
 
+def test_help_lists_what_it_can_load():
+    shown = light("-m", "pydoc", "heedful", program="python").stdout
+    assert "check(paths" in shown and "class GraphModel" not in shown
+
+
 def test_vectors_pages_findings_and_symbols_are_written(tmp_path):
     assert light("vectors", SAMPLES, "--output", tmp_path / "vectors.txt").returncode == 0
     assert light("name", JAVA, "--output", tmp_path / "page.html").returncode == 0

@@ -2,9 +2,11 @@
 
 import importlib
 import re
+from contextlib import suppress
+from importlib.util import find_spec
 from pathlib import Path
 
-from heedful.files.errors import needing_torch
+from heedful.files.errors import HeedfulError, needing_torch
 
 __version__ = "0.1.0"
 
@@ -22,4 +24,11 @@ def __getattr__(attribute: str) -> object:
 
 
 def __dir__() -> list[str]:
-    return [*__all__, "__version__"]
+    """Only what this install can load, since `help` asks for each."""
+    return [*(__all__ if find_spec("torch") else filter(_loads, __all__)), "__version__"]
+
+
+def _loads(name: str) -> bool:
+    with suppress(HeedfulError):
+        return bool(__getattr__(name))
+    return False

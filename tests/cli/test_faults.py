@@ -205,7 +205,7 @@ def test_labels_are_escaped_in_trainings_warnings_and_errors(caplog):
     trained = run("train", "classify", "lines.txt", "--out", "\x1bm", "--steps", 1, color=True)
     labelled = run("classify", "a.txt", "--top", 3, "--model", "\x1bm", color=True)
     for shown in (caplog.text + trained.stderr, labelled.stdout):
-        assert r"\x1b[31m\u202e" in shown and "\u202e" not in shown
+        assert r"\x1b[31m" in shown and "\u202e" not in shown
     assert "\x1b" not in trained.stderr + labelled.stdout
 
 

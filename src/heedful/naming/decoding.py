@@ -64,7 +64,8 @@ class WordStepper:
 
     def __init__(self, encoded: Encoded) -> None:
         self.model, self.context, self.past = encoded.model, encoded.context, encoded.no_past
-        self.read, self.so_far = encoded.read, np.zeros(encoded.words.shape, np.float32)
+        self.read = encoded.read
+        self.so_far: np.ndarray = np.zeros(encoded.words.shape, np.float32)
 
     def next_log_probs(self, tokens: np.ndarray) -> np.ndarray:
         log_probs, attention, self.past = self.model.run("step", *self.context, self.past, tokens)

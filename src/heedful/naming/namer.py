@@ -61,8 +61,8 @@ class Namer(NamingModel[Features], ExportedModel):
 
         return NamerNetwork(self.config, **self.sizes())
 
-    def read(self, functions: Sequence[Features]) -> _NameDecoder:
-        return _NameDecoder(Encoded(self, self.vocabulary, functions))
+    def read(self, functions: Sequence[Features]) -> _PointerDecoder:
+        return _PointerDecoder(Encoded(self, self.vocabulary, functions))
 
     def length(self, function: Features) -> int:
         return len(function.words)
@@ -73,7 +73,7 @@ class Namer(NamingModel[Features], ExportedModel):
         return describe(found, function.taken, function.words)
 
 
-class _NameDecoder:
+class _PointerDecoder:
     def __init__(self, encoded: Encoded) -> None:
         self.encoded = encoded
 

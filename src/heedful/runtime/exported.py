@@ -41,7 +41,7 @@ class ExportedModel(StoredModel):
     architecture: str  # models that share a network share its graphs
     config: TransformerConfig
     _arrays: dict[str, np.ndarray] | None = None
-    _graphs: dict[str, _Graph]
+    _graphs: dict[str, _Session]
 
     @abstractmethod
     def sizes(self) -> dict[str, int]:
@@ -119,7 +119,7 @@ class ExportedModel(StoredModel):
             with answering(self.network):
                 return [one.numpy(force=True) for one in self.run_to_train(stage, *arrays)]
         if stage not in self._graphs:
-            self._graphs[stage] = _Graph(self.graph(stage), self.weights())
+            self._graphs[stage] = _Session(self.graph(stage), self.weights())
         return self._graphs[stage].run(arrays)
 
     def run_to_train(self, stage: str, *arrays: Any) -> Sequence[torch.Tensor]:
@@ -139,12 +139,12 @@ def _shapes_for(graph: Path) -> dict[str, list[Any]]:
     return json.loads(graph.with_suffix(".json").read_bytes())
 
 
-class _Graph:
+class _Session:
     def __init__(self, path: Path, weights: Mapping[str, np.ndarray]) -> None:
         import onnxruntime
 
         # A weight of a fixed shape becomes a constant, which the runtime lays out for speed.
-        constants, self._tables = {}, {}
+        constants, self._tables = dict[str, Any](), dict[str, Any]()
         for name, shape in _shapes_for(path).items():
             value = onnxruntime.OrtValue.ortvalue_from_numpy(weights[name])
             (self._tables if isinstance(shape[0], str) else constants)[WEIGHT + name] = value
