@@ -56,6 +56,8 @@ def main() -> None:
         functions = len(heedful.code_vectors(options.large).labels)
         report("First search, whole process", functions, first)
         report("Repeated search, whole process", functions, again)
+        copies = median(seconds(command("similar", *options.large)) for _ in range(3))
+        report("Every group of copies, whole process", functions, copies)
     print(
         f"`heedful --version` takes {median(seconds(command('--version')) for _ in range(5)):.2f} s"
     )

@@ -5,6 +5,7 @@ from heedful.api.completing import complete as complete
 from heedful.api.completing import surprises as surprises
 from heedful.api.describing import describe as describe
 from heedful.api.evaluation import evaluate as evaluate
+from heedful.api.finding import duplicates as duplicates
 from heedful.api.finding import search as search
 from heedful.api.finding import similar as similar
 from heedful.api.graphs import bottlenecks as bottlenecks
@@ -42,8 +43,10 @@ from heedful.records import Bottleneck as Bottleneck
 from heedful.records import Bounds as Bounds
 from heedful.records import Candidate as Candidate
 from heedful.records import Completion as Completion
+from heedful.records import Copy as Copy
 from heedful.records import Curve as Curve
 from heedful.records import Description as Description
+from heedful.records import Duplicate as Duplicate
 from heedful.records import Edge as Edge
 from heedful.records import Error as Error
 from heedful.records import Evidence as Evidence

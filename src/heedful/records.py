@@ -88,6 +88,30 @@ class Match:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Copy:
+    path: str
+    line: int  # of its name
+    end_line: int
+    language: str
+    scope: str
+    name: str
+    score: float  # its likeness to the first of its group: 1 for the same body
+    excerpt: Excerpt | None = field(default=None, repr=False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Duplicate:
+    """A group of functions, each a copy of the first."""
+
+    functions: tuple[Copy, ...]
+    score: float  # the least of theirs
+    lines: int  # of all but the longest
+
+    def to_json(self) -> dict[str, Any]:
+        return _line("duplicate", _shown(self))
+
+
+@dataclass(frozen=True, kw_only=True)
 class Description:
     path: str
     line: int
@@ -361,6 +385,7 @@ class Unparsed(Error):
 Record = (
     Function
     | Match
+    | Duplicate
     | Description
     | Completion
     | Text

@@ -1,4 +1,4 @@
-"""`search` and `similar`."""
+"""`search`, `similar` and `duplicates`."""
 
 from __future__ import annotations
 
@@ -10,8 +10,10 @@ from heedful.api.limits import MAX_MATCHES, check_top
 from heedful.api.models import ModelLike, load_describer, load_lexicon, portable
 from heedful.files.errors import HeedfulError
 from heedful.files.inputs import Paths
+from heedful.pipeline.baseline import Baseline
 from heedful.pipeline.sources import SourceOptions, Sources
-from heedful.records import Error, Match
+from heedful.records import Duplicate, Error, Match
+from heedful.source.finding.copies import LEAST_THRESHOLD, THRESHOLD, duplicates_in, with_excerpts
 from heedful.source.finding.indexer import Indexed, Indexer
 from heedful.source.finding.matches import check_query, described_by, similar_to
 
@@ -56,6 +58,31 @@ def similar(
     if os.path.realpath(file) not in found.entries:
         home = indexer.index(sources.only(file).by_real_path())
     return similar_to(found, home, file, line, top)
+
+
+def duplicates(
+    paths: Paths,
+    *,
+    top: int | None = None,
+    threshold: float = THRESHOLD,
+    min_lines: int = 1,
+    baseline: Baseline | None = None,
+    excerpts: bool = False,
+    model: ModelLike | None = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    device: str = "auto",
+    **source_options: Unpack[SourceOptions],
+) -> list[Duplicate | Error]:
+    """An `Error` for each unreadable file, then every group of copied functions, largest first."""
+    if top is not None:
+        check_top(top, MAX_MATCHES)
+    if not LEAST_THRESHOLD <= threshold <= 1:
+        raise HeedfulError(f"the threshold is from {LEAST_THRESHOLD} to 1, not {threshold}")
+    found = index_of(Sources(paths, **source_options), indexer_of(model, jobs, device, scheduler))
+    groups = duplicates_in(found, threshold, min_lines)
+    groups = [group for group in groups if baseline is None or group not in baseline][:top]
+    return [*found.errors, *(with_excerpts(groups, found.inputs) if excerpts else groups)]
 
 
 def indexer_of(

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 FINDINGS, BAD_INPUT, INTERRUPTED = 1, 2, 130
 _ENDINGS = {f".{form}": form for form in ("json", "jsonl", "csv", "tsv", "html", "sarif")}
 _ENDINGS |= {".ndjson": "jsonl", ".htm": "html"}
+_IN_SARIF = ("function", "duplicate")
 
 
 def complain(message: str) -> None:
@@ -129,8 +130,9 @@ def emit(
     from heedful.pipeline.outputs import check_ending, writing
 
     form, output, _ = to
-    if form == "sarif" and kind != "function":
-        raise HeedfulError("only `name` writes SARIF; choose another ending or a --format", output)
+    if form == "sarif" and kind not in _IN_SARIF:
+        advice = "choose another ending or a --format"
+        raise HeedfulError(f"only `name` writes SARIF, and `similar` for copies; {advice}", output)
     if sys.stdout is None and not output:
         raise HeedfulError("it is closed", "standard output")
     stream = (totals := Totals()).count(job)
@@ -140,7 +142,7 @@ def emit(
     if not output:
         totals.is_cut_short = not print_pieces(pieces)
         return totals
-    check_ending(output, [e for e in _ENDINGS if e != ".sarif" or kind == "function"], ".txt")
+    check_ending(output, [e for e in _ENDINGS if e != ".sarif" or kind in _IN_SARIF], ".txt")
     try:
         with writing(output, paths_besides("output")) as file:
             file.writelines(p.encode() if isinstance(p, str) else p for p in pieces)
@@ -173,7 +175,7 @@ def _rendered(
     if to.form == "sarif":
         from heedful.report.sarif import sarif
 
-        return sarif(records, findings=findings, has_read=has_read)
+        return sarif(records, findings=findings, kind=kind, has_read=has_read)
     from heedful.report import predictions, tables
 
     if to.form in ("json", "jsonl"):

@@ -2,28 +2,113 @@
 
 from __future__ import annotations
 
+import os
 import re
+import sys
+from collections.abc import Iterable
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
 import heedful
 from heedful.cli import options
-from heedful.cli.output import Destination, finish
+from heedful.cli.output import (
+    BAD_INPUT,
+    FINDINGS,
+    Destination,
+    Totals,
+    counted,
+    emit,
+    finish,
+    inform,
+    paths_besides,
+)
+
+_PLACE = re.compile(r"(.+?):([0-9]{1,9})(:[0-9]+)?:?", re.DOTALL)
+_FOR_COPIES = ("check", "baseline", "update_baseline", "threshold", "min_lines")
 
 
 @click.command()
-@click.argument("place", metavar="FILE:LINE")
 @options.paths
-@options.matches
+@click.option("--top", metavar="K", type=int, help="How many.  [default: all groups; 10 functions]")
+@click.option("--check", is_flag=True, help="Exit 1 if there are copies.")
+@click.option("--baseline", metavar="FILE", help="Leave out the copies that FILE accepts.")
+@click.option("--update-baseline", is_flag=True, help="Write today's copies to --baseline.")
+@click.option(
+    "--threshold",
+    metavar="P",
+    default=0.8,
+    show_default=True,
+    help="The least score of a copy, from 0.7 to 1.",
+)
+@click.option("--min-lines", metavar="N", default=1, help="Leave out shorter functions.")
 @options.model("source-describer")
 @options.source
 @options.reading
 @options.scheduler
-@options.output()
-def similar(place: str, paths: tuple[str, ...], to: Destination, **settings: Any) -> None:
-    """Find the functions that do the same as the one at FILE:LINE, even under other names."""
-    if not (found := re.fullmatch(r"(.+?):([0-9]{1,9})(:[0-9]+)?:?", place, re.DOTALL)):
-        raise click.UsageError(f"give a file and a line, such as app.py:12, not {place!r}")
-    file, line = found[1], int(found[2])
-    finish(lambda: heedful.similar(file, line, paths, **settings), to, "match")
+@options.output("sarif")
+def similar(paths: tuple[str, ...], top: int | None, to: Destination, **settings: Any) -> None:
+    """List the groups of copied functions, renamed or lightly edited, largest first.
+
+    With FILE:LINE before the paths, find the functions that do the same as that one, even under
+    other names.
+    """
+    place = _PLACE.fullmatch(paths[0])
+    if not place or os.path.exists(paths[0]):  # noqa: PTH110 (Path.exists may raise)
+        _copies(paths, top, to, **settings)
+        return
+    context = click.get_current_context()
+    if not (paths := paths[1:]):
+        raise click.UsageError("after FILE:LINE, give the paths to look in")
+    for name in _FOR_COPIES:
+        del settings[name]
+        if context.get_parameter_source(name) is ParameterSource.COMMANDLINE:
+            raise click.UsageError(f"--{name.replace('_', '-')} does not go with FILE:LINE")
+    context.params["paths"] = paths  # from which the outputs tell whether anything was read
+    settings |= {} if top is None else {"top": top}
+    finish(lambda: heedful.similar(place[1], int(place[2]), paths, **settings), to, "match")
+
+
+def _copies(
+    paths: tuple[str, ...],
+    top: int | None,
+    to: Destination,
+    check: bool,
+    baseline: str | None,
+    update_baseline: bool,
+    **settings: Any,
+) -> None:
+    if update_baseline:
+        if not baseline or click.get_current_context().params["output"]:
+            raise click.UsageError(
+                "--update-baseline needs --baseline FILE, and writes no --output"
+            )
+        _update_baseline(baseline, paths, settings, to.quiet)
+        return
+
+    def job() -> Iterable[heedful.Duplicate | heedful.Error]:
+        accepted = heedful.Baseline(baseline) if baseline else None
+        return heedful.duplicates(
+            paths, top=top, baseline=accepted, excerpts=to.is_page, **settings
+        )
+
+    totals = emit(job, to, "duplicate")
+    groups = counted(totals.results, "new group" if baseline else "group")
+    inform(f"{groups} of copies", to.quiet or totals.is_cut_short)
+    sys.exit(BAD_INPUT if totals.errors else FINDINGS if check and totals.results else 0)
+
+
+def _update_baseline(
+    file: str, paths: tuple[str, ...], settings: dict[str, Any], quiet: bool
+) -> None:
+    from heedful.pipeline.outputs import check_output
+
+    check_output(file, paths_besides("baseline"))
+    records = (totals := Totals()).count(lambda: heedful.duplicates(paths, **settings))
+    groups = [record for record in records if isinstance(record, heedful.Duplicate)]
+    if totals.errors or not totals.has_read():
+        cause = "it would lose those files' copies" if totals.errors else "nothing was read"
+        raise heedful.HeedfulError(f"not updated, because {cause}", file)
+    heedful.Baseline.write_copies(file, groups, paths)
+    inform(f"{file}: accepted {counted(len(groups), 'group')} of copies", quiet)

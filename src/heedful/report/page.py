@@ -15,6 +15,7 @@ from heedful.records import Curve, Error, Record
 from heedful.report import (
     arcs,
     audits,
+    differences,
     drawings,
     graph_text,
     heatmaps,
@@ -34,6 +35,7 @@ _WORDS = {
     "function": ("Function names", "Functions"),
     "metrics": ("Scores", "Rows"),
     "match": ("Matches", "Matches"),
+    "duplicate": ("Copied functions", "Groups"),
     "description": ("Descriptions", "Functions"),
     "completion": ("Completions", "Completions"),
     "text": ("Texts", "Texts"),
@@ -46,6 +48,7 @@ _WORDS = {
 # These templates show one `record` as it comes, after a legend if its `number` is 0.
 _ALONE: dict[type, str] = {
     types.Function: "function.html",
+    types.Duplicate: "duplicate.html",
     types.Description: "description.html",
     types.Completion: "completion.html",
     types.Text: "attention.html",
@@ -122,7 +125,8 @@ def _environment() -> Environment:
         "printable": printable,
         "base64": lambda content: base64.b64encode(content).decode(),
     }
-    for helper in (arcs, audits, drawings, graph_text, heatmaps, layer_norm, plots, shading, text):
+    pictures = arcs, drawings, heatmaps, layer_norm, plots
+    for helper in (*pictures, audits, differences, graph_text, shading, text):
         environment.globals[helper.__name__.rpartition(".")[2]] = helper
     return environment
 

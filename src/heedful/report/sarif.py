@@ -10,8 +10,8 @@ from typing import Any
 from urllib.parse import quote
 
 from heedful import __version__
-from heedful.records import Error, Function, Record, Unparsed
-from heedful.report.text import finding_message
+from heedful.records import Duplicate, Error, Function, Record, Unparsed
+from heedful.report.text import finding_message, full_name
 
 _MISLEADING = {
     "id": "misleading-name",
@@ -33,16 +33,30 @@ _SUGGESTED = {
     "help": {"text": "Nothing needs to change. `--check` reports only the names that mislead."},
     "defaultConfiguration": {"level": "note"},
 }
+_COPIED = {
+    "id": "copied-function",
+    "shortDescription": {"text": "The function has copies, perhaps renamed or lightly edited."},
+    "fullDescription": {
+        "text": "The bodies of these functions have nearly the same syntax. A fix to one of them "
+        "is easily forgotten in the others."
+    },
+    "help": {"text": "Let them share one function, or put the comment `heedful: ignore` above it."},
+    "defaultConfiguration": {"level": "warning"},
+}
+_MOST_NAMED, _MOST_RELATED = 3, 100
 
 
 def sarif(
     records: Iterable[Record],
     *,
     findings: bool = False,
+    kind: str = "function",
     has_read: Callable[[], bool] = lambda: True,
 ) -> Iterator[str]:
     """The run failed only if it read nothing: GitHub drops all the results of one that failed."""
-    rule: dict[str, Any] = _MISLEADING if findings else _SUGGESTED
+    rule: dict[str, Any] = (
+        _COPIED if kind == "duplicate" else _MISLEADING if findings else _SUGGESTED
+    )
     results, failures, warnings = [], [], []
     for record in records:
         if isinstance(record, Unparsed):
@@ -50,6 +64,8 @@ def sarif(
             warnings.append(_entry("warning", record.message, record.path, {"region": region}))
         elif isinstance(record, Error):
             failures.append(record)
+        elif isinstance(record, Duplicate):
+            results.append(_copied(record))
         elif isinstance(record, Function):
             best = record.suggestions[0]
             subject = f"`{record.name}`" if record.name else "This function"
@@ -72,6 +88,22 @@ def sarif(
     yield json.dumps({"$schema": schema, "version": "2.1.0", "runs": [run]}, indent=2) + "\n"
 
 
+def _copied(group: Duplicate) -> dict[str, Any]:
+    first, *others = group.functions
+    named = [f"`{full_name(one)}` ({one.path}:{one.line})" for one in others[:_MOST_NAMED]]
+    more = f" and {len(others) - len(named):,} more" * (len(others) > len(named))
+    message = f"`{full_name(first)}` is repeated in {', '.join(named)}{more}"
+    place, *related = (
+        _place(one.path, {"region": {"startLine": one.line, "endLine": one.end_line}})
+        for one in group.functions[: 1 + _MOST_RELATED]
+    )
+    return {
+        "ruleId": _COPIED["id"],
+        **_entry("warning", f"{message} (score {group.score:.2f})", first.path, place),
+        "relatedLocations": [{"id": n, "physicalLocation": at} for n, at in enumerate(related, 1)],
+    }
+
+
 def _span(function: Function) -> dict[str, Any]:
     if function.column is None:
         return {"address": {"absoluteAddress": function.address, "length": function.size}}
@@ -83,12 +115,15 @@ def _span(function: Function) -> dict[str, Any]:
 def _entry(
     level: str, message: str, path: str, span: dict[str, Any] | None = None
 ) -> dict[str, Any]:
-    place = {"artifactLocation": {"uri": _uri(Path(path))}, **(span or {})}
     return {
         "level": level,
         "message": {"text": _literal(message)},
-        "locations": [{"physicalLocation": place}],
+        "locations": [{"physicalLocation": _place(path, span)}],
     }
+
+
+def _place(path: str, span: dict[str, Any] | None) -> dict[str, Any]:
+    return {"artifactLocation": {"uri": _uri(Path(path))}, **(span or {})}
 
 
 def _uri(file: Path) -> str:

@@ -11,6 +11,7 @@ from typing import Any
 from heedful.records import (
     Bottleneck,
     Completion,
+    Duplicate,
     Error,
     Explanation,
     Function,
@@ -30,6 +31,7 @@ _COLUMNS = {
     ),
     "metrics": ("language",),
     "match": ("path", "line", "language", "scope", "name", "score", "words"),
+    "duplicate": ("group", "path", "line", "end_line", "language", "scope", "name", "score"),
     "description": ("path", "line", "language", "scope", "name", "text", "comment"),
     "text": ("line", "source", "text", "cut"),
     "label": ("line", "source", "label", "confidence", "others", "cut"),
@@ -86,10 +88,8 @@ def _table(records: Iterable[Record], kind: str) -> Iterator[Iterable[object]]:
         yield from _ragged(records)
         return
     columns: tuple[str, ...] = ()
-    for record in records:
-        if isinstance(record, Error):
-            continue
-        for row in _rows(record):
+    for number, record in enumerate((one for one in records if not isinstance(one, Error)), 1):
+        for row in _rows(record, number):
             if not columns:
                 columns = _COLUMNS[row["type"]]
                 yield columns
@@ -107,7 +107,9 @@ def _ragged(records: Iterable[Record]) -> Iterator[Iterable[object]]:
     yield from (map(row.get, columns) for row in rows)
 
 
-def _rows(record: Record) -> list[dict[str, Any]]:
+def _rows(record: Record, number: int) -> list[dict[str, Any]]:
+    if isinstance(record, Duplicate):
+        return [{"type": "duplicate", "group": number, **vars(copy)} for copy in record.functions]
     if isinstance(record, Head):
         return [
             {"type": "head", **vars(record), "position": at, "token": token}

@@ -11,8 +11,10 @@ import click
 from heedful.records import (
     Bottleneck,
     Completion,
+    Copy,
     Curve,
     Description,
+    Duplicate,
     Error,
     Evidence,
     Explanation,
@@ -81,6 +83,8 @@ def text(
             heads.append(record)
         elif isinstance(record, Match):
             yield _match(record, paint)
+        elif isinstance(record, Duplicate):
+            yield from _duplicate(record, paint)
         elif isinstance(record, Text):
             yield printable(record.text, keep="\n\t") + "\n"
         elif isinstance(record, Label):
@@ -129,6 +133,14 @@ def _match(record: Match, paint: Paint) -> str:
     return f"{record.score:.2f}  {paint(place)}{name}{words}\n"
 
 
+def _duplicate(record: Duplicate, paint: Paint) -> Iterator[str]:
+    yield paint(copies_summary(record), bold=True) + "\n"
+    for copy in record.functions:
+        name = paint(full_name(copy), fg="cyan")
+        yield f"  {copy.score:.2f}  {paint(f'{copy.path}:{copy.line}')}  {name}\n"
+    yield "\n"
+
+
 def _completion(record: Completion, paint: Paint) -> Iterator[str]:
     code = paint("  " + " ".join(record.code.split()), fg="cyan") if record.code else ""
     bits = "" if record.bits is None else f"  ({record.bits} bits) where the model expected"
@@ -143,7 +155,13 @@ def _description(record: Description, as_comment: bool, paint: Paint) -> str:
     return f"{record.line:>5}  {paint(f'{record.name:<24}', fg='cyan')} {body}\n"
 
 
-def full_name(match: Match) -> str:
+def copies_summary(record: Duplicate) -> str:
+    likeness = "the same body" if record.score == 1 else f"{record.score:.0%} alike or more"
+    lines = f"{record.lines:,} line{'s' * (record.lines != 1)}"
+    return f"{len(record.functions):,} copies, {likeness}: {lines} repeated"
+
+
+def full_name(match: Match | Copy) -> str:
     return f"{match.scope}.{match.name}" if match.scope else match.name
 
 

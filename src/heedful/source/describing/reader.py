@@ -76,7 +76,8 @@ def read_functions(
         builder, (start, end) = named_features(function, stem), function.span
         doc = "\n".join(token.text.rstrip("\n") for token in function.doc)
         summary = summary_of(doc, function.key) if doc else ()
-        tree, is_exempt = function.tree() if searchable else None, generated or function.is_ignored
+        tree = function.tree() if searchable else None
+        is_exempt = generated or function.is_ignored or kind == Kind.CONSTANT
         functions.append(
             DescriberInput(
                 name=function.name,
@@ -93,7 +94,7 @@ def read_functions(
                 kind=kind | Kind.TEST * is_test(function),
                 terms=_terms(file, function, kind, doc, summary) if searchable else None,
                 shape=shape_of(tree, file.source) if tree else None,
-                symbols=symbols_of(tree, file.source) if tree and not is_exempt else b"",
+                symbols=symbols_of(function, tree, file.source) if tree and not is_exempt else b"",
             )
         )
     return Parsed(functions, file.unparsed)
