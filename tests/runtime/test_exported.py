@@ -1,6 +1,7 @@
 """ONNX Runtime gives what torch gives. After a change to a network, run `recipes.graphs`."""
 
 import copy
+import os
 from dataclasses import replace
 
 import numpy as np
@@ -9,12 +10,13 @@ import torch
 
 import heedful
 from heedful.naming.namer import Namer
+from heedful.runtime import exported
 from heedful.runtime.exported import GRAPHS, STAGES
 from heedful.source.completing.documents import Document
 from heedful.source.completing.steps import example_of
 from heedful.source.completing.targets import targets_of
 from recipes.graphs import EXAMPLE, TINY, models
-from tests.conftest import read
+from tests.conftest import read, run_process
 
 MODELS = {model.graph("step").name: model for model in models()}
 FEATURES = [one.features for name in ("Basket.java", "store.go") for one in read(name)]
@@ -79,3 +81,19 @@ def test_the_network_takes_over_without_changing_a_copy_or_the_seed():
     changed.network.prior.data[5:] -= 9
     assert changed.predict(FEATURES) != before == light.predict(FEATURES)
     assert torch.get_rng_state().equal(seed)
+
+
+def test_the_runtime_keeps_no_telemetry(tmp_path):
+    """By default it queues its reports, with an id for the machine, under the user's home."""
+    environment = {name: os.environ[name] for name in os.environ.keys() & {"PATH", "PYTHONPATH"}}
+    done = run_process("describe", EXAMPLE, env=environment | {"HOME": str(tmp_path)})
+    assert done.returncode == 0 and done.stdout and not list(tmp_path.iterdir())
+
+
+def test_threads_share_one_session(monkeypatch):
+    started, start = [], exported._Session
+    monkeypatch.setattr(exported, "_Session", lambda *both: started.append(both[0]) or start(*both))
+    monkeypatch.setenv("OMP_NUM_THREADS", "4")
+    model = heedful.load_model()
+    model.predict(FEATURES * 40)
+    assert started == list(map(model.graph, STAGES))

@@ -9,6 +9,8 @@ from __future__ import annotations
 
 import hashlib
 import json
+import os
+import threading
 from abc import abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import astuple, replace
@@ -29,6 +31,7 @@ if TYPE_CHECKING:
 GRAPHS = Path(__file__).with_name("graphs")
 STAGES = ("encode", "step")
 WEIGHT = "weights/"  # begins a graph's name for one
+_STARTING = threading.Lock()  # or every thread's first batch would start a session of its own
 
 
 class ExportedModel(StoredModel):
@@ -118,8 +121,9 @@ class ExportedModel(StoredModel):
 
             with answering(self.network):
                 return [one.numpy(force=True) for one in self.run_to_train(stage, *arrays)]
-        if stage not in self._graphs:
-            self._graphs[stage] = _Session(self.graph(stage), self.weights())
+        with _STARTING:
+            if stage not in self._graphs:
+                self._graphs[stage] = _Session(self.graph(stage), self.weights())
         return self._graphs[stage].run(arrays)
 
     def run_to_train(self, stage: str, *arrays: Any) -> Sequence[torch.Tensor]:
@@ -141,6 +145,8 @@ def _shapes_for(graph: Path) -> dict[str, list[Any]]:
 
 class _Session:
     def __init__(self, path: Path, weights: Mapping[str, np.ndarray]) -> None:
+        # Or it reports each run to Microsoft. Its call to stop that comes after the first report.
+        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
         import onnxruntime
 
         # A weight of a fixed shape becomes a constant, which the runtime lays out for speed.
