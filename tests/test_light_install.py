@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 import heedful
+from heedful.source.finding import alignment
 from tests.conftest import SAMPLES, json_lines, run
 from tests.pinned.test_pinned import PROGRAM
 from tests.training import lessons
@@ -54,6 +55,11 @@ def test_it_has_no_torch_and_keeps_to_its_size():
 )
 def test_the_bundled_models_answer(arguments):
     assert_the_same_without_torch(*arguments)
+
+
+def test_copies_are_listed(tmp_path):
+    (tmp_path / "copy.py").write_bytes(Path(alignment.__file__).read_bytes())
+    assert_the_same_without_torch("similar", alignment.__file__, tmp_path)
 
 
 def test_help_lists_what_it_can_load():
