@@ -73,5 +73,5 @@ def test_nothing_that_answers_imports_training():
 
 def test_no_class_name_occurs_twice():
     nodes = (node for tree in TREES.values() for node in ast.walk(tree))
-    names = Counter(node.name for node in nodes if isinstance(node, ast.ClassDef))
+    names = Counter(node.name.lstrip("_") for node in nodes if isinstance(node, ast.ClassDef))
     assert [name for name, count in names.items() if count > 1] == []

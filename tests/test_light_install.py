@@ -10,7 +10,7 @@ import heedful
 from heedful.source.finding import alignment
 from tests.conftest import SAMPLES, json_lines, run
 from tests.pinned.test_pinned import PROGRAM
-from tests.training import lessons
+from tests.training import short_runs
 
 ROOT = Path(__file__).parent.parent
 INSTALL, FIRST = ROOT / ".venv/wheel", ROOT / "tests/formats/1"
@@ -82,7 +82,7 @@ def test_a_folder_of_the_first_format_answers(kind):
 
 def test_a_folder_that_train_writes_answers(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    lessons.write_data()
+    short_runs.write_data()
     Path("hole.py").write_text("def take(shelf):\n    return __HOLE__\n")
     for task in ("name", "describe", "complete"):
         heedful.train(task, "code", out=task, steps=12, jobs=1)

@@ -53,7 +53,7 @@ def test_only_what_changed_is_read_again(project, parsed):
     before = (changed := project / "list.c").stat()
     changed.write_text(changed.read_text().replace("list", "heap"))
     os.utime(changed, ns=(before.st_atime_ns, before.st_mtime_ns))
-    (project / "store.go").rename(project / "depot.go")  # the file's name is a clue
+    (project / "store.go").rename(project / "depot.go")  # the file's name is a feature
     project.rename("moved")
     found = list(heedful.name("moved"))
     assert parsed == ["depot.go", "list.c"]

@@ -44,9 +44,9 @@ def test_evidence_points_at_lines_that_have_the_word(namer):
     checked = 0
     for function in heedful.name(SAMPLES, model=namer):
         lines = Path(function.path).read_text().lower().split("\n")
-        for clue in function.evidence:
-            if clue.line is not None:
-                assert clue.text[:4] in lines[clue.line - 1], (function.name, clue)
+        for piece in function.evidence:
+            if piece.line is not None:
+                assert piece.text[:4] in lines[piece.line - 1], (function.name, piece)
                 checked += 1
     assert checked > 150
 

@@ -41,7 +41,7 @@ def test_json_lines_keep_the_contract(build):
     record = records[address]
     assert result.exit_code == 0 and "line" not in record
     assert (record["language"], record["name"], record["size"]) == ("elf-x86-64", None, size)
-    assert {'getenv("TZ")', "strlen(RET)"} <= {sign["text"] for sign in record["evidence"]}
+    assert {'getenv("TZ")', "strlen(RET)"} <= {one["text"] for one in record["evidence"]}
     for record in records.values():
         confidences = [one["confidence"] for one in record["suggestions"]]
         assert confidences and confidences == sorted(confidences, reverse=True)
@@ -57,7 +57,7 @@ def test_each_source_of_names_is_given_as_the_reason(build, model):
     assert {"frobnicate", "widget"} <= set(best["frobnicate_widget"].words)
     assert "decoded" in {one.reason for one in found["open_settings"].suggestions}
     # The second pass reads recognised callees as API calls.
-    assert 'getenv("TZ")' in [sign.text for sign in found["zone_length"].evidence]
+    assert 'getenv("TZ")' in [one.text for one in found["zone_length"].evidence]
 
 
 def test_surviving_names_are_shown_but_never_read(build, model):  # debin#6

@@ -18,7 +18,7 @@ def test_a_baseline_with_an_impossible_path_is_an_error(path, tmp_path):
 def test_only_unescaped_spaces_at_the_end_of_a_pattern_are_dropped():
     patterns = Patterns(["a  ", "b\\   ", " " * 3 + "c"])
     names = ["a", "a ", "b", "b ", "b  ", "c"]
-    assert [name for name in names if patterns.verdict(name, False)] == ["a", "b "]
+    assert [name for name in names if patterns.excludes(name, False)] == ["a", "b "]
 
 
 def test_an_endless_number_is_text():

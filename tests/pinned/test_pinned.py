@@ -15,13 +15,13 @@ from safetensors import safe_open
 
 import heedful
 from tests.conftest import SAMPLES
-from tests.training import lessons
+from tests.training import short_runs
 
 PINS = Path(__file__).with_name("pins.json")
 # tests/binary/program.c, built once, so that no figure depends on this machine's compiler.
 PROGRAM = Path(__file__).with_name("program")
 FILES = [SAMPLES / name for name in ("Basket.java", "settings.py", "store.go", "list.c")]
-LESSONS = {f"{one[0]} {one[2]}": one for one in lessons.EACH_TASK + lessons.OTHER_TYPES}
+RUNS = {f"{one[0]} {one[2]}": one for one in short_runs.EACH_TASK + short_runs.OTHER_TYPES}
 
 
 def names(model, paths):
@@ -55,15 +55,15 @@ def answers(name):
 
 def losses(name):
     """And the run's fingerprint. With another, no stored checkpoint could be resumed."""
-    found = lessons.learn(LESSONS[name], name, stop_at=lessons.STEPS, device="cpu")
-    with safe_open(f"{name}-{LESSONS[name][2]}/checkpoint.safetensors", "np") as checkpoint:
+    found = short_runs.learn(RUNS[name], name, stop_at=short_runs.STEPS, device="cpu")
+    with safe_open(f"{name}-{RUNS[name][2]}/checkpoint.safetensors", "np") as checkpoint:
         return [*found, json.loads(checkpoint.metadata()["progress"])["fingerprint"]]
 
 
 @contextlib.contextmanager
 def training_data():
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
-        lessons.write_data()
+        short_runs.write_data()
         Path("programs").mkdir()
         for copy in "ab":
             shutil.copy(PROGRAM, f"programs/{copy}")
@@ -81,14 +81,14 @@ def test_a_bundled_model_answers_as_it_did(name):
     assert answers(name) == pytest.approx(json.loads(PINS.read_text())[name], abs=0.011)
 
 
-@pytest.mark.parametrize("name", LESSONS)
+@pytest.mark.parametrize("name", RUNS)
 def test_a_seeded_trainer_loses_what_it_did(data, name):
     assert losses(name) == pytest.approx(json.loads(PINS.read_text())[name], abs=0.005)
 
 
 if __name__ == "__main__":
     with training_data():
-        pins = {name: answers(name) for name in ANSWERS} | {name: losses(name) for name in LESSONS}
+        pins = {name: answers(name) for name in ANSWERS} | {name: losses(name) for name in RUNS}
     rounded = json.loads(json.dumps(pins), parse_float=lambda text: round(float(text), 5))
     lines = (f"  {json.dumps(name)}: {json.dumps(values)}" for name, values in rounded.items())
     PINS.write_text("{\n" + ",\n".join(lines) + "\n}\n")

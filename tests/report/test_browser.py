@@ -12,7 +12,7 @@ from playwright.sync_api import sync_playwright
 from heedful.records import Record
 from heedful.report.page import page
 from tests.conftest import run
-from tests.report.specimens import specimens
+from tests.report.samples import samples
 
 MARKUP = (
     "\"' onload='ran=1' ></script></style></title></pre></svg><script>ran=1</script>"
@@ -22,7 +22,7 @@ HOSTILE = "\u202e\u2066\0\x1b[1m\r\x85\udc80" + MARKUP, '<i>"\u202e&'
 SHOWN = r"\u202e\u2066\x00\x1b[1m\r\x85\udc80" + MARKUP, r'<i>"\u202e&'
 # As long as the hostile text, so that drawings have the same measures.
 BENIGN = "§" * len(SHOWN[0]), "¤" * len(HOSTILE[1])
-PAGES = list(specimens(*BENIGN))
+PAGES = list(samples(*BENIGN))
 
 ADDRESS = "http://report.invalid/"  # answered by `Tab`, and never looked up
 ELEMENTS = """[...document.querySelectorAll('*')].map(
@@ -34,7 +34,7 @@ CONTRAST = Path(__file__).with_name("contrast.js").read_text()
 
 @cache
 def html(name, texts=HOSTILE):
-    kind, records = specimens(*texts)[name]
+    kind, records = samples(*texts)[name]
     return "".join(page(records, kind=kind, findings=name == "findings"))
 
 
@@ -77,8 +77,8 @@ def tab():
         browser.close()
 
 
-def test_the_specimens_have_every_type_of_record():
-    types = {type(one) for _, records in specimens(*BENIGN).values() for one in records}
+def test_the_samples_have_every_type_of_record():
+    types = {type(one) for _, records in samples(*BENIGN).values() for one in records}
     assert types == set(get_args(Record))
 
 

@@ -7,7 +7,7 @@ from heedful import Error, Evidence, Function, Suggestion
 from heedful.report.page import page
 from heedful.report.tables import csv_lines
 from heedful.report.text import text
-from tests.report.specimens import excerpt
+from tests.report.samples import excerpt
 
 
 def records(content):
@@ -50,7 +50,7 @@ def test_hostile_text_shows_literally_and_adds_no_markup(hostile):
 def test_the_page_shades_attended_words_and_needs_nothing_else():
     html = "".join(page(records("benign")))
     assert 'get_<mark class="s5" title="50%">size</mark>(' in html
-    assert not any(sign in html for sign in ("<script", "src=", "href=", "url(", "@import"))
+    assert not any(mark in html for mark in ("<script", "src=", "href=", "url(", "@import"))
 
 
 @pytest.mark.parametrize("findings", [False, True])

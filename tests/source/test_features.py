@@ -34,7 +34,7 @@ def test_renaming_a_function_changes_none_of_its_features(file, context):
 
 
 @pytest.mark.parametrize("module", ["argparse", "configparser", "ipaddress"])
-def test_renaming_changes_no_clue_in_real_code(module):
+def test_renaming_changes_no_feature_in_real_code(module):
     text = (Path(json.__file__).parent.parent / f"{module}.py").read_text()
     for index in random.Random(0).sample(range(len(read("a.py", text))), 5):
         assert_blind_to_its_name(f"{module}.py", text, index)

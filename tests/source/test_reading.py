@@ -60,7 +60,7 @@ def test_gzip_and_letter_case_of_the_ending_change_nothing(tmp_path):
     assert read_file(zipped) == read("list.C", content) == read("list.c")
 
 
-def test_decomposed_accents_in_comments_change_no_clue():
+def test_decomposed_accents_in_comments_change_no_feature():
     text = unicodedata.normalize("NFD", (SAMPLES / "store.go").read_text())
     assert [f.features for f in read("store.go", text)] == [f.features for f in read("store.go")]
 

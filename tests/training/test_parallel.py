@@ -14,17 +14,17 @@ import heedful
 from heedful.training.process_group import ProcessGroup
 from tests.binary.conftest import build  # noqa: F401 (a fixture)
 from tests.conftest import json_lines
-from tests.training import lessons
-from tests.training.lessons import EACH_TASK, OTHER_TYPES, STEPS
+from tests.training import short_runs
+from tests.training.short_runs import EACH_TASK, OTHER_TYPES, STEPS
 
 
 @pytest.fixture(scope="module")
-def desk(tmp_path_factory):
+def workplace(tmp_path_factory):
     threads = torch.get_num_threads()
     torch.set_num_threads(1)  # as under torchrun; the order of a sum depends on it
     with pytest.MonkeyPatch.context() as patch:
-        patch.chdir(tmp_path_factory.mktemp("lessons"))
-        lessons.write_data()
+        patch.chdir(tmp_path_factory.mktemp("short_runs"))
+        short_runs.write_data()
         yield
     torch.set_num_threads(threads)
 
@@ -33,7 +33,7 @@ def torchrun(*arguments):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     launcher = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2"]
-    launcher += ["--master-addr=127.0.0.1", f"--master-port={port}", "-m", lessons.__name__]
+    launcher += ["--master-addr=127.0.0.1", f"--master-port={port}", "-m", short_runs.__name__]
     settings = {"PYTHONPATH": str(Path(__file__).parents[2]), "OMP_NUM_THREADS": "1"}
     settings["GLOO_SOCKET_IFNAME"] = "lo" if sys.platform == "linux" else "lo0"
     options = {"env": os.environ | settings, "capture_output": True, "text": True, "timeout": 600}
@@ -41,7 +41,7 @@ def torchrun(*arguments):
 
 
 @pytest.fixture(scope="module")
-def begun(desk):
+def begun(workplace):
     killed = torchrun("begin")
     assert "SIGKILL" in killed.stderr, killed.stderr
 
@@ -55,10 +55,10 @@ def resumed(begun):
     return result
 
 
-@pytest.mark.parametrize("lesson", EACH_TASK, ids=lambda lesson: lesson[2])
-def test_two_processes_reach_the_weights_of_one_with_the_same_total_batch(begun, lesson):
-    lessons.learn(lesson, "one", stop_at=STEPS, accumulate=2, device="cpu")
-    one, two = (load_file(f"{out}-{lesson[2]}/checkpoint.safetensors") for out in ("one", "two"))
+@pytest.mark.parametrize("case", EACH_TASK, ids=lambda case: case[2])
+def test_two_processes_reach_the_weights_of_one_with_the_same_total_batch(begun, case):
+    short_runs.learn(case, "one", stop_at=STEPS, accumulate=2, device="cpu")
+    one, two = (load_file(f"{out}-{case[2]}/checkpoint.safetensors") for out in ("one", "two"))
     # BatchNorm's running figures are of the first process's batches alone.
     names = [n for n in one if n[:6] == "model/" and "running_" not in n and "num_batches" not in n]
     assert names and {n for n in one if "optimizer" in n} == {n for n in two if "optimizer" in n}
@@ -66,7 +66,7 @@ def test_two_processes_reach_the_weights_of_one_with_the_same_total_batch(begun,
 
 
 def test_a_run_whose_second_process_was_killed_resumes_to_the_same_weights(resumed):
-    lessons.train_toy("toy-one", ProcessGroup())
+    short_runs.train_toy("toy-one", ProcessGroup())
     for rank in (0, 1):
         with safe_open(f"toy-two-{rank}", "pt") as file:
             assert file.metadata()["from"] in ("8", "9")
@@ -85,22 +85,22 @@ def test_only_the_first_process_prints_and_writes(resumed):
     assert len(list(heedful.name("code/m0.py", model="finished"))) == 1
 
 
-@pytest.mark.parametrize("lesson", EACH_TASK + OTHER_TYPES, ids=lambda one: f"{one[0]}-{one[2]}")
-def test_bfloat16_follows_float32_closely(desk, lesson, request):
+@pytest.mark.parametrize("case", EACH_TASK + OTHER_TYPES, ids=lambda one: f"{one[0]}-{one[2]}")
+def test_bfloat16_follows_float32_closely(workplace, case, request):
     """The code that a GPU runs, on whichever device there is."""
-    if lesson[1] == "programs":
+    if case[1] == "programs":
         Path("programs").mkdir(exist_ok=True)
         for copy in "ab":
             shutil.copy(request.getfixturevalue("build")().original, f"programs/{copy}")
     exact, rounded = (
-        lessons.learn(lesson, precision + lesson[0], stop_at=STEPS, precision=precision)
+        short_runs.learn(case, precision + case[0], stop_at=STEPS, precision=precision)
         for precision in ("float32", "bfloat16")
     )
     assert exact != rounded and rounded[:2] == pytest.approx(exact[:2], rel=0.05)
 
 
-def test_the_diffuser_trains_where_autocast_takes_logarithms_in_float32(desk, monkeypatch):
+def test_the_diffuser_trains_where_autocast_takes_logarithms_in_float32(workplace, monkeypatch):
     """As CUDA's does, and the CPU's does not."""
     monkeypatch.setattr(torch.Tensor, "log", lambda tensor: torch.log(tensor.float()))
-    lesson = ("graph", "graphs.jsonl", "diffuser")
-    assert lessons.learn(lesson, "autocast", stop_at=STEPS, precision="bfloat16")[0] > 0
+    case = ("graph", "graphs.jsonl", "diffuser")
+    assert short_runs.learn(case, "autocast", stop_at=STEPS, precision="bfloat16")[0] > 0

@@ -60,7 +60,7 @@ def discover(top: str, exclude: Iterable[str] = ()) -> Iterator[str | HeedfulErr
                 continue
             # A pattern to exclude may be written from the argument, or from the working folder.
             spellings = (inside := path[len(base) :], typed + inside)
-            is_excluded = any(excluded.verdict(one, is_folder) for one in spellings)
+            is_excluded = any(excluded.excludes(one, is_folder) for one in spellings)
             if not is_excluded and not _is_ignored(path, is_folder, rules):
                 pending.append((entry.path, path + "/", rules if is_folder else None))
 
@@ -84,9 +84,9 @@ def _folder(path: Path) -> str:
 
 def _is_ignored(path: str, is_folder: bool, rules: _Rules) -> bool:
     for base, patterns, _ in reversed(rules):
-        verdict = patterns.verdict(path[len(base) :], is_folder)
-        if verdict is not None:
-            return verdict
+        is_ignored = patterns.excludes(path[len(base) :], is_folder)
+        if is_ignored is not None:
+            return is_ignored
     return False
 
 

@@ -74,14 +74,14 @@ def _likely(numbers: Sequence[str], separator: str, decimal: str | None) -> set[
     marked = [one for one in numbers if "." in one or "," in one]
     has_comma = any("," in one for one in marked)
     # Whoever writes 600 for six hundred does not write 1.700 for 1.7.
-    signs = (digits == 3) + (0 < digits <= 3 and any(one.endswith("0") for one in marked))
+    hints = (digits == 3) + (0 < digits <= 3 and any(one.endswith("0") for one in marked))
     if separator == ";":  # which spreadsheets use when the comma is taken
-        return {decimal} if decimal else {","} if has_comma or signs else set()
+        return {decimal} if decimal else {","} if has_comma or hints else set()
     if has_comma:
         if any("." in one for one in marked):
             return set(_PROOFS)  # each cell must prove its own
-        return {"."} if signs and decimal != "," else set()
-    return {"."} if separator == "," or signs < 2 else {decimal} if decimal else set()
+        return {"."} if hints and decimal != "," else set()
+    return {"."} if separator == "," or hints < 2 else {decimal} if decimal else set()
 
 
 def _number_in(cell: str) -> str | None:

@@ -26,7 +26,7 @@ class Patterns:
                 (regex,), _ = glob.translate(pattern, flags=_FLAGS)
                 self._rules.append((re.compile(regex), is_path, line.endswith("/"), line[0] != "!"))
 
-    def verdict(self, path: str, is_folder: bool) -> bool | None:
+    def excludes(self, path: str, is_folder: bool) -> bool | None:
         """Whether the last pattern that matches leaves `path` out. None if none matches."""
         name = path.rpartition("/")[2]
         for regex, is_path, only_folders, ignores in reversed(self._rules):

@@ -46,8 +46,8 @@ class Slm(Completer):
     def build(self) -> SlmNetwork:
         return SlmNetwork(self.config, self.grammar)
 
-    def read(self, contexts: Sequence[HoleContext], to_train: bool = False) -> _PathDecoder:
-        return _PathDecoder(self.network, contexts, to_train)
+    def read(self, contexts: Sequence[HoleContext], to_train: bool = False) -> _SlmDecoder:
+        return _SlmDecoder(self.network, contexts, to_train)
 
 
 class SlmNetwork(nn.Module):
@@ -89,7 +89,7 @@ class SlmNetwork(nn.Module):
         )
 
 
-class _PathDecoder:
+class _SlmDecoder:
     def __init__(
         self, network: SlmNetwork, contexts: Sequence[HoleContext], to_train: bool
     ) -> None:

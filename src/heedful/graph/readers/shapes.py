@@ -43,8 +43,8 @@ _SAMPLE = 1000
 
 def refuse_other_formats(path: str, text: str = "") -> None:
     for remedy, formats in _FORMATS.items():
-        for name, endings, sign in formats:
-            is_signed = sign and re.search(sign, text[: 1 << 16], re.MULTILINE)
+        for name, endings, signature in formats:
+            is_signed = signature and re.search(signature, text[: 1 << 16], re.MULTILINE)
             if is_signed or ending_of(path) in endings.split():
                 raise HeedfulError(f"it is {name}, which is not read; save it as {remedy}", path)
 

@@ -37,8 +37,8 @@ def holds_tests(path: str, searched: Sequence[str]) -> bool:
     *folders, name = PurePath(path).parts
     levels = zip(folders, *(PurePath(one).parts for one in searched), strict=False)
     folders = folders[len(list(takewhile(lambda level: len(set(level)) == 1, levels))) :]
-    verdict = _test_patterns().verdict
-    return bool(verdict(name, False)) or any(verdict(folder, True) for folder in folders)
+    matches = _test_patterns().excludes
+    return bool(matches(name, False)) or any(matches(folder, True) for folder in folders)
 
 
 @cache

@@ -208,7 +208,7 @@ def with_first_branches(source: bytes, language: str) -> bytes:
 
 
 @dataclass
-class _Block:
+class _IndentedBlock:
     """A line, the lines indented under it, and those that open or close its brackets."""
 
     start: int
@@ -219,7 +219,7 @@ class _Block:
 def without_unbalanced_blocks(source: bytes, language: str) -> bytes:
     """Blank the innermost indented blocks whose brackets or quotes do not pair up."""
     spans: list[Span] = []
-    blocks: list[_Block] = []
+    blocks: list[_IndentedBlock] = []
     code = bare_code(source, language)
     offset = 0
     for line in (*code.splitlines(keepends=True), b"end"):
@@ -233,7 +233,7 @@ def without_unbalanced_blocks(source: bytes, language: str) -> bytes:
                 spans.append((offset, offset + len(line)))
             else:
                 if not (continues and blocks):
-                    blocks.append(_Block(offset, indent))
+                    blocks.append(_IndentedBlock(offset, indent))
                 blocks[-1].imbalance += _imbalance(text)
         offset += len(line)
     return _blanked(source, spans)

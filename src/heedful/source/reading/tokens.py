@@ -61,14 +61,14 @@ def prose_runs(text: str, limit: int) -> list[re.Match[str]]:
     return list(islice((match for match in _PROSE.finditer(text) if match[1]), limit))
 
 
-class _State:
+class _WalkState:
     """All that a node's place in the tree decides, worked out once for each distinct place."""
 
     __slots__ = ("children", "is_function", "is_scope", "kind", "reads", "role", "trait", "zones")
 
     def __init__(self, language: Language, kind: str, named: bool, role: Role, zones: int) -> None:
         self.kind = kind
-        self.children: dict[tuple[int | None, int], _State] = {}
+        self.children: dict[tuple[int | None, int], _WalkState] = {}
         self.is_function = named and kind in language.functions
         self.is_scope = named and kind in language.scopes
         self.trait = KEYWORD_TRAITS.get(kind, 0)
@@ -83,7 +83,7 @@ class _State:
             self.reads = role
 
 
-_state = cache(_State)
+_state = cache(_WalkState)
 
 
 def list_tokens(tree: Tree, source: bytes, language: Language) -> Listing:

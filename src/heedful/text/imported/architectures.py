@@ -27,8 +27,8 @@ def is_checkpoint(folder: Path) -> bool:
     if not (folder / CONFIG).is_file():
         return False
     config = read_json(folder / CONFIG)
-    signs = {"architectures", "transformers_version", "vocab_size"}
-    return "format_version" not in config and bool(signs & config.keys())
+    theirs = {"architectures", "transformers_version", "vocab_size"}
+    return "format_version" not in config and bool(theirs & config.keys())
 
 
 def type_of_checkpoint(config: Mapping[str, Any], path: str | Path) -> str:

@@ -10,7 +10,7 @@ SHARES = (1.0, 0.7, 0.45, 0.25, 0.1)  # one for each shade
 WORDS = ("size", "count", "width", "depth", "total")
 
 
-def specimens(text, token):
+def samples(text, token):
     """By name, a page's kind and its records. `token` goes where only a few characters show."""
     error = h.Error(path=text, message=text, line=3)
     return {

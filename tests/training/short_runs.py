@@ -57,9 +57,9 @@ def write_data():
     Path("graphs.jsonl").write_text("\n".join(map(json.dumps, graphs)))
 
 
-def learn(lesson, out, stop_at=None, **options):
+def learn(case, out, stop_at=None, **options):
     """Returns each update's loss. Ctrl-C at `stop_at` leaves the latest weights in a checkpoint."""
-    (task, data, kind), losses = lesson, []
+    (task, data, kind), losses = case, []
 
     def watch(done, figures):
         losses.append(figures["loss"])
@@ -90,8 +90,8 @@ def train_toy(folder, processes, kill_at=None):
 if __name__ == "__main__":  # under torchrun
     processes = join(choose_device("cpu"))
     if sys.argv[1] == "begin":
-        for lesson in EACH_TASK:  # only the second process is interrupted
-            learn(lesson, "two", stop_at=STEPS * processes.rank, device="cpu")
+        for case in EACH_TASK:  # only the second process is interrupted
+            learn(case, "two", stop_at=STEPS * processes.rank, device="cpu")
         train_toy("toy-two", processes, kill_at=9 * processes.rank)
     else:
         train_toy("toy-two", processes)
