@@ -24,14 +24,20 @@ class NamedFunction(NamedTuple):
     prediction: NamePrediction
     threshold: float | None
 
+    def without_keywords(self) -> NamePrediction:
+        """If nothing else was found they stay, to be written with an underscore."""
+        _, function, prediction, _ = self
+        legal = [r for r in prediction.ranked if function.style.allows(r[0].words, function.digits)]
+        return prediction._replace(ranked=legal or prediction.ranked)
+
     def case(self) -> Case:
-        _, function, prediction, threshold = self
-        outcome = prediction.outcome(function.example.name)
+        _, function, _, threshold = self
+        outcome = self.without_keywords().outcome(function.example.name)
         return Case(function.language, outcome, threshold, function.is_accessor)
 
     def record(self, top: int) -> Function:
         path, function, prediction, threshold = self
-        candidates, confidences = zip(*prediction.ranked[:top], strict=True)
+        candidates, confidences = zip(*self.without_keywords().ranked[:top], strict=True)
         if function.contexts is None:
             is_excerpt = function.excerpt is not None
             evidence = word_evidence(

@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-import keyword
 import re
 from collections import Counter
 from collections.abc import Mapping
 from typing import NamedTuple
 
 from heedful.naming.words import Words, word_spans
-from heedful.source.reading.functions import SourceFile
+from heedful.source.keywords import KEYWORDS
+from heedful.source.reading.functions import Definition, SourceFile
 from heedful.source.reading.languages import Case
 
-_RESERVED = frozenset("break const continue do else for if return while".split())  # noqa: SIM905
+_OF_PROPERTIES = frozenset({"constructor"})
 
 
 class NameStyle(NamedTuple):
@@ -22,6 +22,13 @@ class NameStyle(NamedTuple):
     reserved: frozenset[str] = frozenset()
 
     def write(self, words: Words, digits: Mapping[str, str]) -> str:
+        name = self._spelled(words, digits)
+        return name + "_" * (name in self.reserved)
+
+    def allows(self, words: Words, digits: Mapping[str, str]) -> bool:
+        return self._spelled(words, digits) not in self.reserved
+
+    def _spelled(self, words: Words, digits: Mapping[str, str]) -> str:
         parts = []
         for position, word in enumerate(words):
             if self.case == "pascal" or (self.case == "camel" and position):
@@ -29,8 +36,7 @@ class NameStyle(NamedTuple):
             else:
                 part = word
             parts.append(part + digits.get(word, ""))
-        name = self.prefix + ("_" if self.case == "snake" else "").join(parts)
-        return name + "_" * (name in self.reserved)
+        return self.prefix + ("_" if self.case == "snake" else "").join(parts)
 
 
 def styles(file: SourceFile) -> list[NameStyle]:
@@ -40,9 +46,9 @@ def styles(file: SourceFile) -> list[NameStyle]:
     usual = max(votes, key=lambda case: (votes[case], case == file.language.case), default=None)
     usual = usual or file.language.case
     acronyms = _acronyms({token.text for token in file.tokens if token.text.isidentifier()})
-    reserved = frozenset(keyword.kwlist) if file.language.name == "python" else _RESERVED
     result = []
-    for name in names:
+    for name, function in zip(names, file.functions, strict=True):
+        reserved = _reserved(file, function)
         bare = name.lstrip("_#$")
         case = usual
         # In these languages the first letter has a meaning: it exports, or makes a component.
@@ -50,6 +56,14 @@ def styles(file: SourceFile) -> list[NameStyle]:
             case = "pascal" if bare[:1].isupper() else "camel" if usual == "pascal" else usual
         result.append(NameStyle(case, name.removesuffix(bare), acronyms, reserved))
     return result
+
+
+def _reserved(file: SourceFile, function: Definition) -> frozenset[str]:
+    if file.language.name in ("javascript", "typescript"):
+        name = file.root.descendant_for_byte_range(function.offset, function.offset + 1)
+        if name and name.type != "identifier":  # a property may be called `delete`
+            return _OF_PROPERTIES
+    return KEYWORDS[file.language.name]
 
 
 def _case_of(name: str) -> Case | None:
