@@ -42,7 +42,9 @@ def commands(page):
     if page.name == "papers.md":  # its commands are in tables
         yield from ((line, []) for line in re.findall(r"`(heedful [^`]+)`", page.read_text()))
     for language, text in re.findall(r"^```(\w*)\n(.*?)^```", page.read_text(), re.S | re.M):
-        assert language in ("sh", "console", "yaml", "python"), "this block would go untested"
+        assert language in ("sh", "console", "yaml", "python", "toml"), (
+            "this block would go untested"
+        )
         text = re.sub(r"\\\n|(?<=\|)\n", " ", text) if language != "yaml" else text
         if language == "sh":
             yield from ((line, []) for line in text.splitlines())

@@ -28,7 +28,10 @@ _COMMANDS = """name search similar analogy describe complete vectors translate g
 class _OnDemand(UserDict[str, Any]):
     def __getitem__(self, name: str) -> click.Command:
         if self.data[name] is None:
+            from heedful.cli.settings import take_settings
+
             self.data[name] = getattr(importlib.import_module(f"heedful.cli.{name}"), name)
+            take_settings(self.data[name])
             complete_places(self.data[name])
         return self.data[name]
 

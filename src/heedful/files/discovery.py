@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import os
 from codecs import BOM_UTF8
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cache
 from itertools import pairwise
 from pathlib import Path
+from typing import NamedTuple
 
 from heedful.files.decoding import MEGABYTE, read_bytes
 from heedful.files.errors import HeedfulError, cause_of
@@ -29,12 +30,33 @@ _RULE_HOLDERS = {name.partition("/")[0] for name in IGNORE_FILES}
 _Rules = tuple[tuple[str, Patterns, str], ...]
 
 
-def discover(top: str, exclude: Iterable[str] = ()) -> Iterator[str | HeedfulError]:
+class Exclusions(NamedTuple):
+    """Patterns that are written from one folder, as a project's settings are."""
+
+    folder: str  # absolute, and without links
+    patterns: tuple[str, ...]
+
+    def rules(self) -> _Rules:
+        return ((_folder(Path(self.folder)), Patterns(self.patterns), ""),)
+
+    def cover(self, path: str) -> bool:
+        """Whether they leave out `path`, or a folder between theirs and it."""
+        rules, (parent, name) = self.rules(), os.path.split(os.path.normpath(path))
+        entry = Path(os.path.realpath(parent), name)
+        above = (one for one in entry.parents if not Path(self.folder).is_relative_to(one))
+        is_folder = os.path.isdir(path)  # noqa: PTH112 (never raises)
+        return any(
+            _is_ignored(one.as_posix(), is_folder or one != entry, rules) for one in (entry, *above)
+        )
+
+
+def discover(top: str, exclude: Sequence[str | Exclusions] = ()) -> Iterator[str | HeedfulError]:
     """The files under a folder, spelled from `top`, or the errors that hid a part of it.
 
     What an ignore file covers is left out, and so is what the `exclude` patterns do.
     """
-    excluded = Patterns(exclude)
+    excluded = Patterns(one for one in exclude if isinstance(one, str))
+    rooted = tuple(rule for one in exclude if isinstance(one, Exclusions) for rule in one.rules())
     root = Path(top).resolve()
     base, typed = _folder(root), _folder(Path(os.path.normpath(top))).removeprefix("./")
     pending: list[tuple[str, str, _Rules | None]] = [(top, base, _inherited_rules(root))]
@@ -61,6 +83,7 @@ def discover(top: str, exclude: Iterable[str] = ()) -> Iterator[str | HeedfulErr
             # A pattern to exclude may be written from the argument, or from the working folder.
             spellings = (inside := path[len(base) :], typed + inside)
             is_excluded = any(excluded.excludes(one, is_folder) for one in spellings)
+            is_excluded = is_excluded or _is_ignored(path, is_folder, rooted)
             if not is_excluded and not _is_ignored(path, is_folder, rules):
                 pending.append((entry.path, path + "/", rules if is_folder else None))
 
@@ -84,7 +107,7 @@ def _folder(path: Path) -> str:
 
 def _is_ignored(path: str, is_folder: bool, rules: _Rules) -> bool:
     for base, patterns, _ in reversed(rules):
-        is_ignored = patterns.excludes(path[len(base) :], is_folder)
+        is_ignored = patterns.excludes(path.removeprefix(base), is_folder)
         if is_ignored is not None:
             return is_ignored
     return False

@@ -12,7 +12,7 @@ from typing import TypedDict
 
 from heedful.binary.formats.headers import ELF_MAGIC
 from heedful.files.decoding import codec_named, read_stream
-from heedful.files.discovery import RealPaths, discover
+from heedful.files.discovery import Exclusions, RealPaths, discover
 from heedful.files.errors import HeedfulError
 from heedful.files.inputs import MAX_PROGRAM_BYTES, Input, Paths, arguments_of
 from heedful.pipeline.survey import PROGRAM, SCRIPT, SOURCE, kind_of
@@ -37,7 +37,7 @@ class Sources:
     def __init__(
         self,
         paths: Paths,
-        exclude: Iterable[str] = (),
+        exclude: Iterable[str | Exclusions] = (),
         stdin_filename: str | None = None,
         encoding: str | None = None,
     ) -> None:

@@ -67,7 +67,7 @@ class Indexer:
         self,
         inputs: Iterable[tuple[str, Input]],
         searched: Sequence[str] = (),
-        exclude: Sequence[str] = (),
+        exclude: Sequence[object] = (),
     ) -> Indexed:
         """Of inputs by their real paths. Given the real paths that were `searched`, it is kept."""
         place = index_path([searched, exclude, self.lexicon.fingerprint])
