@@ -23,6 +23,15 @@ def write_data():
         Path(f"{name}.csv").write_text("\n".join([f"{name},label,role", *rows]), "utf-8")
 
 
+def write_code():
+    """With kinds of file that only later versions read."""
+    Path("code").mkdir()
+    for name in ("a.py", "b.py", "tool"):
+        functions = (f"def get_{name[0]}_{key}(row):\n    return row.{key}\n" for key in "stuvwxyz")
+        Path("code", name).write_text("#!/usr/bin/env python\n" + "".join(functions))
+    Path("code/kernel.cu").write_text("int twice(int size) { return 2 * size; }\n")
+
+
 def train(run, stop_at):
     """Goes on from the checkpoint in `out`, if there is one, and returns the losses."""
     task, data, options = {
@@ -30,6 +39,7 @@ def train(run, stop_at):
         "generator": ("generate", ["train.txt", "dev.txt"], {}),
         "classifier": ("classify", "text.csv", {}),
         "graph": ("graph", "smiles.csv", {"model_type": "gcn", "width": 4, "layers": 1}),
+        "namer": ("name", "code", {"jobs": 1}),
     }[run]
     base, losses = None if run == "graph" else FIRST / run, []
 

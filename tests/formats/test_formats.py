@@ -100,6 +100,19 @@ def test_a_run_goes_on_as_its_version_would_have_however_often_it_stops(
     assert heedful.load_model("out").model_type == run
 
 
+def test_a_run_on_code_resumes_on_the_files_that_it_began_with(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    runs.write_code()
+    Path("out").mkdir()
+    shutil.copy(FIRST / "runs/namer.safetensors", "out/checkpoint.safetensors")
+    wanted = json.loads((FIRST / "runs/losses.json").read_text())["namer"]
+    Path("code/more.py").write_text("def get_more(row):\n    return row.more\n")
+    with pytest.raises(heedful.HeedfulError, match="finish it with that one"):
+        runs.train("namer", stop_at=None)
+    Path("code/more.py").unlink()
+    assert runs.train("namer", stop_at=None) == pytest.approx(wanted, abs=0.005)
+
+
 def test_a_baseline_still_knows_its_findings():
     baseline = heedful.Baseline(FIRST / "baseline.json")
     known = [f.name for f in heedful.name(SAMPLES, model=FIRST / "namer") if f in baseline]

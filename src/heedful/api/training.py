@@ -16,6 +16,7 @@ from heedful.files.errors import HeedfulError, import_extra
 from heedful.files.inputs import Paths, arguments_of
 from heedful.pipeline.sources import Sources
 from heedful.pipeline.training import (
+    Format1Sources,
     check_code,
     check_folder,
     finish,
@@ -126,7 +127,8 @@ def train(
     elif default.reads is Reads.TEXT:
         data = arguments_of(data)
     else:
-        check_code(sources := Sources(data, exclude, encoding=encoding), task == "name")
+        reader = Format1Sources if resume and begin().resumes_format_1 else Sources
+        check_code(sources := reader(data, exclude, encoding=encoding), task == "name")
         if default.reads is Reads.SOURCE:
             data = list(sources.inputs())
         elif any(map(dialect_of, sources.paths)):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,15 +11,17 @@ from heedful.binary.program import Program
 from heedful.files.atomic import finish_writing
 from heedful.files.decoding import read_start
 from heedful.files.errors import HeedfulError
+from heedful.files.inputs import Input
 from heedful.pipeline.outputs import PathLike, check_output
 from heedful.pipeline.reading import Options, reading
 from heedful.pipeline.sources import Sources
+from heedful.pipeline.survey import SCRIPT, kind_of
 from heedful.records import Error, Metrics
 from heedful.report.text import text as rendered
 from heedful.runtime.choices import Choices, ModelType, Reads
 from heedful.runtime.folder import CARD, CHECKPOINT, CONFIG, LOG, VOCABULARY, WEIGHTS, read_config
 from heedful.source.preparing.rows import CorpusFunction
-from heedful.source.reading.languages import DIALECTS, dialect_of
+from heedful.source.reading.languages import DIALECTS, dialect_of, ending_of
 from heedful.training.shards import is_prepared
 
 if TYPE_CHECKING:
@@ -39,6 +41,18 @@ thresholds, so expect less on other data.
 ```
 {figures}```
 """
+
+_AFTER_FORMAT_1 = ".c++m .ccm .cppm .cu .cuh .cxxm .hip .ino .ixx .tpp .txx .ipynb .svelte .vue"
+
+
+class Format1Sources(Sources):
+    """Only the kinds of file that format 1 read, so that its runs resume on the same data."""
+
+    def inputs(self, programs: bool = False) -> Iterator[Input]:
+        later = _AFTER_FORMAT_1.split()
+        for item in super().inputs(programs):
+            if ending_of(item.path) not in later and kind_of(item.path) != SCRIPT:
+                yield item
 
 
 def check_code(sources: Sources, may_be_prepared: bool) -> None:

@@ -98,7 +98,10 @@ def load_checkpoint(
     except (OSError, SafetensorError, KeyError, TypeError, ValueError) as error:
         raise HeedfulError(f"not a readable checkpoint ({error})", path) from error
     if progress.fingerprint != fingerprint:
-        raise HeedfulError("cannot resume: that run had other data, seed or model", path)
+        message = "cannot resume: that run had other data, seed or model"
+        if progress.began_in < FORMAT_VERSION:
+            message += ", or the older heedful that began it read less; finish it with that one"
+        raise HeedfulError(message, path)
 
     model.load_state_dict(parts["model"])
     for number, optimizer in enumerate(optimizers):
