@@ -9,6 +9,11 @@ from heedful.graph.structure import fragments, return_chances
 from tests.graph.conftest import graphs_in
 
 
+def test_of_equally_distant_pairs_the_first_are_listed():
+    (found,) = heedful.bottlenecks(nx.cycle_graph(60), top=5)
+    assert [(one.source, one.target) for one in found.pairs] == [(n, n + 30) for n in range(5)]
+
+
 @pytest.mark.parametrize("seed", range(5))
 def test_resistance_and_crossing_equal_networkxs(seed):
     graph = nx.connected_watts_strogatz_graph(14, 4, 0.5, seed=seed)

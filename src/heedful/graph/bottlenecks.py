@@ -10,6 +10,7 @@ from scipy.sparse import csgraph
 from heedful.files.errors import HeedfulError
 from heedful.graph.graphs import Graph
 from heedful.graph.structure import adjacency
+from heedful.nn.search import top_k
 
 MAX_NODES = 5000  # of one connected part, whose Laplacian is inverted
 _CURRENTS_AT_ONCE = 4_000_000
@@ -52,7 +53,7 @@ def _measure_part(links: np.ndarray, nodes: np.ndarray, total: int, pairs: int) 
         some = slice(start, start + step)
         crossing.append(np.sort(inverse[sources[some]] - inverse[targets[some]]) @ signs)
     upper = np.triu(resistance, 1).round(9).ravel()
-    best = np.argpartition(-upper, min(pairs, len(upper) - 1))[:pairs]
+    best = top_k(upper[None], pairs)[1][0]
     ends = [divmod(int(at), size) for at in np.sort(best) if upper[at] > 0]
     distances = csgraph.shortest_path(links, unweighted=True, indices=[one for one, _ in ends])
     far = [
