@@ -55,6 +55,10 @@ def test_a_wide_beam_equals_exhaustive_search(length_penalty):
         assert [one.score for one in found] == pytest.approx(scores, abs=1e-4)
 
 
+def test_an_empty_batch_has_no_results():
+    assert search([], beams=2) == []
+
+
 def test_greedy_takes_the_likeliest_token_at_each_step():
     for example, found in enumerate(search(range(20), greedy_search)):
         tokens = []

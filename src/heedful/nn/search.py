@@ -56,6 +56,8 @@ def beam_search(
 
     An example leaves the batch once no open beam can enter its results.
     """
+    if not len(start):
+        return []
     model: Stepper[np.ndarray]
     if isinstance(start, np.ndarray):
         model, tokens = stepper, start[:, None]  # [batch, beams, steps]; one beam at first
