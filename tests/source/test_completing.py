@@ -109,7 +109,9 @@ def test_every_candidate_parses_in_place(tmp_path, completer, name):
 )
 def test_python_itself_accepts_the_candidates(fill, line):
     text = f"def f(self, a, b):\n    {line}\n"
-    for code in codes(fill("a.py", text, top=10)[0]):
+    candidates = codes(fill("a.py", text, top=10)[0])
+    assert candidates
+    for code in candidates:
         compile(text.replace("__HOLE__", code), "a.py", "exec")
 
 

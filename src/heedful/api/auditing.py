@@ -46,17 +46,14 @@ def audit(
         raise HeedfulError("an int8 model cannot be audited; load it in float32")
     if kind.reads is Reads.TEXT and (at is not None or not isinstance(data, str | os.PathLike)):
         raise HeedfulError("a text model is audited on one string or file, with no --at")
-    prepare, focus = (
-        imported(f"probe.subjects:{kind.subject}"),
-        Focus(kind, _number(at), max_tokens, encoding),
-    )
+    prepare = imported(f"probe.subjects:{kind.subject}")
+    focus = Focus(kind, _number(at), max_tokens, encoding)
     if kind.reads in (Reads.TEXT, Reads.GRAPHS):
         subject = prepare(loaded, data, focus)
-    elif (
-        len(inputs := list(Sources(data, (), stdin_filename, encoding).inputs(programs=True))) != 1
-    ):
-        raise HeedfulError("an audit reads one file")
     else:
+        inputs = list(Sources(data, (), stdin_filename, encoding).inputs(programs=True))
+        if len(inputs) != 1:
+            raise HeedfulError("an audit reads one file")
         try:
             subject = prepare(loaded, inputs[0], focus)
         except (OSError, HeedfulError) as error:

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import json
+import os
 import sys
-from pathlib import PurePath
 from typing import Any, NamedTuple
 
 from heedful.files.decoding import MEGABYTE, decode, encoding_of, read_bytes, read_stream
@@ -47,7 +47,7 @@ def check_cells(rows: int, columns: int, path: str | None = None) -> None:
 
 
 def ending_of(path: str) -> str:
-    return PurePath(path.lower().removesuffix(".gz")).suffix
+    return os.path.splitext(path.lower().removesuffix(".gz"))[1]  # noqa: PTH122 (far faster)
 
 
 def lines_of(text: str) -> list[str]:

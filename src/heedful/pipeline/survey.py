@@ -7,10 +7,10 @@ import re
 from contextlib import suppress
 
 from heedful.binary.formats.headers import is_program, other_format
+from heedful.files.datasets import ending_of
 from heedful.files.decoding import read_start
 from heedful.files.errors import HeedfulError
 from heedful.source.reading.containers import START_BYTES, interpreter_of, is_source
-from heedful.source.reading.languages import ending_of
 
 SOURCE, SCRIPT, PROGRAM = "source", "script", "executable"
 

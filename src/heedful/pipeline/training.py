@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from heedful.binary.program import Program
 from heedful.files.atomic import finish_writing
+from heedful.files.datasets import ending_of
 from heedful.files.decoding import read_start
 from heedful.files.errors import HeedfulError
 from heedful.files.inputs import Input
@@ -21,7 +22,7 @@ from heedful.report.text import text as rendered
 from heedful.runtime.choices import Choices, ModelType, Reads
 from heedful.runtime.folder import CARD, CHECKPOINT, CONFIG, LOG, VOCABULARY, WEIGHTS, read_config
 from heedful.source.preparing.rows import CorpusFunction
-from heedful.source.reading.languages import DIALECTS, dialect_of, ending_of
+from heedful.source.reading.languages import DIALECTS, dialect_of
 from heedful.training.shards import is_prepared
 
 if TYPE_CHECKING:

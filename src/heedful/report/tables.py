@@ -25,39 +25,18 @@ from heedful.report.safe import cell
 
 # By the type of record.
 _COLUMNS = {
-    "function": (
-        *("path", "line", "column", "address", "size", "language", "scope", "name"),
-        *("suggestion", "confidence", "confident", "reason", "alternatives", "evidence"),
-    ),
-    "metrics": ("language",),
-    "match": ("path", "line", "language", "scope", "name", "score", "words"),
-    "duplicate": ("group", "path", "line", "end_line", "language", "scope", "name", "score"),
-    "description": ("path", "line", "language", "scope", "name", "text", "comment"),
-    "text": ("line", "source", "text", "cut"),
-    "label": ("line", "source", "label", "confidence", "others", "cut"),
-    "bottleneck": (
-        "index",
-        "rank",
-        "source",
-        "target",
-        "score",
-        "crossing",
-        "resistance",
-        "curvature",
-    ),
-    "head": ("kind", "layer", "head", "space", "position", "token", "verdict", "low", "high"),
-    "explanation": ("index", "node", "importance"),
-    "completion": (
-        "path",
-        "line",
-        "column",
-        "language",
-        "code",
-        "bits",
-        "rank",
-        "candidate",
-        "confidence",
-    ),
+    "function": "path line column address size language scope name "
+    "suggestion confidence confident reason alternatives evidence",
+    "metrics": "language",
+    "match": "path line language scope name score words",
+    "duplicate": "group path line end_line language scope name score",
+    "description": "path line language scope name text comment",
+    "text": "line source text cut",
+    "label": "line source label confidence others cut",
+    "bottleneck": "index rank source target score crossing resistance curvature",
+    "head": "kind layer head space position token verdict low high",
+    "explanation": "index node importance",
+    "completion": "path line column language code bits rank candidate confidence",
 }
 
 
@@ -87,23 +66,23 @@ def _table(records: Iterable[Record], kind: str) -> Iterator[Iterable[object]]:
     if kind == "metrics":
         yield from _ragged(records)
         return
-    columns: tuple[str, ...] = ()
+    columns: list[str] = []
     for number, record in enumerate((one for one in records if not isinstance(one, Error)), 1):
         for row in _rows(record, number):
             if not columns:
-                columns = _COLUMNS[row["type"]]
+                columns = _COLUMNS[row["type"]].split()
                 yield columns
             values = map(row.get, columns)
             yield (" ".join(one) if isinstance(one, list) else one for one in values)
     if not columns:
-        yield _COLUMNS[kind]
+        yield _COLUMNS[kind].split()
 
 
 def _ragged(records: Iterable[Record]) -> Iterator[Iterable[object]]:
     """Metrics, whose columns are known only at the end."""
     rows = [dict(list(one.to_json().items())[2:]) for one in records if isinstance(one, Metrics)]
     columns = list(dict.fromkeys(name for row in rows for name in row))
-    yield columns or _COLUMNS["metrics"]
+    yield columns or _COLUMNS["metrics"].split()
     yield from (map(row.get, columns) for row in rows)
 
 
@@ -118,7 +97,8 @@ def _rows(record: Record, number: int) -> list[dict[str, Any]]:
             for at, token in enumerate(record.tokens)
         ]
     if isinstance(record, Bottleneck):
-        return [record.to_json() | vars(one) | {"rank": n} for n, one in enumerate(record.edges, 1)]
+        own = {"type": "bottleneck", "index": record.index}
+        return [own | vars(one) | {"rank": n} for n, one in enumerate(record.edges, 1)]
     if isinstance(record, Explanation):
         shares = zip(record.nodes, record.importance, strict=True)
         own = {"type": "explanation", "index": record.index}

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import re
 
+from heedful.files.datasets import ending_of
 from heedful.files.decoding import MEGABYTE, decode
 from heedful.files.errors import HeedfulError
 from heedful.source.reading.languages import (
@@ -12,7 +13,6 @@ from heedful.source.reading.languages import (
     LANGUAGES,
     Language,
     SourceText,
-    ending_of,
     language_named,
     language_of,
 )

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import importlib
-import os
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -12,6 +11,8 @@ from pathlib import PurePath
 from typing import Literal, NamedTuple
 
 import tree_sitter
+
+from heedful.files.datasets import ending_of
 
 Case = Literal["snake", "camel", "pascal"]
 
@@ -224,10 +225,6 @@ def language_of(path: str) -> Language | None:
 
 def dialect_of(path: str) -> str | None:
     return ending if (ending := ending_of(path)) in DIALECTS else None
-
-
-def ending_of(path: str) -> str:
-    return os.path.splitext(path.lower().removesuffix(".gz"))[1]  # noqa: PTH122 (far faster)
 
 
 @cache
