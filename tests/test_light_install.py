@@ -19,7 +19,7 @@ USES = {
     "namer": ("name", JAVA),
     "binary-namer": ("name", PROGRAM),
     "describer": ("describe", JAVA),
-    "completer": ("complete", f"{JAVA}:37:39"),
+    "completer": ("complete", JAVA, "--at", "37:39"),
 }
 
 pytestmark = pytest.mark.skipif(not INSTALL.exists(), reason="`make wheel` has not been run")
@@ -95,7 +95,7 @@ def test_a_folder_that_train_writes_answers(tmp_path, monkeypatch):
         ("train", "name", SAMPLES, "--out", "model"),
         ("name", JAVA, "--model", FIRST / "code2seq"),
         ("name", JAVA, "--device", "cuda"),
-        ("complete", f"{JAVA}:37:39", "--model", FIRST / "slm"),
+        ("complete", JAVA, "--at", "37:39", "--model", FIRST / "slm"),
         ("audit", JAVA, "--model", "source-namer"),
         ("generate", "a", "--model", FIRST / "generator"),
         ("graph", "predict", JAVA, "--model", FIRST / "graph"),
