@@ -14,6 +14,7 @@ from heedful.files.atomic import is_stream, replacing
 from heedful.files.decoding import READ_WATCHERS, read_start
 from heedful.files.discovery import discover
 from heedful.files.errors import HeedfulError, cause_of
+from heedful.pipeline.survey import OTHER_CODE
 from heedful.runtime.folder import CARD, LOG
 from heedful.source.reading.containers import is_source
 
@@ -31,6 +32,7 @@ _STORED = (
     *("*config.json", "vocab*.json", "vocab.txt", "merges.txt", "tokenizer.json", "*_tokens*.json"),
     *("*.index.json", "chat_template.*", "heedful-corpus.json", CARD, LOG),
 )
+_CODE = OTHER_CODE - {".el", ".ml", ".pl", ".sv"}  # these also end translations, as .de does
 _IS_USED = "is a file that this run uses"
 
 
@@ -109,7 +111,8 @@ def _kind_to_keep(file: Path) -> str | None:
     start = read_start(file, 8000)
     if b"\0" in start and not start.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
         return "is a program or other binary file"
-    return "is code" if start.startswith(b"#!") or is_source(str(file)) else None
+    is_code = start.startswith(b"#!") or is_source(str(file)) or file.suffix.lower() in _CODE
+    return "is code" if is_code else None
 
 
 def _code_in(path: PathLike) -> Iterator[str]:

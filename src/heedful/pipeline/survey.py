@@ -14,7 +14,7 @@ from heedful.source.reading.containers import START_BYTES, interpreter_of, is_so
 
 SOURCE, SCRIPT, PROGRAM = "source", "script", "executable"
 
-_OTHER_CODE = frozenset(
+OTHER_CODE = frozenset(
     """.ada .adb .asm .astro .bash .bat .cl .clj .cljs .cob .coffee .cr .dart .el .elm .erl .ex
     .exs .f .f03 .f90 .f95 .fish .fs .glsl .groovy .hlsl .hs .hx .jl .jsp .kt .kts .lisp .lua .m
     .metal .ml .mm .nim .pas .php .pl .pm .ps1 .pxi .pyx .r .razor .rb .rkt .rmd .s .scala .scm
@@ -40,12 +40,12 @@ def kind_of(path: str, is_thorough: bool = False) -> str | None:
     if is_source(path):
         return None if ending in (".ts", ".mts") and _NOT_TYPESCRIPT.match(_start(path)) else SOURCE
     if not (is_thorough or ending in _MAY_RUN or ".so." in path or os.access(path, os.X_OK)):
-        return ending if ending in _OTHER_CODE else None
+        return ending if ending in OTHER_CODE else None
     if is_program(start := _start(path)):
         return PROGRAM
     if is_source(path, start):
         return SCRIPT
-    if ending in _OTHER_CODE or (ending in _MAY_RUN and other_format(start)):
+    if ending in OTHER_CODE or (ending in _MAY_RUN and other_format(start)):
         return ending or "non-ELF executable"
     return (interpreter := interpreter_of(start)) and f"{interpreter} script"
 
