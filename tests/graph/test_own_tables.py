@@ -93,6 +93,15 @@ def test_a_column_of_mostly_bounds_is_still_a_measurement(tmp_path):
         goal.truth(graphs[0])
 
 
+def test_a_column_of_mostly_one_word_among_fractions_is_a_measurement(tmp_path):
+    goal, graphs = goal_of(["inactive"] * 40 + [0.5, 1.5, 2.5, 3.5, 4.5] * 2, tmp_path)
+    assert not goal.targets[0].classes and goal.targets[0].centre == pytest.approx(2.5)
+    with pytest.raises(heedful.HeedfulError, match="'inactive'"):
+        goal.truth(graphs[0])
+    goal, _ = goal_of(["other", "other", 1.1, 1.2] * 10, tmp_path)  # a few codes are still classes
+    assert list(goal.targets[0].classes) == [1.1, 1.2, "other"]
+
+
 def test_another_column_settles_what_a_point_means(tmp_path):
     for other, value in (("0,5", 1234), ("0.5", 1.234)):
         (graph,) = graphs_in(saved(tmp_path, "a.csv", f"smiles;y;z\nC;1.234;{other}\n"))

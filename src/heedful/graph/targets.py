@@ -136,7 +136,11 @@ def learn_goal(
 
 
 def _is_measured(values: Sequence[float | str]) -> bool:
-    """Bounds such as >10000 are a measurement's, however many there are."""
+    """Bounds such as >10000 are a measurement's, however many. So is "inactive" among fractions."""
+    words = {value for value in values if isinstance(value, str)}
+    fractions = {value for value in values if isinstance(value, float) and not value.is_integer()}
+    if words and len(fractions) > len(words) + 2:
+        return True
     unclear = sum(isinstance(v, str) and (is_bound(v) or is_number(v)) for v in values)
     numbers = sum(isinstance(value, float) for value in values)
     return bool(numbers and unclear) and 2 * (numbers + unclear) > len(values)
