@@ -32,6 +32,12 @@ def test_ascii_is_not_taken_for_an_escaped_encoding(text):
     assert decode(text.encode()) == text
 
 
+@pytest.mark.parametrize("word", ["Größe", "it\u2019s", "±0.1", "€5"])
+def test_a_few_western_signs_are_not_taken_for_a_rare_code_page(word):
+    text = f"// by {word}\nint add(int a, int b) {{\n  return a + b;\n}}\n"
+    assert decode(text.encode("cp1252")) == text
+
+
 def test_a_wrong_guess_leaves_the_code_readable():
     assert names("a.c", "/* 機能 */\nint size(void) {}".encode("shift_jis")) == ["size"]
 

@@ -19,6 +19,9 @@ MEGABYTE = 1 << 20
 # Each is told of every file that this process reads whole, so that no output replaces one.
 READ_WATCHERS: list[Callable[[str | Path], None]] = []
 
+# ASCII with "+" or "~{" in it passes for the first two, and cp1252 with few accents for the rest.
+_NEVER_GUESSED = """utf-7 hz cp437 cp775 cp857 cp860 cp861 cp863 cp865 hp-roman8 iso8859-3 iso8859-4
+    iso8859-10 iso8859-14 mac-iceland mac-latin2 mac-turkish"""
 _LINE_END = re.compile(r"\r(?<!\r\r)\r*+\n")  # only from a run's start, so in linear time
 
 
@@ -75,7 +78,7 @@ def encoding_of(content: bytes) -> str:
         content,
         max_bytes=len(content) or 1,  # a file's only accent may be in its last line
         encoding_era=~chardet.EncodingEra.MAINFRAME,  # EBCDIC would turn even ASCII into noise
-        exclude_encodings=("utf-7", "hz"),  # ASCII with "+" or "~{" in it passes for these
+        exclude_encodings=_NEVER_GUESSED.split(),
         prefer_superset=True,
         compat_names=False,
     )
