@@ -27,7 +27,7 @@ from heedful.source.describing.reader import DescriberInput, read_functions
 from heedful.source.describing.scores import sentence_bleu
 from heedful.source.describing.task import DescribingTask, Documented
 from heedful.source.finding.index import Index
-from heedful.source.finding.ranking import query_scores
+from heedful.source.finding.ranking import ranked
 from heedful.training.loop import Run
 from recipes.source_describer.training import schedule
 
@@ -115,7 +115,7 @@ def main() -> None:
         lexicon = model.lexicon()
         index = Index.of(functions, model.embed([s.features for s in functions]), lexicon.width)
         captions = {question: one.words for question, one in zip(references, said, strict=True)}
-        return bleu(captions), retrieval(lambda query: query_scores(index, lexicon, query))
+        return bleu(captions), retrieval(lambda query: ranked(index, lexicon, query).scores)
 
     print_row("System", "BLEU", "MRR")
     print_row("One constant caption", bleu(dict.fromkeys(references, tokens(CONSTANT))), "")

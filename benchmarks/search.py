@@ -15,7 +15,7 @@ from benchmarks.peers import MiniLM, bm25, reciprocal_rank
 from benchmarks.projects import print_row, projects
 from benchmarks.undocumented import Undocumented, undocumented
 from heedful.source.finding.lexicon import cosines
-from heedful.source.finding.ranking import query_scores
+from heedful.source.finding.ranking import ranked
 
 SYSTEMS = ("bm25s", "with stems and owners", "MiniLM", "Our vectors alone", "heedful")
 WHOLE = ("In the whole project: bm25s", "heedful")
@@ -35,10 +35,10 @@ def measure(project: Undocumented, minilm: MiniLM, pool: int) -> tuple[int, int,
         map(bm25(owned, stemmed=True), queries),
         minilm.vectors(queries) @ minilm.vectors(owned).T,
         (cosines(index.vectors, lexicon.vector(query.split())) for query in queries),
-        (query_scores(index, lexicon, query) for query in queries),
+        (ranked(index, lexicon, query).scores for query in queries),
     )
     ranks = [mean(map(reciprocal_rank, scores, range(len(asked)))) for scores in systems]
-    for scores in (map(bm25(texts), queries), (query_scores(whole, lexicon, q) for q in queries)):
+    for scores in (map(bm25(texts), queries), (ranked(whole, lexicon, q).scores for q in queries)):
         ranks.append(mean(map(reciprocal_rank, scores, asked)))
     return len(functions), len(asked), ranks
 

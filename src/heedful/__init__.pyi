@@ -57,6 +57,7 @@ from heedful.records import Gaze as Gaze
 from heedful.records import Head as Head
 from heedful.records import Label as Label
 from heedful.records import Match as Match
+from heedful.records import MatchedLine as MatchedLine
 from heedful.records import Metrics as Metrics
 from heedful.records import Node as Node
 from heedful.records import Pair as Pair

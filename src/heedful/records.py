@@ -72,8 +72,15 @@ class Function:
 
 
 @dataclass(frozen=True, kw_only=True)
+class MatchedLine:
+    line: int
+    text: str  # without its indent; of a long line, a part
+    marks: tuple[tuple[int, int], ...] = field(repr=False)  # where the query's words start and end
+
+
+@dataclass(frozen=True, kw_only=True)
 class Match:
-    """A function that was found; from `analogy`, only a name and its score."""
+    """A function or a constant that was found; from `analogy`, only a name and its score."""
 
     path: str | None = None
     line: int | None = None
@@ -82,6 +89,7 @@ class Match:
     name: str
     score: float  # at most 1; it ranks the matches of one query
     words: tuple[str, ...] | None = None  # those of the query that the function has
+    lines: tuple[MatchedLine, ...] | None = None  # a few that have those words
 
     def to_json(self) -> dict[str, Any]:
         return _line("match", _shown(self))

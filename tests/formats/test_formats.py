@@ -8,7 +8,7 @@ import pytest
 
 import heedful
 from heedful.api.models import load_lexicon
-from heedful.source.finding.ranking import query_scores
+from heedful.source.finding.ranking import ranked
 from heedful.source.finding.store import load_index
 from heedful.source.preparing.corpus import Prepared
 from heedful.training.loop import Run
@@ -73,9 +73,10 @@ def answers(model):
     return [found.label, found.confidence]
 
 
-def test_an_index_still_opens_whole():
-    index, entries = load_index(FIRST / "index.safetensors")
-    scores = query_scores(index, load_lexicon(FIRST / "describer"), "counting keys")
+@pytest.mark.parametrize("version", ["1", "2"])
+def test_an_index_still_opens_whole(version):
+    index, entries = load_index(FIRST.parent / version / "index.safetensors")
+    scores = ranked(index, load_lexicon(FIRST / "describer"), "counting keys").scores
     assert list(entries) == ["/code/store.go"] and index.label(scores.argmax())[2] == "countKeys"
 
 

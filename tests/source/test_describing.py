@@ -8,6 +8,7 @@ import torch
 import heedful
 from heedful.source.describing.reader import read_functions
 from heedful.source.describing.scores import content_words, sentence_bleu
+from heedful.source.describing.spellings import spellings_in
 from heedful.source.describing.summaries import doc_comment, sentence, summary_of
 from heedful.source.describing.task import word_ids
 from tests.conftest import SAMPLE_FILES, SAMPLES, json_lines, run
@@ -163,3 +164,22 @@ def test_bleu_gives_codenn_its_published_score():
         for key, said in rows("eval-codenn-predictions.tsv")
     ]
     assert 100 * sum(scores) / len(scores) == pytest.approx(20.53, abs=0.05)
+
+
+@pytest.mark.parametrize(
+    ("code", "said", "expected"),
+    [
+        ("is_ipv4_host IPv4Address", "is a pv address", "Is an IPv4 address."),
+        ("is_ipv4_host IPv4Address", "is a ipv i pv address", "Is an ipv4 address."),
+        ("fetch OAuth2Token", "get a auth token", "Get an OAuth2 token."),
+        ("to_utf8 utf16 utf16", "utf text", "utf8 text."),
+        ("read 'UTF-8'", "read an utf file", "Read a UTF-8 file."),
+        ("parseURLs HTTPClient", "parse urls of a http client", "Parse URLs of an HTTP client."),
+        ("load_i18n a11y b64encode", "i load a i n encode", "I load an i18n encode."),
+        ("check iOS vec3d", "check i os vec", "Check iOS vec3d."),
+        ("sha256sum MAX_SIZE IList TKey", "the sha max list key", "The sha256 max list key."),
+        ("copy name name name2 to2", "copy name to it", "Copy name to it."),
+    ],
+)
+def test_copied_words_keep_their_spelling(code, said, expected):
+    assert sentence(tuple(said.split()), spellings_in(code.split())) == expected

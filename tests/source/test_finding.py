@@ -3,6 +3,7 @@ import random
 import re
 import subprocess
 import sys
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -82,6 +83,106 @@ def test_the_command_keeps_the_contract(code):
     for form in ("text", "csv", "html"):
         assert "again" in run("search", "sleep", code, "--format", form).stdout
     assert run("search", "zzzqqq", code).stderr == "nothing matches\n"
+
+
+def test_a_match_shows_the_lines_that_have_its_words(code):
+    asked = ("search", "sleep after OSError", code, "--top", 1, "--format")
+    (found,) = json_lines(run(*asked, "jsonl").stdout)
+    assert found["lines"] == [
+        {"line": 5, "text": "except OSError:"},
+        {"line": 6, "text": "time.sleep(2**attempt)"},
+    ]
+    assert "  6  time.sleep(2**attempt)\n" in run(*asked, "text").stdout
+    assert re.search(r"time\.<mark[^>]*>sleep</mark>\(", run(*asked, "html").stdout)
+
+
+def test_a_long_line_is_cut_around_the_word_and_stays_text(project):
+    (project / "a.py").write_text(f"def f():\n    g({'x, ' * 99}'<b>\x1b[2J orchid'{', y' * 99})\n")
+    (line,) = heedful.search("orchid", project)[0].lines
+    assert len(line.text) < 130 and [line.text[a:b] for a, b in line.marks] == ["orchid"]
+    assert "<b>" not in run("search", "orchid", project, "--format", "html").stdout
+    assert "\x1b" not in run("search", "orchid", project).stdout
+
+
+def test_a_quoted_message_is_found_where_it_is_raised(project, describer):
+    (project / "proxy.py").write_text(
+        "class Proxy:\n"
+        "    def __init__(self, url):\n"
+        "        raise ValueError(f'Unknown scheme for proxy URL {url!r}')\n"
+        "    def is_unknown_proxy_url_scheme(self):\n"
+        "        return self.url.scheme is None\n"
+    )
+    best = heedful.search("Unknown scheme for proxy URL 'ftp'", project, model=describer)[0]
+    assert best.name == "__init__" and 3 in [line.line for line in best.lines]
+
+
+@pytest.mark.parametrize(
+    "place", ["tests/a.py", "test_a.py", "src/a.spec.ts", "src/ThingTest.java", "a.rs", "b.cs"]
+)
+def test_tests_rank_below_their_code_unless_asked_for(place, tmp_path, describer):
+    test = {
+        ".py": "def check_erase_file(): erase(file)",
+        ".ts": "function checkEraseFile() { erase(file) }",
+        ".java": "class A { void checkEraseFile() { erase(file); } }",
+        ".rs": "mod tests { fn check_erase_file() { erase(file); } }",
+        ".cs": "class A { [Fact] void CheckEraseFile() { Erase(file); } }",
+    }[Path(place).suffix]
+    root = tmp_path / "tests" / "project"  # the folders above it say nothing
+    (root / place).parent.mkdir(parents=True)
+    (root / place).write_text(test)
+    (root / "jobs.py").write_text("def erase(file):\n    os.unlink(file)\n")
+    assert heedful.search("check erase file", root, model=describer)[0].name == "erase"
+    assert heedful.search("check erase file test", root, model=describer)[0].name != "erase"
+
+
+def test_a_query_about_something_else_is_told_so(code, caplog, describer):
+    assert heedful.search("kubernetes pod autoscaler", code, model=describer) == []
+    assert "no function has `kubernetes`, `pod`, `autoscaler`" in caplog.text
+    assert run("search", "kubernetes pod autoscaler", code, "--closest").stdout
+
+
+def test_constants_are_searched_but_have_no_vector_and_are_like_no_function(code, describer):
+    (code / "limits.py").write_text("MAX_TRIES = range(3)\n")
+    assert heedful.search("max tries", code, model=describer)[0].name == "MAX_TRIES"
+    assert "MAX_TRIES" not in str(heedful.code_vectors(code, model=describer).labels)
+    assert "MAX_TRIES" not in str(heedful.similar(code / "jobs.py", 1, code, top=99))
+
+
+@pytest.mark.parametrize("is_killed", [False, True])
+def test_a_search_that_stops_keeps_what_it_read(is_killed, code, cache, parsed, monkeypatch):
+    read, kept = indexing.Indexer._read, {}
+
+    def stopping(self, items):
+        yield from islice(read(self, items), 2)
+        kept.update({file: file.read_bytes() for file in cache.glob("index-*")})
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(indexing.Indexer, "_read", stopping)
+        patch.setattr(indexing, "FIRST_SAVE_SECONDS", 0 if is_killed else 999)
+        heedful.search("sleep", code)
+    assert bool(kept) == is_killed
+    for file, content in kept.items():  # as a run that is killed leaves it
+        file.write_bytes(content)
+    everything = parsed.copy()
+    parsed.clear()
+    assert heedful.search("sleep", code)[0].name == "again"
+    assert parsed == everything[2:] or (is_killed and parsed == everything[1:])
+
+
+def test_only_indexes_that_were_long_unused_are_swept(code, cache, describer):
+    def index_of(path):
+        before = set(cache.glob("*"))
+        heedful.search("sleep", path, model=describer)
+        return set(cache.glob("*")) - before
+
+    (used,), (unused,) = index_of(code), index_of(code / "jobs.py")
+    (other := cache / "model.safetensors").touch()
+    for file in (used, unused, other):
+        os.utime(file, (0, 0))
+    index_of(code)
+    index_of(code / "list.c")
+    assert [file.exists() for file in (used, unused, other)] == [True, False, True]
 
 
 def test_only_changed_files_are_read_again(code, parsed, describer):

@@ -23,18 +23,22 @@ def search(
     paths: Paths,
     *,
     top: int = 10,
+    closest: bool = False,
     model: ModelLike | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
     device: str = "auto",
     **source_options: Unpack[SourceOptions],
 ) -> list[Match | Error]:
-    """An `Error` for each unreadable file, then what `query` describes, best first."""
+    """An `Error` for each unreadable file, then what `query` describes, best first.
+
+    If nothing fits, there is a warning and no match, unless the `closest` are wanted.
+    """
     check_top(top, MAX_MATCHES)
     check_query(query)
     indexer = indexer_of(model, jobs, device, scheduler)
     found = index_of(Sources(paths, **source_options), indexer)
-    return described_by(found, query, indexer.lexicon, top)
+    return described_by(found, query, indexer.lexicon, top, closest)
 
 
 def similar(

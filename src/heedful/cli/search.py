@@ -15,13 +15,14 @@ from heedful.cli.output import Destination, finish
 @click.argument("query")
 @options.paths
 @options.matches
+@click.option("--closest", is_flag=True, help="Show the nearest even if nothing fits.")
 @options.model("source-describer")
 @options.source
 @options.reading
 @options.scheduler
 @options.output()
 def search(query: str, paths: tuple[str, ...], to: Destination, **settings: Any) -> None:
-    """Find the functions that some words describe.
+    """Find the functions and constants that some words describe.
 
     The first search of these paths indexes them. Later ones read only the files that changed.
     """

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import Any
 
 import click
@@ -22,6 +22,7 @@ from heedful.records import (
     Head,
     Label,
     Match,
+    MatchedLine,
     Metrics,
     Prediction,
     Record,
@@ -82,7 +83,7 @@ def text(
         elif isinstance(record, Head):
             heads.append(record)
         elif isinstance(record, Match):
-            yield _match(record, paint)
+            yield from _match(record, paint)
         elif isinstance(record, Duplicate):
             yield from _duplicate(record, paint)
         elif isinstance(record, Text):
@@ -126,11 +127,23 @@ def _function(record: Function, paint: Paint) -> Iterator[str]:
         yield indent + paint(f"from {_reasons(shown)}", dim=True) + "\n"
 
 
-def _match(record: Match, paint: Paint) -> str:
+def _match(record: Match, paint: Paint) -> Iterator[str]:
     place = f"{record.path}:{record.line}  " if record.path else ""
     name = paint(full_name(record), fg="cyan", bold=True)
     words = paint(f"  ({', '.join(record.words)})", dim=True) if record.words else ""
-    return f"{record.score:.2f}  {paint(place)}{name}{words}\n"
+    yield f"{record.score:.2f}  {paint(place)}{name}{words}\n"
+    for line in record.lines or ():
+        parts = (
+            paint(part, fg="yellow" if is_marked else None) for part, is_marked in marked(line)
+        )
+        yield paint(f"{line.line:>10}  ", dim=True) + "".join(parts) + "\n"
+
+
+def marked(line: MatchedLine) -> list[tuple[str, bool]]:
+    """Its text in pieces, each with whether it is a word of the query."""
+    edges = [0, *(edge for mark in line.marks for edge in mark), len(line.text)]
+    text = line.text.replace("\t", " ")
+    return [(text[start:end], bool(n % 2)) for n, (start, end) in enumerate(pairwise(edges))]
 
 
 def _duplicate(record: Duplicate, paint: Paint) -> Iterator[str]:

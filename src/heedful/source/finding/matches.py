@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import logging
 import os
-from collections.abc import Mapping
+from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 
@@ -13,9 +15,12 @@ from heedful.source.finding.index import Index
 from heedful.source.finding.indexer import Indexed
 from heedful.source.finding.kinds import Kind
 from heedful.source.finding.lexicon import Lexicon
-from heedful.source.finding.ranking import best_rows, likeness, query_scores, query_terms
+from heedful.source.finding.lines import lines_in, matching_lines
+from heedful.source.finding.ranking import best_rows, likeness, query_terms, ranked
 
 MAX_QUERY = 2000
+
+_log = logging.getLogger("heedful")
 
 
 def check_query(query: str) -> None:
@@ -25,8 +30,28 @@ def check_query(query: str) -> None:
         raise HeedfulError("the query is empty: give it some words, such as 'retry with backoff'")
 
 
-def described_by(found: Indexed, query: str, lexicon: Lexicon, top: int) -> list[Match | Error]:
-    return _matches(found, query_scores(found.index, lexicon, query), top, query_terms(query))
+def described_by(
+    found: Indexed, query: str, lexicon: Lexicon, top: int, closest: bool
+) -> list[Match | Error]:
+    """If nothing fits there are no matches, unless the `closest` are wanted."""
+    index, terms = found.index, query_terms(query)
+    scores, weights, fits = ranked(index, lexicon, query)
+    rows = _best(found, scores, top)
+    if rows and not fits:
+        missing = ", ".join(f"`{word}`" for one, word in terms.items() if one not in weights)
+        reason = f"no function has {missing}" if missing else "no function has enough of its words"
+        advice = "" if closest else "; --closest shows what comes nearest"
+        _log.warning("warning: the query seems not to be about this code: %s%s", reason, advice)
+        rows = rows if closest else []
+    records: list[Match | Error] = list(found.errors)
+    read = lru_cache(maxsize=16)(lines_in)
+    for row, item in zip(rows, found.inputs_of(rows), strict=True):
+        held = index.rows(row, row + 1).terms
+        own = {one: weights[one] for one in weights.keys() & held.tolist()}
+        words = tuple(word for one, word in terms.items() if one in own)
+        lines = matching_lines(read(item), index.lines[row].tolist(), own) if own else ()
+        records.append(replace(_match(index, row, item.path, scores), words=words, lines=lines))
+    return records
 
 
 def similar_to(
@@ -48,7 +73,9 @@ def similar_to(
         is_apart = (lasts <= first) | (firsts >= last)
         is_apart[row] = False
         scores[start:end] *= is_apart
-    return _matches(found, scores, top, {})
+    rows = _best(found, scores, top)
+    places = zip(rows, found.paths_of(rows), strict=True)
+    return [*found.errors, *(_match(found.index, row, path, scores) for row, path in places)]
 
 
 def _function_at(own: Index, line: int, file: str | os.PathLike[str]) -> int:
@@ -65,25 +92,13 @@ def _function_at(own: Index, line: int, file: str | os.PathLike[str]) -> int:
     raise HeedfulError(f"line {line} is outside any function; {nearest}", file)
 
 
-def _matches(
-    found: Indexed, scores: np.ndarray, top: int, terms: Mapping[int, str]
-) -> list[Match | Error]:
+def _best(found: Indexed, scores: np.ndarray, top: int) -> list[int]:
     if not found.index.size and not found.errors:
         raise HeedfulError("there are no functions to search in these paths")
-    records: list[Match | Error] = list(found.errors)
-    rows = best_rows(scores, top)
-    for row, path in zip(rows, found.paths_of(rows), strict=True):
-        language, scope, name = found.index.label(row)
-        held = set(found.index.rows(row, row + 1).terms.tolist())
-        records.append(
-            Match(
-                path=path,
-                line=int(found.index.lines[row, 0]),
-                language=language,
-                scope=scope,
-                name=name,
-                score=round(float(scores[row]), 3),
-                words=tuple(word for one, word in terms.items() if one in held) if terms else None,
-            )
-        )
-    return records
+    return best_rows(scores, top)
+
+
+def _match(index: Index, row: int, path: str, scores: np.ndarray) -> Match:
+    language, scope, name = index.label(row)
+    line, score = int(index.lines[row, 0]), round(float(scores[row]), 3)
+    return Match(path=path, line=line, language=language, scope=scope, name=name, score=score)

@@ -19,7 +19,7 @@ _IN_NAME, _IN_SUMMARY, _IN_DOC, _IN_STRING = 0.15, 0.5, 0.08, 0.02
 _LONGEST_WORD = 64
 # Chinese and Japanese have no spaces, so each character and each pair of them is a word.
 _SPACELESS = "\u3040-\u30ff\u4e00-\u9fff"
-_RUN = re.compile(rf"[^\W{_SPACELESS}]+|[{_SPACELESS}]")
+RUN = re.compile(rf"[^\W{_SPACELESS}]+|[{_SPACELESS}]")
 _PAIR = re.compile(f"(?=([{_SPACELESS}]{{2}}))")
 STOP_WORDS = frozenset(
     """a about an and any are as at be been being but by can could did do does for from had has
@@ -40,7 +40,7 @@ def term(word: str) -> int:
 
 
 def runs(text: str) -> list[str]:
-    return list(dict.fromkeys(_RUN.findall(text) + ([] if text.isascii() else _PAIR.findall(text))))
+    return list(dict.fromkeys(RUN.findall(text) + ([] if text.isascii() else _PAIR.findall(text))))
 
 
 def words_in(run: str) -> Words:
@@ -55,7 +55,7 @@ def _terms_in(run: str) -> tuple[int, ...]:
 
 def phrases(text: str) -> list[int]:
     """A term for each two content words in a row, so that a quoted message finds its string."""
-    words = [word for word in _RUN.findall(text.lower()) if word not in STOP_WORDS]
+    words = [word for word in RUN.findall(text.lower()) if word not in STOP_WORDS]
     return [crc32(" ".join(pair).encode(errors="replace")) for pair in pairwise(words)]
 
 
