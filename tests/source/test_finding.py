@@ -359,6 +359,12 @@ def test_file_names_stay_text_in_every_format(project):
         assert "\x1b" not in run(*command, project).stdout
 
 
+def test_a_binary_lock_file_with_a_shebang_is_not_searched(code):
+    (code / "bun.lockb").write_bytes(b"#!/usr/bin/env bun\n" + bytes(range(256)) * 9)
+    (code / "bun.lockb").chmod(0o755)
+    assert run("search", "sleep", code).exit_code == 0
+
+
 def test_standard_input_can_be_searched():
     result = run(
         "search",

@@ -44,7 +44,7 @@ def kind_of(path: str, is_thorough: bool = False) -> str | None:
     if is_program(start := _start(path)):
         return PROGRAM
     if is_source(path, start):
-        return SCRIPT
+        return None if b"\0" in start else SCRIPT  # bun.lockb has a shebang, but is binary
     if ending in OTHER_CODE or (ending in _MAY_RUN and other_format(start)):
         return ending or "non-ELF executable"
     return (interpreter := interpreter_of(start)) and f"{interpreter} script"

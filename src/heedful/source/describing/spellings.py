@@ -18,8 +18,8 @@ _UNIT = re.compile(
     (?: (?<![A-Za-z])(?:i|mac|tv|e)[A-Z]{2,3}(?![A-Za-z])       # iOS, eBPF
       | (?:NaN|[KMGT]iB|(?:Graph|My|Postgre)S?QL|SQLite)(?![a-z])
       | [A-Z]{2,}(?:s(?![a-z])|v(?=\d))                         # URLs, IPv4, TLSv1
-      | [A-Z]+(?![a-z])
       | [B-HJ-SU-Z]?[A-Z]?[a-z]+                                # OAuth, but IList, TKey, AString
+      | [A-Z]+(?![a-z])
     )
     (?: (?:(?<=(?i:utf|sha|iso|rfc|ucs|aes))[-_])?\d+           # utf8, UTF-8
         (?: (?:[a-z]|[lb]e|[A-Z](?![A-Z]))(?![a-z])\d* )?       # i18n, utf16le
