@@ -18,9 +18,8 @@ import numpy as np
 from benchmarks.projects import print_row, projects
 from heedful.api.finding import index_of, indexer_of
 from heedful.pipeline.sources import Sources
-from heedful.source.finding.indexer import Indexed
-from heedful.source.finding.kinds import Kind
-from heedful.source.finding.lexicon import Lexicon
+from heedful.source.finding.indexer import Indexed, Indexer
+from heedful.source.finding.kinds import Kind, holds_tests
 from heedful.source.finding.lines import lines_in
 from heedful.source.finding.ranking import ranked
 
@@ -30,11 +29,11 @@ _MESSAGE = re.compile(r"""(["'])([A-Za-z][^"'\\]*(?: [A-Za-z][^"'\\ ]*){3}[^"'\\
 _RAISES = re.compile(r"(?i)error|exception|throw|raise|fail|bail|panic")
 
 
-def messages(found: Indexed) -> list[tuple[str, str, int]]:
-    """Strings of four words or more that occur once outside tests, on a line about an error."""
+def messages(found: Indexed, project: Path) -> list[tuple[str, str, int]]:
+    """Quoted text of four words or more, once outside test files, on a line about an error."""
     places = []
-    for item, entry in zip(found.inputs, found.entries.values(), strict=True):
-        if not found.index.has(Kind.TEST)[entry.start : entry.end].any():
+    for item, real in zip(found.inputs, found.entries, strict=True):
+        if not holds_tests(real, [str(project.resolve())]):
             for number, line in enumerate(lines_in(item), 1):
                 if len(line) < 200 and _RAISES.search(line) and (text := _MESSAGE.search(line)):
                     places.append((text[2], item.path, number))
@@ -43,8 +42,9 @@ def messages(found: Indexed) -> list[tuple[str, str, int]]:
     return random.Random(0).sample(places, min(MESSAGES, len(places)))
 
 
-def measure(found: Indexed, lexicon: Lexicon, real: list[str], off_topic: list[str]) -> list[int]:
-    index, quoted, first = found.index, messages(found), 0
+def measure(project: Path, indexer: Indexer, real: list[str], off_topic: list[str]) -> list[int]:
+    found, lexicon = index_of(Sources(project), indexer), indexer.lexicon
+    index, quoted, first = found.index, messages(found, project), 0
     for text, path, line in quoted:
         scores, _, fits = ranked(index, lexicon, text)
         _, start, end = index.lines[row := int(scores.argmax())]
@@ -72,7 +72,7 @@ def main() -> None:
     print_row("Language", *COLUMNS)
     for project in projects(options.projects):
         real, off = ([r["query"] for r in asked if r["project"] == p] for p in (project.name, ""))
-        rows.append(measure(index_of(Sources(project), indexer), indexer.lexicon, real, off))
+        rows.append(measure(project, indexer, real, off))
         print_row(project.name, *rows[-1])
     print_row("All", *np.sum(rows, 0))
 

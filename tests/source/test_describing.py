@@ -171,6 +171,7 @@ def test_bleu_gives_codenn_its_published_score():
     [
         ("is_ipv4_host IPv4Address", "is a pv address", "Is an IPv4 address."),
         ("is_ipv4_host IPv4Address", "is a ipv i pv address", "Is an ipv4 address."),
+        ("expandIPv6 ipV6", "expand pv ip v", "Expand IPv6."),
         ("fetch OAuth2Token", "get a auth token", "Get an OAuth2 token."),
         ("to_utf8 utf16 utf16", "utf text", "utf8 text."),
         ("read 'UTF-8'", "read an utf file", "Read a UTF-8 file."),

@@ -18,6 +18,7 @@ _UNIT = re.compile(
     (?: (?<![A-Za-z])(?:i|mac|tv|e)[A-Z]{2,3}(?![A-Za-z])       # iOS, eBPF
       | (?:NaN|[KMGT]iB|(?:Graph|My|Postgre)S?QL|SQLite)(?![a-z])
       | [A-Z]{2,}(?:s(?![a-z])|v(?=\d))                         # URLs, IPv4, TLSv1
+      | [Ii]pV(?=\d)
       | [B-HJ-SU-Z]?[A-Z]?[a-z]+                                # OAuth, but IList, TKey, AString
       | [A-Z]+(?![a-z])
     )

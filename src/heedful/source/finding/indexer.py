@@ -25,7 +25,7 @@ from heedful.workers.executor import executor_for
 from heedful.workers.reading import in_chunks
 
 # A run that is killed saves nothing, so a long one saves as it goes, ever more rarely.
-FIRST_SAVE_SECONDS = 10
+FIRST_SAVE_SECONDS = 10.0
 
 
 @dataclass

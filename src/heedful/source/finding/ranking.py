@@ -43,7 +43,7 @@ def ranked(index: Index, lexicon: Lexicon, query: str) -> Ranking:
     A shared term counts by how much likelier a description of this function is to use it than one
     of any function. The learned vectors add what is said in other words.
     """
-    terms, weights = query_terms(query), {}
+    terms, weights = query_terms(query), dict[int, float]()
     meaning = cosines(index.vectors, lexicon.vector(split_words(query))).clip(0)
     scores, held = LEARNED_WEIGHT * meaning, np.zeros(index.size)
     of_words = of_known_words = 0.0
