@@ -40,7 +40,7 @@ def assert_the_same_without_torch(*arguments):
 def test_it_has_no_torch_and_keeps_to_its_size():
     assert "No module named 'torch'" in light("-c", "import torch", program="python").stderr
     files = (file for file in INSTALL.glob("lib/**/*") if file.is_file())
-    assert sum(file.stat().st_size for file in files) <= 250 * 2**20
+    assert sum(file.stat().st_size for file in files) <= 250e6
 
 
 @pytest.mark.parametrize(

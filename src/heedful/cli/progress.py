@@ -2,51 +2,56 @@
 
 from __future__ import annotations
 
+import sys
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 
+import click
+
 from heedful.cli.output import inform
 
-_SECONDS_A_LINE = 30
+_SECONDS_A_LINE, _BAR_WIDTH = 30, 30
+_ERASE = "\x1b[K"  # to the end of the line
 
 
 @contextmanager
-def counter(quiet: bool) -> Iterator[Callable[[str], None]]:
-    """For work of unknown size."""
-    from rich.console import Console
-
-    console, last = Console(stderr=True), time.monotonic()
-    if console.is_terminal and not quiet:
-        with console.status("reading") as status:
-            yield status.update
-        return
+def counter(quiet: bool, seconds: float = _SECONDS_A_LINE) -> Iterator[Callable[[str], None]]:
+    """Off a terminal, it shows a text only `seconds` after the last."""
+    is_live, last = not quiet and _is_terminal(), time.monotonic()
 
     def show(text: str) -> None:
         nonlocal last
-        if time.monotonic() - last > _SECONDS_A_LINE:
+        if is_live:
+            click.echo(f"\r{text}{_ERASE}", err=True, nl=False)
+        elif time.monotonic() - last >= seconds:
             last = time.monotonic()
             inform(text, quiet)
 
-    yield show
+    try:
+        yield show
+    finally:
+        if is_live:
+            show("")
 
 
 @contextmanager
 def progress_bar(quiet: bool) -> Iterator[Callable[[float, Mapping[str, float]], None]]:
     """A bar on a terminal; elsewhere, a line for each tenth of the run."""
-    from rich.console import Console
-    from rich.progress import Progress
-
-    console, tenths = Console(stderr=True), 0
-    with Progress(console=console, transient=True, disable=quiet or not console.is_terminal) as bar:
-        line = bar.add_task("reading", total=None)
+    tenths = 0
+    with counter(quiet, seconds=0) as show:
 
         def watch(done: float, figures: Mapping[str, float]) -> None:
             nonlocal tenths
-            status = f"step {figures['step']:,}, loss {figures['loss']:.2f}"
-            bar.update(line, total=1, completed=done, description=status)
-            if not console.is_terminal and int(10 * done) > tenths:
+            status = f"{min(done, 1):4.0%}  step {figures['step']:,}, loss {figures['loss']:.2f}"
+            if _is_terminal():
+                show(f"[{'#' * int(_BAR_WIDTH * min(done, 1)):{_BAR_WIDTH}}] {status}")
+            elif int(10 * done) > tenths:
                 tenths = int(10 * done)
-                inform(f"{min(done, 1):4.0%}  {status}", quiet)
+                show(status)
 
         yield watch
+
+
+def _is_terminal() -> bool:
+    return sys.stderr is not None and sys.stderr.isatty()
