@@ -18,13 +18,13 @@ from heedful.source.finding.lexicon import cosines
 from heedful.source.finding.ranking import ranked
 
 SYSTEMS = ("bm25s", "with stems and owners", "MiniLM", "Our vectors alone", "heedful")
-WHOLE = ("In the whole project: bm25s", "heedful")
+WHOLE = ("In the whole project: bm25s", "heedful", "with constructors and constants")
 
 
 def measure(project: Undocumented, minilm: MiniLM, pool: int) -> tuple[int, int, list[float]]:
-    """Those asked for compete in a `pool` of functions, and then with all that is indexed."""
-    whole, lexicon, _, texts, _ = project
+    """Those asked for compete in a `pool` of functions, among all, and then with members too."""
     asked, functions = project.queries(), project.function_rows()
+    whole, lexicon, _, texts, _ = project.only(functions)
     others = sorted(set(functions) - set(asked))
     rows = asked + random.Random(0).sample(others, min(len(others), pool - len(asked)))
     index, _, paths, code, summaries = project.only(rows)
@@ -38,8 +38,10 @@ def measure(project: Undocumented, minilm: MiniLM, pool: int) -> tuple[int, int,
         (ranked(index, lexicon, query).scores for query in queries),
     )
     ranks = [mean(map(reciprocal_rank, scores, range(len(asked)))) for scores in systems]
+    everything = (ranked(project.index, lexicon, query).scores for query in queries)
     for scores in (map(bm25(texts), queries), (ranked(whole, lexicon, q).scores for q in queries)):
-        ranks.append(mean(map(reciprocal_rank, scores, asked)))
+        ranks.append(mean(map(reciprocal_rank, scores, map(functions.index, asked))))
+    ranks.append(mean(map(reciprocal_rank, everything, asked)))
     return len(functions), len(asked), ranks
 
 
