@@ -77,7 +77,7 @@ def read_functions(
         doc = "\n".join(token.text.rstrip("\n") for token in function.doc)
         summary = summary_of(doc, function.key) if doc else ()
         tree = function.tree() if searchable else None
-        is_exempt = generated or function.is_ignored or kind == Kind.CONSTANT
+        is_exempt = generated or kind == Kind.CONSTANT
         functions.append(
             DescriberInput(
                 name=function.name,
@@ -94,7 +94,7 @@ def read_functions(
                 kind=kind | Kind.TEST * is_test(function),
                 terms=_terms(file, function, kind, doc, summary) if searchable else None,
                 shape=shape_of(tree, file.source) if tree else None,
-                symbols=symbols_of(function, tree, file.source) if tree and not is_exempt else b"",
+                symbols=symbols_of(function, tree, file) if tree and not is_exempt else b"",
             )
         )
     return Parsed(functions, file.unparsed)

@@ -10,7 +10,8 @@ import numpy as np
 
 from heedful.source.finding.kinds import is_test
 from heedful.source.finding.shapes import is_name
-from heedful.source.reading.functions import Definition
+from heedful.source.reading import nodes
+from heedful.source.reading.functions import Definition, SourceFile
 from heedful.source.reading.tags import measure_trait
 from heedful.source.reading.tree import AbstractTree
 
@@ -32,10 +33,15 @@ _GENERATED = re.compile(
     rb"(?im)^[^\w\n]*(@generated|<auto-?generated|.{0,80}generated.{0,120}do not (edit|modify)"
     rb"|(this \w+ (is|was|has been) |auto-?|automatically |(?-i:(?=G)))+generated (by|from|file)\b)"
 )
-_HEADER_BYTES = 2000
+_HEADER_BYTES, _MINIFIED_BYTES = 2000, 1000
 
 
-def symbols_of(function: Definition, tree: AbstractTree, source: bytes) -> bytes:
+def symbols_of(function: Definition, tree: AbstractTree, file: SourceFile) -> bytes:
+    """None for a function that is never to be reported: one that is ignored, or minified."""
+    source, line = file.source, file.line_of(function.offset)
+    start, end, *_ = *file.line_starts[line - 1 : line + 1], len(source)
+    if function.is_ignored or end - start > _MINIFIED_BYTES:
+        return b""
     symbols = [_traits(kind)[0] for kind in tree.kinds]
     for leaf, (start, end) in zip(tree.leaves, tree.spans, strict=True):
         if (sort := _traits(tree.kinds[leaf])[1]) == NAME:
@@ -45,7 +51,11 @@ def symbols_of(function: Definition, tree: AbstractTree, source: bytes) -> bytes
             symbols[leaf] = LITERAL | crc32(b" ".join(text.split())) & HASH
     body = max((node for node, parent in enumerate(tree.parents) if parent == 0), default=0)
     if _TEST_NAME.match(function.key) or is_test(function):
-        head = source[function.span[0] : function.offset]  # its decorators may hold its cases
+        # Its decorators may hold its cases, and its parameters its fixtures.
+        head = source[
+            function.span[0] : (nodes.last_child(function.node) or function.node).start_byte
+        ]
+        head = head.replace(function.name.encode(), b"")
         symbols[body:body] = VERBATIM, LITERAL | crc32(b"".join(head.split())) & HASH
     elif function.traits & _ONE_STATEMENT and not any(map(_LOGIC.search, set(tree.kinds[body:]))):
         symbols.insert(body, VERBATIM)
