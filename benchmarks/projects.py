@@ -12,11 +12,8 @@ from heedful.source.reading.languages import language_of
 from heedful.source.reading.reader import TEST_FILES, TEST_FOLDERS, SourceFunction
 
 # Tests flatter a namer, and bundled libraries may have been in its training data.
-LEFT_OUT = (
-    *TEST_FOLDERS,
-    *TEST_FILES,
-    *("deps/", "third-party/", "third_party/", "vendor/", "compat/", "*.min.js"),
-)
+BUNDLED_LIBRARIES = ("deps/", "third-party/", "third_party/", "vendor/", "compat/", "*.min.js")
+LEFT_OUT = (*TEST_FOLDERS, *TEST_FILES, *BUNDLED_LIBRARIES)
 
 
 def projects(folder: Path) -> list[Path]:

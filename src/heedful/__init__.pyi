@@ -62,6 +62,7 @@ from heedful.records import Metrics as Metrics
 from heedful.records import Node as Node
 from heedful.records import Pair as Pair
 from heedful.records import Prediction as Prediction
+from heedful.records import Repeat as Repeat
 from heedful.records import Span as Span
 from heedful.records import Suggestion as Suggestion
 from heedful.records import Text as Text

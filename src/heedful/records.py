@@ -51,6 +51,15 @@ class Excerpt:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Repeat:
+    """Another function with a finding's name and fault."""
+
+    path: str
+    line: int
+    scope: str
+
+
+@dataclass(frozen=True, kw_only=True)
 class Function:
     """In source code it has a line, column and scope. In an executable, an address and a size."""
 
@@ -65,6 +74,12 @@ class Function:
     suggestions: tuple[Suggestion, ...]
     confident: bool
     evidence: tuple[Evidence, ...]
+    # Only from `check`:
+    word: str | None = None  # of the name: the one that misleads
+    instead: str | None = None  # the word that fits, or what the code returns
+    score: float | None = None  # from 0 to 1
+    message: str | None = None
+    repeats: tuple[Repeat, ...] | None = None
     excerpt: Excerpt | None = field(default=None, repr=False)
 
     def to_json(self) -> dict[str, Any]:

@@ -120,9 +120,7 @@ def test_check_reports_the_misleading_name_and_not_the_merely_different(project)
     result = run("name", "Account.java", "--check")
     (line,) = result.stdout.splitlines()
     assert result.exit_code == 1
-    assert line.startswith(
-        "Account.java:9:17: `deleteFile` may mislead: this reads like `setOwner`"
-    )
+    assert line.startswith("Account.java:9:17: `deleteFile` only sets a field")
     clean = run("name", project / "Basket.java", "--check")
     assert (clean.exit_code, clean.stdout) == (0, "")
     assert run("name", "Account.java", "missing.java", "--check").exit_code == 2

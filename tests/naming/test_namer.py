@@ -60,9 +60,9 @@ def test_batch_mates_change_nothing(namer):
 
 def test_a_function_without_a_word_still_gets_suggestions(namer):
     (function,) = read("a.js", "function f() {}", context=False)
-    (prediction,) = namer.predict([function.features], [("f",)], top=5, attention=True)
+    (prediction,) = namer.predict([function.features], top=5, attention=True)
     assert not function.features.words and len(prediction.ranked) == 5
-    assert math.isfinite(prediction.misfit)
+    assert math.isfinite(namer.log_probs([(function.features, [("f",)])])[0][0])
 
 
 def test_the_pointer_says_words_that_the_vocabulary_lacks(namer):

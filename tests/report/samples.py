@@ -1,5 +1,7 @@
 """Records for every kind of page, with the same text in each field that an input can fill."""
 
+from dataclasses import replace
+
 import numpy as np
 
 import heedful as h
@@ -54,12 +56,14 @@ def _of_code(text, token):
         for depth, source in enumerate(("grammar", "chosen", "context", "vocabulary"))
     )
     candidates = (h.Candidate(code=text, confidence=0.5, nodes=nodes),) * 2
+    repeats = (h.Repeat(path=text, line=1, scope=text),)
+    wrong = {"word": text, "instead": text, "score": 0.9, "message": text, "repeats": repeats}
     about = {"scope": text, "name": text}
     said = {"text": text, "comment": text, "evidence": words, "excerpt": shaded}
     hole = {"line": 2, "column": 11 + len(token), "code": text, "bits": 9.5, "excerpt": shaded}
     return {
         "source": ("function", source),
-        "findings": ("function", source),
+        "findings": ("function", [replace(one, **wrong) for one in source]),
         "executable": (
             "function",
             [function(calls + words, sites, text, address=16, size=9, confident=True)],

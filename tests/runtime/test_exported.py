@@ -27,7 +27,8 @@ def use(model):
     """In every way, on batches and alone, and on the least that there can be."""
     if model.model_type == "namer":
         for features in (FEATURES, NO_WORDS):
-            model.predict(features, [("get", "w3")] * len(features), attention=True)
+            model.predict(features, attention=True)
+            model.log_probs([(one, [("get", "w3")]) for one in features])
     elif model.model_type == "describer":
         for features in (FEATURES, NO_WORDS):
             model.describe(features, attention=True)

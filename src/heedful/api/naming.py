@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from functools import partial
 from typing import Unpack
 
@@ -11,11 +11,11 @@ from heedful.api.limits import check_top
 from heedful.api.models import ModelLike, digest_of_model, namers_for, portable
 from heedful.files.cache import ResultCache
 from heedful.files.errors import HeedfulError
-from heedful.files.inputs import Paths
+from heedful.files.inputs import Input, Paths
 from heedful.files.release import release_digest
 from heedful.pipeline.baseline import Baseline
 from heedful.pipeline.cache import remembered
-from heedful.pipeline.naming import Request, name_files
+from heedful.pipeline.naming import Named, Request, name_files
 from heedful.pipeline.sources import SourceOptions, Sources
 from heedful.records import Error, Function
 
@@ -42,15 +42,22 @@ def name(
     `Error` record, and lines that cannot be parsed an `Unparsed` one. With `cache`, unchanged files
     are not named again, unless `model` is an object.
     """
-    request = Request(top, context, threshold, excerpts, device, only_misleading=False)
+    request = Request(top, context, threshold, excerpts, device)
     sources = Sources(paths, **source_options)
-    yield from _records(sources, request, model, jobs, scheduler, cache)
+    run = _runner(name_files, request, model, sources, jobs, scheduler, cache)
+    for file in run(sources.inputs(programs=True)):
+        if isinstance(file, Error):
+            yield file
+        else:
+            yield from file.unparsed
+            yield from file.functions
 
 
 def check(
     paths: Paths,
     *,
     baseline: Baseline | None = None,
+    since: str | None = None,
     model: ModelLike | None = None,
     top: int = 3,
     context: bool = True,
@@ -62,35 +69,35 @@ def check(
     cache: bool = True,
     **source_options: Unpack[SourceOptions],
 ) -> Iterator[Function | Error]:
-    """Like `name`, but only the source functions whose names mislead, with up to four suggestions.
+    """Like `name`, but only the source functions whose code contradicts their names, worst first.
 
-    Those with a `heedful: ignore` comment, and those in `baseline`, are left out.
+    Each has its `word`, what fits `instead`, and a `score` of at least `threshold`. Those with a
+    `heedful: ignore` comment, and those in `baseline`, are left out. With `since`, a git ref, only
+    the functions that have changed are judged.
     """
-    request = Request(top, context, threshold, excerpts, device, only_misleading=True)
+    from heedful.pipeline.checking import changed_since, check_files, worst_first
+
+    request = Request(top, context, threshold, excerpts, device)
     sources = Sources(paths, **source_options)
-    for record in _records(sources, request, model, jobs, scheduler, cache):
-        if isinstance(record, Error) or baseline is None or record not in baseline:
-            yield record
+    run = _runner(check_files, request, model, sources, jobs, scheduler, cache)
+    yield from worst_first(run, sources.inputs(), changed_since(since, sources.paths), baseline)
 
 
-def _records(
-    sources: Sources,
+def _runner(
+    job: Callable[..., Generator[Named, None, None]],
     request: Request,
     model: ModelLike | None,
+    sources: Sources,
     jobs: int | None,
     scheduler: str | None,
     cache: bool,
-) -> Iterator[Function | Error]:
+) -> Callable[[Iterable[Input]], Iterator[Named]]:
     check_top(request.top)
     if request.threshold is not None and not 0 <= request.threshold <= 1:
         raise HeedfulError(f"the threshold is from 0 to 1, not {request.threshold}")
     models = namers_for(portable(model) if scheduler else model, request.device)
-    inputs = sources.inputs(programs=True)
-    run = partial(name_files, models=models, request=request, jobs=jobs, scheduler=scheduler)
-    if cache and (model is None or isinstance(model, str | os.PathLike)):
-        settings = [release_digest(), model and digest_of_model(model), request, sources.encoding]
-        named = remembered(inputs, run, ResultCache("names", settings))
-    else:
-        named = run(inputs)
-    for file in named:
-        yield from [file] if isinstance(file, Error) else file
+    run = partial(job, models=models, request=request, jobs=jobs, scheduler=scheduler)
+    if not cache or not (model is None or isinstance(model, str | os.PathLike)):
+        return run
+    settings = [release_digest(), model and digest_of_model(model), request, sources.encoding]
+    return partial(remembered, name=run, cache=ResultCache("names", [job.__name__, *settings]))

@@ -29,14 +29,18 @@ from heedful.cli.output import (
 @click.option(
     "--top", metavar="K", type=int, default=3, show_default=True, help="Suggestions a function."
 )
-@click.option("--check", is_flag=True, help="Report only names that mislead, and exit 1 if any do.")
+@click.option(
+    "--check", is_flag=True, help="Report names that the code contradicts; exit 1 if any."
+)
+@click.option("--since", metavar="GIT_REF", help="With --check: only the functions that changed.")
 @click.option("--baseline", metavar="FILE", help="With --check: leave out the findings in FILE.")
 @click.option("--update-baseline", is_flag=True, help="Write today's findings to --baseline.")
 @click.option(
     "--threshold",
     metavar="P",
     type=float,
-    help="The confidence that counts as confident.  [default: the model's]",
+    help="The confidence that counts as confident  [default: the model's]; or with --check, the "
+    "least score to report  [default: 0.5].",
 )
 @click.option(
     "--write-symbols",
@@ -55,6 +59,7 @@ from heedful.cli.output import (
 def name(
     paths: tuple[str, ...],
     check: bool,
+    since: str | None,
     baseline: str | None,
     update_baseline: bool,
     write_symbols: str | None,
@@ -68,8 +73,10 @@ def name(
     """
     if update_baseline and (click.get_current_context().params["output"] or not baseline):
         raise click.UsageError("--update-baseline needs --baseline FILE, and writes no --output")
-    if baseline and not check:
-        raise click.UsageError("--baseline goes with --check")
+    if (baseline or since is not None) and not check:
+        raise click.UsageError(f"--{'baseline' if baseline else 'since'} goes with --check")
+    if update_baseline and since is not None:
+        raise click.UsageError("--update-baseline judges every function, so it takes no --since")
     if write_symbols and (check or len(paths) > 1 or paths[0] == "-" or Path(paths[0]).is_dir()):
         raise click.UsageError("--write-symbols takes one executable, and no --check")
     if baseline and update_baseline:
@@ -81,7 +88,7 @@ def name(
     def job() -> Iterable[heedful.Function | heedful.Error]:
         if check:
             accepted = heedful.Baseline(baseline) if baseline else None
-            return heedful.check(paths, baseline=accepted, **settings)
+            return heedful.check(paths, baseline=accepted, since=since, **settings)
         if write_symbols:
             return _with_symbols(paths[0], write_symbols, settings, to.quiet)
         return heedful.name(paths, **settings)

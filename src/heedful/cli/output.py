@@ -182,6 +182,7 @@ def _rendered(
         return tables.json_array(records) if to.form == "json" else tables.jsonl(records)
     if kind == "prediction":
         return predictions.csv_bytes(records, is_terminal, tabs=to.form == "tsv")
+    kind = "finding" if findings and kind == "function" else kind
     return tables.csv_lines(records, kind, "\t" if to.form == "tsv" else ",")
 
 

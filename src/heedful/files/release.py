@@ -13,7 +13,13 @@ _PACKAGE = Path(__file__).parent.parent
 @cache
 def release_digest() -> str:
     """Of the package's code, and of the bundled models' settings, which change with them."""
-    patterns = ("**/*.py", "binary/analysis/*.txt", "runtime/graphs/*", "pretrained/*/config.json")
+    patterns = (
+        "**/*.py",
+        "binary/analysis/*.txt",
+        "runtime/graphs/*",
+        "source/*/*.json",
+        "pretrained/*/config.json",
+    )
     return digest_of_files(file for pattern in patterns for file in sorted(_PACKAGE.glob(pattern)))
 
 

@@ -1,4 +1,4 @@
-"""How much of a suggestion is likely to be right, and how badly an existing name fits.
+"""How much of a suggestion is likely to be right.
 
 A sequence's probability is a poor confidence: it favours short names, and ignores that the
 runners-up may share most of its words. So a logistic model predicts the word precision itself.
@@ -17,10 +17,8 @@ import numpy as np
 from heedful.naming.metrics import Outcome, Tally, shared_words
 from heedful.naming.words import Words
 
-# The share of held-out names that may be called misleading.
-FALSE_ALARMS = 0.012
 # On easy held-out code, anything would meet the aims.
-LEAST_CONFIDENT, LEAST_MISLEADING = 0.5, 2.0
+LEAST_CONFIDENT = 0.5
 # With fewer held-out functions than this, thresholds would be noise.
 MIN_FUNCTIONS = 200
 _WORD_COSTS = (0.1, 0.15, 0.2, 0.3, 0.4, 0.5)
@@ -63,22 +61,12 @@ def describe(
     return candidates
 
 
-def misfit(name: Words, log_prob: float, best: NameCandidate, confidence: float) -> float:
-    """High when `name` is very unlikely, and an unrelated name is likely. Zero clears it."""
-    overlap = 2 * shared_words(best.words, name) / (len(best.words) + len(name))
-    if overlap == 1 or "".join(name) == "".join(best.words):
-        return 0.0
-    surprise = max(0.0, best.log_prob - log_prob) / math.sqrt(len(name) + 1)
-    return surprise * confidence * (1 - overlap / 2)
-
-
 @dataclass(frozen=True)
 class Calibration:
-    """The defaults suit a model that was never measured: never confident, and no findings."""
+    """The defaults suit a model that was never measured, and so is never confident."""
 
     weights: tuple[float, ...] = (-2.0, 0.0, 4.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0)
     confident_from: float | None = None
-    misleading_from: float | None = None
     word_cost: float = 0.5  # a word earns its place in a name if it is this likely to be right
 
     @classmethod
@@ -86,11 +74,12 @@ class Calibration:
         weights = tuple(map(float, stored["weights"]))
         if len(weights) != len(cls.weights):
             raise ValueError(f"{len(weights)} calibration weights, not {len(cls.weights)}")
-        confident, misleading = (
-            None if stored[key] is None else float(stored[key])
-            for key in ("confident_from", "misleading_from")
-        )
-        return cls(weights, confident, misleading, float(stored["word_cost"]))
+        confident = None if stored["confident_from"] is None else float(stored["confident_from"])
+        return cls(weights, confident, float(stored["word_cost"]))
+
+    @property
+    def is_fitted(self) -> bool:
+        return self.weights != Calibration.weights
 
     def rank(self, candidates: Sequence[NameCandidate]) -> list[tuple[NameCandidate, float]]:
         """Best first, by expected right words less their cost; each with its expected precision."""
@@ -150,8 +139,3 @@ def confident_from(outcomes: Sequence[Outcome], precision: float = 0.85) -> floa
         if count >= 20 and hits >= precision * said:
             threshold = round(max(confidence, LEAST_CONFIDENT), 3)
     return threshold
-
-
-def misleading_from(misfits: Sequence[float]) -> float:
-    """The misfit that few names reach where their authors left them."""
-    return round(max(LEAST_MISLEADING, float(np.quantile(misfits, 1 - FALSE_ALARMS))), 3)

@@ -1,17 +1,18 @@
-"""What the namers share: batching, ranking, judging an existing name, and calibration."""
+"""What the namers share: batching, ranking, scoring given names, and calibration."""
 
 from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import zip_longest
 from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
 from heedful.naming import confidence
-from heedful.naming.confidence import Calibration, NameCandidate, describe, misfit
+from heedful.naming.confidence import Calibration, NameCandidate, describe
 from heedful.naming.metrics import Outcome, Tally
-from heedful.naming.words import Words, distinct
-from heedful.runtime.batching import sorted_batches
+from heedful.naming.words import Words
+from heedful.runtime.batching import pack, sorted_batches
 from heedful.runtime.model import StoredModel
 
 Input = TypeVar("Input")
@@ -26,7 +27,6 @@ _BATCH_TOKENS = 2048
 class NamePrediction(NamedTuple):
     ranked: list[tuple[NameCandidate, float]]  # best first, each with its expected precision
     attention: list[float]  # on each part of the input, while the best name was said
-    misfit: float  # of the existing name, if one was given
 
     def outcome(self, name: Words) -> Outcome:
         best, precision = self.ranked[0]
@@ -68,18 +68,31 @@ class NamingModel(StoredModel, Generic[Input]):
     def predict(
         self,
         functions: Sequence[Input],
-        names: Sequence[Words] | None = None,
         *,
         top: int = 1,
         attention: bool = False,
     ) -> list[NamePrediction]:
-        """At least one suggestion for each function. `names` only serve to score their misfit."""
+        """At least one suggestion for each function."""
 
         def run(batch: list[int]) -> list[NamePrediction]:
-            given = None if names is None else [names[index] for index in batch]
-            return self._predict([functions[index] for index in batch], given, top, attention)
+            return self._predict([functions[index] for index in batch], top, attention)
 
         return self.infer(run, sorted_batches(list(map(self.cost, functions)), _BATCH_TOKENS))
+
+    def log_probs(self, asked: Sequence[tuple[Input, Sequence[Words]]]) -> list[list[float]]:
+        """Of each function's names, of which it has at least one."""
+
+        def run(batch: list[int]) -> list[list[float]]:
+            functions, names = zip(*map(asked.__getitem__, batch), strict=True)
+            decoder, turns = self.read(functions), zip_longest(*names, fillvalue=names[0][0])
+            rows = zip(*(decoder.log_probs(turn).tolist() for turn in turns), strict=True)
+            return [list(row[: len(own)]) for row, own in zip(rows, names, strict=True)]
+
+        costs = [self.cost(function) for function, _ in asked]
+        order = sorted(
+            range(len(asked)), key=lambda index: (len(asked[index][1]) // 3, costs[index])
+        )
+        return self.infer(run, pack(order, costs, _BATCH_TOKENS))
 
     def validation_figures(self, held_out: Sequence[tuple[Input, Words]]) -> dict[str, float]:
         """By F1, since the loss on new functions rises long before the names stop improving."""
@@ -95,17 +108,14 @@ class NamingModel(StoredModel, Generic[Input]):
         functions, names = zip(*held_out, strict=True)
         beams = [[candidate for candidate, _ in one.ranked] for one in self.predict(functions)]
         self.calibration = self.calibration.refit(beams, names)
-        predictions = self.predict(functions, names)
+        predictions = self.predict(functions)
         outcomes = [one.outcome(name) for one, name in zip(predictions, names, strict=True)]
         self.calibration = replace(
             self.calibration,
             confident_from=confidence.confident_from(outcomes, _CONFIDENT_PRECISION),
-            misleading_from=confidence.misleading_from([one.misfit for one in predictions]),
         )
 
-    def _predict(
-        self, functions: list[Input], names: list[Words] | None, top: int, attention: bool
-    ) -> list[NamePrediction]:
+    def _predict(self, functions: list[Input], top: int, attention: bool) -> list[NamePrediction]:
         decoder = self.read(functions)
         ranked = [
             self.calibration.rank(self.candidates(found, function))
@@ -114,14 +124,7 @@ class NamingModel(StoredModel, Generic[Input]):
         weights: list[list[float]] = [[] for _ in functions]
         if attention:
             weights = decoder.attention([best[0][0].words for best in ranked]).tolist()
-        misfits = [0.0] * len(functions)
-        if names is not None:
-            log_probs = decoder.log_probs(names).tolist()
-            misfits = [
-                misfit(distinct(name), log_prob, *best[0])
-                for name, log_prob, best in zip(names, log_probs, ranked, strict=True)
-            ]
         return [
-            NamePrediction(ranked[row], weights[row][: self.length(function)], misfits[row])
+            NamePrediction(ranked[row], weights[row][: self.length(function)])
             for row, function in enumerate(functions)
         ]

@@ -6,6 +6,7 @@ import json
 import os
 from collections import Counter
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -49,7 +50,9 @@ class Baseline:
         """Accept these findings. Given the paths `checked`, earlier ones elsewhere are kept."""
         names, groups, is_elsewhere = cls._earlier(path, checked)
         known = set(filter(is_elsewhere, names))
-        known |= {_key(finding, Path(path)) for finding in findings}
+        for finding in findings:
+            repeats = (replace(finding, path=r.path, scope=r.scope) for r in finding.repeats or ())
+            known |= {_key(one, Path(path)) for one in (finding, *repeats)}
         return cls._save(path, known, groups)
 
     @classmethod

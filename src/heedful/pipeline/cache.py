@@ -16,9 +16,8 @@ from heedful.files.cache import ResultCache
 from heedful.files.changes import version_of
 from heedful.files.errors import HeedfulError
 from heedful.files.inputs import Input
-from heedful.pipeline.naming import Named
+from heedful.pipeline.naming import FileRecords, Named
 from heedful.pipeline.reading import content_of
-from heedful.records import Function, Unparsed
 
 
 def remembered(
@@ -35,8 +34,10 @@ def remembered(
                 yield known
                 continue
             (found,) = name([item]) if is_known else [next(named)]  # a known one was damaged
-            if place and isinstance(found, list) and place == _place_of(item, cache):  # unchanged
-                cache.put(place, _stored(found))
+            if (
+                place and isinstance(found, FileRecords) and place == _place_of(item, cache)
+            ):  # unchanged
+                cache.put(place, msgspec.to_builtins(found))
             yield found
 
 
@@ -48,15 +49,10 @@ def _place_of(item: Input, cache: ResultCache) -> Path | None:
     return None
 
 
-def _stored(records: list[Function | Unparsed]) -> Any:
-    regions = [one for one in records if isinstance(one, Unparsed)]  # these come first
-    return msgspec.to_builtins([regions, records[len(regions) :]])
-
-
-def _restored(stored: Any, path: str) -> list[Function | Unparsed] | None:
+def _restored(stored: Any, path: str) -> FileRecords | None:
     try:
-        regions, functions = msgspec.convert(stored, tuple[list[Unparsed], list[Function]])
+        unparsed, functions, judged = msgspec.convert(stored, FileRecords)
     except msgspec.ValidationError:
         return None
-    records: list[Function | Unparsed] = [*regions, *functions]
-    return [replace(one, path=path) for one in records]
+    unparsed = [replace(one, path=path) for one in unparsed]
+    return FileRecords(unparsed, [replace(one, path=path) for one in functions], judged)

@@ -7,8 +7,8 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from heedful.files.errors import HeedfulError
-from heedful.pipeline.reading import Content
 from heedful.runtime.choices import ModelType, Reads
+from heedful.workers.reading import Found
 
 if TYPE_CHECKING:
     from heedful.naming.model import NamingModel
@@ -45,7 +45,7 @@ class Namers:
             return None
         return self.binary if self.kind.reads is Reads.PROGRAMS else self.source
 
-    def accepted(self, content: Content | HeedfulError) -> Content | HeedfulError:
+    def accepted(self, content: Found | HeedfulError) -> Found | HeedfulError:
         """The content, or the reason why the model cannot name it."""
         if self.kind is None or isinstance(content, HeedfulError):
             return content

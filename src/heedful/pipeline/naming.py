@@ -17,7 +17,15 @@ from heedful.source.reading.inputs import unparsed_in
 from heedful.workers.executor import executor_for
 from heedful.workers.reading import in_chunks
 
-Named: TypeAlias = list[Function | Unparsed] | Error  # one file's records
+
+class FileRecords(NamedTuple):
+    unparsed: list[Unparsed]
+    functions: list[Function]
+    # From `check`: for each function that was judged, its name's line, its first and its last.
+    judged: Sequence[tuple[int, int, int]] = ()
+
+
+Named: TypeAlias = FileRecords | Error
 
 
 class Request(NamedTuple):
@@ -28,7 +36,6 @@ class Request(NamedTuple):
     threshold: float | None
     excerpts: bool
     device: str
-    only_misleading: bool
 
 
 def name_files(
@@ -55,48 +62,30 @@ def predictions(
     *,
     top: int = 1,
     evidence: bool = False,
-    misfit: bool = False,
 ) -> Iterator[list[NamedFunction] | list[NamedRoutine] | Error]:
     """For each file of a chunk. Their source functions share batches."""
     files = [(path, models.accepted(content)) for path, content in files]
     functions = [f for _, content in files if isinstance(content, list) for f in content]
     features = [function.contexts or function.features for function in functions]
-    names = [function.example.name for function in functions] if misfit else None
-    found = iter(
-        models.source.predict(features, names, top=top, attention=evidence) if features else ()
-    )
+    found = iter(models.source.predict(features, top=top, attention=evidence) if features else ())
     for path, content in files:
         if isinstance(content, list):
             yield [NamedFunction(path, f, next(found), models.source.threshold) for f in content]
         elif isinstance(content, HeedfulError):
             yield Error(path=path, message=content.message)
-        elif misfit:
-            yield Error(path=path, message="only the names in source code can be checked")
         else:
             answers = zip(content.routines, models.binary.name(content, top, evidence), strict=True)
             yield [NamedRoutine(path, content, *both, models.binary.threshold) for both in answers]
 
 
 def _name_chunk(models: Namers, request: Request, files: list[Reading]) -> list[Named]:
-    # To check, the beam keeps its usual width, so that `top` cannot change what is found.
-    is_check, top = request.only_misleading, 1 if request.only_misleading else request.top
-    named = predictions(files, models, top=top, evidence=True, misfit=is_check)
+    named = predictions(files, models, top=request.top, evidence=True)
     return [
         file
         if isinstance(file, Error)
-        else [
-            *unparsed_in(*read),
-            *(_record(one, request) for one in file if not is_check or _misleads(one, models)),
-        ]
+        else FileRecords(unparsed_in(*read), [_record(one, request) for one in file])
         for read, file in zip(files, named, strict=True)
     ]
-
-
-def _misleads(found: NamedFunction | NamedRoutine, models: Namers) -> bool:
-    if (limit := models.source.calibration.misleading_from) is None:
-        raise HeedfulError("this model was trained on too few functions to judge names")
-    assert isinstance(found, NamedFunction)
-    return found.prediction.misfit >= limit and not found.function.is_ignored
 
 
 def _record(found: NamedFunction | NamedRoutine, request: Request) -> Function:

@@ -15,12 +15,12 @@ from heedful.report.text import finding_message, full_name
 
 _MISLEADING = {
     "id": "misleading-name",
-    "shortDescription": {"text": "The name is very unlikely for this code, and another fits."},
+    "shortDescription": {"text": "The code contradicts a word of the name."},
     "fullDescription": {
-        "text": "A model read the function without its name. It finds that name very unlikely, "
-        "and is confident of another."
+        "text": "The function does the opposite of what its name says, or something else, or does "
+        "not return what the name promises. The score, from 0 to 1, says how sure that is."
     },
-    "help": {"text": "Rename the function, or put the comment `heedful: ignore` above it."},
+    "help": {"text": "Mend the code or the name, or put the comment `heedful: ignore` above it."},
     "defaultConfiguration": {"level": "warning"},
 }
 _SUGGESTED = {

@@ -27,6 +27,8 @@ from heedful.report.safe import cell
 _COLUMNS = {
     "function": "path line column address size language scope name "
     "suggestion confidence confident reason alternatives evidence",
+    "finding": "path line column address size language scope name "
+    "suggestion confidence confident reason alternatives evidence word instead score message",
     "metrics": "language",
     "match": "path line language scope name score words",
     "duplicate": "group path line end_line language scope name score",
@@ -118,7 +120,7 @@ def _function_row(function: Function) -> dict[str, Any]:
     best, *others = function.suggestions
     return {
         **vars(function),
-        "type": "function",
+        "type": "function" if function.score is None else "finding",
         "suggestion": best.name,
         "confidence": best.confidence,
         "reason": best.reason,

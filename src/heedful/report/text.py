@@ -203,11 +203,10 @@ def metric_cells(metrics: Metrics) -> tuple[list[str], list[str]]:
 
 
 def finding_message(function: Function) -> str:
-    best = function.suggestions[0]
-    return (
-        f"`{function.name}` may mislead: this reads like `{best.name}` ({best.confidence:.2f}), "
-        f"from {_reasons(function.evidence[:3]) or 'its shape'}"
-    )
+    places = [f"{one.path}:{one.line}" for one in function.repeats or ()]
+    more = f" and {len(places) - 3:,} more" * (len(places) > 3)
+    repeats = f"; also at {', '.join(places[:3])}{more}" * bool(places)
+    return f"{function.message} (score {function.score or 0:.2f}){repeats}"
 
 
 def figure(value: float | None, form: str = ".1f") -> str:

@@ -51,7 +51,7 @@ def train_namer(job: Job, functions: Functions, choices: Choices) -> Trained:
     task = prepared.streamed(task_of, held_out) if prepared else task_of(list(chain(*training)))
     job.run(task, namer.predict, features, accumulate=BASE_ACCUMULATE if is_base else 1)
     namer.calibrate(validation)
-    if namer.calibration.misleading_from is None:
+    if not namer.calibration.is_fitted:
         _log.warning(
             "warning: too few functions to calibrate on, so this model is never confident "
             "and cannot --check; --from source-namer avoids that"

@@ -91,7 +91,7 @@ class Nero(NamingModel[Sequences]):
             routines = program.routines[start : start + _CHUNK]
             functions = [sequences_of(routine, self.network.config) for routine in routines]
             found = self.predict(functions, top=top, attention=evidence)
-            for routine, (ranked, attention, _) in zip(routines, found, strict=True):
+            for routine, (ranked, attention) in zip(routines, found, strict=True):
                 guesses = [Guess("_".join(c.words), c.words, p, DECODED) for c, p in ranked[:top]]
                 weights: dict[int, float] = defaultdict(float)
                 for site, weight in zip(chain(*routine.paths), attention, strict=False):

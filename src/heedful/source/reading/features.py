@@ -4,11 +4,20 @@ from __future__ import annotations
 
 import re
 
+from heedful.naming.features import ROLES_START, Features
 from heedful.naming.words import split_words
 from heedful.source.reading.builder import SourceFeatureBuilder, derived
 from heedful.source.reading.functions import IGNORE_COMMENT, Definition
 from heedful.source.reading.neighbours import Neighbourhood
-from heedful.source.reading.tags import FACT_TRAITS, Mark, Role, measure_trait
+from heedful.source.reading.tags import (
+    FACT_TRAITS,
+    OWN_TRAITS,
+    Link,
+    Mark,
+    Role,
+    measure_trait,
+    role_mask,
+)
 from heedful.source.reading.tokens import Token, prose_runs
 
 NO_OFFSET = -1
@@ -16,6 +25,10 @@ _DOC_WORDS, _FIRST_SENTENCE_WORDS = 24, 12
 _CALLERS = 3
 _DOC_TAGS = re.compile(r"[@\\]param\b|<(type)?param\b|:param\b|\bArgs:|\bParameters\n")
 _DOC_POSITIONS = (Mark.DOC_WORD_1, *[Mark.DOC_WORD_2_3] * 2, *[Mark.DOC_WORD_4_7] * 4)
+_OWN_TAGS = role_mask(*(role for role in Role if role < Role.DOC)) | sum(
+    mark for mark in Mark if mark < Mark.IN_NO_OTHER_BODY
+)
+_OWN_LINKS = Link.CODE | Link.PROSE
 _USE_TRAITS = {
     Mark.IN_CONDITION: FACT_TRAITS["used_in_condition"],
     Mark.IN_RETURN: FACT_TRAITS["used_in_return"],
@@ -48,6 +61,17 @@ def context_features(neighbours: Neighbourhood, index: int, file_stem: str) -> S
         for word in neighbours.in_body(other, builder.tags, hidden=function.key):
             builder.tags[word] |= mark
     return builder
+
+
+def without_context(features: Features) -> Features:
+    """Much what `body_features` would have given, from a function that was read in context."""
+    tags = {word: features.tags_of(index) & _OWN_TAGS for index, word in enumerate(features.words)}
+    triples = zip(*[iter(features.links)] * 3, strict=True)
+    links = {(features.words[a], features.words[b]): kind & _OWN_LINKS for a, b, kind in triples}
+    traits = int.from_bytes(features.traits, "little") & OWN_TRAITS | FACT_TRAITS["no_context"]
+    return Features.pack(
+        {word: bits for word, bits in tags.items() if bits >> ROLES_START}, links, traits
+    )
 
 
 def named_features(function: Definition, file_stem: str) -> SourceFeatureBuilder:

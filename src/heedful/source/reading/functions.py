@@ -88,6 +88,12 @@ class SourceFile:
     def line_of(self, offset: int) -> int:
         return bisect_right(self.line_starts, offset)
 
+    def text_of(self, node: Node) -> str:
+        """On one line."""
+        return " ".join(
+            self.source[node.start_byte : node.end_byte].decode(errors="replace").split()
+        )
+
     def _function(self, found: FunctionNode) -> Definition | None:
         node = found.node
         body = node.child_by_field_name("body") or nodes.last_block(node)

@@ -99,6 +99,19 @@ def read_source(
 ) -> Parsed[SourceFunction]:
     """An `extractor` gives path contexts in place of features, and `leaves` where they end."""
     file, original, stem = open_source(path, content, encoding)
+    found = functions_of(file, original, stem, context, excerpts, extractor, leaves)
+    return Parsed(found, file.unparsed)
+
+
+def functions_of(
+    file: SourceFile,
+    original: bytes,
+    stem: str,
+    context: bool,
+    excerpts: bool,
+    extractor: Extractor | None,
+    leaves: bool,
+) -> list[SourceFunction]:
     if extractor:
         builders = (SourceFeatureBuilder(function.key) for function in file.functions)
     elif context:
@@ -135,7 +148,7 @@ def read_source(
                 leaves=_leaves(file, original, spans) if leaves else [],
             )
         )
-    return Parsed(found, file.unparsed)
+    return found
 
 
 def _leaves(file: SourceFile, source: bytes, spans: list[tuple[int, int]]) -> list[Leaf]:

@@ -147,6 +147,12 @@ _MEASURE_STARTS = {
 }
 
 
+# Those that a function's own code decides: its keywords, its first measures, and its language.
+OWN_TRAITS = (1 << _MEASURE_STARTS["uses"]) - 1 | sum(
+    trait for fact, trait in FACT_TRAITS.items() if trait <= FACT_TRAITS["bound"]
+)
+
+
 def measure_trait(measure: str, level: int) -> int:
     return 1 << (_MEASURE_STARTS[measure] + min(level, _MEASURES[measure] - 1))
 

@@ -1,0 +1,1 @@
+"""`name --check`: the word of a name that its code contradicts."""

@@ -1,0 +1,116 @@
+"""A source file's functions, ready to be judged. This runs in a worker."""
+
+from __future__ import annotations
+
+import re
+from typing import NamedTuple
+
+from heedful.files.inputs import Input
+from heedful.naming.words import Words, split_words
+from heedful.source.checking.accessors import matches_its_field, misnamed_accessor
+from heedful.source.checking.antipatterns import antipattern_of
+from heedful.source.checking.contradiction import Contradiction
+from heedful.source.checking.imposed import ImposedNames
+from heedful.source.checking.polarity import polarity_of
+from heedful.source.reading import nodes
+from heedful.source.reading.functions import Definition, SourceFile
+from heedful.source.reading.inputs import source_of
+from heedful.source.reading.reader import (
+    Extractor,
+    Parsed,
+    SourceFunction,
+    functions_of,
+    open_source,
+)
+from heedful.source.reading.tags import Role
+from heedful.source.reading.tokens import prose_runs
+
+_MEMBERS = (Role.CALLEE, Role.MEMBER, Role.ASSIGNED)
+_STUB = re.compile(
+    rb"[{\s]*(?:(?:pass|\.\.\.|return(?: (?i:true|false|null|nil|none|0))?"
+    rb"|(?:throw|raise|panic|todo|unimplemented)\b[^;\n]*);?)?[}\s]*"
+)
+_RECEIVER = re.compile(rb"(?:[\w$]+(?:\(\))?(?:\??\.|->|::))?$")
+_NEGATED_BEFORE = re.compile(rb"(?:[!~]|\bnot |!==? ?)\(?(?:[\w$]+(?:\(\))?(?:\??\.|->|::))*$")
+_NEGATED_AFTER = re.compile(rb"[\w$]+(?:\(| ?=+ ?)(?:false|False|FALSE|0|null|nil|None|NULL)\b")
+_DOC_WORDS = 12
+
+
+class Mention(NamedTuple):
+    """A name or a word of prose in a function's own code."""
+
+    text: str
+    role: Role
+    line: int
+    receiver: str  # as in "members."
+    is_negated: bool
+
+
+class Suspect(NamedTuple):
+    function: SourceFunction  # read without its doc comment, which may lie along with the name
+    lines: tuple[int, int]  # its first and its last
+    mentions: list[Mention]
+    doc: Words
+    is_settled: bool  # by its code alone, so that no model need judge it
+    contradiction: Contradiction | None
+
+
+def read_suspects(
+    item: Input, context: bool = True, excerpts: bool = False, extractor: Extractor | None = None
+) -> Parsed[Suspect]:
+    """Those whose names their author chose, and has not asked to keep."""
+    file, source, stem = open_source(item.path, source_of(item), item.encoding)
+    imposed, docs = ImposedNames(file), [_doc_words(function) for function in file.functions]
+    for definition in file.functions:
+        definition.doc = [] if extractor is None else definition.doc
+    functions = functions_of(file, source, stem, context, excerpts, extractor, leaves=True)
+    suspects = [
+        _suspect(function, definition, doc, file)
+        for function, definition, doc in zip(functions, file.functions, docs, strict=True)
+        if not (definition.is_ignored or definition.is_damaged or definition in imposed)
+    ]
+    return Parsed(suspects, file.unparsed)
+
+
+def _suspect(
+    function: SourceFunction, definition: Definition, doc: Words, file: SourceFile
+) -> Suspect:
+    is_settled = matches_its_field(definition) or _is_a_stub(definition, file)
+    found = None if is_settled else misnamed_accessor(definition, file)
+    found = found or antipattern_of(definition, file)
+    if polarity := polarity_of(definition, file):
+        agrees, word, instead, code, line = polarity
+        claim = "says the opposite of what it does"
+        found = found if agrees else Contradiction(word, instead, claim, 0.9, code, line)
+        is_settled = True
+    first, last = definition.span
+    lines = file.line_of(first), file.line_of(last - 1)
+    return Suspect(function, lines, _mentions(definition, file), doc, is_settled, found)
+
+
+def _is_a_stub(function: Definition, file: SourceFile) -> bool:
+    statements = nodes.statements_of(function.node.child_by_field_name("body") or function.node)
+    code = (file.source[s.start_byte : s.end_byte] for s in statements if not nodes.is_docstring(s))
+    return bool(_STUB.fullmatch(b" ".join(b" ".join(code).split())[:200]))
+
+
+def _mentions(function: Definition, file: SourceFile) -> list[Mention]:
+    found: dict[tuple[str, Role], Mention] = {}
+    for text, offset, role, _ in function.tokens:
+        if (text, role) not in found:
+            before = file.source[max(0, offset - 40) : offset].rpartition(b"\n")[2].lstrip()
+            receiver = role in _MEMBERS and _RECEIVER.search(before)
+            negation = _NEGATED_BEFORE.search(before) or _NEGATED_AFTER.match(file.source, offset)
+            found[text, role] = Mention(
+                text,
+                role,
+                file.line_of(offset),
+                receiver[0].decode() if receiver else "",
+                bool(negation),
+            )
+    return list(found.values())
+
+
+def _doc_words(function: Definition) -> Words:
+    runs = prose_runs("\n".join(token.text for token in function.doc), _DOC_WORDS)
+    return tuple(word for run in runs if run[1] != function.key for word in split_words(run[1]))
