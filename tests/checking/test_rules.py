@@ -62,6 +62,8 @@ def test_only_the_name_that_the_author_chose_is_judged(ending, code):
         ("py", "def get_rows(self):\n  self.rows = load()", "get", "nothing"),
         ("js", "function hasTag(a) { if (a) return 'yes'; return 'no' }", "has", "no truth value"),
         ("go", "func findEntry(k string) []Entry { return all(k) }", "entry", "entries"),
+        ("go", "func isUp() error { return ping() }", "is", "an error"),
+        ("ts", "function getUser(): Promise<User[]> { return load() }", "user", "users"),
         ("rs", "fn is_done(&mut self) { self.flush(); }", "is", "nothing"),
         ("java", "void deleteFile(String owner) { this.owner = owner; }", "delete", "set"),
         ("py", "def set_size(self):\n  return self.size", "set", "get"),

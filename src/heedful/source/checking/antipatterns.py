@@ -18,9 +18,13 @@ from heedful.source.reading.functions import Definition, SourceFile
 from heedful.source.reading.tags import KEYWORD_TRAITS, Role
 
 PREDICATES = ("is", "has", "can", "should")
-_GETTERS = ("get", "find", "fetch", "load", "read", "lookup")
+_GETTERS = ("get", "find", "fetch", "load", "read", "lookup", "parse", "create", "build")
 _PREPOSITIONS = frozenset("by for from with in of at to on as".split())  # noqa: SIM905
-_NOTHING = re.compile(r"void|None|\(\)|(Value)?Task|Promise<void>")
+_NOTHING = re.compile(r"void|None|\(\)|(Value)?Task")
+# What only delays a result, or says that there may be none.
+_WRAPPED = re.compile(
+    r"(?:(?:Value)?Task|Promise|Optional)[<\[](.+)[>\]]|\((.+), error\)|(.+) \| (?:None|undefined|null)"
+)
 _TEXT = re.compile(r"&?(std::)?([Ss]tring|str)")
 _NUMBER = re.compile(r"int|long|float|double|number|[iuf](32|64|size)")
 _MANY = re.compile(
@@ -79,6 +83,8 @@ class _Result:
         fields = map(node.child_by_field_name, ("return_type", "returns", "result", "type"))
         self._declared = next(filter(None, fields), None)
         self.type = self._file.text_of(self._declared).lstrip(": ") if self._declared else ""
+        if wrapped := _WRAPPED.fullmatch(self.type):
+            self.type = wrapped[wrapped.lastindex or 0]
         if (declarator := node.child_by_field_name("declarator")) and self.type:
             self.type += "*" * (declarator.type != "function_declarator")
 
@@ -110,6 +116,8 @@ class _Result:
             return "text" if _TEXT.fullmatch(self.type) else "a number"
         if self.element():
             return "a collection"
+        if self.type == "error":
+            return "an error"
         values = [value for statement in self._returns() for value in statement.named_children[:1]]
         if not self.type and values and all(one.type in _LITERALS for one in values):
             return "no truth value"
