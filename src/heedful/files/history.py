@@ -48,13 +48,13 @@ class Changes:
             known = {str(one) for one in (name, *name.parents)} & self._before
             return [] if known and known.isdisjoint(self._old_names) else EVERY_LINE
         options = ("--text", "--unified=0", "--inter-hunk-context=0", self._base)
-        hunks = _HUNK.findall(self._git(*_DIFF, *options, "--", old, str(name)) or "")
-        # Lines that were only deleted stood between two others.
+        if (diff := self._git(*_DIFF, *options, "--", old, str(name))) is None:
+            raise HeedfulError("`git diff` failed", path)
         return [
-            (int(at) + 0.5, int(at) + 0.5)
+            (int(at) + 0.5, int(at) + 0.5)  # lines that were only deleted stood between two others
             if count == "0"
             else (int(at), int(at) + int(count or 1) - 1)
-            for at, count in hunks
+            for at, count in _HUNK.findall(diff)
         ]
 
     def _listed(self, *arguments: str) -> list[str]:

@@ -21,6 +21,7 @@ from heedful.records import Error, Function, Repeat
 from heedful.source.checking.findings import findings
 from heedful.source.checking.reader import Suspect, read_suspects
 from heedful.source.reading.inputs import unparsed_in
+from heedful.source.reading.languages import PYTHON, language_of
 from heedful.workers.executor import executor_for
 from heedful.workers.reading import in_chunks, in_workers
 
@@ -124,6 +125,9 @@ def changed_since(ref: str | None, paths: Sequence[str]) -> Callable[[Input], Li
         real = Path(item.path).resolve()
         around = (one for root, one in by_root.items() if real.is_relative_to(root))
         changes = next(around, None)
-        return changes.lines_of(item.path) if changes and real.exists() else EVERY_LINE
+        lines = changes.lines_of(item.path) if changes and real.exists() else EVERY_LINE
+        if language_of(item.path) is PYTHON:  # no brace follows a function's deleted last lines
+            return [(first // 1, last) for first, last in lines]
+        return lines
 
     return changed_lines
