@@ -63,6 +63,23 @@ def test_a_reversed_direction_is_found(project):
     assert "goes the other way, like `hsv_to_rgb`" in found.message
 
 
+def test_a_message_keeps_the_spelling_of_the_name_and_of_the_code(project):
+    Path("a.py").write_text(
+        "def get_2d_min3(self, a):\n    return max(a.b, self.maximum)\n"
+        "def remove_row(self, x):\n    self.données.append(x)\n",
+        encoding="utf-8",
+    )
+    found = {one.name: one.message for one in heedful.check("a.py", threshold=0)}
+    assert "`get_2d_max3`" in found["get_2d_min3"] and "`données.append`" in found["remove_row"]
+
+
+def test_top_gives_more_suggestions_and_changes_no_score(project):
+    Path("Settings.java").write_text(SETTINGS)
+    few, many = (list(heedful.check("Settings.java", top=top)) for top in (1, 8))
+    assert [len(one.suggestions) for one in (*few, *many)] == [1, 1, 8, 8]
+    assert [one.score for one in few] == [one.score for one in many]
+
+
 def test_honest_code_has_no_findings():
     assert list(heedful.check([SAMPLES / name for name in SAMPLE_FILES])) == []
 
@@ -124,6 +141,15 @@ def test_since_follows_a_move_takes_new_files_whole_and_ignores_the_other_branch
     assert names(check(".", "--since", "main")) == []
     Path("New.java").write_text(SETTINGS)
     assert sorted(names(check(".", "--since", "main"))) == ["isLocked", "removeProperty"]
+
+
+def test_since_sees_that_a_python_function_lost_its_last_line(git):
+    before = "def get_rows(self):\n    self.rows = load()\n    return self.rows\n"
+    Path("rows.py").write_text(before)
+    git("add", ".")
+    git("commit", "-m", "rows")
+    Path("rows.py").write_text(before.removesuffix("    return self.rows\n"))
+    assert names(check(".", "--since", "HEAD")) == ["get_rows"]
 
 
 def test_since_says_what_it_lacks(git, tmp_path_factory):

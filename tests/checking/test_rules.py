@@ -40,6 +40,7 @@ def suspects(ending, code):
         ("ts", "class A extends B { override add() { x() } own() { y() } }"),
         ("rs", "impl Add for A { fn add(&self) { x() } } impl A { fn own(&self) { y() } }"),
         ("rs", "trait T { fn add(&self) { x() } } #[test] fn removes() { x() } fn own() { y() }"),
+        ("rs", "fn bench_add() { x() } fn it_adds() { x() } fn own() { y() }"),
         ("go", "func (a A) Close() { x() }\nvar c = C{Run: func() { x() }}\nfunc own() { y() }"),
         ("go", "type I interface { Add() }\nfunc (a A) Add() { x() }\nfunc (a A) own() { y() }"),
         ("cpp", "struct A : B { void add() override { x(); } void own() { y(); } };"),

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from heedful.naming.model import NamingModel
-from heedful.naming.words import split_words
+from heedful.naming.model import BEAMS, NamingModel
+from heedful.naming.words import split_words, word_spans
 from heedful.records import Evidence, Function
 from heedful.source.answers import WORDS_SHOWN, NamedFunction
 from heedful.source.checking.antipatterns import with_an_s
@@ -46,7 +46,7 @@ def findings(
             worst[one.trial] = _explained(one, score)
     for (path, _), file in zip(files, trials, strict=True):
         yield [
-            _record(path, trial, wrong, namer.threshold, top)
+            _record(path, trial, wrong, namer, top)
             for trial in file
             if (wrong := worst[trial]) and wrong.score >= threshold
         ]
@@ -68,10 +68,19 @@ def _explained(hypothesis: Hypothesis, score: float) -> Contradiction:
         other = partner.suspect.function
         claim = f"seems to have swapped names with `{other.name}` (line {other.line})"
     else:
-        claim = f"says {word}, but reads like `{better}`"
+        claim = f"says {word}, but reads like `{_replaced(function.name, word, instead)}`"
     shown = _showing(trial, [*fresh, *(sides.opposed if sides else ())])
     code, line = (shown.receiver + shown.text, shown.line) if shown else ("", None)
     return Contradiction(word, instead, claim, score, code, line)
+
+
+def _replaced(name: str, word: str, instead: str) -> str:
+    """The rest keeps its spelling: its digits, its acronyms and its repeated words."""
+    for start, end in reversed(word_spans(name)):
+        if (old := name[start:end]).lower() == word:
+            case = str.lower if old.islower() else str.title if old.istitle() else str.upper
+            name = name[:start] + case(instead) + name[end:]
+    return name
 
 
 def _showing(trial: Trial, words: Sequence[str]) -> Mention | None:
@@ -88,10 +97,13 @@ def _showing(trial: Trial, words: Sequence[str]) -> Mention | None:
 
 
 def _record(
-    path: str, trial: Trial, wrong: Contradiction, confident_from: float | None, top: int
+    path: str, trial: Trial, wrong: Contradiction, namer: NamingModel[Any], top: int
 ) -> Function:
-    function = trial.suspect.function
-    record = NamedFunction(path, function, trial.prediction, confident_from).record(top)
+    function, prediction = trial.suspect.function, trial.prediction
+    if top > BEAMS:  # a trial's beam is always as wide, so that no score depends on `top`
+        read = function.contexts or function.features
+        (prediction,) = namer.predict([read], top=top, attention=True)
+    record = NamedFunction(path, function, prediction, namer.threshold).record(top)
     message, evidence = f"`{function.name}` {wrong.claim}", record.evidence
     if wrong.code:
         message += f": see `{wrong.code}` on line {wrong.line}"

@@ -10,7 +10,7 @@ from heedful.source.reading.functions import Definition, SourceFile
 from heedful.source.reading.reader import scope_of
 from heedful.source.reading.tags import KEYWORD_TRAITS, Role
 
-_TEST_NAME = re.compile(r"_*([Tt]est|TEST|Benchmark|Example|Fuzz|bench_|(it|should)_)(?![a-z])")
+_TEST_NAME = re.compile(r"_*([Tt]est|TEST|Benchmark|Example|Fuzz)(?![a-z])|(bench|it)_")
 # Callbacks are named for when they are called, and the rest are asked for by name.
 _HOOK_NAME = re.compile(
     r"""_*(?:(?:[Oo]n|[Hh]andle|[Vv]isit|use|ng|pytest|component|before|after)(?:[A-Z_]\w*)

@@ -30,7 +30,7 @@ _STUB = re.compile(
     rb"[{\s]*(?:(?:pass|\.\.\.|return(?: (?i:true|false|null|nil|none|0))?"
     rb"|(?:throw|raise|panic|todo|unimplemented)\b[^;\n]*);?)?[}\s]*"
 )
-_RECEIVER = re.compile(rb"(?:[\w$]+(?:\(\))?(?:\??\.|->|::))?$")
+_RECEIVER = re.compile(rb"(?:[\w$\x80-\xff]+(?:\(\))?(?:\??\.|->|::))?$")
 _NEGATED_BEFORE = re.compile(rb"(?:[!~]|\bnot |!==? ?)\(?(?:[\w$]+(?:\(\))?(?:\??\.|->|::))*$")
 _NEGATED_AFTER = re.compile(rb"[\w$]+(?:\(| ?=+ ?)(?:false|False|FALSE|0|null|nil|None|NULL)\b")
 _DOC_WORDS = 12
@@ -105,7 +105,7 @@ def _mentions(function: Definition, file: SourceFile) -> list[Mention]:
                 text,
                 role,
                 file.line_of(offset),
-                receiver[0].decode() if receiver else "",
+                receiver[0].decode(errors="ignore") if receiver else "",
                 bool(negation),
             )
     return list(found.values())
