@@ -160,3 +160,16 @@ def test_since_says_what_it_lacks(git, tmp_path_factory):
         "not in a git repository" in check(tmp_path_factory.mktemp("a"), "--since", "HEAD").stderr
     )
     assert "--check" in run("name", "code", "--since", "HEAD").stderr
+
+
+def test_the_page_sets_a_findings_code_as_code(project):
+    Path("Settings.java").write_text(SETTINGS)
+    page = run("name", "--check", "Settings.java", "--format", "html").stdout
+    assert "see <code>members.put</code> on line 16" in page and "`" not in page
+
+
+@pytest.mark.parametrize("command", [("name", "--check"), ("describe",), ("similar",)])
+def test_an_executable_is_refused_as_one(project, command):
+    Path("tool").write_bytes(b"\x7fELF" + bytes(60))
+    result = run(*command, "tool")
+    assert result.exit_code == 2 and "tool: is an executable" in result.stderr

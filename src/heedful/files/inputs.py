@@ -11,6 +11,7 @@ from heedful.files.errors import HeedfulError
 
 Paths: TypeAlias = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
+ELF_MAGIC = b"\x7fELF"
 MAX_PROGRAM_BYTES = 512 * MEGABYTE
 
 

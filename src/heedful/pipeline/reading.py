@@ -8,11 +8,11 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
-from heedful.binary.formats.headers import ELF_MAGIC, other_format
+from heedful.binary.formats.headers import other_format
 from heedful.binary.program import Program
 from heedful.files.decoding import read_bytes, read_start
 from heedful.files.errors import HeedfulError
-from heedful.files.inputs import MAX_PROGRAM_BYTES, Input
+from heedful.files.inputs import ELF_MAGIC, MAX_PROGRAM_BYTES, Input
 from heedful.runtime.choices import ModelType, Reads, imported
 from heedful.source.reading.containers import START_BYTES, UNKNOWN_ENDING, is_source
 from heedful.source.reading.inputs import source_of, warned

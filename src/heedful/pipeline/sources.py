@@ -10,11 +10,10 @@ from collections.abc import Iterable, Iterator
 from itertools import starmap
 from typing import TypedDict
 
-from heedful.binary.formats.headers import ELF_MAGIC
 from heedful.files.decoding import codec_named, read_stream
 from heedful.files.discovery import Exclusions, RealPaths, discover
 from heedful.files.errors import HeedfulError
-from heedful.files.inputs import MAX_PROGRAM_BYTES, Input, Paths, arguments_of
+from heedful.files.inputs import ELF_MAGIC, MAX_PROGRAM_BYTES, Input, Paths, arguments_of
 from heedful.pipeline.survey import PROGRAM, SCRIPT, SOURCE, kind_of
 from heedful.source.reading.containers import is_source, size_limit
 

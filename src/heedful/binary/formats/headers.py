@@ -10,8 +10,8 @@ import struct
 from typing import NamedTuple
 
 from heedful.files.errors import HeedfulError
+from heedful.files.inputs import ELF_MAGIC
 
-ELF_MAGIC = b"\x7fELF"
 EXECUTABLE, SHARED = 2, 3
 LOAD = 1
 SYMTAB, STRTAB, NOBITS = 2, 3, 8

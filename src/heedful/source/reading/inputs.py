@@ -8,12 +8,14 @@ from contextlib import contextmanager
 
 from heedful.files.decoding import read_bytes, read_start
 from heedful.files.errors import HeedfulError
-from heedful.files.inputs import Input
+from heedful.files.inputs import ELF_MAGIC, Input
 from heedful.records import Unparsed
 from heedful.report.safe import printable
 from heedful.source.reading.containers import START_BYTES, UNKNOWN_ENDING, is_source, size_limit
 from heedful.source.reading.reader import Parsed
 from heedful.workers.reading import Found, Workers, in_workers
+
+_NOT_SOURCE = "is an executable, and this needs source code"
 
 _log = logging.getLogger("heedful")
 
@@ -30,8 +32,9 @@ def source_of(item: Input) -> bytes:
     path, content, _ = item
     if isinstance(content, HeedfulError):
         raise content
-    if not is_source(path, read_start(path, START_BYTES) if content is None else content):
-        raise HeedfulError(UNKNOWN_ENDING)
+    start = read_start(path, START_BYTES) if content is None else content
+    if not is_source(path, start):
+        raise HeedfulError(_NOT_SOURCE if start.startswith(ELF_MAGIC) else UNKNOWN_ENDING)
     return read_bytes(path, size_limit(path)) if content is None else content
 
 
