@@ -55,6 +55,10 @@ def flagged(findings: Iterable[heedful.Function | heedful.Error]) -> set[Place]:
     }
 
 
+def judged(path: str) -> set[int]:
+    return {one.function.line for one in read_suspects(Input(path))}
+
+
 def named(paths: object) -> Iterator[heedful.Function]:
     return (one for one in heedful.name(paths) if isinstance(one, heedful.Function))
 
@@ -69,6 +73,8 @@ def plant(files: Sequence[str], kind: str, out: Path) -> dict[Place, str]:
             text, lines = with_swaps(text, functions, 0.1, rng)
             words = dict.fromkeys(lines, "")
         else:
+            # Where a body still has the true name, that would give the lie away.
+            functions = [f for f in functions if all(m.text != f.function.name for m in f.mentions)]
             opposites = common_opposites if kind == "common" else known_opposites
             text, words = with_one_word_lies(text, functions, opposites, 0.2, rng)
         if words:
@@ -93,7 +99,9 @@ def main() -> None:
         ]
         functions = list(named(files))
         alarms += [one for one in heedful.check(files) if isinstance(one, heedful.Function)]
-        counts.update(functions=len(functions), rule=sum(map(by_the_rule, functions)))
+        # The rule too is spared the names that are never judged, and reports a name once.
+        ruled = {one.name for one in filter(by_the_rule, functions) if one.line in judged(one.path)}
+        counts.update(functions=len(functions), rule=len(ruled))
         having = sorted({one.path for one in functions})
         sample = random.Random(0).sample(having, min(len(having), options.files))
         for kind in ("common", "any", "swaps"):
@@ -102,7 +110,8 @@ def main() -> None:
                 found = flagged(heedful.check(scratch, cache=False))
                 ruled = {(one.path, one.line) for one in named(scratch) if by_the_rule(one)}
             for place, word in planted.items():
-                for row in (kind, *["held out"] * (kind == "any" and is_held_out(word))):
+                rows = ["reversed"] if word == "to" and kind == "common" else [kind]
+                for row in rows + ["held out"] * (kind != "swaps" and is_held_out(word)):
                     counts.update(
                         {row: 1, f"{row} found": place in found, f"{row} ruled": place in ruled}
                     )
@@ -110,7 +119,7 @@ def main() -> None:
     print_row("", "Functions", "`--check`", "The rule")
     rates = (f"{1000 * n / counts['functions']:.2f}" for n in (len(alarms), counts["rule"]))
     print_row("Alarms in 1,000 untouched functions", f"{counts['functions']:,}", *rates)
-    for row in ("common", "any", "held out", "swaps"):
+    for row in ("common", "any", "held out", "reversed", "swaps"):
         shares = (percent(counts[f"{row} {who}"], counts[row]) for who in ("found", "ruled"))
         print_row(f"Found, %: {row}", f"{counts[row]:,}", *shares)
     if options.alarms:

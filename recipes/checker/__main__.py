@@ -29,7 +29,7 @@ from heedful.source.checking.hypotheses import (
     OPPOSITE,
     REVERSED,
     SWAPPED,
-    Hypothesis,
+    NameHypothesis,
     hypotheses,
 )
 from heedful.source.checking.reader import Suspect, read_suspects
@@ -79,7 +79,7 @@ def versions(folder: Path) -> Iterator[Version]:
             return
 
 
-def is_true(hypothesis: Hypothesis, lie: str) -> bool:
+def is_true(hypothesis: NameHypothesis, lie: str) -> bool:
     if hypothesis.kind == SWAPPED:
         return lie == SWAP
     return hypothesis.trial.name[hypothesis.place] == lie

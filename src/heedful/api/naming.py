@@ -80,7 +80,9 @@ def check(
     request = Request(top, context, threshold, excerpts, device)
     sources = Sources(paths, **source_options)
     run = _runner(check_files, request, model, sources, jobs, scheduler, cache)
-    yield from worst_first(run, sources.inputs(), changed_since(since, sources.paths), baseline)
+    yield from worst_first(
+        run, sources.inputs(programs=True), changed_since(since, sources.paths), baseline
+    )
 
 
 def _runner(

@@ -37,8 +37,8 @@ def misnamed_accessor(function: Definition, file: SourceFile) -> Contradiction |
     if verb in _NEVER_ONLY_SETS and (found := _SETS.fullmatch(code)):
         instead = "set" if found["value"] in parameters else None
     elif verb in _NEVER_ONLY_GETS and (found := _GETS.fullmatch(code)):
-        is_stub = parameters - {"self", "cls"} or found["field"] in ("this", "self", "None", "nil")
-        instead = None if is_stub else "get"
+        is_its_own = split_words(found["field"])[-1:] == split_words(function.key)[-1:]
+        instead = "get" if is_its_own and parameters <= {"self", "cls"} else None
     else:
         return None
     if instead is None or verb in split_words(found["field"]):

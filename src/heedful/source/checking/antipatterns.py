@@ -23,7 +23,8 @@ _PREPOSITIONS = frozenset("by for from with in of at to on as".split())  # noqa:
 _NOTHING = re.compile(r"void|None|\(\)|(Value)?Task")
 # What only delays a result, or says that there may be none.
 _WRAPPED = re.compile(
-    r"(?:(?:Value)?Task|Promise|Optional)[<\[](.+)[>\]]|\((.+), error\)|(.+) \| (?:None|undefined|null)"
+    r"(?:(?:Value)?Task|Promise|Optional)[<\[](.+)[>\]]|\((.+), error\)"
+    r"|(.+) \| (?:None|undefined|null)"
 )
 _TEXT = re.compile(r"&?(std::)?([Ss]tring|str)")
 _NUMBER = re.compile(r"int|long|float|double|number|[iuf](32|64|size)")

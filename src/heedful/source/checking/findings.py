@@ -16,8 +16,8 @@ from heedful.source.checking.hypotheses import (
     OPPOSITE,
     REVERSED,
     SWAPPED,
-    Hypothesis,
-    Trial,
+    JudgedFunction,
+    NameHypothesis,
     hypotheses,
 )
 from heedful.source.checking.opposites import is_verb
@@ -52,7 +52,7 @@ def findings(
         ]
 
 
-def _explained(hypothesis: Hypothesis, score: float) -> Contradiction:
+def _explained(hypothesis: NameHypothesis, score: float) -> Contradiction:
     kind, trial, place, *_, sides, partner = hypothesis
     function, rival, word = trial.suspect.function, hypothesis.rival, trial.name[place]
     least = trial.in_context[rival] - _AS_GOOD
@@ -83,7 +83,7 @@ def _replaced(name: str, word: str, instead: str) -> str:
     return name
 
 
-def _showing(trial: Trial, words: Sequence[str]) -> Mention | None:
+def _showing(trial: JudgedFunction, words: Sequence[str]) -> Mention | None:
     """The mention that has one of these words, or else the words that drew most attention."""
     wanted, read = set(map(stem, words)), trial.suspect.function.features.words
     attention = dict(zip(read, trial.prediction.attention, strict=False))
@@ -97,7 +97,7 @@ def _showing(trial: Trial, words: Sequence[str]) -> Mention | None:
 
 
 def _record(
-    path: str, trial: Trial, wrong: Contradiction, namer: NamingModel[Any], top: int
+    path: str, trial: JudgedFunction, wrong: Contradiction, namer: NamingModel[Any], top: int
 ) -> Function:
     function, prediction = trial.suspect.function, trial.prediction
     if top > BEAMS:  # a trial's beam is always as wide, so that no score depends on `top`

@@ -30,7 +30,7 @@ _HOPELESS = -2.0
 
 
 @dataclass(eq=False)
-class Trial:
+class JudgedFunction:
     """One function, and the log-probability of each name for it: in context, and by its body."""
 
     suspect: Suspect
@@ -38,7 +38,9 @@ class Trial:
     name: Words
     in_context: dict[Words, float] = field(default_factory=dict)
     by_body: dict[Words, float] = field(default_factory=dict)
-    siblings: dict[Words, Trial] = field(default_factory=dict, repr=False)  # the file's, by name
+    siblings: dict[Words, JudgedFunction] = field(
+        default_factory=dict, repr=False
+    )  # the file's, by name
 
     def __post_init__(self) -> None:
         self.beam = {one.words: math.exp(one.log_prob) for one, _ in self.prediction.ranked}
@@ -55,14 +57,14 @@ class Trial:
         return sum(overlaps) / (sum(self.beam.values()) + 1e-30)
 
 
-class Hypothesis(NamedTuple):
+class NameHypothesis(NamedTuple):
     kind: str
-    trial: Trial
+    trial: JudgedFunction
     place: int  # of the word in the name
     rivals: list[Words]
     allies: list[Words]  # the name, and those that only say it in other words
     sides: Sides | None = None
-    partner: Trial | None = None
+    partner: JudgedFunction | None = None
 
     def ratio(self, log_probs: dict[Words, float]) -> float:
         rivals, allies = ([log_probs[one] for one in side] for side in (self.rivals, self.allies))
@@ -91,12 +93,15 @@ class Hypothesis(NamedTuple):
 
 def hypotheses(
     namer: NamingModel[Any], files: Sequence[Sequence[Suspect]]
-) -> tuple[list[list[Trial]], list[Hypothesis]]:
+) -> tuple[list[list[JudgedFunction]], list[NameHypothesis]]:
     """Each file's trials, and the rivals that are worth scoring."""
     inputs = [_input(suspect) for file in files for suspect in file]
     predictions = iter(namer.predict(inputs, attention=True))
     trials = [
-        [Trial(one, next(predictions), distinct(split_words(one.function.name))) for one in file]
+        [
+            JudgedFunction(one, next(predictions), distinct(split_words(one.function.name)))
+            for one in file
+        ]
         for file in files
     ]
     known = getattr(getattr(namer, "vocabulary", None), "ids", ())
@@ -114,8 +119,8 @@ def _input(suspect: Suspect, by_body: bool = False) -> Any:
     )
 
 
-def _ask(namer: NamingModel[Any], found: Sequence[Hypothesis], by_body: bool) -> None:
-    wanted: dict[Trial, dict[Words, None]] = {}
+def _ask(namer: NamingModel[Any], found: Sequence[NameHypothesis], by_body: bool) -> None:
+    wanted: dict[JudgedFunction, dict[Words, None]] = {}
     for one in found:
         for trial in filter(None, (one.trial, one.partner)):
             wanted.setdefault(trial, {}).update(dict.fromkeys(one.rivals + one.allies))
@@ -125,8 +130,8 @@ def _ask(namer: NamingModel[Any], found: Sequence[Hypothesis], by_body: bool) ->
         (trial.by_body if by_body else trial.in_context).update(zip(names, finite, strict=True))
 
 
-def _rivals_in(file: Sequence[Trial], known: Any) -> Iterator[Hypothesis]:
-    by_word: dict[str, list[Trial]] = {}
+def _rivals_in(file: Sequence[JudgedFunction], known: Any) -> Iterator[NameHypothesis]:
+    by_word: dict[str, list[JudgedFunction]] = {}
     by_name = {trial.name: trial for trial in file}
     for trial in file:
         trial.siblings = by_name
@@ -138,7 +143,7 @@ def _rivals_in(file: Sequence[Trial], known: Any) -> Iterator[Hypothesis]:
             continue
         yield from _opposites(trial, known)
         if "to" in name[1:-1] and not is_verb(name[0]) and name[0] not in _MOVES:
-            yield Hypothesis(REVERSED, trial, name.index("to"), _reversals(name), [name])
+            yield NameHypothesis(REVERSED, trial, name.index("to"), _reversals(name), [name])
         others = dict.fromkeys(one for word in best.words for one in by_word.get(word, ())[:64])
         gains = [
             (trial.fit(one.name) - trial.fit(name) + one.fit(name) - one.fit(one.name), one)
@@ -148,10 +153,10 @@ def _rivals_in(file: Sequence[Trial], known: Any) -> Iterator[Hypothesis]:
         for gain, other in sorted(gains, key=lambda pair: -pair[0])[:2]:
             if gain > 0:
                 place = next((n for n, word in enumerate(name) if word not in other.name), 0)
-                yield Hypothesis(SWAPPED, trial, place, [other.name], [name], partner=other)
+                yield NameHypothesis(SWAPPED, trial, place, [other.name], [name], partner=other)
 
 
-def _opposites(trial: Trial, known: Any) -> Iterator[Hypothesis]:
+def _opposites(trial: JudgedFunction, known: Any) -> Iterator[NameHypothesis]:
     name, said = trial.name, [word for words in trial.beam for word in words]
     at_hand = distinct((*said, *sorted(trial.words)))
     for place, word in enumerate(name):
@@ -169,7 +174,7 @@ def _opposites(trial: Trial, known: Any) -> Iterator[Hypothesis]:
             *sides.opposites,
         ]
         allies = names_with([one for one in at_hand if one in sides.synonyms])
-        yield Hypothesis(OPPOSITE, trial, place, names_with(rivals), [name, *allies], sides)
+        yield NameHypothesis(OPPOSITE, trial, place, names_with(rivals), [name, *allies], sides)
 
 
 def _reversals(name: Words) -> list[Words]:

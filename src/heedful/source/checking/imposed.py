@@ -13,7 +13,7 @@ from heedful.source.reading.tags import KEYWORD_TRAITS, Role
 _TEST_NAME = re.compile(r"_*([Tt]est|TEST|Benchmark|Example|Fuzz)(?![a-z])|(bench|it)_")
 # Callbacks are named for when they are called, and the rest are asked for by name.
 _HOOK_NAME = re.compile(
-    r"""_*(?:(?:[Oo]n|[Hh]andle|[Vv]isit|use|ng|pytest|component|before|after)(?:[A-Z_]\w*)
+    r"""_*(?:(?:[Oo]n|[Hh]andle|[Vv]isit|pytest|before|after)[A-Z_]\w* | (?:use|ng|component)[A-Z]\w*
     | do_[A-Z]+ | \w+_(?:cb|callback|handler)
     | (?:set_?[uU]p|tear_?[dD]own|before|after)(?i:_?(?:class|module|method|each|all))?
     | shouldComponentUpdate | getDerivedStateFrom\w+ | getSnapshotBeforeUpdate | render | loop
@@ -27,7 +27,7 @@ _GO_METHODS = frozenset(
     "String Error Unwrap Len Less Swap Push Pop Read Write Close Seek Set Scan Value".split()  # noqa: SIM905
 )
 _MARKS = re.compile(
-    r"(?i)overrides?|\w*(test|tests|fixture|benchmark)|test(case|method)\w*|fact|theory|bench"
+    r"(?i)overrides?|(\w*_|\w*(?-i:(?=[A-Z])))?(tests?|fixture|benchmark)|test(case|method)\w*|fact|theory|bench"
     r"|(before|after)(each|all|class|method)?|setter|deleter|hookimpl|wasm_bindgen|no_mangle"
 )
 _OVERRIDES = re.compile(rb"\boverride\b|\)\s*(const\s*)?(noexcept\s*)?final\b")

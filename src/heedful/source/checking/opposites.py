@@ -13,6 +13,7 @@ from heedful.naming.words import Words
 VERBS = """
     add/remove insert/delete append/erase push/pop put/take enqueue/dequeue register/unregister
         attach/detach subscribe/unsubscribe install/uninstall link/unlink bind/unbind add/delete
+        add/del
     create/destroy make/delete build/dispose new/free alloc/free allocate/deallocate init/deinit
         create/delete create/drop create/remove setup/teardown init/cleanup construct/destruct
     get/set fetch/put get/put lookup/update find/assign
@@ -29,7 +30,7 @@ VERBS = """
     multiply/divide mul/div
     include/exclude allow/deny accept/reject grant/revoke permit/forbid allow/block keep/discard
         resolve/reject commit/rollback commit/abort confirm/cancel
-    set/clear set/unset set/reset set/remove set/delete fill/clear mark/unmark
+    set/clear set/unset set/reset set/remove set/delete set/del fill/clear mark/unmark
     join/split merge/split combine/separate
     redo/undo
     prepend/append
@@ -39,7 +40,7 @@ QUALITIES = """
     min/max minimum/maximum smallest/largest lowest/highest low/high lower/upper floor/ceil
         least/most shortest/longest less/greater lt/gt le/ge small/large short/long
     first/last head/tail front/back start/end begin/end leading/trailing prefix/suffix
-        starts/ends oldest/newest earliest/latest
+        starts/ends startswith/endswith oldest/newest earliest/latest
     previous/next prev/next before/after pre/post backward/forward older/newer
         predecessor/successor earlier/later
     old/new

@@ -68,6 +68,9 @@ def _statement_sign(parts: re.Match[str], name: Words, topic: Words) -> tuple[in
     if right in _NOTHING and operator != "=" and topic in _NO_VALUE:
         is_plain = is_about_size if topic == ("empty",) else right not in ("0", "false", "False")
         return (sign, *denied) if is_plain else None
+    # Zero is success to C's calls, and a beginning to a counter.
+    if right == "0" and (operator == "=" or parts["left"].endswith(")")):
+        return None
     if right in _NOTHING or right in _TRUE or not operator:
         sign, subject = sign * (-1 if right in _NOTHING else 1), _words(parts["left"])
     elif operator in ("=", ">"):
@@ -81,7 +84,14 @@ def _statement_sign(parts: re.Match[str], name: Words, topic: Words) -> tuple[in
         return sign, *denied
     (word, other), *more = differing
     sides = sides_of(word, subject)
-    if more or not sides or not any(_is_form_of(one, other) for one in sides.opposites):
+    # To have a parent is to be a child.
+    is_about_presence = right in _NOTHING and right.lower() != "false"
+    if (
+        more
+        or is_about_presence
+        or not sides
+        or not any(_is_form_of(one, other) for one in sides.opposites)
+    ):
         return None
     return -sign, word, other
 

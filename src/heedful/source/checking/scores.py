@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from heedful.naming.words import split_words
-from heedful.source.checking.hypotheses import REVERSED, Hypothesis
+from heedful.source.checking.hypotheses import REVERSED, NameHypothesis
 from heedful.source.checking.opposites import NEGATIONS, is_verb
 from heedful.source.finding.terms import STOP_WORDS, stem
 from heedful.source.reading.tags import Role
@@ -22,7 +22,7 @@ from heedful.source.reading.tags import Role
 WEIGHTS = Path(__file__).with_name("weights.json")
 
 
-def score_of(hypothesis: Hypothesis) -> float:
+def score_of(hypothesis: NameHypothesis) -> float:
     weights, signals = _weights()[hypothesis.kind], signals_of(hypothesis) | {"bias": 1.0}
     hidden = np.array([signals[name] for name in weights["signals"]]) @ weights["hidden"]
     return (1 + math.tanh((hidden.clip(min=0) @ weights["output"] + weights["bias"]) / 2)) / 2
@@ -36,7 +36,7 @@ def _weights() -> dict[str, dict[str, Any]]:
     }
 
 
-def signals_of(hypothesis: Hypothesis) -> dict[str, float]:
+def signals_of(hypothesis: NameHypothesis) -> dict[str, float]:
     kind, trial, place, *_, sides, partner = hypothesis
     name, rival, suspect = trial.name, hypothesis.rival, trial.suspect
     stems, doc = set(map(stem, trial.words)), set(map(stem, suspect.doc))
