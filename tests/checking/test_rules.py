@@ -100,6 +100,7 @@ def test_a_broken_promise_names_its_word(ending, code, word, instead):
         ("c", "int is_readable(int p) { return readable(p) == 0; }"),
         ("js", "function removeListener() { return noop }"),
         ("py", "@latest\ndef use_color(x):\n  paint(x)"),
+        ("cpp", "bool has_key(int k) { return find(k).has_value(); }"),
         ("c", "void get_size(int *out) { *out = size(); }"),
         ("c", "void *get_buffer(void) { return make(); }"),
         ("java", "void isTrue(boolean b) { if (!b) throw new Error(); }"),

@@ -13,7 +13,8 @@ from heedful.source.reading.tags import KEYWORD_TRAITS, Role
 _TEST_NAME = re.compile(r"_*([Tt]est|TEST|Benchmark|Example|Fuzz)(?![a-z])|(bench|it)_")
 # Callbacks are named for when they are called, and the rest are asked for by name.
 _HOOK_NAME = re.compile(
-    r"""_*(?:(?:[Oo]n|[Hh]andle|[Vv]isit|pytest|before|after)[A-Z_]\w* | (?:use|ng|component)[A-Z]\w*
+    r"""_*(?:(?:[Oo]n|[Hh]andle|[Vv]isit|pytest|before|after)[A-Z_]\w*
+    | (?:use|ng|component)[A-Z]\w*
     | do_[A-Z]+ | \w+_(?:cb|callback|handler)
     | (?:set_?[uU]p|tear_?[dD]own|before|after)(?i:_?(?:class|module|method|each|all))?
     | shouldComponentUpdate | getDerivedStateFrom\w+ | getSnapshotBeforeUpdate | render | loop

@@ -84,8 +84,8 @@ def _statement_sign(parts: re.Match[str], name: Words, topic: Words) -> tuple[in
         return sign, *denied
     (word, other), *more = differing
     sides = sides_of(word, subject)
-    # To have a parent is to be a child.
-    is_about_presence = right in _NOTHING and right.lower() != "false"
+    # To have a parent is to be a child, and what has a value has a key.
+    is_about_presence = name[0] == "has" or (right in _NOTHING and right.lower() != "false")
     if (
         more
         or is_about_presence
