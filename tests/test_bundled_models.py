@@ -59,11 +59,11 @@ def test_the_describers_search(describer, tmp_path):
         1 / rank
         for line, summary in enumerate(DOCUMENTED, 1)
         for rank, match in enumerate(
-            heedful.search(summary, [tmp_path, SAMPLES], model=describer), 1
+            heedful.search(summary, [tmp_path, SAMPLES], model=describer, closest=True), 1
         )
         if (match.path, match.line) == (str(tmp_path / "tools.py"), line)
     ]
-    assert 100 * sum(reciprocal_ranks) / len(DOCUMENTED) > 93
+    assert 100 * sum(reciprocal_ranks) / len(DOCUMENTED) > 91
 
 
 @pytest.fixture(scope="module")

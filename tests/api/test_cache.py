@@ -67,12 +67,12 @@ def test_other_settings_or_other_weights_are_not_answered_from_it(project, parse
     file, model = project / "store.go", shutil.copytree(MODELS / "namer", "model")
     for options in ({}, {"top": 2}, {"threshold": 0.1}, {"context": False}, {"model": model}):
         list(heedful.name(file, **options))
-    list(heedful.check(file))
+    assert list(heedful.check(file)) == []
     namer = heedful.load_model(model)
     namer.network.prior.data += 1
     namer.save_pretrained(model)
     list(heedful.name(file, model=model))
-    assert len(parsed) == 7
+    assert len(parsed) == 6
 
 
 def test_a_file_edited_while_it_is_named_is_not_kept(project, cache, monkeypatch):

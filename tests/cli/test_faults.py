@@ -256,7 +256,7 @@ def test_a_closed_pipe_does_not_hide_findings():
     os.close(reader)
     result = run("name", "Account.java", "--check", "--output", f"/dev/fd/{writer}")
     os.close(writer)
-    assert (result.exit_code, result.stderr) == (1, "")
+    assert (result.exit_code, result.stderr) == (1, "judged 1 function\n")
 
 
 def test_a_missing_standard_output_is_one_line(monkeypatch, capsys):

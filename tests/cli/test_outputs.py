@@ -117,7 +117,7 @@ def test_every_command_keeps_its_output_off_a_read_only_file():
             needed = [
                 (
                     *one.opts[: isinstance(one, click.Option)],
-                    getattr(one.type, "choices", ["x:1"])[0],
+                    getattr(one.type, "choices", ["x"])[0],
                 )
                 for one in command.params
                 if (one.required or one.name == "paths") and one.name != "output"

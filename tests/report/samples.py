@@ -59,6 +59,7 @@ def _of_code(text, token):
     repeats = (h.Repeat(path=text, line=1, scope=text),)
     wrong = {"word": text, "instead": text, "score": 0.9, "message": text, "repeats": repeats}
     about = {"scope": text, "name": text}
+    copy = h.Copy(**place, **about, end_line=3, score=0.9, excerpt=shaded)
     said = {"text": text, "comment": text, "evidence": words, "excerpt": shaded}
     hole = {"line": 2, "column": 11 + len(token), "code": text, "bits": 9.5, "excerpt": shaded}
     return {
@@ -72,6 +73,7 @@ def _of_code(text, token):
         "descriptions": ("description", [h.Description(**place, **about, **said)]),
         "completions": ("completion", [h.Completion(candidates=candidates, **place | hole)]),
         "matches": ("match", [h.Match(**place, **about, score=0.5, words=(text,))]),
+        "copies": ("duplicate", [h.Duplicate(functions=(copy, copy), score=0.9, lines=2)]),
         "analogies": ("match", [h.Match(name=text, score=0.5)]),
     }
 

@@ -14,7 +14,7 @@ from tests.conftest import read
 
 def suggested(file, text, *words):
     candidates = describe([((word,), -1.0) for word in words])
-    prediction = NamePrediction(list(zip(candidates, (0.9, 0.2), strict=False)), [], 0.0)
+    prediction = NamePrediction(list(zip(candidates, (0.9, 0.2), strict=False)), [])
     return NamedFunction(file, read(file, text)[0], prediction, 0.5).record(top=1)
 
 
