@@ -44,7 +44,7 @@ from recipes.source_namer import corpus
 from recipes.source_namer.dataset import is_ordinary
 
 FUNCTIONS_A_PACKAGE = 3000
-# The log-odds that score 0.5. On validation projects, they share out about 0.6 alarms in 1,000.
+# The log-odds that score 0.5. They were set on validation projects, for under an alarm in 1,000.
 REPORTED_FROM = {OPPOSITE: 2.2, REVERSED: 1.0, SWAPPED: 1.7}
 TRUE_NAME_WEIGHT = 3  # it is the few true names that look false that matter
 SWAP = "<swap>"

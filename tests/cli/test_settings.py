@@ -151,10 +151,16 @@ def test_a_mistake_names_its_file_and_key(text, said):
     assert result.exit_code == 2 and f"pyproject.toml: {said}" in result.stderr
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
 def test_settings_as_an_editor_saved_them(asked, encoding):
     put("pyproject.toml", "# Réglages\r\n[tool.heedful]\r\ntop = 4\r\n".encode(encoding))
     assert asked("name src")["top"] == 4
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "cp1252"])
+def test_settings_that_are_not_in_utf_8_are_refused(encoding):
+    put("pyproject.toml", "# Réglages\n[tool.heedful]\ntop = 4\n".encode(encoding))
+    assert "pyproject.toml: not valid TOML: 'utf-8'" in run("name", "src").stderr
 
 
 def test_a_config_that_is_not_one_is_refused():

@@ -10,7 +10,7 @@ from typing import Annotated, Any
 import click
 from click.core import ParameterSource
 
-from heedful.files.decoding import MEGABYTE, codec_named, decode, read_bytes
+from heedful.files.decoding import MEGABYTE, codec_named, read_bytes
 from heedful.files.discovery import Exclusions
 from heedful.files.errors import HeedfulError, cause_of
 
@@ -113,10 +113,10 @@ def _read(file: Path) -> Any:
     try:
         content = read_bytes(file, MEGABYTE)
         if file.name != "pyproject.toml":
-            return tomllib.loads(decode(content))
+            return tomllib.loads(content.decode("utf-8-sig"))  # TOML is always UTF-8
         if b"heedful" not in content.replace(b"\0", b""):
             return None
-        tools = tomllib.loads(decode(content)).get("tool")
+        tools = tomllib.loads(content.decode("utf-8-sig")).get("tool")
         return tools.get("heedful") if isinstance(tools, dict) else None
     except (OSError, HeedfulError) as error:
         raise HeedfulError(cause_of(error), file) from error

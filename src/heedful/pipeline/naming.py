@@ -51,7 +51,9 @@ def name_files(
         reading(inputs, options.for_type(models.kind), executor) as files,
     ):
         if not executor.is_remote:
-            models.asked_for()  # loading is slow, so do it while the workers read
+            _ = (
+                models.asked_for() or models.source
+            )  # loading is slow, so do it while the workers read
         for chunk in executor.run(partial(_name_chunk, models, request), in_chunks(files)):
             yield from chunk
 
