@@ -68,7 +68,7 @@ def predictions(
     """For each file of a chunk. Their source functions share batches."""
     files = [(path, models.accepted(content)) for path, content in files]
     functions = [f for _, content in files if isinstance(content, list) for f in content]
-    features = [function.contexts or function.features for function in functions]
+    features = [function.model_input for function in functions]
     found = iter(models.source.predict(features, top=top, attention=evidence) if features else ())
     for path, content in files:
         if isinstance(content, list):

@@ -101,8 +101,7 @@ def _record(
 ) -> Function:
     function, prediction = trial.suspect.function, trial.prediction
     if top > BEAMS:  # a trial's beam is always as wide, so that no score depends on `top`
-        read = function.contexts or function.features
-        (prediction,) = namer.predict([read], top=top, attention=True)
+        (prediction,) = namer.predict([function.model_input], top=top, attention=True)
     record = NamedFunction(path, function, prediction, namer.threshold).record(top)
     message, evidence = f"`{function.name}` {wrong.claim}", record.evidence
     if wrong.code:

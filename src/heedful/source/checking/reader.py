@@ -61,8 +61,9 @@ def read_suspects(
     """Those whose names their author chose, and has not asked to keep."""
     file, source, stem = open_source(item.path, source_of(item), item.encoding)
     imposed, docs = ImposedNames(file), [_doc_words(function) for function in file.functions]
-    for definition in file.functions:
-        definition.doc = [] if extractor is None else definition.doc
+    if extractor is None:  # an extractor needs the doc comment's place, to leave it out
+        for definition in file.functions:
+            definition.doc = []
     functions = functions_of(file, source, stem, context, excerpts, extractor, leaves=True)
     suspects = [
         _suspect(function, definition, doc, file)

@@ -31,9 +31,7 @@ class CorpusFunction(NamedTuple):
 
     @classmethod
     def of(cls, one: SourceFunction) -> CorpusFunction:
-        return cls(
-            one.digest, one.name, one.language, one.is_accessor, one.contexts or one.features
-        )
+        return cls(one.digest, one.name, one.language, one.is_accessor, one.model_input)
 
     @property
     def example(self) -> Example:

@@ -74,6 +74,10 @@ class SourceFunction(NamedTuple):
     leaves: list[Leaf]
 
     @property
+    def model_input(self) -> Contexts | Features:
+        return self.contexts or self.features
+
+    @property
     def example(self) -> Example:
         return Example(self.features, split_words(self.name))
 
