@@ -40,6 +40,8 @@ class Routine(NamedTuple):
     table_after: tuple[str, ...] = ()
     is_taken: bool = False
     is_fragment: bool = False
+    data: tuple[int, ...] = ()  # the other addresses that it mentions, in order
+    system_calls: tuple[int | None, ...] = ()  # their numbers, where those are constant
 
 
 class Program(NamedTuple):

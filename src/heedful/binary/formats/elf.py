@@ -51,7 +51,9 @@ def load(content: bytes) -> Image:
     ]
     code = [(s.address, s.address + s.size) for s in loaded if s.flags & _EXECUTE and s.size]
     elf = _parse(content if headers.sections else with_section_table(content, [], 0))
-    image = Image(regions, code, elf.entrypoint, is_relocatable=headers.kind == SHARED)
+    image = Image(
+        "elf", "x86-64", regions, code, elf.entrypoint, is_relocatable=headers.kind == SHARED
+    )
     _refuse_packed(image, content)
 
     image.exports = _functions(elf.dynamic_symbols)

@@ -21,21 +21,40 @@ class Region(NamedTuple):
 
 @dataclass
 class Image:
+    """Addresses are at the file's preferred base. The analysis knows a format by this alone."""
+
+    format: str  # elf, pe or macho
+    processor: str  # x86-64, x86 or aarch64
     regions: list[Region]
     code: list[tuple[int, int]]  # ranges of instructions, less the import stubs if those are known
     entry: int
     is_relocatable: bool  # if not, a plain number may be an address
     library_name: str = ""
+    sections: dict[str, range] = field(default_factory=dict)
     unwind: dict[int, int] = field(default_factory=dict)  # function start to end
+    starts: set[int] = field(default_factory=set)  # functions that a table lists without an end
+    # Code that the tables give to a function that starts elsewhere, or that is really data.
+    interior: dict[int, int] = field(default_factory=dict)
     framed: set[int] = field(default_factory=set)  # starts that already have a stack frame
     exports: dict[int, list[str]] = field(default_factory=dict)
-    symbols: dict[int, list[str]] = field(default_factory=dict)  # what stripping would remove
+    # What stripping would remove, and so the labels of training: symbols, and debug data.
+    symbols: dict[int, list[str]] = field(default_factory=dict)
     initialisers: list[int] = field(default_factory=list)
     imports: dict[int, str] = field(default_factory=dict)  # by the slot that the loader fills
     pointers: dict[int, int] = field(default_factory=dict)  # words of data that hold an address
     # Writable in the file, but written only by the loader.
     loader_slots: set[int] = field(default_factory=set)
     protected: range = range(0)
+    global_table: int = 0  # ELF's GOT, from which 32-bit position-independent code counts
+
+    @property
+    def language(self) -> str:
+        return f"{self.format}-{self.processor}"
+
+    @property
+    def word(self) -> int:
+        """The size of a pointer."""
+        return 4 if self.processor == "x86" else 8
 
     def is_constant(self, address: int) -> bool:
         """Whether the program itself never writes there."""
