@@ -49,6 +49,19 @@ class Role(IntEnum):
     HABIT = auto()
     # Only the describer reads it.
     NAME = auto()
+    # Only some models read the rest: see `groups.py`.
+    RETURNED = auto()
+    INFLECTED = auto()
+    FAR_CALLER = auto()
+    FAR_RESULT = auto()
+    FAR_LINE = auto()
+    FAR_ALIKE_1 = auto()
+    FAR_ALIKE_2 = auto()
+    ANCESTOR = auto()
+    DECLARED_DOC = auto()
+    DECLARED_BESIDE = auto()
+    PROJECT_HABIT = auto()
+    KIN_HABIT = auto()
 
 
 class Mark(Bits):
@@ -98,6 +111,19 @@ class Mark(Bits):
     IN_BODY_OF_NEXT = auto()
     ANALOGOUS_1 = auto()
     ANALOGOUS_2 = auto()
+    # Whether it is denied, and what the function returns when it holds.
+    NEGATED = auto()
+    MEANS_TRUE = auto()
+    MEANS_FALSE = auto()
+    # What other files say of it.
+    IN_SEVERAL_FAR_CALLS = auto()
+    CALLED_BY_FAR_ALIKE = auto()
+    NOT_CALLED_BY_FAR_ALIKE = auto()
+    DECLARED_WORD_1 = auto()
+    DECLARED_WORD_2_4 = auto()
+    PROJECT_PREFIX = auto()
+    PROJECT_SUFFIX = auto()
+    PROJECT_WORD = auto()
 
 
 class Link(Bits):
@@ -147,6 +173,21 @@ _MEASURE_STARTS = {
 }
 
 
+def _traits_from(start: int, names: str) -> dict[str, int]:
+    return {name: 1 << (start + position) for position, name in enumerate(names.split())}
+
+
+# These fill the room after the keywords, the measures and the facts.
+POLARITY_TRAITS = _traits_from(
+    74,
+    """negated equal unequal greater less both either with_nothing
+    true_early false_early true_last false_last sets_true sets_false""",
+)
+RESULT_TRAITS = _traits_from(88, "itself new nothing call variable member text several")
+VERB_TRAITS = _traits_from(141, "get create make new build on handle remove delete free init")
+PROJECT_TRAITS = _traits_from(185, "habits called called_widely tested declared inherited close")
+
+
 # Those that a function's own code decides: its keywords, its first measures, and its language.
 OWN_TRAITS = (1 << _MEASURE_STARTS["uses"]) - 1 | sum(
     trait for fact, trait in FACT_TRAITS.items() if trait <= FACT_TRAITS["bound"]
@@ -167,6 +208,14 @@ _PLACES = {
     "enclosing scope": (Role.SCOPE, Role.SUPERTYPE, Role.OUTER_FUNCTION),
     "file name": (Role.FILE,),
     "caller": (Role.CALLER, Role.CALL_RESULT, Role.CALL_TEXT, Role.CALL_LINE),
+    "caller in another file": (Role.FAR_CALLER, Role.FAR_RESULT, Role.FAR_LINE),
+    "declaration in another file": (Role.ANCESTOR, Role.DECLARED_DOC, Role.DECLARED_BESIDE),
+    "name in another file": (
+        Role.FAR_ALIKE_1,
+        Role.FAR_ALIKE_2,
+        Role.PROJECT_HABIT,
+        Role.KIN_HABIT,
+    ),
     "sibling name": (
         Role.PREVIOUS,
         Role.NEXT,
