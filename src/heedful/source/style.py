@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from heedful.naming.words import Words, word_spans
 from heedful.source.keywords import KEYWORDS
+from heedful.source.placeholders.unnaming import is_label
 from heedful.source.reading.functions import Definition, SourceFile
 from heedful.source.reading.languages import Case
 
@@ -41,7 +42,7 @@ class NameStyle(NamedTuple):
 
 def styles(file: SourceFile) -> list[NameStyle]:
     """A style for each function of the file."""
-    names = [function.name for function in file.functions]
+    names = [_telling(function, file.language.name) for function in file.functions]
     votes = Counter(filter(None, map(_case_of, names)))
     usual = max(votes, key=lambda case: (votes[case], case == file.language.case), default=None)
     usual = usual or file.language.case
@@ -56,6 +57,15 @@ def styles(file: SourceFile) -> list[NameStyle]:
             case = "pascal" if bare[:1].isupper() else "camel" if usual == "pascal" else usual
         result.append(NameStyle(case, name.removesuffix(bare), acronyms, reserved))
     return result
+
+
+def _telling(function: Definition, language: str) -> str:
+    """Its name; or of a placeholder, only what makes it private or exports it."""
+    if not is_label(function.key):
+        return function.name
+    return "#" * function.name.startswith("#") + "X" * (
+        language == "go" and function.name[0].isupper()
+    )
 
 
 def _reserved(file: SourceFile, function: Definition) -> frozenset[str]:

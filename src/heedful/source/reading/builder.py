@@ -92,8 +92,8 @@ class SourceFeatureBuilder:
                     self.tags[word] |= marks
 
     def take(self, name: str) -> None:
-        if name != self._name:
-            self._taken.append(split_words(name))
+        if name != self._name and (words := split_words(name)):
+            self._taken.append(words)
 
     def trim(self) -> None:
         """Keep the words that the model has room for."""

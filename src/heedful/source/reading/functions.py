@@ -88,6 +88,13 @@ class SourceFile:
     def line_of(self, offset: int) -> int:
         return bisect_right(self.line_starts, offset)
 
+    def function_spans(self) -> list[tuple[int, int]]:
+        """Of every function, named or not, from its parameters on."""
+        return [
+            ((node.child_by_field_name("parameters") or node).start_byte, node.end_byte)
+            for node, _, _ in self._listing.functions
+        ]
+
     def text_of(self, node: Node) -> str:
         """On one line."""
         return " ".join(

@@ -8,6 +8,10 @@ from typing import NamedTuple, TypeAlias, TypeVar
 
 from heedful.naming.features import Example, Features
 from heedful.naming.words import split_words
+from heedful.source.placeholders.habits import Placeholders
+from heedful.source.placeholders.kinds import SourceKind
+from heedful.source.placeholders.shapes import looks_made_up
+from heedful.source.placeholders.unnaming import is_label, unnamed
 from heedful.source.reading.builder import SourceFeatureBuilder
 from heedful.source.reading.containers import code_in
 from heedful.source.reading.contexts import Contexts
@@ -72,6 +76,8 @@ class SourceFunction(NamedTuple):
     # For code2vec and code2seq, in place of the features.
     contexts: Contexts | None
     leaves: list[Leaf]
+    kind: SourceKind = SourceKind.ORDINARY  # of its file
+    is_placeholder: bool = False  # its name is one
 
     @property
     def model_input(self) -> Contexts | Features:
@@ -116,6 +122,9 @@ def functions_of(
     extractor: Extractor | None,
     leaves: bool,
 ) -> list[SourceFunction]:
+    placeholders = Placeholders(file)
+    written, file, kind = file.functions, unnamed(file, placeholders), placeholders.kind
+    stem = "" if kind and looks_made_up(stem, kind) else stem
     if extractor:
         builders = (SourceFeatureBuilder(function.key) for function in file.functions)
     elif context:
@@ -127,10 +136,10 @@ def functions_of(
     found, paths = [], None
     if extractor:
         trees = [function.tree() for function in file.functions]
-        extracted = extractor(trees, [function.key for function in file.functions], file.source)
+        extracted = extractor(trees, [function.key for function in written], file.source)
         paths = zip(extracted, (tree.spans for tree in trees), strict=True)
-    for function, builder, style, column in zip(
-        file.functions, builders, styles(file), columns, strict=True
+    for function, read, builder, style, column in zip(
+        written, file.functions, builders, styles(file), columns, strict=True
     ):
         contexts, spans = next(paths) if paths else (None, [])
         found.append(
@@ -150,6 +159,8 @@ def functions_of(
                 excerpt=excerpt_of(file, original, function) if excerpts else None,
                 contexts=contexts,
                 leaves=_leaves(file, original, spans) if leaves else [],
+                kind=kind,
+                is_placeholder=is_label(read.key),
             )
         )
     return found

@@ -157,6 +157,7 @@ _FACTS = """
     java csharp python javascript typescript go rust c cpp no_context bound nested method
     overloaded documented first_in_scope last_in_scope previous_is_alike next_is_alike
     used_as_callee used_as_value used_in_condition used_in_return used_in_argument
+    minified obfuscated decompiled numbered
 """
 
 # Traits are the bits about the function as a whole: its keywords, measures and other facts.

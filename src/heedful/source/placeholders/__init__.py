@@ -1,0 +1,1 @@
+"""Source whose names are gone: minified, obfuscated or decompiled."""

@@ -1,0 +1,63 @@
+"""How each tool spells the names that it makes up."""
+
+from __future__ import annotations
+
+import re
+from functools import lru_cache
+
+from heedful.source.placeholders.kinds import SourceKind
+
+_ADDRESS = r"(?=[a-fA-F]*\d)[\da-fA-F]"  # with a digit, since `sub_facade` has none
+
+# Functions that nobody would name so: from Ghidra, IDA, Binary Ninja, radare2, jadx, obfuscators.
+MADE_UP = re.compile(
+    rf"""(?:thunk_|j_)*(?:FUN|sub|SUB|fcn|func_0x|function)_?{_ADDRESS}{{4,16}} | nullsub_\d+
+    | (?:a\d)?_0x[\da-f]{{4,8}} | FUNC?_?\d+ | mo?\d{{3,}}[a-zA-Z]{{1,2}}
+    | (?:func|method)_\d{{3,}}(?:_[a-zA-Z]{{1,2}}_?)? | m_\d{{3,}}_""",
+    re.VERBOSE,
+)
+# These are placeholders only where they are the file's habit.
+NUMBERED = re.compile(
+    r"_*(?:func(?:tion)?|fun|fn|method|proc|sub|f(?!(?:16|32|64|128)$))_?\d+", re.IGNORECASE
+)
+
+# Only a decompiler writes these.
+DECOMPILER_VARIABLE = re.compile(
+    rf"""param_\d+ | [a-z]{{1,4}}Var\d+ | [a-z]{{1,4}}Stack_?[\da-f]+ | (?:local|var)_{_ADDRESS}+
+    | (?:in|unaff|extraout)_(?:[A-Z][A-Z\d]{{1,3}}(?:_\w+)?|stack_\w+)
+    | (?:[re](?:[abcd]x|[sd]i|[sb]p)|r\d\d?|[xw]\d\d?|zmm\d+)_\d+""",
+    re.VERBOSE,
+)
+DECOMPILER_DATA = re.compile(
+    rf"""_*(?:DAT|LAB|UNK|PTR(?:_[A-Z]{{3,4}})?|switchD|code_r0x|joined_r0x|[a-z]*Ram|stack0x|data|label
+    |loc|locret|off|unk|byte|[dq]?word|[xy]mmword|stru|asc|flt|dbl|jpt|def)_?{_ADDRESS}{{4,16}}
+    | LABEL_\d+ | field\d*_0x[\da-f]+""",
+    re.VERBOSE,
+)
+DECOMPILER_TYPE = re.compile(r"undefined[1248]|_(?:[DQO]?WORD|BYTE)|__(?:fast|user|this)call")
+# People write these too.
+PLAIN_VARIABLE = re.compile(r"(?:[av]|arg)\d+|(?:local|var|arg)_[\da-f]{1,3}|[re][abcd]x|[re][sd]i")
+
+SHORT_CLASS = re.compile(r"[a-z][a-zA-Z]?|(?:[A-Z][a-z]+)?C\d{3,}[a-zA-Z]{1,2}|class_\d+")
+SHORT_MEMBER = re.compile(r"(?!(?:of|to|is|at|on|id|io|or|in|as|by|up|go)$)[a-zA-Z]{1,2}")
+# From jadx, CFR, Procyon, Fernflower and JD.
+_JAVA_VARIABLE = re.compile(
+    r"""(?:var|arg|[a-z]{1,2})\d+(?:_\d+)* | f\d{3,}[a-zA-Z]{1,2} | field_\d+\w* | [a-z]{1,2}Var\d*
+    | (?:param|local)[A-Z]\w* | (?:this|val|access)\$\w+ | [a-z]{1,2}(?:\$[a-z\d]{1,2})+""",
+    re.VERBOSE,
+)
+_SHORT_VARIABLE = re.compile(r"[\w$]{1,2}")
+
+_SHAPES = {
+    SourceKind.ORDINARY: (),
+    SourceKind.NUMBERED: (NUMBERED,),
+    SourceKind.MINIFIED: (_SHORT_VARIABLE,),
+    SourceKind.OBFUSCATED: (SHORT_CLASS, SHORT_MEMBER, _JAVA_VARIABLE),
+    SourceKind.DECOMPILED: (NUMBERED, DECOMPILER_VARIABLE, DECOMPILER_DATA, PLAIN_VARIABLE),
+}
+
+
+@lru_cache(maxsize=1 << 13)
+def looks_made_up(name: str, kind: SourceKind) -> bool:
+    """Whether a name has the shape of a placeholder, in a file of this kind."""
+    return any(shape.fullmatch(name) for shape in (MADE_UP, *_SHAPES[kind]))
