@@ -1,23 +1,13 @@
 import platform
 import shutil
-import subprocess
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
 
 import pytest
 
+from tests.binary.toolchains import Built, build_for, tool
+
 SOURCE = Path(__file__).with_name("program.c")
-
-
-class Built(NamedTuple):
-    original: Path
-    stripped: Path
-    functions: dict  # name to address, as nm prints them
-
-
-def tool(*command):
-    return subprocess.run(command, check=True, capture_output=True, text=True).stdout
 
 
 def nm(path, *options):
@@ -45,3 +35,14 @@ def build(tmp_path_factory):
         return Built(folder / "original", folder / "stripped", nm(folder / "original"))
 
     return compile_with
+
+
+@pytest.fixture(scope="session")
+def cross(tmp_path_factory):
+    """Compiles a file for one of `toolchains.PLATFORMS` with clang and lld, or with "gcc"."""
+
+    @cache
+    def compile_for(platform, source=SOURCE, flags="", compiler=None):
+        return build_for(platform, Path(source), flags, compiler, tmp_path_factory.mktemp(platform))
+
+    return compile_for
