@@ -22,6 +22,7 @@ from heedful.cli.output import (
     inform,
     paths_besides,
 )
+from heedful.cli.progress import file_progress
 
 
 @click.command()
@@ -93,7 +94,8 @@ def name(
             return _with_symbols(paths[0], write_symbols, settings, to.quiet)
         return heedful.name(paths, **settings)
 
-    totals = emit(job, to, findings=check)
+    with file_progress(to.quiet):
+        totals = emit(job, to, findings=check)
     summary = counted(totals.results, "misleading name" if check else "function")
     summary += f", {totals.confident:,} confident" * (not check)
     summary += f"; {counted(totals.unparsed, 'region')} not parsed" * bool(totals.unparsed)

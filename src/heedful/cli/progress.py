@@ -6,12 +6,15 @@ import sys
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from pathlib import PurePath
 
 import click
 
 from heedful.cli.output import inform
+from heedful.report.safe import printable
 
 _SECONDS_A_LINE, _BAR_WIDTH = 30, 30
+_STATUS_WIDTH = 46  # a line that wraps cannot be erased
 _ERASE = "\x1b[K"  # to the end of the line
 
 
@@ -45,12 +48,34 @@ def progress_bar(quiet: bool) -> Iterator[Callable[[float, Mapping[str, float]],
             nonlocal tenths
             status = f"{min(done, 1):4.0%}  step {figures['step']:,}, loss {figures['loss']:.2f}"
             if _is_terminal():
-                show(f"[{'#' * int(_BAR_WIDTH * min(done, 1)):{_BAR_WIDTH}}] {status}")
+                show(f"{_bar(done)} {status}")
             elif int(10 * done) > tenths:
                 tenths = int(10 * done)
                 show(status)
 
         yield watch
+
+
+@contextmanager
+def file_progress(quiet: bool) -> Iterator[None]:
+    """A bar for each file that takes long. It is gone before the file's results are printed."""
+    from heedful.pipeline.progress import watching
+
+    with counter(quiet) as show:
+
+        def watch(path: str, doing: str, done: float) -> None:
+            status = f"{done:4.0%}  {doing} {printable(PurePath(path).name)}"
+            if _is_terminal():
+                show(f"{_bar(done)} {status[:_STATUS_WIDTH]}" if done < 1 else "")
+            elif 0 < done < 1:
+                show(status)
+
+        with watching(watch):
+            yield
+
+
+def _bar(done: float) -> str:
+    return f"[{'#' * int(_BAR_WIDTH * min(done, 1)):{_BAR_WIDTH}}]"
 
 
 def _is_terminal() -> bool:

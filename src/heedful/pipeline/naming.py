@@ -4,18 +4,22 @@ from __future__ import annotations
 
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from functools import partial
-from typing import NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from heedful.binary.answers import NamedRoutine
 from heedful.files.errors import HeedfulError
 from heedful.files.inputs import Input
 from heedful.pipeline.namers import Namers
+from heedful.pipeline.progress import in_slices
 from heedful.pipeline.reading import Options, Reading, reading
 from heedful.records import Error, Function, Unparsed
 from heedful.source.answers import NamedFunction
 from heedful.source.reading.inputs import unparsed_in
 from heedful.workers.executor import executor_for
 from heedful.workers.reading import in_chunks
+
+if TYPE_CHECKING:
+    from heedful.naming.model import NamePrediction
 
 
 class FileRecords(NamedTuple):
@@ -69,7 +73,11 @@ def predictions(
     files = [(path, models.accepted(content)) for path, content in files]
     functions = [f for _, content in files if isinstance(content, list) for f in content]
     features = [function.model_input for function in functions]
-    found = iter(models.source.predict(features, top=top, attention=evidence) if features else ())
+
+    def predict(some: Sequence[Any]) -> list[NamePrediction]:
+        return models.source.predict(some, top=top, attention=evidence)
+
+    found = iter(in_slices(predict, features, files[-1][0]))
     for path, content in files:
         if isinstance(content, list):
             yield [NamedFunction(path, f, next(found), models.source.threshold) for f in content]

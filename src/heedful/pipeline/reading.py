@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
+from itertools import tee
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
@@ -13,6 +14,7 @@ from heedful.binary.program import Program
 from heedful.files.decoding import read_bytes, read_start
 from heedful.files.errors import HeedfulError
 from heedful.files.inputs import ELF_MAGIC, MAX_PROGRAM_BYTES, Input
+from heedful.pipeline.progress import awaited
 from heedful.runtime.choices import ModelType, Reads, imported
 from heedful.source.reading.containers import START_BYTES, UNKNOWN_ENDING, is_source
 from heedful.source.reading.inputs import source_of, warned
@@ -48,7 +50,9 @@ class Options(NamedTuple):
 def reading(
     inputs: Iterable[Input], options: Options, workers: Workers = None
 ) -> Iterator[Iterator[Reading]]:
-    with in_workers(partial(read_input, options=options), inputs, workers, content_of) as files:
+    inputs, in_turn = tee(inputs)
+    with in_workers(partial(read_input, options=options), inputs, workers, content_of) as read:
+        files = awaited(in_turn, read)
         yield map(warned, files) if options.warn else files
 
 

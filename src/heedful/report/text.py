@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
-from itertools import groupby, pairwise
+from itertools import chain, groupby, islice, pairwise
 from typing import Any
 
 import click
@@ -71,7 +71,7 @@ def text(
         return click.style(printable(content), **style) if colour else printable(content)
 
     heading, heads = None, []
-    for record in records:
+    for record, is_crowded in _crowding(records):
         if isinstance(record, Metrics):
             titles, cells = metric_cells(record)
             if (row := _table_row(titles, titles)) != heading:
@@ -102,18 +102,30 @@ def text(
                 yield ("" if heading is None else "\n") + paint(record.path, bold=True) + "\n"
                 heading = record.path
             if isinstance(record, Function):
-                yield from _function(record, paint)
+                yield from _function(record, is_crowded, paint)
             else:
                 yield _description(record, comments, paint)
     if heads:
         yield from (line + "\n" for line in audits.lines(heads))
 
 
-def _function(record: Function, paint: Paint) -> Iterator[str]:
+def _crowding(records: Iterable[Record]) -> Iterator[tuple[Record, bool]]:
+    """Each record, and whether it is one of several functions on a line."""
+
+    def line_of(record: Record) -> tuple[str, int] | None:
+        return (record.path, record.line) if isinstance(record, Function) and record.line else None
+
+    for line, group in groupby(records, line_of):
+        first = list(islice(group, 2 if line else 0))
+        yield from ((record, len(first) > 1) for record in chain(first, group))
+
+
+def _function(record: Function, is_crowded: bool, paint: Paint) -> Iterator[str]:
     best, *others = (f"{one.name} {one.confidence:.2f}" for one in record.suggestions)
     notes = [record.suggestions[0].reason, None if record.confident else "unsure"]
     best += f" ({', '.join(filter(None, notes))})" * any(notes)
     place = f"{record.line:>5}" if record.address is None else f"{record.address:>8x}"
+    place = f"{f'{record.line}:{record.column}':>10}" if is_crowded else place
     name = f"{record.name or '-':<{24 if record.address is None else 12}}"
     yield f"{place}  {paint(name, fg='cyan')} "
     if record.confident:
@@ -122,7 +134,7 @@ def _function(record: Function, paint: Paint) -> Iterator[str]:
         yield paint(f"?  {best}", fg="yellow")
     yield paint("".join(f"  {other}" for other in others), dim=True) + "\n"
     if record.evidence:
-        indent = " " * (35 if record.address is None else 26)
+        indent = " " * (len(place) + 30 if record.address is None else 26)
         shown = record.evidence[: 1 if record.evidence[0].ends else 3]  # a path is long
         yield indent + paint(f"from {_reasons(shown)}", dim=True) + "\n"
 

@@ -69,10 +69,8 @@ def _telling(function: Definition, language: str) -> str:
 
 
 def _reserved(file: SourceFile, function: Definition) -> frozenset[str]:
-    if file.language.name in ("javascript", "typescript"):
-        name = file.root.descendant_for_byte_range(function.offset, function.offset + 1)
-        if name and name.type != "identifier":  # a property may be called `delete`
-            return _OF_PROPERTIES
+    if file.language.name in ("javascript", "typescript") and function.is_property:
+        return _OF_PROPERTIES  # it may be called `delete`
     return KEYWORDS[file.language.name]
 
 

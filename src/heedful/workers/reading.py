@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
-from pathlib import Path
+from contextlib import contextmanager
 from typing import TypeAlias, TypeVar
 
 from heedful.files.decoding import MEGABYTE
@@ -58,8 +57,4 @@ def in_chunks(files: Iterable[tuple[str, Found]]) -> Iterator[list[tuple[str, Fo
 
 
 def _deadline(item: Input) -> float:
-    size = len(item.content) if isinstance(item.content, bytes) else 0
-    if item.content is None:
-        with suppress(OSError, ValueError):
-            size = Path(item.path).stat().st_size * (8 if item.path.endswith(".gz") else 1)
-    return SECONDS_A_FILE + SECONDS_A_MEGABYTE * min(size, MAX_PROGRAM_BYTES) / MEGABYTE
+    return SECONDS_A_FILE + SECONDS_A_MEGABYTE * min(item.size, MAX_PROGRAM_BYTES) / MEGABYTE

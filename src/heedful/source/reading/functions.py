@@ -6,7 +6,7 @@ import re
 from bisect import bisect_left, bisect_right
 from dataclasses import dataclass
 from functools import reduce
-from itertools import takewhile
+from itertools import takewhile, zip_longest
 from operator import or_
 
 from tree_sitter import Node, Tree
@@ -24,6 +24,7 @@ _MAX_PROSE_WORDS = 10
 IGNORE_COMMENT = re.compile(r"heedful:\s*ignore\b")
 
 _DOC, _INNER_DOC = re.compile(r"/\*[*!]|//[/!]"), re.compile(r"/[/*]!|///<|/\*\*<")
+_NOT_SPACE = re.compile(rb"\S")
 _SEE_THROUGH = (
     "parenthesized_expression",
     "as_expression",
@@ -57,6 +58,7 @@ class Definition:
     scope: list[Token]
     scope_offset: int
     traits: int
+    is_property: bool  # in JavaScript, where other names are bindings
     is_accessor: bool
     is_damaged: bool
     is_ignored: bool
@@ -139,10 +141,8 @@ class SourceFile:
                 [t for t in part if t.offset not in gone] for part in (signature, own)
             )
         # The signature ends where its last part does: Python's body may start on the next line.
-        before_body = body.prev_sibling
-        while before_body and before_body.is_extra:
-            before_body = before_body.prev_sibling
-        lines = self.line_of(begins), self.line_of((before_body or name).end_byte - 1)
+        parts = (part for part in takewhile(body.__ne__, node.children) if not part.is_extra)
+        lines = self.line_of(begins), self.line_of([name, *parts][-1].end_byte - 1)
         return Definition(
             name=written,
             key=spelling(written),
@@ -153,6 +153,7 @@ class SourceFile:
             scope=scope,
             scope_offset=found.scope.start_byte if found.scope else -1,
             traits=self._traits(node, start, end - body_start, len(statements)),
+            is_property=name.type != "identifier",
             is_accessor=len(statements) == 1 and _only_touches_a_field(own),
             is_damaged=node.has_error,
             is_ignored=bisect_left(self._ignores, lines[0]) < bisect_right(self._ignores, lines[1]),
@@ -177,7 +178,7 @@ class SourceFile:
         name = declaration.child_by_field_name("name")
         name = nodes.innermost_name(name) if name else nodes.declared_name(declaration)
         is_bound = False
-        for parent in found.ancestors:
+        for parent, above in zip_longest(found.ancestors, found.ancestors[1:]):
             field = self.language.bindings.get(parent.type)
             if field and not is_bound and parent.start_byte < declaration.start_byte:
                 is_bound = True
@@ -189,17 +190,17 @@ class SourceFile:
                     or sum(child.type == declaration.type for child in parent.children) > 1
                 ):
                     break
-            elif is_bound or not self._passes_on(parent):
+            elif is_bound or not self._passes_on(parent, above):
                 break
             declaration = parent
         return name, declaration
 
-    def _passes_on(self, node: Node) -> bool:
+    def _passes_on(self, node: Node, parent: Node | None) -> bool:
         """Whether a node's value is the function inside it."""
-        if node.type == "arguments" and node.parent:
-            node = node.parent
+        if node.type == "arguments" and parent:  # `node.parent` would search from the root
+            node = parent
         if node.type == "call_expression" and (callee := node.child_by_field_name("function")):
-            return self.source[callee.start_byte : callee.end_byte].endswith(_REACT_WRAPPERS)
+            return self.source.endswith(_REACT_WRAPPERS, *callee.byte_range)
         is_alone = node.type == "expression_list" and node.named_child_count == 1
         return is_alone or node.type in _SEE_THROUGH
 
@@ -241,7 +242,7 @@ class SourceFile:
             line_start = self.line_starts[self.line_of(comment.offset) - 1]
             end = comment.offset + len(comment.text.rstrip().encode())
             between = self.source[end:offset]
-            trails_code = self.source[line_start : comment.offset].strip()
+            trails_code = _NOT_SPACE.search(self.source, line_start, comment.offset)
             if trails_code or between.count(b"\n") > (1 if comments else 2) or b"}" in between:
                 break
             comments.append(comment)
