@@ -13,7 +13,8 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from heedful.binary.formats.headers import SYMTAB, is_program, read_headers
+from heedful.binary.formats.headers import SYMTAB, read_headers
+from heedful.binary.formats.magic import is_program
 from recipes.common import corpus_rows, run
 
 # Other builds of the same code, sanitisers, and archives that need no recognising.

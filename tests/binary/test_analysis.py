@@ -183,7 +183,7 @@ def test_segments_suffice_when_section_headers_are_damaged(build, damage):
 
 def test_the_linkers_own_relocations_change_nothing(build):
     built = build("-g -no-pie -fno-pie -Wl,--emit-relocs")
-    whole, bare = (elf.load(file.read_bytes()) for file in (built.original, built.stripped))
+    whole, bare = (elf.load(file.read_bytes())[0] for file in (built.original, built.stripped))
     assert (whole.pointers, whole.imports) == (bare.pointers, bare.imports)
 
 

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import warnings
-
 from heedful.binary.analysis.routines import PathSampler, analyse
 from heedful.binary.analysis.slicing import FUNCTION
 from heedful.binary.formats import elf
 from heedful.binary.formats.headers import stripped
+from heedful.binary.formats.loading import load
 from heedful.binary.labels import labels
 from heedful.binary.processors.x86 import X86Disassembler
 from heedful.binary.program import Program, Routine
@@ -18,12 +17,10 @@ def read_program(
     content: bytes, *, labelled: bool = False, paths: PathSampler | None = None
 ) -> Program:
     """With `labelled`, the symbols become labels, and all else is read from a stripped copy."""
-    # LIEF warns of each value that it does not know, and a damaged file has thousands.
-    warnings.filterwarnings("ignore", category=RuntimeWarning, module=elf.__name__)
     symbols = elf.symbol_table(content) if labelled else {}
     if labelled and not symbols:
         raise HeedfulError("it is stripped, so there are no true names to learn from or score by")
-    image = elf.load(stripped(content) if labelled else content)
+    image = load(stripped(content) if labelled else content)[0]
     routines = analyse(image, X86Disassembler(image), paths)
     surviving = image.symbols | image.exports
     return Program(

@@ -9,7 +9,7 @@ from itertools import tee
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
-from heedful.binary.formats.headers import other_format
+from heedful.binary.formats.magic import other_format
 from heedful.binary.program import Program
 from heedful.files.decoding import read_bytes, read_start
 from heedful.files.errors import HeedfulError

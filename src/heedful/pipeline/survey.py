@@ -6,7 +6,7 @@ import os
 import re
 from contextlib import suppress
 
-from heedful.binary.formats.headers import is_program, other_format
+from heedful.binary.formats.magic import is_program, other_format
 from heedful.files.datasets import ending_of
 from heedful.files.decoding import read_start
 from heedful.files.errors import HeedfulError

@@ -9,8 +9,8 @@ from __future__ import annotations
 import struct
 from typing import NamedTuple
 
+from heedful.binary.formats.common import other_processor
 from heedful.files.errors import HeedfulError
-from heedful.files.inputs import ELF_MAGIC
 
 EXECUTABLE, SHARED = 2, 3
 LOAD = 1
@@ -18,16 +18,12 @@ SYMTAB, STRTAB, NOBITS = 2, 3, 8
 ALLOCATED, _COMPRESSED = 0x2, 0x800
 MAX_SEGMENTS, MAX_SECTIONS = 256, 16_384
 
-_OTHER_FORMATS = {
-    b"!<arch>\n": "a static archive; link it into an executable first",
-    b"!<thin>\n": "a static archive; link it into an executable first",
-    b"\xcf\xfa\xed\xfe": "a Mach-O file",
-    b"\xce\xfa\xed\xfe": "a Mach-O file",
-    b"\xca\xfe\xba\xbe": "a Mach-O bundle or a Java class",
-    b"\x00asm": "a WebAssembly module",
-}
-_MACHINES = {3: "x86", 8: "MIPS", 20: "PowerPC", 21: "PowerPC", 22: "S/390", 40: "ARM"}
-_MACHINES |= {62: "x86-64", 183: "AArch64", 243: "RISC-V", 258: "LoongArch"}
+# By machine, class and byte order.
+_PROCESSORS = {(62, 2, 1): "x86-64", (3, 1, 1): "x86", (183, 2, 1): "aarch64"}
+_MACHINES = {2: "SPARC", 3: "x86", 4: "68000", 8: "MIPS", 20: "PowerPC", 21: "PowerPC"}
+_MACHINES |= {22: "S/390", 40: "ARM", 42: "SuperH", 43: "SPARC", 50: "Itanium", 62: "x86-64"}
+_MACHINES |= {83: "AVR", 94: "Xtensa", 183: "AArch64", 190: "CUDA", 224: "AMD GPUs"}
+_MACHINES |= {243: "RISC-V", 247: "BPF", 258: "LoongArch"}
 _KINDS = {1: "an object file; link it first", 4: "a core dump"}
 
 
@@ -55,8 +51,19 @@ class Section(NamedTuple):
     entry_size: int = 0
 
 
-SEGMENT, SECTION = struct.Struct("<IIQQQQQQ"), struct.Struct("<IIQQQQIIQQ")
-_HEADER = struct.Struct("<16xHHIQQQIHHHHHH")
+class ElfClass(NamedTuple):
+    """The records, which differ between 32 and 64 bits."""
+
+    word: int
+    header: struct.Struct
+    segment: struct.Struct
+    section: struct.Struct
+
+
+_LAYOUTS = {
+    1: ElfClass(4, *map(struct.Struct, ("<16xHHIIIIIHHHHHH", "<IIIIIIII", "<IIIIIIIIII"))),
+    2: ElfClass(8, *map(struct.Struct, ("<16xHHIQQQIHHHHHH", "<IIQQQQQQ", "<IIQQQQIIQQ"))),
+}
 
 
 class Headers(NamedTuple):
@@ -64,51 +71,45 @@ class Headers(NamedTuple):
     segments: list[Segment]
     sections: list[Section]  # empty if absent or damaged: segments suffice
     names_index: int  # of the section that holds the sections' names
-
-
-def other_format(start: bytes) -> str | None:
-    """What a file is, if it is a kind of machine code that cannot be read."""
-    if start.startswith(b"MZ") and b"\0" in start[:64]:
-        return "a Windows PE file"
-    return next((what for magic, what in _OTHER_FORMATS.items() if start.startswith(magic)), None)
-
-
-def is_program(start: bytes) -> bool:
-    """Whether a file begins like an ELF executable or library, of any machine."""
-    return start.startswith(ELF_MAGIC) and max(start[16:18], default=0) in (EXECUTABLE, SHARED)
+    processor: str
+    word: int
 
 
 def read_headers(content: bytes) -> Headers:
-    if not content.startswith(ELF_MAGIC):
-        raise HeedfulError(f"not supported: {other_format(content) or 'not an ELF file'}")
-    if len(content) < _HEADER.size:
+    if len(content) < 64:
         raise HeedfulError("truncated: the ELF header is incomplete")
     machine = int.from_bytes(content[18:20], "big" if content[5] == 2 else "little")
-    if (machine, content[4], content[5]) != (62, 2, 1):
+    if (processor := _PROCESSORS.get((machine, content[4], content[5]))) is None:
         what = _MACHINES.get(machine, f"machine {machine}")
-        bits = "32-bit " if content[4] == 1 else ""
-        raise HeedfulError(f"not supported: an ELF file for {bits}{what}; only x86-64 is")
-    kind, _, _, _, start, table, _, _, size, count, *section_fields = _HEADER.unpack_from(content)
+        what = "32-bit " * (content[4] == 1) + "big-endian " * (content[5] == 2) + what
+        raise other_processor("an ELF file", what)
+    word, header, segment, _ = _LAYOUTS[content[4]]
+    kind, _, _, _, start, table, _, _, size, count, *section_fields = header.unpack_from(content)
     if kind not in (EXECUTABLE, SHARED):
         raise HeedfulError(f"not supported: {_KINDS.get(kind, f'an ELF file of type {kind}')}")
-    if size != SEGMENT.size or not 0 < count <= MAX_SEGMENTS:
+    if size != segment.size or not 0 < count <= MAX_SEGMENTS:
         raise HeedfulError(f"damaged: it claims {count:,} program headers of {size} bytes")
     if start + size * count > len(content):
         raise HeedfulError("truncated: its program headers lie past the end of the file")
-    segments = [Segment(*SEGMENT.unpack_from(content, start + size * i)) for i in range(count)]
+    rows = segment.iter_unpack(content[start : start + size * count])
+    segments = [Segment(*(r if word == 8 else (r[0], r[6], *r[1:6], r[7]))) for r in rows]
     end = max((s.offset + s.size for s in segments if s.kind == LOAD and s.size), default=0)
     if end > len(content):
         raise HeedfulError(f"truncated: it has {len(content):,} bytes, but loads {end:,}")
-    if any(s.kind == LOAD and (s.address + max(s.size, s.memory_size)) >> 64 for s in segments):
+    if any(
+        s.kind == LOAD and (s.address + max(s.size, s.memory_size)) >> 8 * word for s in segments
+    ):
         raise HeedfulError("damaged: a segment ends past the last address")
-    return Headers(kind, segments, _sections(content, table, *section_fields), section_fields[2])
+    sections = _sections(content, table, *section_fields)
+    return Headers(kind, segments, sections, section_fields[2], processor, word)
 
 
 def _sections(content: bytes, start: int, size: int, count: int, names: int) -> list[Section]:
-    fits = start and size == SECTION.size and start + size * count <= len(content)
+    record = _LAYOUTS[content[4]].section
+    fits = start and size == record.size and start + size * count <= len(content)
     if not fits or not names < count <= MAX_SECTIONS:
         return []
-    sections = [Section(*SECTION.unpack_from(content, start + size * i)) for i in range(count)]
+    sections = [Section(*record.unpack_from(content, start + size * i)) for i in range(count)]
     sections = [s if s.kind else Section() for s in sections]  # an inactive one may hold anything
     sound = all(s.kind == NOBITS or s.offset + s.size <= len(content) for s in sections)
     linked = all(s.link < count and (s.link != i or not i) for i, s in enumerate(sections))
@@ -125,17 +126,20 @@ def _has_plain_tables(sections: list[Section], names: int) -> bool:
 
 def with_section_table(content: bytes, sections: list[Section], names_index: int) -> bytes:
     """`content` with a new section table at its end, or with none."""
+    word, header, _, record = _LAYOUTS[content[4]]
     result = bytearray(content)
     if sections:
         result += bytes(-len(result) % 8)
-    struct.pack_into("<Q", result, 40, len(result) if sections else 0)
-    struct.pack_into("<HHH", result, 58, SECTION.size, len(sections), names_index)
-    return b"".join([result, *(SECTION.pack(*section) for section in sections)])
+    result[24 + 2 * word : 24 + 3 * word] = (len(result) if sections else 0).to_bytes(
+        word, "little"
+    )
+    struct.pack_into("<HHH", result, header.size - 6, record.size, len(sections), names_index)
+    return b"".join([result, *(record.pack(*section) for section in sections)])
 
 
 def stripped(content: bytes) -> bytes:
     """A copy whose symbol table and its names are wiped."""
-    _, _, sections, names_index = read_headers(content)
+    _, _, sections, names_index, _, _ = read_headers(content)
     result = bytearray(content)
     for index, section in enumerate(sections):
         if section.kind == SYMTAB:

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
+
+Names: TypeAlias = dict[int, list[str]]
 
 MAX_STRING = 200
 _STRING = re.compile(
@@ -30,15 +32,17 @@ class Image:
     entry: int
     is_relocatable: bool  # if not, a plain number may be an address
     library_name: str = ""
+    base: int = 0  # from which PE's and Mach-O's tables count
+    main: int | None = None  # if the file says
     sections: dict[str, range] = field(default_factory=dict)
     unwind: dict[int, int] = field(default_factory=dict)  # function start to end
     starts: set[int] = field(default_factory=set)  # functions that a table lists without an end
     # Code that the tables give to a function that starts elsewhere, or that is really data.
     interior: dict[int, int] = field(default_factory=dict)
     framed: set[int] = field(default_factory=set)  # starts that already have a stack frame
-    exports: dict[int, list[str]] = field(default_factory=dict)
+    exports: Names = field(default_factory=dict)
     # What stripping would remove, and so the labels of training: symbols, and debug data.
-    symbols: dict[int, list[str]] = field(default_factory=dict)
+    symbols: Names = field(default_factory=dict)
     initialisers: list[int] = field(default_factory=list)
     imports: dict[int, str] = field(default_factory=dict)  # by the slot that the loader fills
     pointers: dict[int, int] = field(default_factory=dict)  # words of data that hold an address

@@ -17,7 +17,7 @@ from heedful.binary.formats.headers import (
     with_section_table,
 )
 
-_SYMBOL = struct.Struct("<IBBHQQ")
+_SYMBOLS = {4: struct.Struct("<IIIBBH"), 8: struct.Struct("<IBBHQQ")}
 _GLOBAL_FUNCTION = 0x12
 _PROGBITS, _CODE = 1, 0x6
 _ABSOLUTE = 0xFFF1
@@ -32,6 +32,7 @@ class Symbol(NamedTuple):
 def with_symbols(content: bytes, symbols: Iterable[Symbol]) -> bytes:
     """Only appends: every byte that is loaded stays, except where the header finds the sections."""
     headers = read_headers(content)
+    record, is_wide = _SYMBOLS[headers.word], headers.word == 8
     sections, names_index, section_names = _sections_of(content, headers)
 
     def data_of(index: int) -> bytearray:
@@ -40,23 +41,24 @@ def with_symbols(content: bytes, symbols: Iterable[Symbol]) -> bytes:
     table_index = next((i for i, section in enumerate(sections) if section.kind == SYMTAB), None)
     if table_index is None:
         table_index = len(sections)
-        table, strings = bytearray(_SYMBOL.size), bytearray(1)
+        table, strings = bytearray(record.size), bytearray(1)
         name = _append(section_names, ".symtab")
-        sections.append(Section(name, SYMTAB, 0, 0, 0, 0, table_index + 1, 1, 8, _SYMBOL.size))
+        sections.append(Section(name, SYMTAB, 0, 0, 0, 0, table_index + 1, 1, 8, record.size))
         sections.append(Section(_append(section_names, ".strtab"), STRTAB, alignment=1))
     else:
         table = data_of(table_index)
-        table = table[: len(table) - len(table) % _SYMBOL.size] or bytearray(_SYMBOL.size)
+        table = table[: len(table) - len(table) % record.size] or bytearray(record.size)
         shares_names = sections[table_index].link == names_index
         strings = section_names if shares_names else data_of(sections[table_index].link)
 
-    entries = _SYMBOL.iter_unpack(table)
+    entries = (e if is_wide else (e[0], *e[3:], *e[1:3]) for e in record.iter_unpack(table))
     present = {at for _, kind, _, home, at, _ in entries if kind & 0xF in (2, 10) and home}
     for symbol in symbols:
         if symbol.address not in present:
             home = next((i for i, s in enumerate(sections) if _holds(s, symbol.address)), _ABSOLUTE)
             name = _append(strings, symbol.name)
-            table += _SYMBOL.pack(name, _GLOBAL_FUNCTION, 0, home, symbol.address, symbol.size)
+            what, where = (_GLOBAL_FUNCTION, 0, home), (symbol.address, symbol.size)
+            table += record.pack(name, *(what + where if is_wide else where + what))
 
     result = bytearray(content)
     written = {table_index: table, sections[table_index].link: strings, names_index: section_names}

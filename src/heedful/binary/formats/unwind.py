@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 # DWARF's pointer encodings: the low half of the byte is the format, the high half the base.
-_FORMATS = {0: "<Q", 2: "<H", 3: "<I", 4: "<Q", 10: "<h", 11: "<i", 12: "<q"}
+_FORMATS = {2: "<H", 3: "<I", 4: "<Q", 10: "<h", 11: "<i", 12: "<q"}
 _RELATIVE = 0x10
 # How the tables begin, after the first record's length.
 FIRST_RECORD = b"\0\0\0\0\x01zR\0"
@@ -21,14 +21,14 @@ class Range(NamedTuple):
     has_frame: bool  # before its first instruction, as only a part of another function can
 
 
-def frames_address(header: bytes, address: int) -> int | None:
+def frames_address(header: bytes, address: int, word: int) -> int | None:
     """Where the `.eh_frame_hdr` at `address` says that `.eh_frame` is."""
     with suppress(struct.error, KeyError, IndexError):
-        return _pointer(header, 4, header[1], address)[0]
+        return _pointer(header, 4, header[1], address, word)[0]
     return None
 
 
-def function_ranges(frames: bytes, address: int) -> Iterator[Range]:
+def function_ranges(frames: bytes, address: int, word: int) -> Iterator[Range]:
     """Each entry, up to the table's end or the first damage."""
     encodings: dict[int, int] = {}
     offset = 0
@@ -36,17 +36,17 @@ def function_ranges(frames: bytes, address: int) -> Iterator[Range]:
         while (length := struct.unpack_from("<I", frames, offset)[0]) not in (0, 0xFFFFFFFF):
             (parent,) = struct.unpack_from("<I", frames, offset + 4)
             if parent == 0:
-                encodings[offset] = _address_encoding(frames, offset + 8)
+                encodings[offset] = _address_encoding(frames, offset + 8, word)
             else:
                 encoding = encodings[offset + 4 - parent]
-                start, after = _pointer(frames, offset + 8, encoding, address)
-                size, after = _pointer(frames, after, encoding & 0xF, address)
+                start, after = _pointer(frames, offset + 8, encoding, address, word)
+                size, after = _pointer(frames, after, encoding & 0xF, address, word)
                 rules = frames[after + 1 : offset + 4 + length][frames[after] :]
                 yield Range(start, start + size, rules[:1] in _DEFINE_FRAME)
             offset += 4 + length
 
 
-def _address_encoding(frames: bytes, offset: int) -> int:
+def _address_encoding(frames: bytes, offset: int, word: int) -> int:
     """How the entries that share this common record write their addresses."""
     end = frames.index(0, offset + 1)
     augmentation, offset = frames[offset + 1 : end], end + 1
@@ -58,14 +58,14 @@ def _address_encoding(frames: bytes, offset: int) -> int:
         if letter == "R":
             return frames[offset]
         if letter == "P":
-            offset = _pointer(frames, offset + 1, frames[offset], 0)[1]
+            offset = _pointer(frames, offset + 1, frames[offset], 0, word)[1]
         offset += letter == "L"
     return 0
 
 
-def _pointer(data: bytes, offset: int, encoding: int, address: int) -> tuple[int, int]:
+def _pointer(data: bytes, offset: int, encoding: int, address: int, word: int) -> tuple[int, int]:
     """The value at `offset` of data loaded at `address`, and the offset after it."""
-    layout = _FORMATS[encoding & 0xF]
+    layout = _FORMATS[encoding & 0xF] if encoding & 0xF else "<i" if word == 4 else "<q"
     (value,) = struct.unpack_from(layout, data, offset)
     base = address + offset if encoding & 0x70 == _RELATIVE else 0
-    return base + value, offset + struct.calcsize(layout)
+    return (base + value) % (1 << 8 * word), offset + struct.calcsize(layout)
