@@ -62,6 +62,9 @@ class Role(IntEnum):
     DECLARED_BESIDE = auto()
     PROJECT_HABIT = auto()
     KIN_HABIT = auto()
+    # Where names are gone, the words of other functions stand in for theirs.
+    IN_CALLEE = auto()
+    IN_NEIGHBOUR = auto()
 
 
 class Mark(Bits):
@@ -209,6 +212,7 @@ _PLACES = {
     "enclosing scope": (Role.SCOPE, Role.SUPERTYPE, Role.OUTER_FUNCTION),
     "file name": (Role.FILE,),
     "caller": (Role.CALLER, Role.CALL_RESULT, Role.CALL_TEXT, Role.CALL_LINE),
+    "related function": (Role.IN_CALLEE, Role.IN_NEIGHBOUR),
     "caller in another file": (Role.FAR_CALLER, Role.FAR_RESULT, Role.FAR_LINE),
     "declaration in another file": (Role.ANCESTOR, Role.DECLARED_DOC, Role.DECLARED_BESIDE),
     "name in another file": (
