@@ -27,10 +27,12 @@ _FLOW = replace(JAVASCRIPT, grammar=TSX.grammar)
 _OLD_C = replace(C, grammar=CPP.grammar)  # which allows a function without a return type
 
 
+def normalised(text: str) -> str:
+    return text if text.isascii() else _SPACES.sub(" ", unicodedata.normalize("NFC", text))
+
+
 def parse(text: str, language: Language, is_header: bool = False) -> SourceFile:
-    if not text.isascii():
-        text = _SPACES.sub(" ", unicodedata.normalize("NFC", text))
-    source = text.encode(errors="replace")
+    source = normalised(text).encode(errors="replace")
     if is_header:
         language = header_language(source)
     plain = repair.without_macros(source) if language in (C, CPP) else source

@@ -132,7 +132,7 @@ def functions_of(
         builders = (context_features(neighbours, i, stem) for i in range(len(file.functions)))
     else:
         builders = (body_features(function) for function in file.functions)
-    columns = _columns(file, original, (function.offset for function in file.functions))
+    columns = columns_of(file, original, (function.offset for function in file.functions))
     found, paths = [], None
     if extractor:
         trees = [function.tree() for function in file.functions]
@@ -167,7 +167,7 @@ def functions_of(
 
 
 def _leaves(file: SourceFile, source: bytes, spans: list[tuple[int, int]]) -> list[Leaf]:
-    columns = _columns(file, source, (start for start, _ in spans))
+    columns = columns_of(file, source, (start for start, _ in spans))
     texts = (source[start : min(end, start + 40)].partition(b"\n")[0] for start, end in spans)
     return [
         (file.line_of(start), column, text.decode(errors="ignore"))
@@ -175,7 +175,7 @@ def _leaves(file: SourceFile, source: bytes, spans: list[tuple[int, int]]) -> li
     ]
 
 
-def _columns(file: SourceFile, source: bytes, offsets: Iterable[int]) -> Iterator[int]:
+def columns_of(file: SourceFile, source: bytes, offsets: Iterable[int]) -> Iterator[int]:
     """Each counts on from the last, since a bundle may have all its functions on one line."""
     done, column = 0, 1
     for offset in offsets:

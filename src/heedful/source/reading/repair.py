@@ -92,6 +92,12 @@ def code_only(source: bytes, language: str) -> bytes:
     return _not_code(language).sub(hide, source)
 
 
+def without_strings(source: bytes, language: str) -> bytes:
+    """Comments stay."""
+    quoted = (match for match in _not_code(language).finditer(source) if match[0][:1] not in b"/#")
+    return _blanked(source, [match.span() for match in quoted])
+
+
 def _not_code(language: str, more: bytes = b"") -> re.Pattern[bytes]:
     parts = _NOT_CODE.get(language, (_SLASH_COMMENTS, _BLOCK_STRINGS, _STRINGS))
     return re.compile(b"|".join(parts) + more, re.VERBOSE | re.DOTALL)
