@@ -15,7 +15,7 @@ from statistics import mean
 import heedful
 from benchmarks.projects import print_row, projects
 from heedful.binary.answers import is_scored, true_words
-from heedful.binary.formats import elf
+from heedful.binary.formats.loading import load
 from heedful.binary.reader import read_program
 from heedful.naming.metrics import Tally, percent
 from heedful.naming.words import split_words
@@ -29,7 +29,7 @@ def starts(files: list[Path], flags: list[str]) -> list[float]:
     """Precision and recall against the symbol table, on copies stripped by binutils."""
     hits = found = true = 0
     for file in files:
-        symbols = elf.symbol_table(file.read_bytes())
+        symbols = load(file.read_bytes())[0].symbols
         cold = {address for address, names in symbols.items() if ".cold" in names[0]}
         with tempfile.TemporaryDirectory() as scratch:
             subprocess.run(
@@ -49,7 +49,7 @@ def starts(files: list[Path], flags: list[str]) -> list[float]:
 
 def trained_names(folder: Path) -> set[str]:
     files = (file for package in corpus.packages() for file in (folder / package.package).iterdir())
-    tables = (elf.symbol_table(file.read_bytes()).values() for file in files)
+    tables = (load(file.read_bytes())[0].symbols.values() for file in files)
     return {name.partition(".")[0] for table in tables for names in table for name in names}
 
 

@@ -11,7 +11,7 @@ import tempfile
 from functools import cache
 from pathlib import Path
 
-from heedful.binary.formats.headers import read_headers, stripped, with_section_table
+from heedful.binary.formats.headers import read_headers, with_section_table
 from heedful.binary.formats.symbols import Symbol, with_symbols
 from heedful.binary.program import call_text
 from heedful.binary.reader import read_program
@@ -33,7 +33,8 @@ def programs() -> list[bytes]:
             command = ["gcc", *flags.split(), COMPACT, SOURCE.name, "-o", out]
             subprocess.run(command, check=True, cwd=SOURCE.parent)
             whole = out.read_bytes()
-            found += [whole, stripped(whole), with_section_table(whole, [], 0)]
+            subprocess.run(["strip", out], check=True)
+            found += [whole, out.read_bytes(), with_section_table(whole, [], 0)]
     return found
 
 

@@ -7,8 +7,8 @@ import sys
 import pytest
 
 from heedful import HeedfulError
-from heedful.binary.formats import elf
 from heedful.binary.formats.headers import SYMTAB, read_headers, with_section_table
+from heedful.binary.formats.loading import load
 from heedful.binary.formats.symbols import Symbol, with_symbols
 from heedful.binary.labels import STARTUP, label, labels
 from heedful.binary.program import Program, call_text
@@ -183,7 +183,7 @@ def test_segments_suffice_when_section_headers_are_damaged(build, damage):
 
 def test_the_linkers_own_relocations_change_nothing(build):
     built = build("-g -no-pie -fno-pie -Wl,--emit-relocs")
-    whole, bare = (elf.load(file.read_bytes())[0] for file in (built.original, built.stripped))
+    whole, bare = (load(file.read_bytes())[0] for file in (built.original, built.stripped))
     assert (whole.pointers, whole.imports) == (bare.pointers, bare.imports)
 
 
@@ -221,7 +221,7 @@ def packed(content):
         (lambda c: c[:200], "truncated"),
         (lambda c: c[: len(c) // 2], "truncated"),
         (lambda c: patched(c, 56, "<H", 0xFFFF), "65,535 program headers"),
-        (lambda c: patched(c, 18, "<H", 183), "not supported: an ELF file for AArch64"),
+        (lambda c: patched(c, 18, "<H", 243), "not supported: an ELF file for RISC-V"),
         (lambda c: patched(c, 4, "B", 1), "32-bit"),
         (lambda c: patched(c, 16, "<H", 4), "core dump"),
         (packed, "packed"),

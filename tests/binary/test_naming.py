@@ -94,9 +94,9 @@ def test_each_unsupported_file_costs_one_line(build):
     expected = {
         "part.o": "object file",
         "parts.a": "archive",
-        "app.exe": "Windows PE",
+        "app.exe": "a DOS program",
         "cut": "truncated",
-        "script": "not an ELF",
+        "script": "not an executable",
     }
     result = run("name", *expected, build().stripped, "--quiet")
     assert result.exit_code == 2 and "check_ticket_number" in result.stdout

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from heedful.binary.labels import STARTUP
-from heedful.binary.program import LANGUAGE, Program, Routine
+from heedful.binary.program import Program, Routine
 from heedful.naming.metrics import Outcome, shared_words
 from heedful.naming.scoring import Case, falling, is_confident
 from heedful.naming.words import Words, split_words
@@ -41,7 +41,7 @@ class NamedRoutine(NamedTuple):
             return None
         best, labels = self.answer.guesses[0], self.program.labels[self.routine.address]
         outcome = Outcome(best.words, true_words(labels, best.words), best.confidence)
-        return Case(LANGUAGE, outcome, self.threshold)
+        return Case(self.program.language, outcome, self.threshold)
 
     def record(self, excerpts: bool) -> Function:
         path, program, routine, (guesses, evidence), threshold = self
@@ -52,7 +52,7 @@ class NamedRoutine(NamedTuple):
         confidences = falling(guess.confidence for guess in guesses)
         return Function(
             path=path,
-            language=LANGUAGE,
+            language=program.language,
             name=program.symbols.get(routine.address),
             address=routine.address,
             size=routine.size,

@@ -52,6 +52,13 @@ class Program(NamedTuple):
     symbols: dict[int, str]  # as written; only shown
     # Only for training and scoring: the names in the unstripped original, the usual one first.
     labels: dict[int, tuple[str, ...]]
+    language: str = LANGUAGE
+    other_slices: tuple[Program, ...] = ()  # of a universal file
+
+    @property
+    def slices(self) -> tuple[Program, ...]:
+        """The program for each processor that its file has code for."""
+        return (self._replace(other_slices=()), *self.other_slices)
 
 
 def call_text(site: CallSite, names: dict[int, str]) -> str:

@@ -1,11 +1,13 @@
-"""ELF content to a program that is ready for the namers."""
+"""An executable's content to a program that is ready for the namers."""
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from heedful.binary.analysis.routines import PathSampler, analyse
 from heedful.binary.analysis.slicing import FUNCTION
-from heedful.binary.formats import elf
-from heedful.binary.formats.headers import stripped
+from heedful.binary.formats.debug_files import DebugFiles
+from heedful.binary.formats.image import Image
 from heedful.binary.formats.loading import load
 from heedful.binary.labels import labels
 from heedful.binary.processors.x86 import X86Disassembler
@@ -14,19 +16,29 @@ from heedful.files.errors import HeedfulError
 
 
 def read_program(
-    content: bytes, *, labelled: bool = False, paths: PathSampler | None = None
+    content: bytes,
+    debug_files: DebugFiles | None = None,
+    *,
+    labelled: bool = False,
+    paths: PathSampler | None = None,
 ) -> Program:
-    """With `labelled`, the symbols become labels, and all else is read from a stripped copy."""
-    symbols = elf.symbol_table(content) if labelled else {}
-    if labelled and not symbols:
+    """With `labelled`, the symbols become labels, and nothing else sees them."""
+    images = [one for one in load(content, found=debug_files) if one.symbols or not labelled]
+    if not images:
         raise HeedfulError("it is stripped, so there are no true names to learn from or score by")
-    image = load(stripped(content) if labelled else content)[0]
+    first, *others = (_program(image, labelled, paths) for image in images)
+    return first._replace(other_slices=tuple(others))
+
+
+def _program(image: Image, labelled: bool, paths: PathSampler | None) -> Program:
+    symbols, image = (image.symbols, replace(image, symbols={})) if labelled else ({}, image)
     routines = analyse(image, X86Disassembler(image), paths)
     surviving = image.symbols | image.exports
     return Program(
         routines=routines,
         library_name=image.library_name,
-        main=_main(routines, image.entry),
+        language=image.language,
+        main=image.main or _main(routines, image.entry),
         exports={at: found[0] for at, names in image.exports.items() if (found := labels(names))},
         symbols={at: min(names, key=_underscores) for at, names in surviving.items()},
         labels={at: found for at, names in symbols.items() if (found := labels(names))},

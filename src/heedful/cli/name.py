@@ -46,7 +46,7 @@ from heedful.cli.progress import file_progress
 @click.option(
     "--write-symbols",
     metavar="OUT",
-    help="Copy the executable to OUT, with the confident names as symbols.",
+    help="Copy the ELF file to OUT, with the confident names as symbols.",
 )
 @options.model()
 @options.source
@@ -69,8 +69,8 @@ def name(
 ) -> None:
     """Suggest names for the functions of source code and of stripped executables.
 
-    Reads Java, C#, Python, JavaScript, TypeScript, Go, Rust, C and C++, and x86-64 ELF files. The
-    model never sees a function's own name.
+    Reads Java, C#, Python, JavaScript, TypeScript, Go, Rust, C and C++, and ELF, PE and Mach-O
+    files for x86-64, x86 and AArch64. The model never sees a function's own name.
     """
     if update_baseline and (click.get_current_context().params["output"] or not baseline):
         raise click.UsageError("--update-baseline needs --baseline FILE, and writes no --output")
@@ -107,8 +107,9 @@ def _with_symbols(
     path: str, out: str, settings: dict[str, Any], quiet: bool
 ) -> list[heedful.Function | heedful.Error]:
     from heedful.pipeline.outputs import check_output
-    from heedful.pipeline.symbols import is_copy
+    from heedful.pipeline.symbols import check_writable, is_copy
 
+    check_writable(path)
     check_output(out, paths_besides("write_symbols"), partial(is_copy, path))
     records = list(heedful.name(path, **settings))
     if not any(isinstance(record, heedful.Error) for record in records):

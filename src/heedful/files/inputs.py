@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -13,7 +14,14 @@ from heedful.files.errors import HeedfulError
 
 Paths: TypeAlias = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
-ELF_MAGIC = b"\x7fELF"
+PROGRAM_STARTS = {
+    "elf": re.compile(rb"\x7fELF"),
+    "pe": re.compile(rb"(?s)MZ.{0,61}\0"),  # text may begin with these letters too
+    # Where a universal file counts its slices, a Java class has its version, which is at least 45.
+    "macho": re.compile(
+        rb"[\xce\xcf]\xfa\xed\xfe|\xfe\xed\xfa[\xce\xcf]|\xca\xfe\xba[\xbe\xbf]\0\0\0[\x01-\x2c]"
+    ),
+}
 MAX_PROGRAM_BYTES = 512 * MEGABYTE
 
 
@@ -21,6 +29,7 @@ class Input(NamedTuple):
     path: str
     content: bytes | HeedfulError | None = None  # None: read it from the path
     encoding: str | None = None
+    debug_files: dict[str, bytes] | None = None  # of a program that is read on another machine
 
     @property
     def size(self) -> int:
@@ -29,6 +38,10 @@ class Input(NamedTuple):
             with suppress(OSError, ValueError):
                 return Path(self.path).stat().st_size * (8 if self.path.endswith(".gz") else 1)
         return len(self.content) if isinstance(self.content, bytes) else 0
+
+
+def is_machine_code(start: bytes) -> bool:
+    return any(magic.match(start) for magic in PROGRAM_STARTS.values())
 
 
 def arguments_of(paths: Paths) -> list[str]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import os
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing, suppress
@@ -12,6 +13,7 @@ from typing import Any
 
 import msgspec
 
+from heedful.binary.formats.debug_files import debug_files
 from heedful.files.cache import ResultCache
 from heedful.files.changes import version_of
 from heedful.files.errors import HeedfulError
@@ -42,10 +44,12 @@ def remembered(
 
 
 def _place_of(item: Input, cache: ResultCache) -> Path | None:
-    """Of its path, a file's results depend on the name alone."""
+    """Of its path, a file's results depend on the name alone, and on the debug files there."""
     with suppress(OSError, ValueError, HeedfulError):  # its reader will report that
-        digest = version_of(item, content_of).digest
-        return cache.place(os.fsencode(PurePath(item.path).name), digest.encode())
+        content = content_of(item)
+        digest = version_of(item, lambda _: content).digest
+        beside = (hashlib.sha256(one).digest() for one in debug_files(content, item.path).values())
+        return cache.place(os.fsencode(PurePath(item.path).name), digest.encode(), *beside)
     return None
 
 

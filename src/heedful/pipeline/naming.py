@@ -84,8 +84,11 @@ def predictions(
         elif isinstance(content, HeedfulError):
             yield Error(path=path, message=content.message)
         else:
-            answers = zip(content.routines, models.binary.name(content, top, evidence), strict=True)
-            yield [NamedRoutine(path, content, *both, models.binary.threshold) for both in answers]
+            yield [
+                NamedRoutine(path, one, *both, models.binary.threshold)
+                for one in content.slices
+                for both in zip(one.routines, models.binary.name(one, top, evidence), strict=True)
+            ]
 
 
 def _name_chunk(models: Namers, request: Request, files: list[Reading]) -> list[Named]:

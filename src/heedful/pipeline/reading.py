@@ -9,18 +9,19 @@ from itertools import tee
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
+from heedful.binary.formats.debug_files import debug_files
 from heedful.binary.formats.magic import other_format
 from heedful.binary.program import Program
 from heedful.files.decoding import read_bytes, read_start
 from heedful.files.errors import HeedfulError
-from heedful.files.inputs import ELF_MAGIC, MAX_PROGRAM_BYTES, Input
+from heedful.files.inputs import MAX_PROGRAM_BYTES, Input, is_machine_code
 from heedful.pipeline.progress import awaited
 from heedful.runtime.choices import ModelType, Reads, imported
 from heedful.source.reading.containers import START_BYTES, UNKNOWN_ENDING, is_source
 from heedful.source.reading.inputs import source_of, warned
 from heedful.source.reading.languages import dialect_of, plain_name
 from heedful.source.reading.reader import Extractor, SourceFunction, read_source
-from heedful.workers.reading import Workers, in_workers
+from heedful.workers.reading import Workers, in_workers, with_content
 
 if TYPE_CHECKING:
     from heedful.binary.analysis.routines import PathSampler
@@ -51,13 +52,25 @@ def reading(
     inputs: Iterable[Input], options: Options, workers: Workers = None
 ) -> Iterator[Iterator[Reading]]:
     inputs, in_turn = tee(inputs)
+    if getattr(workers, "is_remote", False):
+        inputs = map(_with_debug_files, inputs)
     with in_workers(partial(read_input, options=options), inputs, workers, content_of) as read:
         files = awaited(in_turn, read)
         yield map(warned, files) if options.warn else files
 
 
+def _with_debug_files(item: Input) -> Input:
+    """Another machine may not see this one's disk."""
+    item = with_content(item, content_of)
+    found = debug_files(item.content, item.path) if isinstance(item.content, bytes) else {}
+    if sum(map(len, found.values())) > MAX_PROGRAM_BYTES:
+        cause = "its debug files are too large to send to a cluster; name it without --scheduler"
+        return item._replace(content=HeedfulError(cause))
+    return item._replace(debug_files={path: content[:] for path, content in found.items()})
+
+
 def content_of(item: Input) -> bytes:
-    path, content, _ = item
+    path, content = item.path, item.content
     if isinstance(content, HeedfulError):
         raise content
     if is_source(path):
@@ -67,7 +80,7 @@ def content_of(item: Input) -> bytes:
     if content is None:
         if is_source(path, content := read_start(path, START_BYTES)):
             return source_of(item)
-        if content.startswith(ELF_MAGIC) or plain_name(path).name != Path(path).name:
+        if is_machine_code(content) or plain_name(path).name != Path(path).name:
             content = read_bytes(path, MAX_PROGRAM_BYTES)
     return content
 
@@ -84,12 +97,13 @@ def read_input(item: Input, options: Options) -> Content:
             options.evidence,
             item.encoding,
         )
-    if not content.startswith(ELF_MAGIC):
+    if not is_machine_code(content):
         what = other_format(content)
         raise HeedfulError(
-            f"not supported: {what}" if what else f"not an ELF file, and {UNKNOWN_ENDING}"
+            f"not supported: {what}" if what else f"not an executable, and {UNKNOWN_ENDING}"
         )
 
     from heedful.binary.reader import read_program
 
-    return read_program(content, labelled=options.labelled, paths=options.call_paths)
+    found = debug_files(content, path) if item.debug_files is None else item.debug_files
+    return read_program(content, found, labelled=options.labelled, paths=options.call_paths)

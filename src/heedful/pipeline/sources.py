@@ -13,7 +13,7 @@ from typing import TypedDict
 from heedful.files.decoding import codec_named, read_stream
 from heedful.files.discovery import Exclusions, RealPaths, discover
 from heedful.files.errors import HeedfulError
-from heedful.files.inputs import ELF_MAGIC, MAX_PROGRAM_BYTES, Input, Paths, arguments_of
+from heedful.files.inputs import MAX_PROGRAM_BYTES, Input, Paths, arguments_of, is_machine_code
 from heedful.pipeline.survey import PROGRAM, SCRIPT, SOURCE, kind_of
 from heedful.source.reading.containers import is_source, size_limit
 
@@ -104,6 +104,6 @@ def _standard_input(filename: str | None) -> bytes | HeedfulError:
         content = read_stream(sys.stdin.buffer, limit)
     except HeedfulError as error:
         return error
-    if filename is None and not (content.startswith(ELF_MAGIC) or is_source("", content)):
+    if filename is None and not (is_machine_code(content) or is_source("", content)):
         return HeedfulError("give --stdin-filename, to tell the language")
     return content

@@ -20,7 +20,9 @@ OTHER_CODE = frozenset(
     .metal .ml .mm .nim .pas .php .pl .pm .ps1 .pxi .pyx .r .razor .rb .rkt .rmd .s .scala .scm
     .sh .sol .sv .swift .tcl .v .vb .vhd .vim .zig .zsh""".split()  # noqa: SIM905
 )
-_MAY_RUN = ("", ".bin", ".cgi", ".dll", ".dylib", ".elf", ".exe", ".out", ".so", ".wasm")
+_MAY_RUN = frozenset(
+    ["", *".bin .bundle .cgi .dll .dylib .efi .elf .exe .out .pyd .so .sys .wasm".split()]  # noqa: SIM905
+)
 # What macOS and editors leave beside a file: its metadata, a lock, or a backup.
 _LITTER = re.compile(r"(\._|\.#|~\$).*|.*([~#]|\.bak|\.orig)")
 # MPEG packets with their sync byte, after a time stamp in a camera's files; and Qt's translations.
@@ -46,7 +48,7 @@ def kind_of(path: str, is_thorough: bool = False) -> str | None:
     if is_source(path, start):
         return None if b"\0" in start else SCRIPT  # bun.lockb has a shebang, but is binary
     if ending in OTHER_CODE or (ending in _MAY_RUN and other_format(start)):
-        return ending or "non-ELF executable"
+        return ending or "other executable"
     return (interpreter := interpreter_of(start)) and f"{interpreter} script"
 
 

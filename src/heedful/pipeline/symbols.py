@@ -9,7 +9,9 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from heedful.binary.formats.symbols import Symbol, with_symbols
+from heedful.binary.formats.debug_files import debug_files
+from heedful.binary.formats.magic import format_of
+from heedful.binary.formats.symbols import Symbol, functions_elsewhere, with_symbols
 from heedful.files.decoding import read_bytes, read_start
 from heedful.files.errors import HeedfulError, cause_of
 from heedful.files.inputs import MAX_PROGRAM_BYTES
@@ -26,6 +28,7 @@ def write_symbols(path: PathLike, functions: Iterable[Function | Error], out: Pa
     and the confident suggestions for the other functions. A repeated name gets a number.
     """
     check_output(out, [path], is_earlier := partial(is_copy, path))
+    check_writable(path)
     found = []
     for record in (record for record in functions if record.path == os.fspath(path)):
         if isinstance(record, Error):
@@ -42,12 +45,28 @@ def write_symbols(path: PathLike, functions: Iterable[Function | Error], out: Pa
         if name and function.address is not None and function.size is not None:
             symbols.append(Symbol(name, function.address, function.size))
     try:
-        content = with_symbols(read_bytes(Path(path), MAX_PROGRAM_BYTES), symbols)
+        content = read_bytes(Path(path), MAX_PROGRAM_BYTES)
+        # Tools look no further once a file has a table, so these must be in it too.
+        true = functions_elsewhere(content, debug_files(content, os.fspath(path)))
+        named = {symbol.address for symbol in true}
+        content = with_symbols(content, [*true, *(s for s in symbols if s.address not in named)])
     except (OSError, HeedfulError) as error:
         raise HeedfulError(cause_of(error), path) from error
     with writing(out, [path], is_earlier, Path(path).stat().st_mode & 0o777 | 0o200) as file:
         file.write(content)
     return added
+
+
+def check_writable(path: PathLike) -> None:
+    start = b""
+    with suppress(OSError, HeedfulError):  # its reader will report that
+        start = read_start(path, _HEADER_BYTES)
+    if name := {"pe": "PE", "macho": "Mach-O"}.get(format_of(start) or ""):
+        raise HeedfulError(
+            f"symbols are written only into ELF files, and this is a {name} file; "
+            "--format csv gives its addresses and names",
+            path,
+        )
 
 
 def is_copy(program: PathLike, other: Path) -> bool:

@@ -80,7 +80,7 @@ def read_for_namer(
     options = Options(choices.context, labelled=True).for_type(types.get(asked))
     with reading(sources.inputs(programs=True), options, choices.jobs) as stream:
         files = begin().readable(stream)
-    programs = [(path, content) for path, content in files if isinstance(content, Program)]
+    programs = [(path, one) for path, p in files if isinstance(p, Program) for one in p.slices]
     functions = [
         list(map(CorpusFunction.of, found)) for _, found in files if isinstance(found, list)
     ]

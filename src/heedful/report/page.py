@@ -94,7 +94,7 @@ def _parts(records: Iterable[Record], findings: bool, counts: Counter[str]) -> I
             counts["errors"] += 1
             continue
         if name := _ALONE.get(type(record)):
-            before, path = path, getattr(record, "path", None)
+            before, path = path, text.file_title(record)
             yield template(name).render(
                 record=record, number=counts["shown"], opens_file=path != before, findings=findings
             )

@@ -98,15 +98,21 @@ def text(
             yield paint(f"{record.path}:{record.line}:{record.column}: ", bold=True)
             yield paint(finding_message(record)) + "\n"
         elif not isinstance(record, Error | Curve):
-            if record.path != heading:
-                yield ("" if heading is None else "\n") + paint(record.path, bold=True) + "\n"
-                heading = record.path
+            if (title := file_title(record)) != heading:
+                yield ("" if heading is None else "\n") + paint(title, bold=True) + "\n"
+                heading = title
             if isinstance(record, Function):
                 yield from _function(record, is_crowded, paint)
             else:
                 yield _description(record, comments, paint)
     if heads:
         yield from (line + "\n" for line in audits.lines(heads))
+
+
+def file_title(record: Record) -> str:
+    """A Mach-O file may hold the program for several processors."""
+    path, language = getattr(record, "path", ""), getattr(record, "language", None) or ""
+    return f"{path} ({language})" if language.startswith("macho-") else path
 
 
 def _crowding(records: Iterable[Record]) -> Iterator[tuple[Record, bool]]:

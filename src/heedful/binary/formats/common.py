@@ -5,11 +5,14 @@ from __future__ import annotations
 import zlib
 from collections.abc import Iterable
 
+import lief
 import numpy as np
 
 from heedful.binary.formats import unwind
 from heedful.binary.formats.image import Image, Names
 from heedful.files.errors import HeedfulError
+
+lief.disable_leak_warning()  # the command skips the last collection, which LIEF takes for a leak
 
 _UPX = b"UPX!"
 _FIRST_PAGE = 4096
@@ -26,12 +29,6 @@ def by_address(symbols: Iterable[tuple[int, str]]) -> Names:
         if name:
             names.setdefault(address, {})[name] = None
     return {address: list(found) for address, found in names.items()}
-
-
-def other_processor(file: str, processor: str) -> HeedfulError:
-    return HeedfulError(
-        f"not supported: {file} for {processor}; only x86-64, x86 and AArch64 are read"
-    )
 
 
 def packed_with(packer: str) -> HeedfulError:

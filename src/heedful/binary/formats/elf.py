@@ -8,8 +8,9 @@ from itertools import chain
 
 import lief
 
-from heedful.binary.formats import common, unwind
+from heedful.binary.formats import common, symbols, unwind
 from heedful.binary.formats.common import by_address, text, word_at
+from heedful.binary.formats.debug_files import DebugFiles
 from heedful.binary.formats.headers import (
     ALLOCATED,
     LOAD,
@@ -40,7 +41,7 @@ _ABSOLUTE = {_Relocation.X86_64_64, _Relocation.X86_32, _Relocation.AARCH64_ABS6
 _TO_SYMBOLS = _relocations("GLOB_DAT", "JUMP_SLOT") | _COPIES | _ABSOLUTE
 
 
-def load(content: bytes) -> list[Image]:
+def load(content: bytes, debug_files: DebugFiles) -> list[Image]:
     headers = read_headers(content)
     loaded = [segment for segment in headers.segments if segment.kind == LOAD]
     common.refuse_overlap((segment.size for segment in loaded), content)
@@ -67,7 +68,9 @@ def load(content: bytes) -> list[Image]:
     common.refuse_packed(image, content)
 
     image.exports = _functions(elf.dynamic_symbols)
-    image.symbols = _functions(elf.symtab_symbols)
+    # A copy that was given symbols before its debug file was there has guesses in its table.
+    for table in symbols.functions_in(content), symbols.functions_elsewhere(content, debug_files):
+        image.symbols |= by_address((one.address, one.name.partition("@")[0]) for one in table)
     for section in elf.sections:
         if section.flags & (ALLOCATED | _THREAD_LOCAL) == ALLOCATED:
             span = range(section.virtual_address, section.virtual_address + section.size)
@@ -93,14 +96,6 @@ def load(content: bytes) -> list[Image]:
     return [image]
 
 
-def symbol_table(content: bytes) -> dict[int, list[str]]:
-    """The function names that stripping would remove, by address."""
-    if not read_headers(content).sections:
-        return {}
-    elf = _parse(content)  # it must outlive the loop: LIEF's iterators may not keep it alive
-    return _functions(elf.symtab_symbols)
-
-
 def demangled(name: str) -> str:
     symbol = _Symbol()
     symbol.name = name
@@ -116,10 +111,10 @@ def _parse(content: bytes) -> lief.ELF.Binary:
     return elf
 
 
-def _functions(symbols: Iterable[lief.ELF.Symbol]) -> Names:
+def _functions(table: Iterable[lief.ELF.Symbol]) -> Names:
     return by_address(
         (symbol.value, text(symbol.name).partition("@")[0])
-        for symbol in symbols
+        for symbol in table
         if symbol.type in _FUNCTIONS and symbol.shndx
     )
 

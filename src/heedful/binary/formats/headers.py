@@ -1,20 +1,24 @@
 """ELF's fixed-size headers: checked before LIEF sees them, and edited without LIEF.
 
-LIEF rebuilds a whole file to write it, and has lost exports doing so. Stripping and adding symbols
-only need the section table, so they are done here and leave every loaded byte as it was.
+LIEF rebuilds a whole file to write it, and has lost exports doing so. Adding symbols only needs
+the section table, so it is done here and leaves every loaded byte as it was.
 """
 
 from __future__ import annotations
 
+import mmap
+import re
 import struct
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
-from heedful.binary.formats.common import other_processor
+from heedful.binary.formats.magic import format_of, other_processor
 from heedful.files.errors import HeedfulError
 
+Content: TypeAlias = bytes | mmap.mmap
+
 EXECUTABLE, SHARED = 2, 3
-LOAD = 1
-SYMTAB, STRTAB, NOBITS = 2, 3, 8
+LOAD, _NOTES = 1, 4
+SYMTAB, STRTAB, _NOTE, NOBITS = 2, 3, 7, 8
 ALLOCATED, _COMPRESSED = 0x2, 0x800
 MAX_SEGMENTS, MAX_SECTIONS = 256, 16_384
 
@@ -24,6 +28,7 @@ _MACHINES = {2: "SPARC", 3: "x86", 4: "68000", 8: "MIPS", 20: "PowerPC", 21: "Po
 _MACHINES |= {22: "S/390", 40: "ARM", 42: "SuperH", 43: "SPARC", 50: "Itanium", 62: "x86-64"}
 _MACHINES |= {83: "AVR", 94: "Xtensa", 183: "AArch64", 190: "CUDA", 224: "AMD GPUs"}
 _MACHINES |= {243: "RISC-V", 247: "BPF", 258: "LoongArch"}
+_BUILD_ID = re.compile(rb"(?s)\x04\0\0\0(.)\0\0\0\x03\0\0\0GNU\0(.*)")
 _KINDS = {1: "an object file; link it first", 4: "a core dump"}
 
 
@@ -76,6 +81,8 @@ class Headers(NamedTuple):
 
 
 def read_headers(content: bytes) -> Headers:
+    if format_of(content) != "elf":
+        raise HeedfulError("not an ELF file")
     if len(content) < 64:
         raise HeedfulError("truncated: the ELF header is incomplete")
     machine = int.from_bytes(content[18:20], "big" if content[5] == 2 else "little")
@@ -84,7 +91,7 @@ def read_headers(content: bytes) -> Headers:
         what = "32-bit " * (content[4] == 1) + "big-endian " * (content[5] == 2) + what
         raise other_processor("an ELF file", what)
     word, header, segment, _ = _LAYOUTS[content[4]]
-    kind, _, _, _, start, table, _, _, size, count, *section_fields = header.unpack_from(content)
+    kind, _, _, _, start, _, _, _, size, count, *_ = header.unpack_from(content)
     if kind not in (EXECUTABLE, SHARED):
         raise HeedfulError(f"not supported: {_KINDS.get(kind, f'an ELF file of type {kind}')}")
     if size != segment.size or not 0 < count <= MAX_SEGMENTS:
@@ -100,11 +107,42 @@ def read_headers(content: bytes) -> Headers:
         s.kind == LOAD and (s.address + max(s.size, s.memory_size)) >> 8 * word for s in segments
     ):
         raise HeedfulError("damaged: a segment ends past the last address")
-    sections = _sections(content, table, *section_fields)
-    return Headers(kind, segments, sections, section_fields[2], processor, word)
+    return Headers(kind, segments, *read_sections(content), processor, word)
 
 
-def _sections(content: bytes, start: int, size: int, count: int, names: int) -> list[Section]:
+def read_sections(content: Content) -> tuple[list[Section], int]:
+    """With the index of their names. A debug file has these, though its segments are gone."""
+    if len(content) < 64 or format_of(content[:4]) != "elf" or content[4] not in _LAYOUTS:
+        return [], 0
+    fields = _LAYOUTS[content[4]].header.unpack_from(content)
+    return _sections(content, fields[5], *fields[-3:]), fields[-1]
+
+
+def section_named(content: Content, name: str) -> bytes:
+    sections, names_index = read_sections(content)
+    wanted = name.encode() + b"\0"
+    for section in sections:
+        start = sections[names_index].offset + section.name
+        if content[start : start + len(wanted)] == wanted and section.kind != NOBITS:
+            return data_of(content, section)
+    return b""
+
+
+def data_of(content: Content, part: Section | Segment) -> bytes:
+    return content[part.offset : part.offset + part.size]
+
+
+def build_id(content: Content) -> bytes:
+    notes: list[Section | Segment] = [s for s in read_sections(content)[0] if s.kind == _NOTE]
+    if not notes and isinstance(content, bytes):
+        notes += [segment for segment in read_headers(content).segments if segment.kind == _NOTES]
+    found = (
+        _BUILD_ID.search(data_of(content, one._replace(size=min(one.size, 1024)))) for one in notes
+    )
+    return next((note[2][: note[1][0]] for note in found if note), b"")
+
+
+def _sections(content: Content, start: int, size: int, count: int, names: int) -> list[Section]:
     record = _LAYOUTS[content[4]].section
     fits = start and size == record.size and start + size * count <= len(content)
     if not fits or not names < count <= MAX_SECTIONS:
@@ -135,16 +173,3 @@ def with_section_table(content: bytes, sections: list[Section], names_index: int
     )
     struct.pack_into("<HHH", result, header.size - 6, record.size, len(sections), names_index)
     return b"".join([result, *(record.pack(*section) for section in sections)])
-
-
-def stripped(content: bytes) -> bytes:
-    """A copy whose symbol table and its names are wiped."""
-    _, _, sections, names_index, _, _ = read_headers(content)
-    result = bytearray(content)
-    for index, section in enumerate(sections):
-        if section.kind == SYMTAB:
-            for wiped in {index, section.link} - {names_index}:
-                if not (table := sections[wiped]).flags & ALLOCATED:
-                    result[table.offset : table.offset + table.size] = bytes(table.size)
-                    sections[wiped] = Section()
-    return with_section_table(bytes(result), sections, names_index if sections else 0)

@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 import io
+import re
 import struct
 from collections.abc import Iterator
+from contextlib import suppress
+from itertools import chain
 
 import lief
 
 from heedful.binary.formats import common
 from heedful.binary.formats.common import by_address, text, word_at
-from heedful.binary.formats.image import Image, Names, Region
-from heedful.binary.formats.magic import UNIVERSAL, format_of, other_format
+from heedful.binary.formats.debug_files import DebugFiles
+from heedful.binary.formats.image import Image, Region
+from heedful.binary.formats.magic import UNIVERSAL, format_of, other_format, other_processor
 from heedful.files.errors import HeedfulError
 
 _PROCESSORS = {0x1000007: "x86-64", 7: "x86", 0x100000C: "aarch64"}
@@ -30,13 +34,14 @@ _SYMBOL_POINTERS = (0x6, 0x7, 0x10)
 _OTHER_STUBS = ("__stub_helper", "__objc_stubs")
 _STAB, _DEFINED = 0xE0, 0x0E
 _REEXPORT = 0x8
+_VARIANT = re.compile(r"(\$(INODE64|UNIX2003|NOCANCEL|DARWIN_EXTSN|1050))+$")
 
 
-def load(content: bytes) -> list[Image]:
-    return [_image(part, processor) for processor, part in slices(content).items()]
+def load(content: bytes, debug_files: DebugFiles) -> list[Image]:
+    return [_image(part, processor, debug_files) for processor, part in _slices(content).items()]
 
 
-def slices(content: bytes) -> dict[str, bytes]:
+def _slices(content: bytes) -> dict[str, bytes]:
     """By processor. Of arm64 and arm64e, or x86-64 and x86-64h, the first stands for both."""
     found: dict[int, bytes] = {}
     for part in _parts(content) if content.startswith(UNIVERSAL) else [content]:
@@ -50,7 +55,7 @@ def slices(content: bytes) -> dict[str, bytes]:
         found.setdefault(int.from_bytes(part[4:8], "big" if part[0] == 0xFE else "little"), part)
     if _PROCESSORS.keys().isdisjoint(found):
         names = dict.fromkeys(_MACHINES.get(one, f"machine {one:#x}") for one in found)
-        raise common.other_processor("a Mach-O file", " and ".join(names))
+        raise other_processor("a Mach-O file", " and ".join(names))
     return {_PROCESSORS[one]: part for one, part in found.items() if one in _PROCESSORS}
 
 
@@ -64,7 +69,7 @@ def _parts(content: bytes) -> list[bytes]:
     return [content[offset : offset + size] for offset, size in places]
 
 
-def parse(content: bytes) -> lief.MachO.FatBinary:
+def _parse(content: bytes) -> lief.MachO.FatBinary:
     """The result must outlive its one binary."""
     parsed = lief.MachO.parse(io.BytesIO(content), lief.MachO.ParserConfig.deep)
     if parsed is None or parsed.size != 1:
@@ -72,13 +77,13 @@ def parse(content: bytes) -> lief.MachO.FatBinary:
     return parsed
 
 
-def _image(content: bytes, processor: str) -> Image:
+def _image(content: bytes, processor: str, debug_files: DebugFiles) -> Image:
     kind, _, commands, flags = struct.unpack_from("<IIII", content, 12)
     if kind in _KINDS:
         raise HeedfulError(f"not supported: {_KINDS[kind]}")
     if 28 + commands > len(content):
         raise HeedfulError("truncated: its load commands lie past the end of the file")
-    macho = (_owner := parse(content)).at(0)
+    macho = (_owner := _parse(content)).at(0)
     if (encryption := macho.encryption_info) and encryption.crypt_id:
         raise HeedfulError("not supported: encrypted by the App Store; it needs a decrypted copy")
     is_relocatable = kind != _EXECUTABLE or bool(flags & _POSITION_INDEPENDENT)
@@ -95,7 +100,10 @@ def _image(content: bytes, processor: str) -> Image:
             image.library_name = text(library.name).rpartition("/")[2]
     exported = dict(_exports(macho, image.base))
     image.exports = by_address((at, name) for name, at in exported.items() if image.is_code(at))
-    image.symbols = symbols(macho, image)
+    symbols = chain(_symbols(macho), _dsym_symbols(macho, processor, debug_files))
+    image.symbols = by_address((at, name) for at, name in symbols if image.is_code(at))
+    if image.symbols == image.exports:  # Apple's `strip` leaves these in the table
+        image.symbols = {}
     if not is_relocatable:
         common.find_plain_pointers(image)
     _fix_up(macho, image, exported)
@@ -147,8 +155,8 @@ def _flags(section: lief.MachO.Section) -> int:
 
 
 def _plain(name: str | bytes) -> str:
-    """Without the underscore, and a variant's suffix as in `_stat$INODE64`."""
-    return text(name).removeprefix("_")
+    """Without the underscore, and the variant of a system's function: `_stat$INODE64`."""
+    return _VARIANT.sub("", text(name).removeprefix("_"))
 
 
 def _exports(macho: lief.MachO.Binary, base: int) -> Iterator[tuple[str, int]]:
@@ -158,12 +166,21 @@ def _exports(macho: lief.MachO.Binary, base: int) -> Iterator[tuple[str, int]]:
                 yield _plain(symbol.name), base + export.address
 
 
-def symbols(macho: lief.MachO.Binary, image: Image) -> Names:
-    return by_address(
-        (symbol.value, _plain(symbol.name))
-        for symbol in macho.symbols
-        if symbol.raw_type & (_STAB | _DEFINED) == _DEFINED and image.is_code(symbol.value)
-    )
+def _symbols(macho: lief.MachO.Binary) -> Iterator[tuple[int, str]]:
+    for symbol in macho.symbols:
+        if symbol.raw_type & (_STAB | _DEFINED) == _DEFINED:
+            yield symbol.value, _plain(symbol.name)
+
+
+def _dsym_symbols(
+    macho: lief.MachO.Binary, processor: str, files: DebugFiles
+) -> Iterator[tuple[int, str]]:
+    for content in files.values():
+        with suppress(HeedfulError, KeyError):
+            other = (_owner := _parse(_slices(content[:])[processor])).at(0)
+            if macho.uuid and other.uuid and list(macho.uuid.uuid) == list(other.uuid.uuid):
+                yield from _symbols(other)
+                return
 
 
 def _fix_up(macho: lief.MachO.Binary, image: Image, exported: dict[str, int]) -> None:

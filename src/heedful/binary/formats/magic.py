@@ -2,19 +2,11 @@
 
 from __future__ import annotations
 
-import re
+from heedful.files.errors import HeedfulError
+from heedful.files.inputs import PROGRAM_STARTS
 
-ELF_MAGIC = b"\x7fELF"
 UNIVERSAL = (b"\xca\xfe\xba\xbe", b"\xca\xfe\xba\xbf")
 
-_FORMATS = {
-    "elf": re.compile(ELF_MAGIC),
-    "pe": re.compile(rb"(?s)MZ.{0,61}\0"),  # text may begin with these letters too
-    # Where a universal file counts its slices, a Java class has its version, which is at least 45.
-    "macho": re.compile(
-        rb"[\xce\xcf]\xfa\xed\xfe|\xfe\xed\xfa[\xce\xcf]|\xca\xfe\xba[\xbe\xbf]\0\0\0[\x01-\x2c]"
-    ),
-}
 _OTHER_FORMATS = {
     b"!<arch>\n": "a static archive; link it into an executable first",
     b"!<thin>\n": "a static archive; link it into an executable first",
@@ -30,13 +22,19 @@ _MACHO_OBJECT, _MACHO_CORE, _MACHO_DEBUG = 1, 4, 10
 
 
 def format_of(start: bytes) -> str | None:
-    return next((name for name, magic in _FORMATS.items() if magic.match(start)), None)
+    return next((name for name, magic in PROGRAM_STARTS.items() if magic.match(start)), None)
 
 
 def other_format(start: bytes) -> str | None:
     """What a file is, if it is a kind of compiled code that cannot be read."""
     found = (what for magic, what in _OTHER_FORMATS.items() if start.startswith(magic))
     return None if format_of(start) else next(found, None)
+
+
+def other_processor(file: str, processor: str) -> HeedfulError:
+    return HeedfulError(
+        f"not supported: {file} for {processor}; only x86-64, x86 and AArch64 are read"
+    )
 
 
 def is_program(start: bytes) -> bool:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import struct
 from typing import NamedTuple
 
+from heedful.binary.formats import funclets
 from heedful.binary.formats.image import Image
 
 _HAS_HANDLER, _CHAINED = 0x3, 0x4
@@ -30,6 +31,7 @@ def read(image: Image, table: bytes) -> None:
             (image.interior if is_chained else image.unwind)[start] = end
         if has_frame:
             image.framed.add(start)
+    funclets.move_to_interior(image, (entry.handler + 4 for entry in entries if entry.handler))
 
 
 def _x64(image: Image, row: tuple[int, ...]) -> _UnwindEntry:

@@ -6,12 +6,17 @@ import io
 import re
 import struct
 from collections.abc import Iterator
+from functools import cache
+from itertools import chain
+from pathlib import Path
 
 import lief
 
-from heedful.binary.formats import common, pdata
+from heedful.binary.formats import common, pdata, pdb
 from heedful.binary.formats.common import by_address, text, word_at
-from heedful.binary.formats.image import Image, Names, Region
+from heedful.binary.formats.debug_files import DebugFiles
+from heedful.binary.formats.image import Image, Region
+from heedful.binary.formats.magic import other_processor
 from heedful.files.errors import HeedfulError
 
 MAX_SECTIONS = 1024
@@ -34,7 +39,7 @@ _FUNCTION = 0x20
 _ARGUMENT_BYTES = re.compile(r"^[_@]?([^?@][^@]*)@@?\d+$")
 
 
-def load(content: bytes) -> list[Image]:
+def load(content: bytes, debug_files: DebugFiles) -> list[Image]:
     processor = _processor(content)
     pe = _parse(content)
     base = pe.optional_header.imagebase
@@ -53,21 +58,18 @@ def load(content: bytes) -> list[Image]:
     if tls := pe.tls:
         image.initialisers = list(filter(image.is_code, tls.callbacks))
     _read_tables(pe, image)
-    image.symbols = functions_only(image, by_address(_symbols(pe, image)))
+    symbols = chain(_coff_symbols(pe, image), _pdb_symbols(pe, image, debug_files))
+    image.symbols = by_address(
+        (at, name) for at, name in symbols if image.is_code(at) and at not in image.interior
+    )
     return [image]
 
 
-def undecorated(symbol: str, processor: str) -> str:
+def _undecorated(symbol: str, processor: str) -> str:
     """Without the marks of the calling convention, which no other platform's symbols have."""
     if match := _ARGUMENT_BYTES.match(symbol):
         return match[1]
     return symbol.removeprefix("_") if processor == "x86" else symbol
-
-
-def functions_only(image: Image, names: Names) -> Names:
-    return {
-        at: found for at, found in names.items() if image.is_code(at) and at not in image.interior
-    }
 
 
 def _processor(content: bytes) -> str:
@@ -88,7 +90,7 @@ def _processor(content: bytes) -> str:
     if any(optional[(112 if is_wide else 96) + 8 * _DOT_NET :][:4]):
         raise HeedfulError("not supported: a .NET assembly; ILSpy shows its code and its names")
     if machine not in _PROCESSORS:
-        raise common.other_processor("a PE file", _MACHINES.get(machine, f"machine {machine:#x}"))
+        raise other_processor("a PE file", _MACHINES.get(machine, f"machine {machine:#x}"))
     if is_wide == (_PROCESSORS[machine] == "x86"):
         raise HeedfulError("damaged: its headers disagree on the size of an address")
     return _PROCESSORS[machine]
@@ -100,7 +102,7 @@ def _parse(content: bytes) -> lief.PE.Binary:
     if (pe := lief.PE.parse(io.BytesIO(content), config)) is None:
         raise HeedfulError("damaged: its PE structures cannot be parsed")
     if pe.is_arm64ec:  # its header says x86-64
-        raise common.other_processor("a PE file", "ARM64EC")
+        raise other_processor("a PE file", "ARM64EC")
     return pe
 
 
@@ -155,7 +157,14 @@ def _read_imports(pe: lief.PE.Binary, image: Image) -> None:
 
 
 def _by_ordinal(library: str, ordinal: int) -> str:
-    return f"{library.lower().removesuffix('.dll')}#{ordinal}"
+    name = f"{library.lower().removesuffix('.dll')}#{ordinal}"
+    return _known_ordinals().get(name, name)
+
+
+@cache
+def _known_ordinals() -> dict[str, str]:
+    lines = Path(__file__).with_name("ordinals.txt").read_text(encoding="ascii").splitlines()
+    return dict(line.split() for line in lines if not line.startswith("#"))
 
 
 def _exports(exported: lief.PE.Export, image: Image) -> Iterator[tuple[int, str]]:
@@ -180,9 +189,16 @@ def _read_tables(pe: lief.PE.Binary, image: Image) -> None:
         image.starts |= set(filter(image.is_code, targets)) - image.interior.keys()
 
 
-def _symbols(pe: lief.PE.Binary, image: Image) -> Iterator[tuple[int, str]]:
+def _coff_symbols(pe: lief.PE.Binary, image: Image) -> Iterator[tuple[int, str]]:
     starts = [image.base + section.virtual_address for section in pe.sections]
     for symbol in pe.symbols:
         if symbol.type & 0xF0 == _FUNCTION and 0 < symbol.section_idx <= len(starts):
             address = starts[symbol.section_idx - 1] + symbol.value
-            yield address, undecorated(text(symbol.name), image.processor)
+            yield address, _undecorated(text(symbol.name), image.processor)
+
+
+def _pdb_symbols(pe: lief.PE.Binary, image: Image, files: DebugFiles) -> Iterator[tuple[int, str]]:
+    record = bytes(codeview.payload) if (codeview := pe.codeview_pdb) else b""
+    found = (pdb.functions_in(content, record) for content in files.values())
+    for offset, name, is_decorated in next(filter(None, found), []):
+        yield image.base + offset, _undecorated(name, image.processor) if is_decorated else name

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 from heedful.files.decoding import read_bytes, read_start
 from heedful.files.errors import HeedfulError
-from heedful.files.inputs import ELF_MAGIC, Input
+from heedful.files.inputs import Input, is_machine_code
 from heedful.records import Unparsed
 from heedful.report.safe import printable
 from heedful.source.reading.containers import START_BYTES, UNKNOWN_ENDING, is_source, size_limit
@@ -29,12 +29,12 @@ def reading_with(
 
 
 def source_of(item: Input) -> bytes:
-    path, content, _ = item
+    path, content = item.path, item.content
     if isinstance(content, HeedfulError):
         raise content
     start = read_start(path, START_BYTES) if content is None else content
     if not is_source(path, start):
-        raise HeedfulError(_NOT_SOURCE if start.startswith(ELF_MAGIC) else UNKNOWN_ENDING)
+        raise HeedfulError(_NOT_SOURCE if is_machine_code(start) else UNKNOWN_ENDING)
     return read_bytes(path, size_limit(path)) if content is None else content
 
 
