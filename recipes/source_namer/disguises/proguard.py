@@ -46,7 +46,8 @@ def obfuscated(jar: Path, tools: Path, classes: int) -> list[Disguised]:
             fitting = [
                 entry
                 for entry in all_classes.infolist()
-                if entry.file_size < _LARGEST_CLASS and len(methods.get(entry.filename[:-6], ())) > 2
+                if entry.file_size < _LARGEST_CLASS
+                and len(methods.get(entry.filename[:-6], ())) > 2
             ]
             for entry in random.Random(0).sample(fitting, min(classes, len(fitting))):
                 some.writestr(entry.filename, all_classes.read(entry))

@@ -24,7 +24,7 @@ def place_of(package: Package, corpus: Path) -> Path:
 
 
 def disguise(corpus: Path, packages: Iterable[Package], out: Path | None = None) -> None:
-    """Give each package that a tool suits a file beside its folder. Those already there are kept."""
+    """Each package that a tool suits gets a file by its folder. Those already there are kept."""
     jars = {row.pop("package"): row for row in corpus_rows(__file__, "jars.csv")}
     out = out or corpus
     for package in packages:

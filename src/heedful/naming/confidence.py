@@ -9,7 +9,7 @@ from __future__ import annotations
 import math
 import operator
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -68,6 +68,8 @@ class Calibration:
     weights: tuple[float, ...] = (-2.0, 0.0, 4.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0)
     confident_from: float | None = None
     word_cost: float = 0.5  # a word earns its place in a name if it is this likely to be right
+    # For inputs that are not ordinary, such as minified source.
+    kinds: Mapping[str, Calibration] = field(default_factory=dict)
 
     @classmethod
     def restore(cls, stored: Mapping[str, Any]) -> Calibration:
@@ -75,7 +77,18 @@ class Calibration:
         if len(weights) != len(cls.weights):
             raise ValueError(f"{len(weights)} calibration weights, not {len(cls.weights)}")
         confident = None if stored["confident_from"] is None else float(stored["confident_from"])
-        return cls(weights, confident, float(stored["word_cost"]))
+        kinds = {kind: cls.restore(own) for kind, own in dict(stored.get("kinds", {})).items()}
+        return cls(weights, confident, float(stored["word_cost"]), kinds)
+
+    def of(self, kind: str) -> Calibration:
+        """A kind that was never measured is never confident."""
+        if not kind:
+            return self
+        return self.kinds.get(kind) or Calibration(self.weights, None, self.word_cost)
+
+    def including(self, kind: str, own: Calibration) -> Calibration:
+        """Ordinary inputs are measured first, which discards what older weights had earned."""
+        return replace(self, kinds={**self.kinds, kind: own}) if kind else replace(own, kinds={})
 
     @property
     def is_fitted(self) -> bool:

@@ -51,6 +51,9 @@ class NamingModel(StoredModel, Generic[Input]):
     def threshold(self) -> float | None:
         return self.calibration.confident_from
 
+    def threshold_for(self, kind: str) -> float | None:
+        return self.calibration.of(kind).confident_from
+
     @abstractmethod
     def read(self, functions: Sequence[Input]) -> NameDecoder: ...
 
@@ -71,11 +74,12 @@ class NamingModel(StoredModel, Generic[Input]):
         *,
         top: int = 1,
         attention: bool = False,
+        kind: str = "",
     ) -> list[NamePrediction]:
         """At least one suggestion for each function."""
 
         def run(batch: list[int]) -> list[NamePrediction]:
-            return self._predict([functions[index] for index in batch], top, attention)
+            return self._predict([functions[index] for index in batch], top, attention, kind)
 
         return self.infer(run, sorted_batches(list(map(self.cost, functions)), _BATCH_TOKENS))
 
@@ -101,24 +105,28 @@ class NamingModel(StoredModel, Generic[Input]):
             tally.add(prediction.outcome(name).suggested, name)
         return {"validation_f1": tally.f1, "score": tally.f1}
 
-    def calibrate(self, held_out: Sequence[tuple[Input, Words]]) -> None:
+    def calibrate(self, held_out: Sequence[tuple[Input, Words]], kind: str = "") -> None:
         """Fit the confidence and choose the thresholds, if there are enough functions to."""
         if len(held_out) < confidence.MIN_FUNCTIONS:
             return
         functions, names = zip(*held_out, strict=True)
         beams = [[candidate for candidate, _ in one.ranked] for one in self.predict(functions)]
-        self.calibration = self.calibration.refit(beams, names)
-        predictions = self.predict(functions)
-        outcomes = [one.outcome(name) for one, name in zip(predictions, names, strict=True)]
-        self.calibration = replace(
-            self.calibration,
-            confident_from=confidence.confident_from(outcomes, _CONFIDENT_PRECISION),
+        fitted = self.calibration.of(kind).refit(beams, names)
+        outcomes = [
+            NamePrediction(fitted.rank(beam), []).outcome(name)
+            for beam, name in zip(beams, names, strict=True)
+        ]
+        threshold = confidence.confident_from(outcomes, _CONFIDENT_PRECISION)
+        self.calibration = self.calibration.including(
+            kind, replace(fitted, confident_from=threshold)
         )
 
-    def _predict(self, functions: list[Input], top: int, attention: bool) -> list[NamePrediction]:
-        decoder = self.read(functions)
+    def _predict(
+        self, functions: list[Input], top: int, attention: bool, kind: str
+    ) -> list[NamePrediction]:
+        decoder, calibration = self.read(functions), self.calibration.of(kind)
         ranked = [
-            self.calibration.rank(self.candidates(found, function))
+            calibration.rank(self.candidates(found, function))
             for found, function in zip(decoder.search(max(BEAMS, top)), functions, strict=True)
         ]
         weights: list[list[float]] = [[] for _ in functions]

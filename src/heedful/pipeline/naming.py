@@ -14,6 +14,7 @@ from heedful.pipeline.progress import in_slices
 from heedful.pipeline.reading import Options, Reading, reading
 from heedful.records import Error, Function, Unparsed
 from heedful.source.answers import NamedFunction
+from heedful.source.placeholders.rounds import named_in_rounds
 from heedful.source.reading.inputs import unparsed_in
 from heedful.workers.executor import executor_for
 from heedful.workers.reading import in_chunks
@@ -71,16 +72,16 @@ def predictions(
 ) -> Iterator[list[NamedFunction] | list[NamedRoutine] | Error]:
     """For each file of a chunk. Their source functions share batches."""
     files = [(path, models.accepted(content)) for path, content in files]
-    functions = [f for _, content in files if isinstance(content, list) for f in content]
-    features = [function.model_input for function in functions]
+    sources = [(path, content) for path, content in files if isinstance(content, list)]
 
-    def predict(some: Sequence[Any]) -> list[NamePrediction]:
-        return models.source.predict(some, top=top, attention=evidence)
+    def predict(inputs: list[Any], kind: str) -> list[NamePrediction]:
+        ask = partial(models.source.predict, top=top, attention=evidence, kind=kind)
+        return in_slices(ask, inputs, files[-1][0])
 
-    found = iter(in_slices(predict, features, files[-1][0]))
+    found = iter(named_in_rounds(sources, models.source, predict) if sources else ())
     for path, content in files:
         if isinstance(content, list):
-            yield [NamedFunction(path, f, next(found), models.source.threshold) for f in content]
+            yield next(found)
         elif isinstance(content, HeedfulError):
             yield Error(path=path, message=content.message)
         else:

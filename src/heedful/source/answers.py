@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import math
 from typing import TYPE_CHECKING, NamedTuple
 
+from heedful.naming.confidence import NameCandidate
 from heedful.naming.features import MASK, Features
 from heedful.naming.scoring import Case, falling, is_confident
 from heedful.naming.words import word_spans
 from heedful.records import Evidence, Excerpt, Function, Span, Suggestion
+from heedful.source.placeholders.shapes import looks_made_up
 from heedful.source.reading.reader import Leaf, Origins, SourceFunction
 from heedful.source.reading.tags import place_of
 
@@ -16,6 +19,7 @@ if TYPE_CHECKING:
     from heedful.source.reading.contexts import Contexts
 
 WORDS_SHOWN = 5
+_NO_NAME = NameCandidate(("unnamed",), -math.inf, ())
 
 
 class NamedFunction(NamedTuple):
@@ -24,20 +28,30 @@ class NamedFunction(NamedTuple):
     prediction: NamePrediction
     threshold: float | None
 
-    def without_keywords(self) -> NamePrediction:
-        """If nothing else was found they stay, to be written with an underscore."""
+    def allowed(self) -> NamePrediction:
+        """Without placeholders or keywords. If only keywords were found, they get an underscore."""
         _, function, prediction, _ = self
-        legal = [r for r in prediction.ranked if function.style.allows(r[0].words, function.digits)]
-        return prediction._replace(ranked=legal or prediction.ranked)
+        style, digits = function.style, function.digits
+        named = [
+            entry
+            for entry in prediction.ranked
+            if not looks_made_up(style.write(entry[0].words, digits), function.kind)
+        ]
+        legal = [entry for entry in named if style.allows(entry[0].words, digits)]
+        return prediction._replace(ranked=legal or named or [(_NO_NAME, 0.0)])
+
+    @property
+    def is_confident(self) -> bool:
+        return is_confident(self.allowed().ranked[0][1], self.threshold)
 
     def case(self) -> Case:
         _, function, _, threshold = self
-        outcome = self.without_keywords().outcome(function.example.name)
+        outcome = self.allowed().outcome(function.example.name)
         return Case(function.language, outcome, threshold, function.is_accessor)
 
     def record(self, top: int) -> Function:
         path, function, prediction, threshold = self
-        candidates, confidences = zip(*self.without_keywords().ranked[:top], strict=True)
+        candidates, confidences = zip(*self.allowed().ranked[:top], strict=True)
         if function.contexts is None:
             is_excerpt = function.excerpt is not None
             evidence = word_evidence(

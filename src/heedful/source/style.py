@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 from heedful.naming.words import Words, word_spans
 from heedful.source.keywords import KEYWORDS
-from heedful.source.placeholders.unnaming import is_label
 from heedful.source.reading.functions import Definition, SourceFile
 from heedful.source.reading.languages import Case
+from heedful.source.reading.tokens import is_label
 
 _OF_PROPERTIES = frozenset({"constructor"})
 

@@ -68,7 +68,8 @@ def read_suspects(
     suspects = [
         _suspect(function, definition, doc, file)
         for function, definition, doc in zip(functions, file.functions, docs, strict=True)
-        if not (definition.is_ignored or definition.is_damaged or definition in imposed)
+        if not (function.kind or function.is_placeholder)
+        and not (definition.is_ignored or definition.is_damaged or definition in imposed)
     ]
     return Parsed(suspects, file.unparsed)
 

@@ -37,13 +37,16 @@ DECOMPILER_DATA = re.compile(
 DECOMPILER_TYPE = re.compile(r"undefined[1248]|_(?:[DQO]?WORD|BYTE)|__(?:fast|user|this)call")
 # People write these too.
 PLAIN_VARIABLE = re.compile(r"(?:[av]|arg)\d+|(?:local|var|arg)_[\da-f]{1,3}|[re][abcd]x|[re][sd]i")
+_LAYOUT = re.compile(
+    r"(?:field|a?struct|type|enum|gap|unk|global|const)_?(?:\d+|[\da-f]{1,3})", re.IGNORECASE
+)
 
 SHORT_CLASS = re.compile(r"[a-z][a-zA-Z]?|(?:[A-Z][a-z]+)?C\d{3,}[a-zA-Z]{1,2}|class_\d+")
 SHORT_MEMBER = re.compile(r"(?!(?:of|to|is|at|on|id|io|or|in|as|by|up|go)$)[a-zA-Z]{1,2}")
-# From jadx, CFR, Procyon, Fernflower and JD.
+# From jadx, CFR, Procyon and Fernflower.
 _JAVA_VARIABLE = re.compile(
     r"""(?:var|arg|[a-z]{1,2})\d+(?:_\d+)* | f\d{3,}[a-zA-Z]{1,2} | field_\d+\w* | [a-z]{1,2}Var\d*
-    | (?:param|local)[A-Z]\w* | (?:this|val|access)\$\w+ | [a-z]{1,2}(?:\$[a-z\d]{1,2})+""",
+    | (?:this|val|access)\$\w+ | [a-z]{1,2}(?:\$[a-z\d]{1,2})+""",
     re.VERBOSE,
 )
 _SHORT_VARIABLE = re.compile(r"[\w$]{1,2}")
@@ -53,7 +56,13 @@ _SHAPES = {
     SourceKind.NUMBERED: (NUMBERED,),
     SourceKind.MINIFIED: (_SHORT_VARIABLE,),
     SourceKind.OBFUSCATED: (SHORT_CLASS, SHORT_MEMBER, _JAVA_VARIABLE),
-    SourceKind.DECOMPILED: (NUMBERED, DECOMPILER_VARIABLE, DECOMPILER_DATA, PLAIN_VARIABLE),
+    SourceKind.DECOMPILED: (
+        NUMBERED,
+        DECOMPILER_VARIABLE,
+        DECOMPILER_DATA,
+        PLAIN_VARIABLE,
+        _LAYOUT,
+    ),
 }
 
 

@@ -19,10 +19,6 @@ _WORD = re.compile(r"\w+")
 Meanings = Iterator[tuple[Token, object]]  # each token, with what is equal for those of one thing
 
 
-def is_label(text: str) -> bool:
-    return text.startswith("#")
-
-
 def unnamed(file: SourceFile, placeholders: Placeholders) -> SourceFile:
     if not placeholders:
         return file

@@ -10,7 +10,7 @@ from itertools import pairwise
 from heedful.naming.features import MASK, MAX_WORDS, WHOLE, Features, places, role_shift
 from heedful.naming.words import Words, split_words, word_spans
 from heedful.source.reading.tags import Link, Mark, Role, role_mask
-from heedful.source.reading.tokens import Token
+from heedful.source.reading.tokens import Token, is_label
 
 _PROSE = frozenset({Role.STRING, Role.COMMENT, Role.DOC, Role.CALL_TEXT})
 _VARIABLES = frozenset({Role.VALUE, Role.LOCAL, Role.RECEIVER, Role.CALL_LINE, Role.SCOPE})
@@ -36,6 +36,7 @@ class SourceFeatureBuilder:
         self.tags: dict[str, int] = {}
         self.traits = 0
         self.origins: dict[str, tuple[int, Role]] = {}  # where and how each word was first read
+        self.blanks: dict[tuple[str, Role], tuple[int, int]] = {}  # each label's offset and marks
         self._links: dict[tuple[str, str], int] = {}
         self._counts: dict[str, int] = {}
         self._digits: dict[str, str] = {}
@@ -44,6 +45,8 @@ class SourceFeatureBuilder:
     def add(self, text: str, role: Role, offset: int, marks: int = 0, times: int = 0) -> Words:
         """Enter a name, or a word of prose, and return the words that it became."""
         words, word_tags, digits = _entry(MASK if text == self._name else text, role)
+        if not words and is_label(text):
+            self.blanks.setdefault((text, role), (offset, marks))
         tags = self.tags
         for word, bits, suffix in zip(words, word_tags, digits, strict=True):
             if word in tags:

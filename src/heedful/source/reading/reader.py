@@ -9,9 +9,10 @@ from typing import NamedTuple, TypeAlias, TypeVar
 from heedful.naming.features import Example, Features
 from heedful.naming.words import split_words
 from heedful.source.placeholders.habits import Placeholders
+from heedful.source.placeholders.hints import Hints
 from heedful.source.placeholders.kinds import SourceKind
 from heedful.source.placeholders.shapes import looks_made_up
-from heedful.source.placeholders.unnaming import is_label, unnamed
+from heedful.source.placeholders.unnaming import unnamed
 from heedful.source.reading.builder import SourceFeatureBuilder
 from heedful.source.reading.containers import code_in
 from heedful.source.reading.contexts import Contexts
@@ -21,6 +22,7 @@ from heedful.source.reading.languages import plain_name
 from heedful.source.reading.neighbours import Neighbourhood
 from heedful.source.reading.parsing import parse
 from heedful.source.reading.tags import Role
+from heedful.source.reading.tokens import is_label
 from heedful.source.reading.tree import AbstractTree
 from heedful.source.style import NameStyle, styles
 
@@ -59,6 +61,15 @@ class Origins(NamedTuple):
         return cls(tuple(file.line_of(at) for at, _ in places), bytes(role for _, role in places))
 
 
+class Blank(NamedTuple):
+    """Where the features would have had another function's name, but for its placeholder."""
+
+    label: str
+    role: Role
+    line: int
+    marks: int
+
+
 class SourceFunction(NamedTuple):
     name: str
     language: str
@@ -77,7 +88,12 @@ class SourceFunction(NamedTuple):
     contexts: Contexts | None
     leaves: list[Leaf]
     kind: SourceKind = SourceKind.ORDINARY  # of its file
-    is_placeholder: bool = False  # its name is one
+    label: str = ""  # what the others know it by, if its name is a placeholder
+    blanks: tuple[Blank, ...] = ()
+
+    @property
+    def is_placeholder(self) -> bool:
+        return bool(self.label)
 
     @property
     def model_input(self) -> Contexts | Features:
@@ -130,9 +146,13 @@ def functions_of(
     elif context:
         neighbours = Neighbourhood(file)
         builders = (context_features(neighbours, i, stem) for i in range(len(file.functions)))
+        if kind:
+            hints = Hints(neighbours)
+            builders = (hints.added(builder, i) for i, builder in enumerate(builders))
     else:
         builders = (body_features(function) for function in file.functions)
     columns = columns_of(file, original, (function.offset for function in file.functions))
+    labels = {function.key for function in file.functions if is_label(function.key)}
     found, paths = [], None
     if extractor:
         trees = [function.tree() for function in file.functions]
@@ -160,7 +180,12 @@ def functions_of(
                 contexts=contexts,
                 leaves=_leaves(file, original, spans) if leaves else [],
                 kind=kind,
-                is_placeholder=is_label(read.key),
+                label=read.key if read.key in labels else "",
+                blanks=tuple(
+                    Blank(label, role, file.line_of(offset), marks)
+                    for (label, role), (offset, marks) in builder.blanks.items()
+                    if label in labels
+                ),
             )
         )
     return found

@@ -56,6 +56,11 @@ def spelling(name: str) -> str:
     return name.removeprefix("r#").strip("#@$") or name
 
 
+def is_label(text: str) -> bool:
+    """Whether it stands for a placeholder, as `#12`: it tells things apart, and has no words."""
+    return text.startswith("#")
+
+
 def prose_runs(text: str, limit: int) -> list[re.Match[str]]:
     """The first words and names in a string or comment."""
     return list(islice((match for match in _PROSE.finditer(text) if match[1]), limit))
