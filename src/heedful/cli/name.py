@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Iterable, Iterator
-from functools import partial
-from pathlib import Path
 from typing import Any
 
 import click
@@ -46,7 +44,8 @@ from heedful.cli.progress import file_progress
 @click.option(
     "--write-symbols",
     metavar="OUT",
-    help="Copy the ELF file to OUT, with the confident names as symbols.",
+    help="Copy an ELF file, a minified script or decompiled C to OUT, with the confident names. "
+    "For obfuscated Java, a file or a folder, OUT is a ProGuard mapping.",
 )
 @options.model()
 @options.source
@@ -78,8 +77,10 @@ def name(
         raise click.UsageError(f"--{'baseline' if baseline else 'since'} goes with --check")
     if update_baseline and since is not None:
         raise click.UsageError("--update-baseline judges every function, so it takes no --since")
-    if write_symbols and (check or len(paths) > 1 or paths[0] == "-" or Path(paths[0]).is_dir()):
-        raise click.UsageError("--write-symbols takes one executable, and no --check")
+    if write_symbols and (check or len(paths) > 1 or paths[0] == "-"):
+        raise click.UsageError(
+            "--write-symbols takes one file or one folder of Java, and no --check"
+        )
     if baseline and update_baseline:
         _update_baseline(baseline, paths, settings, to.quiet)
         return
@@ -106,14 +107,15 @@ def name(
 def _with_symbols(
     path: str, out: str, settings: dict[str, Any], quiet: bool
 ) -> list[heedful.Function | heedful.Error]:
-    from heedful.pipeline.outputs import check_output
-    from heedful.pipeline.symbols import check_writable, is_copy
+    from heedful.pipeline.symbols import check_symbols
 
-    check_writable(path)
-    check_output(out, paths_besides("write_symbols"), partial(is_copy, path))
+    reading = {key: settings[key] for key in ("exclude", "encoding")}
+    check_symbols(path, out, paths_besides("write_symbols"), **reading)
     records = list(heedful.name(path, **settings))
-    if not any(isinstance(record, heedful.Error) for record in records):
-        added = heedful.write_symbols(path, records, out)
+    if any(type(record) is heedful.Error for record in records):  # `Unparsed` only warns
+        inform(f"{out}: not written", quiet)
+    else:
+        added = heedful.write_symbols(path, records, out, **reading)
         inform(f"{out}: added {counted(added, 'name')}", quiet)
     return records
 

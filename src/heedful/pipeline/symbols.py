@@ -1,4 +1,4 @@
-"""A copy of an executable that has the suggested names as symbols."""
+"""Write the suggested names back: as the symbols of an executable, or into source."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
+from typing import Unpack
 
 from heedful.binary.formats.debug_files import debug_files
 from heedful.binary.formats.magic import format_of
@@ -16,17 +17,42 @@ from heedful.files.decoding import read_bytes, read_start
 from heedful.files.errors import HeedfulError, cause_of
 from heedful.files.inputs import MAX_PROGRAM_BYTES
 from heedful.pipeline.outputs import PathLike, check_output, writing
+from heedful.pipeline.renaming import check_renaming, holds_source, write_renamed
+from heedful.pipeline.sources import SourceOptions, Sources
 from heedful.records import Error, Function
 
 _HEADER_BYTES = 64
 
 
-def write_symbols(path: PathLike, functions: Iterable[Function | Error], out: PathLike) -> int:
-    """Copy the ELF file `path` to `out`, with a symbol table. Returns how many names were added.
+def write_symbols(
+    path: PathLike,
+    functions: Iterable[Function | Error],
+    out: PathLike,
+    **source_options: Unpack[SourceOptions],
+) -> int:
+    """Write the confident names to `out`, where names are gone. Returns how many were added.
 
-    `functions` are what `name` gave for `path`. The table has the names that survived in the file,
-    and the confident suggestions for the other functions. A repeated name gets a number.
+    `functions` are what `name` gave for `path`. An ELF file, a script or a file of C is copied
+    with them. Java, in a file or a folder, gets a ProGuard mapping. A repeated name gets a number.
     """
+    if holds_source(path):
+        return write_renamed(Sources(path, **source_options), functions, out)
+    return _write_program(path, functions, out)
+
+
+def check_symbols(
+    path: PathLike, out: PathLike, used: Iterable[PathLike], **source_options: Unpack[SourceOptions]
+) -> None:
+    """Refuse now what `write_symbols` would refuse. `used` are the run's other files."""
+    if holds_source(path):
+        check_renaming(Sources(path, **source_options), out, used)
+    else:
+        check_writable(path)
+        check_output(out, used, partial(is_copy, path))
+
+
+def _write_program(path: PathLike, functions: Iterable[Function | Error], out: PathLike) -> int:
+    """Its symbol table has the names that survived, and the suggestions for the other functions."""
     check_output(out, [path], is_earlier := partial(is_copy, path))
     check_writable(path)
     found = []

@@ -30,7 +30,7 @@ def in_workers(
     executor = Local(workers) if workers is None or isinstance(workers, int) else workers
     if executor.is_remote:
         inputs = (with_content(item, content_of) for item in inputs)
-    with executor.read(read, inputs, _deadline) as results:
+    with executor.read(read, inputs, deadline_for) as results:
         yield ((item.path, result) for item, result in results)
 
 
@@ -56,5 +56,5 @@ def in_chunks(files: Iterable[tuple[str, Found]]) -> Iterator[list[tuple[str, Fo
         yield chunk
 
 
-def _deadline(item: Input) -> float:
+def deadline_for(item: Input) -> float:
     return SECONDS_A_FILE + SECONDS_A_MEGABYTE * min(item.size, MAX_PROGRAM_BYTES) / MEGABYTE

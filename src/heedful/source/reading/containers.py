@@ -37,7 +37,7 @@ _LANG = re.compile(r"""\s(?:lang|type)\s*=\s*["']?(?:\w+/)?([\w+-]+)""")
 
 def is_source(path: str, start: bytes = b"") -> bool:
     """By its ending or, given its start, by its shebang."""
-    return bool(language_of(path) or ending_of(path) in CONTAINERS or _script_language(start))
+    return bool(language_of(path) or ending_of(path) in CONTAINERS or script_language(start))
 
 
 def size_limit(path: str) -> int:
@@ -51,7 +51,7 @@ def code_in(path: str, content: bytes, encoding: str | None = None) -> SourceTex
         return _component_code(decode(content, encoding))
     if language := language_of(path):
         return SourceText(decode(content, encoding), language)
-    if language := _script_language(content):  # most grammars know no shebang
+    if language := script_language(content):  # most grammars know no shebang
         return SourceText(re.sub(".*", "", decode(content, encoding), count=1), language)
     raise HeedfulError(UNKNOWN_ENDING)
 
@@ -65,7 +65,7 @@ def interpreter_of(start: bytes) -> str | None:
     return program or None
 
 
-def _script_language(start: bytes) -> Language | None:
+def script_language(start: bytes) -> Language | None:
     return language_named(interpreter_of(start) or "")
 
 

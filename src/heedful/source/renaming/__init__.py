@@ -1,0 +1,1 @@
+"""Write suggested names back into source whose names are gone."""
