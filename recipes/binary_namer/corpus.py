@@ -16,6 +16,7 @@ from pathlib import Path
 from heedful.binary.formats.headers import SYMTAB, read_headers
 from heedful.binary.formats.magic import is_program
 from recipes.common import corpus_rows, run
+from recipes.reserved import refuse_reserved
 
 # Other builds of the same code, sanitisers, and archives that need no recognising.
 _SKIPPED = (
@@ -49,7 +50,9 @@ class Package:
 
 
 def packages() -> list[Package]:
-    return [Package(**row) for row in corpus_rows(__file__)]
+    found = [Package(**row) for row in corpus_rows(__file__)]
+    refuse_reserved(package.project for package in found)
+    return found
 
 
 def fetch(corpus: Path) -> None:
