@@ -15,7 +15,7 @@ from heedful.naming.metrics import Tally, percent
 from heedful.naming.words import Words, split_words
 from heedful.source.reading.reader import SourceFunction
 from heedful.source.reading.tags import Role, role_mask
-from recipes.source_namer import corpus, dataset
+from recipes.source_namer import dataset
 
 
 def most_alike_name(function: SourceFunction) -> Words:
@@ -43,8 +43,7 @@ def main() -> None:
     parser.add_argument("--dataset", type=Path, help="the recipe's, to leave out its functions")
     options = parser.parse_args()
     namer = heedful.load_model(options.model)
-    packages = corpus.packages() if options.dataset else []
-    seen = {row[0] for package in packages for row in dataset.rows(options.dataset, package)}
+    seen = {one.hex() for one in dataset.digests(options.dataset)} if options.dataset else set()
 
     print_row(
         *("Language", "Functions", "Baseline F1", "Body-only F1", "Precision", "Recall", "F1"),

@@ -22,16 +22,20 @@ from heedful.training.task import Task
 
 
 def parse_options(description: str | None, model: str, minutes: float) -> argparse.Namespace:
+    return option_parser(description, model, minutes).parse_args()
+
+
+def option_parser(description: str | None, model: str, minutes: float) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("work", type=Path)
     parser.add_argument("--minutes", type=float, default=minutes)
     parser.add_argument("--out", type=Path, default=BUNDLED / model)
-    return parser.parse_args()
+    return parser
 
 
-def corpus_rows(module_file: str) -> list[dict[str, str]]:
+def corpus_rows(module_file: str, name: str = "corpus.csv") -> list[dict[str, str]]:
     """The table of packages beside a module."""
-    with Path(module_file).with_name("corpus.csv").open(newline="") as table:
+    with Path(module_file).with_name(name).open(newline="") as table:
         return list(csv.DictReader(table))
 
 

@@ -41,7 +41,7 @@ from recipes.checker.lies import (
     with_swaps,
 )
 from recipes.source_namer import corpus
-from recipes.source_namer.dataset import is_ordinary
+from recipes.source_namer.projects import is_ordinary
 
 FUNCTIONS_A_PACKAGE = 3000
 # The log-odds that score 0.5. They were set on validation projects, for under an alarm in 1,000.

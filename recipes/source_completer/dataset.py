@@ -12,7 +12,7 @@ from heedful.source.completing.outline import Outline
 from heedful.source.completing.targets import targets_of
 from heedful.source.reading.inputs import source_of
 from recipes.source_namer.corpus import Package, packages
-from recipes.source_namer.dataset import is_ordinary, shuffled_inputs
+from recipes.source_namer.projects import is_ordinary, shuffled_inputs
 
 # Expressions to learn from. The packages of a language give equal parts, as far as they can.
 EXPRESSIONS = {"java": 420_000, "python": 330_000, "csharp": 200_000}

@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
+import json
 import random
+import sys
 from base64 import b64decode, b64encode
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
+from heedful.files.atomic import replacing
 from heedful.naming.features import Features
 from heedful.naming.words import split_words
 from heedful.source.describing.reader import reading_functions
 from heedful.source.describing.task import Documented
 from recipes.source_namer.corpus import Package, packages
-from recipes.source_namer.dataset import interned, is_ordinary, rows, shuffled_inputs, write_rows
+from recipes.source_namer.projects import is_ordinary, shuffled_inputs
 
 # Variety matters more than size. The exceptions hold many libraries in a scarce language.
 SUMMARIES_A_PACKAGE = defaultdict(lambda: 3000, {"mono": 14_000, "rustc-web": 16_000})
@@ -23,7 +26,14 @@ FUNCTIONS_A_FILE, USES_OF_A_SUMMARY = 120, 2
 
 
 def extract(corpus: Path, dataset: Path) -> None:
-    write_rows(corpus, dataset, _sample)
+    """Write one file of examples a package. Those already there are kept."""
+    dataset.mkdir(parents=True, exist_ok=True)
+    for package in packages():
+        if not (out := dataset / f"{package.folder}.jsonl").exists():
+            lines = [json.dumps(row) + "\n" for row in _sample(corpus / package.folder, package)]
+            with replacing(out) as file:
+                file.write("".join(lines).encode())
+            print(f"{package.package}: {len(lines)} functions", file=sys.stderr)
 
 
 def load(dataset: Path) -> dict[Package, list[Documented]]:
@@ -40,6 +50,15 @@ def load(dataset: Path) -> dict[Package, list[Documented]]:
                     Documented(features, split_words(name), interned(summary))
                 )
     return functions
+
+
+def rows(dataset: Path, package: Package) -> Iterator[list]:
+    with (dataset / f"{package.folder}.jsonl").open() as file:
+        yield from map(json.loads, file)
+
+
+def interned(words: list[str]) -> tuple[str, ...]:
+    return tuple(map(sys.intern, words))
 
 
 def _sample(folder: Path, package: Package) -> Iterator[list]:

@@ -1,56 +1,79 @@
 """Rebuild the bundled source namer: `python -m recipes.source_namer WORK`, on Debian 12.
 
 Each stage keeps what it has finished in WORK, so the same command resumes an interrupted run.
+Runs with different names share the examples, and can go side by side to compare sizes.
 """
 
 from __future__ import annotations
 
-import random
+import argparse
+import sys
+from dataclasses import replace
+from pathlib import Path
 
 from heedful.api.models import SOURCE_NAMER
-from heedful.naming.fitting import BASE, BASE_ACCUMULATE, new_namer
-from heedful.naming.task import NamingTask
-from heedful.training.loop import Schedule
-from recipes.common import lasting_objects, parse_options, train
-from recipes.source_namer import card, corpus, dataset
+from heedful.naming.fitting import BASE
+from heedful.naming.namer import Namer
+from heedful.naming.vocabulary import Vocabulary
+from heedful.runtime.devices import choose_device
+from recipes.common import option_parser, score_rows, train
+from recipes.source_namer import card, corpus, dataset, training
 
-SEED = 0
-MINUTES = 45
+MINUTES = 300
+WORDS, SAYABLE = 10_000, 2000
+SIZES = ("width", "heads", "hidden", "encoder_layers", "decoder_layers")
 # Of each validation package: a few functions to choose the weights, and more to calibrate.
-TO_VALIDATE, TO_CALIBRATE = 150, 800
+TO_VALIDATE, TO_CALIBRATE = 100, 500
+
+
+def parse_options() -> argparse.Namespace:
+    parser = option_parser(__doc__, SOURCE_NAMER, MINUTES)
+    add = parser.add_argument
+    add("--device", choices=["cpu", "cuda"], default="cpu")
+    add("--epochs", type=float, help="stop after so many passes, if there are minutes left")
+    add("--run", default="run", help="the folder in WORK for the checkpoint")
+    add("--until", choices=["extracted", "scored", "saved"], default="saved")
+    add("--measured", type=Path, nargs="+", default=[], help="projects whose functions to shun")
+    for size in SIZES:
+        add(f"--{size.replace('_', '-')}", type=int, default=getattr(BASE, size))
+    add("--words", type=int, default=WORDS, help="that it has a vector for")
+    add("--sayable", type=int, default=SAYABLE, help="words that it can say without copying")
+    add("--batch", type=int, default=768, help="functions to an update")
+    add("--rate", type=float, default=4e-3)
+    add("--validations", type=int, default=4)
+    return parser.parse_args()
 
 
 def main() -> None:
-    options = parse_options(__doc__, SOURCE_NAMER, MINUTES)
-    corpus.fetch(options.work / "corpus")
-    dataset.extract(options.work / "corpus", options.work / "dataset")
-    with lasting_objects():
-        examples = dataset.load(options.work / "dataset")
+    options, packages = parse_options(), corpus.packages(extra=True)
+    corpus.fetch(options.work / "corpus", packages)
+    dataset.extract(options.work / "corpus", options.work / "examples", packages, options.measured)
+    if options.until == "extracted":
+        return
+    data = dataset.load(options.work / "examples", packages)
+    print(card.language_counts(data), file=sys.stderr)
 
-    training = [found for package, found in examples.items() if package.split == "train"]
-    held_out = [found for package, found in examples.items() if package.split == "validation"]
-    for found in held_out:
-        random.Random(SEED).shuffle(found)
-    namer = new_namer(training, SEED, BASE)
-    task = NamingTask(
-        namer.network,
-        namer.vocabulary,
-        [example for found in training for example in found],
-        [example for found in held_out for example in found[:TO_VALIDATE]],
+    projects = [project for found in data.training.values() for project in found]
+    counts = (project.counts() for project in projects)
+    config = replace(BASE, **{size: getattr(options, size) for size in SIZES})
+    namer = Namer(config, Vocabulary.of_counts(counts, options.words, options.sayable))
+    namer.initialise(training.SEED).network.to(device := choose_device(options.device))
+    task = training.PackedTask(namer, projects, data.held_out(TO_VALIDATE))
+    schedule = training.schedule(
+        device, options.minutes, options.epochs, options.rate, options.batch, options.validations
     )
-    schedule = Schedule(
-        minutes=options.minutes,
-        accumulate=BASE_ACCUMULATE,
-        learning_rate=4e-3,
-        checkpoint_seconds=120,
-        seed=SEED,
-    )
-    progress = train(task, schedule, options.work / "run")
+    progress = train(task, schedule, options.work / options.run)
+    print(f"{progress.step} updates, {progress.examples} examples, {progress.seconds:.0f} s")
 
-    namer.network.half().float()  # calibrate the weights as they will be stored
-    namer.calibrate([example for found in held_out for example in found[:TO_CALIBRATE]])
-    namer.card = card.write(namer, examples, progress)
-    namer.save_pretrained(options.out, half=True)
+    namer.network.half().float()  # measure and calibrate the weights as they will be stored
+    held_out = data.held_out(TO_CALIBRATE)
+    if options.until == "saved":
+        namer.calibrate([example for examples in held_out.values() for example in examples])
+    tallies = training.tallies(namer, held_out)
+    print(score_rows(tallies))
+    if options.until == "saved":
+        namer.card = card.write(namer, data.sizes(), tallies, TO_CALIBRATE, progress)
+        namer.save_pretrained(options.out, half=True)
 
 
 if __name__ == "__main__":

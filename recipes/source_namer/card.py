@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence, Sized
+from collections import Counter
+from collections.abc import Mapping, Sized
 
-from heedful.naming.features import Example
+import torch
+
 from heedful.naming.metrics import Tally
 from heedful.naming.namer import Namer
+from heedful.runtime.batching import usable_cores
 from heedful.training.checkpoint import Progress
 from recipes.common import millions_of_parameters, score_rows
 from recipes.source_namer.corpus import Package
+from recipes.source_namer.dataset import Dataset
 
-_SCORED = 800  # functions of each validation package
 _CARD = """\
 # source-namer
 
@@ -22,8 +25,7 @@ C and C++. A pre-norm Transformer with a pointer: {shape.encoder_layers} encoder
 
 ## Training
 
-`python -m recipes.source_namer WORK` trained it for {minutes:.0f} minutes on two cores \
-(at most {cpu_minutes:.0f} CPU minutes),
+`python -m recipes.source_namer WORK` trained it for {minutes:.0f} minutes on {machine},
 with seed 0: {steps:,} updates, or {epochs:.1f} passes over {functions:,} functions from the \
 packages below.
 Tests, generated files, bundled copies of other projects and duplicate functions were left out.
@@ -47,7 +49,7 @@ the figures on projects that chose nothing.
 
 ## Packages
 
-The licence is each package's main one; some of its files may carry others.
+The licence is the main one that each package states; some of its files may carry others.
 
 | Package | From | Version | Licence | Languages | Used for | Functions |
 |---|---|---|---|---|---|--:|
@@ -55,27 +57,34 @@ The licence is each package's main one; some of its files may carry others.
 """
 
 
-def write(namer: Namer, examples: Mapping[Package, Sequence[Example]], progress: Progress) -> str:
-    tallies: dict[str, Tally] = {}
-    for package, found in examples.items():
-        if package.split == "validation":
-            features, names = zip(*found[:_SCORED], strict=True)
-            for prediction, name in zip(namer.predict(features), names, strict=True):
-                best, _ = prediction.ranked[0]
-                tallies.setdefault(package.languages, Tally()).add(best.words, name)
-    functions = sum(len(found) for package, found in examples.items() if package.split == "train")
+def write(
+    namer: Namer,
+    sizes: Mapping[Package, int],
+    tallies: Mapping[str, Tally],
+    scored: int,
+    progress: Progress,
+) -> str:
+    functions = sum(size for package, size in sizes.items() if package.split == "train")
+    is_gpu = namer.device.type == "cuda"
     return _CARD.format(
         shape=namer.network.config,
         parameters=millions_of_parameters(namer.network),
         minutes=progress.seconds / 60,
-        cpu_minutes=2 * progress.seconds / 60,
+        machine=f"one {torch.cuda.get_device_name()}" if is_gpu else f"{usable_cores()} cores",
         steps=progress.step,
         epochs=progress.examples / functions,
         functions=functions,
-        scored=_SCORED,
+        scored=scored,
         figures=score_rows(tallies),
-        packages=package_rows(examples),
+        packages=package_rows({package: range(size) for package, size in sizes.items()}),
     )
+
+
+def language_counts(data: Dataset) -> str:
+    counts: Counter[str] = Counter()
+    for package, size in data.sizes().items():
+        counts[package.languages if package.split == "train" else "validation"] += size
+    return ", ".join(f"{language} {count:,}" for language, count in counts.most_common())
 
 
 def package_rows(functions: Mapping[Package, Sized]) -> str:

@@ -1,107 +1,168 @@
-"""Turn the corpus into examples: a capped sample of each package, without tests or duplicates."""
+"""Turn the corpus into examples, without tests, duplicates or copies of the measured projects."""
 
 from __future__ import annotations
 
-import json
+import multiprocessing
 import random
-import re
 import sys
-from base64 import b64decode, b64encode
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from functools import partial
+from multiprocessing.connection import wait
 from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+import numpy as np
+import safetensors
 
 from heedful.files.atomic import replacing
+from heedful.files.errors import HeedfulError
 from heedful.files.inputs import Input
-from heedful.naming.features import Example, Features
-from heedful.naming.words import split_words
-from heedful.pipeline.reading import Options, reading
-from heedful.pipeline.sources import Sources
-from heedful.source.reading.reader import TEST_FILES, TEST_FOLDERS
-from recipes.source_namer.corpus import Package, packages
+from heedful.naming.features import Example
+from heedful.pipeline.reading import Options, read_input
+from heedful.source.reading.reader import SourceFunction
+from heedful.workers.pool import available_cores
+from recipes.source_namer.corpus import Package
+from recipes.source_namer.packed import Packed
+from recipes.source_namer.projects import Project, projects_of, untested_inputs
 
-# Variety matters more than size. The exceptions hold many libraries in a scarce language.
-FUNCTIONS_A_PACKAGE = defaultdict(lambda: 3500, {"mono": 36_000, "rustc-web": 32_000})
 FUNCTIONS_A_FILE = 120
-LARGEST_FILE = 200_000
 BODY_ONLY_SHARE = 0.05  # of files, so that one model also serves --no-context
-GENERATED = re.compile(rb"(?i)do not edit|auto-?generated|generated (by|from|code)|@generated")
 
 
-def extract(corpus: Path, dataset: Path) -> None:
-    write_rows(corpus, dataset, _sample)
+class Row(NamedTuple):
+    digest: bytes
+    group: str  # under which it is scored: its language
+    example: Example
 
 
-def write_rows(
-    corpus: Path, dataset: Path, sample: Callable[[Path, Package], Iterator[list]]
+class Dataset(NamedTuple):
+    training: dict[Package, list[Packed]]
+    validation: dict[Package, list[Row]]  # in a random order
+
+    def sizes(self) -> dict[Package, int]:
+        sizes = {p: sum(len(one.digests) for one in found) for p, found in self.training.items()}
+        return sizes | {package: len(rows) for package, rows in self.validation.items()}
+
+    def held_out(self, count: int) -> dict[str, list[Example]]:
+        """For each group, up to so many of each validation package."""
+        groups: dict[str, list[Example]] = defaultdict(list)
+        for rows in self.validation.values():
+            for group in {row.group for row in rows}:
+                groups[group] += [row.example for row in rows if row.group == group][:count]
+        return dict(sorted(groups.items()))
+
+
+def extract(
+    corpus: Path, dataset: Path, packages: Sequence[Package], measured: Sequence[Path] = ()
 ) -> None:
-    """Write one file of examples a package. Those already there are kept."""
+    """Write each project's examples. Those already there are kept."""
     dataset.mkdir(parents=True, exist_ok=True)
-    for package in packages():
-        if not (out := dataset / f"{package.folder}.jsonl").exists():
-            lines = [json.dumps(row) + "\n" for row in sample(corpus / package.folder, package)]
-            with replacing(out) as file:
-                file.write("".join(lines).encode())
-            print(f"{package.package}: {len(lines)} functions", file=sys.stderr)
+    if not (missing := [one for one in packages if not _listing(dataset, one).exists()]):
+        return
+    with multiprocessing.get_context("fork").Pool(available_cores()) as pool:
+        inputs = [item for folder in measured for item in untested_inputs(folder)]
+        shunned = set().union(*pool.map(_digests_in, inputs, chunksize=8))
+        found = pool.map(partial(projects_of, corpus), missing, chunksize=1)
+    projects = [one for own in found for one in own if not _file(dataset, one).exists()]
+    projects.sort(key=lambda one: -sum(file.stat().st_size for file in one.files))
+    _in_processes(partial(_write, dataset, shunned), projects)
+    for package, own in zip(missing, found, strict=True):
+        written = [file.name for one in own if (file := _file(dataset, one)).exists()]
+        with replacing(_listing(dataset, package)) as listing:
+            listing.write("\n".join(written).encode())
 
 
-def load(dataset: Path) -> dict[Package, list[Example]]:
-    """Each package's examples. A function that several have stays in the first, training first."""
-    examples: dict[Package, list[Example]] = {}
-    seen: set[str] = set()
-    for package in sorted(packages(), key=lambda package: package.split):
-        examples[package] = []
-        for digest, name, words, *packed, taken in rows(dataset, package):
-            if digest not in seen:
-                seen.add(digest)
-                tags, links, traits = map(b64decode, packed)
-                features = Features(
-                    interned(words), tags, links, traits, tuple(map(interned, taken))
-                )
-                examples[package].append(Example(features, split_words(name)))
-    return examples
+def load(dataset: Path, packages: Sequence[Package]) -> Dataset:
+    """A function that several projects have stays in the first, training first."""
+    loaded, seen = Dataset({}, {}), set()
+
+    def are_new(digests: np.ndarray) -> np.ndarray:
+        new = np.array([digest not in seen for digest in digests.tolist()], bool)
+        seen.update(digests.tolist())
+        return new
+
+    for package in sorted(packages, key=lambda package: package.split):
+        files = [dataset / name for name in _listing(dataset, package).read_text().splitlines()]
+        if package.split == "train":
+            parts = map(Packed.load, files)
+            loaded.training[package] = [one.only(are_new(one.digests)) for one in parts]
+        else:
+            rows = [
+                r for f in files for r in msgspec.msgpack.decode(f.read_bytes(), type=list[Row])
+            ]
+            new = are_new(np.frombuffer(b"".join(row.digest for row in rows), np.int64))
+            loaded.validation[package] = [rows[index] for index in np.flatnonzero(new)]
+    return loaded
 
 
-def rows(dataset: Path, package: Package) -> Iterator[list]:
-    with (dataset / f"{package.folder}.jsonl").open() as file:
-        yield from map(json.loads, file)
+def digests(dataset: Path) -> set[bytes]:
+    """Of all the functions to train on."""
+    found: set[bytes] = set()
+    for path in dataset.glob("*.safetensors"):
+        with safetensors.safe_open(path, "np") as file:
+            found.update(digest.tobytes() for digest in file.get_tensor("digests"))
+    return found
 
 
-def interned(words: list[str]) -> tuple[str, ...]:
-    return tuple(map(sys.intern, words))
+def _listing(dataset: Path, package: Package) -> Path:
+    return dataset / f"{package.folder}.txt"
 
 
-def _sample(folder: Path, package: Package) -> Iterator[list]:
-    rng = random.Random(package.package)
-    inputs = shuffled_inputs(folder, rng)
-    split = int(len(inputs) * BODY_ONLY_SHARE) if package.split == "train" else 0
-    cap, seen = FUNCTIONS_A_PACKAGE[package.package], set()
-    for context, part, limit in (
-        (False, inputs[:split], cap * BODY_ONLY_SHARE),
-        (True, inputs[split:], cap),
-    ):
-        with reading(filter(is_ordinary, part), Options(context)) as files:
-            for _, functions in files:
-                if len(seen) >= limit:
-                    break
-                if not isinstance(functions, list):
-                    continue
-                for function in rng.sample(functions, min(len(functions), FUNCTIONS_A_FILE)):
-                    if function.digest not in seen:
-                        seen.add(function.digest)
-                        words, *packed, taken = function.features
-                        encoded = [b64encode(part).decode() for part in packed]
-                        yield [function.digest.hex(), function.name, words, *encoded, taken]
+def _file(dataset: Path, project: Project) -> Path:
+    ending = "safetensors" if project.package.split == "train" else "msgpack"
+    return dataset / f"{project.name}.{ending}"
 
 
-def shuffled_inputs(folder: Path, rng: random.Random) -> list[Input]:
-    """Without the tests."""
-    inputs = list(Sources([str(folder)], TEST_FOLDERS + TEST_FILES).inputs())
-    rng.shuffle(inputs)
-    return inputs
+def _in_processes(run: Callable[[Project], None], projects: Iterable[Project]) -> None:
+    """One for each project, so that a parser's crash costs no other."""
+    waiting, running = list(projects)[::-1], {}
+    while waiting or running:
+        while waiting and len(running) < available_cores():
+            project = waiting.pop()
+            process = multiprocessing.get_context("fork").Process(
+                target=run, args=[project], name=project.name, daemon=True
+            )
+            process.start()
+            running[process.sentinel] = process
+        for process in map(running.pop, wait(list(running))):
+            process.join()
+            if process.exitcode:
+                print(f"{process.name} could not be read, and is left out", file=sys.stderr)
 
 
-def is_ordinary(item: Input) -> bool:
-    content = Path(item.path).read_bytes()
-    is_minified = len(content) > 200 * (content.count(b"\n") + 1)
-    return len(content) <= LARGEST_FILE and not is_minified and not GENERATED.search(content[:2000])
+def _write(dataset: Path, shunned: Collection[bytes], project: Project) -> None:
+    rng = random.Random(project.name)
+    rows = list({row.digest: row for row in _rows(project, shunned, rng)}.values())
+    if project.package.split == "train":
+        packed = Packed.of([row.example for row in rows], [row.digest for row in rows])
+        packed.save(_file(dataset, project))
+    else:
+        rng.shuffle(rows)
+        with replacing(_file(dataset, project)) as file:
+            file.write(msgspec.msgpack.encode(rows))
+
+
+def _rows(project: Project, shunned: Collection[bytes], rng: random.Random) -> Iterator[Row]:
+    for item in project.inputs():
+        context = project.package.split != "train" or rng.random() >= BODY_ONLY_SHARE
+        functions = _read(item, Options(context))
+        own = [function for function in functions if function.digest not in shunned]
+        if 3 * len(own) < 2 * len(functions):  # another version of a measured project's file
+            continue
+        for function in rng.sample(own, min(len(own), FUNCTIONS_A_FILE)):
+            if not function.is_placeholder and (example := function.example).name:
+                yield Row(function.digest, function.language, example)
+
+
+def _digests_in(item: Input) -> list[bytes]:
+    return [function.digest for function in _read(item, Options(context=False))]
+
+
+def _read(item: Input, options: Options) -> list[SourceFunction]:
+    try:
+        functions = read_input(item, options)
+    except (HeedfulError, RecursionError):
+        return []
+    return functions if isinstance(functions, list) else []

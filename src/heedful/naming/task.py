@@ -18,6 +18,9 @@ from heedful.runtime.batching import sorted_batches
 from heedful.runtime.devices import tensors_for
 from heedful.training.task import fingerprint_of
 
+# New projects are full of words that the vocabulary lacks, so training hides some.
+WORD_DROPOUT = 0.05
+
 
 class NamingTask:
     def __init__(
@@ -26,9 +29,8 @@ class NamingTask:
         vocabulary: Vocabulary,
         training: Sequence[Example],
         validation: Sequence[Example],
-        word_dropout: float = 0.05,
+        word_dropout: float = WORD_DROPOUT,
     ) -> None:
-        # New projects are full of words that the vocabulary lacks, so training hides some.
         self.word_dropout = word_dropout
         self.model, self.vocabulary = model, vocabulary
         self.training, self.validation = training, validation
@@ -49,16 +51,21 @@ class NamingTask:
         features, names = zip(*examples, strict=True)
         batch = make_batch(features, self.vocabulary)
         said = make_choices(list(map(sayable_name, names)), features, self.vocabulary)
-        words, tags, traits, links, targets = tensors_for(self.model, *batch, said)
-        if self.model.training:
-            hidden = torch.rand(words.shape, device=words.device) < self.word_dropout
-            words[hidden & (words > MASKED)] = UNKNOWN
-        memory, wanted = self.model.read(words, tags, traits, links), targets[:, 1:]
-        logits = self.model.decode(memory, words, links, targets[:, None, :-1])[:, 0]
-        loss = functional.cross_entropy(
-            logits.flatten(0, 1), wanted.flatten(), ignore_index=PAD, reduction="sum"
-        )
-        return loss, int((wanted != PAD).sum())
+        loss = naming_loss(self.model, tensors_for(self.model, *batch, said), self.word_dropout)
+        return loss, int((said[:, 1:] != PAD).sum())
+
+
+def naming_loss(model: NamerNetwork, batch: Sequence[Tensor], word_dropout: float) -> Tensor:
+    """Summed over a `Batch`, which is followed by its choices. Nothing in it waits for a GPU."""
+    words, tags, traits, links, targets = batch
+    if model.training:
+        hidden = torch.rand(words.shape, device=words.device) < word_dropout
+        words = words.masked_fill(hidden & (words > MASKED), UNKNOWN)
+    memory = model.read(words, tags, traits, links)
+    logits = model.decode(memory, words, links, targets[:, None, :-1])[:, 0]
+    return functional.cross_entropy(
+        logits.flatten(0, 1), targets[:, 1:].flatten(), ignore_index=PAD, reduction="sum"
+    )
 
 
 def lengths_of(examples: Sequence[Example]) -> list[int]:

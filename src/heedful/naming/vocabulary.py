@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Protocol
 
 from heedful.naming.features import MASK
@@ -32,12 +32,23 @@ class Vocabulary:
 
     @classmethod
     def learn(cls, projects: Iterable[Sequence[Worded]], size: int, sayable: int) -> Vocabulary:
+        counts = (
+            (
+                Counter(word for example in examples for word in example.words),
+                Counter(word for example in examples for word in example.name),
+            )
+            for examples in projects
+        )
+        return cls.of_counts(counts, size, sayable)
+
+    @classmethod
+    def of_counts(
+        cls, projects: Iterable[Sequence[Mapping[str, int]]], size: int, sayable: int
+    ) -> Vocabulary:
         """Prefer words that many projects use. Jargon is better learned as copying."""
         read: dict[str, float] = defaultdict(float)
         said: dict[str, float] = defaultdict(float)
-        for examples in projects:
-            in_features = Counter(word for example in examples for word in example.words)
-            in_names = Counter(word for example in examples for word in example.name)
+        for in_features, in_names in projects:
             for totals, counts in ((read, in_features), (said, in_names)):
                 for word, count in counts.items():
                     totals[word] += count**0.3
