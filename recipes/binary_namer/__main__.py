@@ -20,10 +20,9 @@ from heedful.binary.training import (
     LabelledProgram,
     as_unseen,
     calibrated,
-    choose_threshold,
+    earn_confidence,
     examples,
     learnable,
-    outcomes,
 )
 from heedful.naming.task import NamingTask
 from heedful.pipeline.reading import Options, reading
@@ -114,7 +113,7 @@ def main() -> None:
     decoder.calibrate(validation)
     namer = BinaryNamer(decoder, recogniser)
     scored = [(known, one.validation) for known, one in held_out]
-    choose_threshold(namer, outcomes(namer, scored))
+    earn_confidence(namer, scored)
     namer.card = card.write(namer, dataset, held_out, (preparing + progress.seconds) / 60)
     namer.save_pretrained(options.out, half=True)
 

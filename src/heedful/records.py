@@ -20,7 +20,7 @@ class Suggestion:
     name: str
     words: tuple[str, ...]
     confidence: float  # the expected share of its words that the author's name has
-    reason: str | None = None  # in executables: recognised, own words, decoded or entry point
+    reason: str | None = None  # in executables: such as recognised, decoded or system call
 
 
 @dataclass(frozen=True, kw_only=True)

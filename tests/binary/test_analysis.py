@@ -139,12 +139,12 @@ def test_training_reads_what_strip_leaves_and_symbols_change_no_feature(build, t
     [
         ("read_line.isra.0.part.3", "read_line"),
         ("read_line.cold", None),
-        ("_RINvCs1_3foo3barlE", None),
-        ("runtime.mallocgc", "mallocgc"),
-        ("_ZNK3foo3BarIiE7getSizeEv", "getSize"),
-        ("_ZN3foo5parseISt6vectorIiSaIiEEEEvRT_.constprop.0", "parse"),
-        ("_ZN3fooltERKNS_1AES2_", "operator"),
-        ("_ZN4core3fmt9write_str17h0123456789abcdefE", "write_str"),
+        ("_RINvCs1_3foo3barlE", "foo::bar"),
+        ("runtime.mallocgc", "runtime.mallocgc"),
+        ("_ZNK3foo3BarIiE7getSizeEv", "foo::Bar::getSize"),
+        ("_ZN3foo5parseISt6vectorIiSaIiEEEEvRT_.constprop.0", "foo::parse"),
+        ("_ZN3fooltERKNS_1AES2_", "foo::operator<"),
+        ("_ZN4core3fmt9write_str17h0123456789abcdefE", "core::fmt::write_str"),
         ("_ZN3std2rt4main28_$u7b$$u7b$closure$u7d$$u7d$17h0123456789abcdefE", None),
     ],
 )
@@ -270,4 +270,4 @@ def test_a_command_that_demangled_a_name_ends_in_silence():
         "from heedful.binary.labels import label; print(label('_ZN4zone6lengthEv'))"
     )
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
-    assert (done.stdout, done.stderr) == ("length\n", "")
+    assert (done.stdout, done.stderr) == ("zone::length\n", "")

@@ -53,7 +53,7 @@ def test_each_source_of_names_is_given_as_the_reason(build, model):
     assert (best["main"].name, best["main"].reason) == ("main", "entry point")
     assert (best["getenv"].name, best["getenv"].reason) == ("getenv", "recognised")
     ticket = best["check_ticket_number"]
-    assert (ticket.name, ticket.reason) == ("check_ticket_number", "own words")
+    assert (ticket.name, ticket.reason) == ("check_ticket_number", "assertion")
     assert {"frobnicate", "widget"} <= set(best["frobnicate_widget"].words)
     assert "decoded" in {one.reason for one in found["open_settings"].suggestions}
     # The second pass reads recognised callees as API calls.

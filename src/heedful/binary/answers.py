@@ -6,14 +6,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from heedful.binary.labels import STARTUP
+from heedful.binary.labels import STARTUP, words_of
 from heedful.binary.program import Program, Routine
 from heedful.naming.metrics import Outcome, shared_words
 from heedful.naming.scoring import Case, falling, is_confident
-from heedful.naming.words import Words, split_words
+from heedful.naming.words import Words
 from heedful.records import Evidence, Excerpt, Function, Suggestion
 
-RECOGNISED, OWN_WORDS, DECODED, ENTRY = "recognised", "own words", "decoded", "entry point"
+RECOGNISED, RESEMBLES, OWN_WORDS, DECODED = "recognised", "resembles", "own words", "decoded"
 _EVIDENCE_SHOWN = 12
 
 
@@ -22,6 +22,7 @@ class Guess(NamedTuple):
     words: Words
     confidence: float
     reason: str
+    is_sure: bool = False  # a fact or an exact match, which holds on any kind of program
 
 
 class Answer(NamedTuple):
@@ -69,7 +70,7 @@ class NamedRoutine(NamedTuple):
 def label_of(program: Program, routine: Routine) -> str | None:
     """Its true name, unless that has no words or is the C runtime's."""
     name = program.labels.get(routine.address, ("",))[0]
-    return name if split_words(name) and name not in STARTUP else None
+    return name if words_of(name) and name not in STARTUP else None
 
 
 def is_scored(program: Program, routine: Routine) -> bool:
@@ -79,5 +80,5 @@ def is_scored(program: Program, routine: Routine) -> bool:
 
 def true_words(labels: Sequence[str], suggested: Words) -> Words:
     """Where one address has several names, any of them is right."""
-    aliases = map(split_words, labels)
+    aliases = map(words_of, labels)
     return max(aliases, key=lambda words: (words == suggested, shared_words(suggested, words)))

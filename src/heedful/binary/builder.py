@@ -10,6 +10,7 @@ from enum import IntEnum, auto
 from itertools import pairwise
 from typing import NamedTuple
 
+from heedful.binary.labels import words_of
 from heedful.naming.features import Bits, places, role_shift
 from heedful.naming.words import Words, split_words
 
@@ -67,6 +68,7 @@ OWN_ROLES = BinaryRole.IDENTIFIER, BinaryRole.TEXT, *_TITLES
 _TEXTS = BinaryRole.TEXT, BinaryRole.CALLER_TEXT, BinaryRole.CALLEE_TEXT, BinaryRole.NEIGHBOUR_TEXT
 _MATCHES = BinaryRole.RESEMBLES, BinaryRole.ALSO_RESEMBLES
 _NEARBY = BinaryRole.CALLER, BinaryRole.PREVIOUS, BinaryRole.NEXT
+_NAMES = *_MATCHES, *_NEARBY
 # The bit of a link between two words tells what kind of text had them together.
 _LINKS = dict.fromkeys(_TEXTS, 2) | dict.fromkeys(_MATCHES + _NEARBY, 4) | dict.fromkeys(_TITLES, 8)
 
@@ -88,7 +90,7 @@ class BinaryFeatureBuilder:
         self.own_names: dict[Words, str] = {}  # the spelling of each name in its strings
 
     def add(self, name: str, role: BinaryRole, flags: int = 0, origin: str | None = None) -> None:
-        words = split_words(name)[:8]
+        words = (words_of if role in _NAMES else split_words)(name)[:8]
         if role in OWN_ROLES and IDENTIFIER.fullmatch(name) and not name.isupper():
             self.own_names.setdefault(words, name)
         flags |= Flag.IN_CAPITALS * name.isupper()

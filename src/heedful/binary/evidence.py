@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 from heedful.binary.builder import OWN_ROLES, BinaryFeatureBuilder, BinaryRole
+from heedful.binary.labels import label
 from heedful.binary.program import Routine, call_text, quoted, texts_of
 from heedful.records import Evidence
 
@@ -18,6 +19,16 @@ _ROLES: dict[str, Sequence[int]] = {
     "reference": (BinaryRole.DATA,),
     "program": (BinaryRole.PROGRAM,),
 }
+_NAMES = (
+    *(
+        BinaryRole.CALL,
+        BinaryRole.LAST_CALL,
+        BinaryRole.CALLER,
+        BinaryRole.PREVIOUS,
+        BinaryRole.NEXT,
+    ),
+    *_ROLES["resembles"],
+)
 _SOURCES = {role: source for source, roles in _ROLES.items() for role in roles}
 
 
@@ -36,7 +47,8 @@ def evidence_for(
         if role not in _SOURCES and text in sites:
             on_sites[sites[text]] += weight
         else:
-            shown = text if text.isidentifier() and role not in OWN_ROLES else quoted(text)
+            is_name = role not in OWN_ROLES and (text.isidentifier() or role in _NAMES)
+            shown = (label(text) or text) if is_name else quoted(text)
             is_call = role in (BinaryRole.CALL, BinaryRole.LAST_CALL)
             elsewhere[shown, _SOURCES.get(role, "callee" if is_call else "string")] += weight
     others = [Evidence(text=text, source=at, weight=w) for (text, at), w in elsewhere.items()]

@@ -10,11 +10,11 @@ from zlib import crc32
 
 from heedful.binary.analysis.slicing import ARG, FUNCTION, CallSite
 from heedful.binary.builder import IDENTIFIER, BinaryFeatureBuilder, BinaryRole, Flag
+from heedful.binary.labels import words_of
 from heedful.binary.processors import instructions as ir
 from heedful.binary.program import Program, Routine, texts_of
 from heedful.binary.recognition.fingerprints import callers_of, plain_api
 from heedful.naming.features import Features
-from heedful.naming.words import split_words
 
 _LIKE_A_FUNCTION = re.compile(
     r"\W{0,3}([A-Za-z_]\w*(?:[a-z]_[a-z]|[a-z][A-Z]|[A-Z]_[a-z])\w*)(?:$|[:( ])"
@@ -23,7 +23,7 @@ _SOURCE_FILE = re.compile(r"([\w-]+)\.(?:c|cc|cpp|cxx|rs)$")
 
 
 class ProgramContext:
-    """A program with the names known so far: its exports, and what was recognised."""
+    """A program with the names known so far: its tables, its facts and what was recognised."""
 
     def __init__(self, program: Program, names: Mapping[int, str]) -> None:
         self.program, self.names = program, names
@@ -33,7 +33,7 @@ class ProgramContext:
         self._users = Counter(chain.from_iterable(routine.strings for routine in routines))
         # What each function is called, or seems to call itself.
         self._titles = {r.address: title for r in routines if (title := self._title(r))}
-        self._files = [_source_file(routine) for routine in routines]
+        self._files = [self._source_file(routine) for routine in routines]
         self._registered: dict[object, list[str]] = {}
         for site in chain.from_iterable(routine.calls for routine in routines):
             for value in site.arguments:
@@ -42,13 +42,13 @@ class ProgramContext:
         own = {
             r.address for r in routines if r.address in program.exports or r.address not in names
         }
-        self._first_words = {
-            at: split_words(self._titles[at])[:1] for at in own & self._titles.keys()
-        }
+        self._first_words = {at: words_of(self._titles[at])[:1] for at in own & self._titles.keys()}
         self._habits = Counter(sorted(chain(*self._first_words.values()))).most_common(3)
 
     def gather(self, index: int, resembles: Sequence[tuple[str, float]]) -> BinaryFeatureBuilder:
         routine, builder = self.program.routines[index], BinaryFeatureBuilder()
+        asserted = self.program.facts.asserted  # an inlined assertion has another's name
+        routine = routine._replace(strings=tuple(t for t in routine.strings if asserted.get(t, t)))
         self._add_own_words(builder, routine)
         for role, (name, confidence) in zip(
             (BinaryRole.RESEMBLES, BinaryRole.ALSO_RESEMBLES), resembles, strict=False
@@ -75,7 +75,7 @@ class ProgramContext:
         related = [*(other.address for other in nearby), *self._callers[routine.address][:3]]
         related += [site.callee for site in routine.calls if isinstance(site.callee, int)][:8]
         taken = {
-            split_words(self._titles[at])
+            words_of(self._titles[at])
             for at in related
             if at != routine.address and at in self._titles
         }
@@ -83,8 +83,19 @@ class ProgramContext:
 
     def _title(self, routine: Routine) -> str | None:
         unique = (text for text in routine.strings if self._users[text] == 1)
-        guesses = (match[1] for match in map(_LIKE_A_FUNCTION.match, unique) if match)
-        return self.names.get(routine.address) or next(guesses, None)
+        return self.names.get(routine.address) or next(
+            filter(None, map(self._name_in, unique)), None
+        )
+
+    def _name_in(self, text: str) -> str | None:
+        if text in self.program.facts.asserted:
+            return self.program.facts.asserted[text]
+        return match[1] if (match := _LIKE_A_FUNCTION.match(text)) else None
+
+    def _source_file(self, routine: Routine) -> str | None:
+        panics = self.program.facts.files.get(routine.address, "").rpartition(":")[0]
+        matches = map(_SOURCE_FILE.search, (panics, *routine.strings))
+        return next((match[1] for match in matches if match), None)
 
     def _callee(self, site: CallSite) -> str | None:
         return self._titles.get(site.callee) if isinstance(site.callee, int) else site.callee
@@ -96,8 +107,10 @@ class ProgramContext:
     def _add_own_words(self, builder: BinaryFeatureBuilder, routine: Routine) -> None:
         asserts = (site for site in routine.calls if "assert" in (self._callee(site) or ""))
         asserted = {text for site in asserts for text in texts_of(site)[-1:]}
-        named = [(m[1], text) for text in routine.strings if (m := _LIKE_A_FUNCTION.match(text))]
-        named = [(t, t) for t in sorted(asserted) if IDENTIFIER.fullmatch(t)] + named
+        named = [(name, text) for text in routine.strings if (name := self._name_in(text))]
+        named = [
+            (t, t) for t in sorted(asserted & {*routine.strings}) if IDENTIFIER.fullmatch(t)
+        ] + named
         for position, (name, text) in enumerate(sorted(named, key=lambda n: self._users[n[1]])[:3]):
             flags = Flag.ASSERTED * (text in asserted) | Flag.FIRST_WORD * (not position)
             builder.add(name, BinaryRole.OWN_NAME, flags | self._rarity(text), origin=text)
@@ -197,7 +210,3 @@ class ProgramContext:
         for constant in routine.constants[:12]:
             bits |= 1 << 128 + (constant % 61 if abs(constant) < 256 else 61 + (constant > 1 << 20))
         return bits
-
-
-def _source_file(routine: Routine) -> str | None:
-    return next((match[1] for match in map(_SOURCE_FILE.search, routine.strings) if match), None)

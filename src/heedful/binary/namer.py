@@ -4,49 +4,76 @@ from __future__ import annotations
 
 import os
 from collections.abc import Collection, Iterator, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
 import numpy as np
 
-from heedful.binary.answers import DECODED, ENTRY, OWN_WORDS, RECOGNISED, Answer, Guess
-from heedful.binary.builder import OWN_ROLES, BinaryFeatureBuilder
+from heedful.binary import earning, ranking
+from heedful.binary.answers import DECODED, RECOGNISED, Answer, Guess
+from heedful.binary.builder import BinaryFeatureBuilder
 from heedful.binary.evidence import evidence_for
+from heedful.binary.facts.system_calls import contradicts
 from heedful.binary.features import ProgramContext
+from heedful.binary.labels import parts_of, words_of
 from heedful.binary.program import Program
 from heedful.binary.recognition.memory import Memory
-from heedful.binary.recognition.recogniser import MemoryMatch, Recogniser
+from heedful.binary.recognition.recogniser import Matches, MemoryMatch, Recogniser
 from heedful.naming.features import Features
 from heedful.naming.model import NamePrediction
 from heedful.naming.namer import Namer
-from heedful.naming.words import distinct, split_words
 from heedful.records import Evidence
 from heedful.runtime import folder
 
 _CHUNK = 1024
-# The decoder often varies a good match into a name that scores alike, but is never exactly right.
-_HEAD_START, _WORTH_A_HEAD_START = 0.25, 0.12
+_SPARE = 4  # guesses of the decoder's, for when facts rule some out
+_NO_GUESS = Guess("function", ("function",), 0.0, DECODED)
 
 
 class RecognisedProgram:
-    """A program after recognition, ready to be read by the decoder."""
+    """A program after recognition, ready to be read by the decoder.
+
+    A function without a name reads the names of all the others. One with a name reads nothing that
+    its own could have shaped: only the exports, and matches that were found without any table.
+    """
 
     def __init__(
-        self, program: Program, recogniser: Recogniser, matches: list[list[MemoryMatch]]
+        self, program: Program, recogniser: Recogniser, blind: Matches, refined: Matches
     ) -> None:
-        self.program, self.recogniser, self.matches = program, recogniser, matches
-        self.names = recogniser.known_names(program, matches) | program.exports
-        self._context = ProgramContext(program, self.names)
+        self.program, self.recogniser, self.blind = program, recogniser, blind
+        self._table = program.unstripped | program.exports
+        self._refined = refined
+        self.names = recogniser.known_names(program, refined) | self._table
 
     @classmethod
     def of(cls, program: Program, recogniser: Recogniser, hidden: Collection[str] = ()) -> Self:
-        return cls(program, recogniser, recogniser.recognise(program, hidden))
+        refined = blind = recogniser.recognise(program, hidden)
+        if table := program.unstripped | program.exports:
+            refined = recogniser.refine(program, blind, table, hidden)
+        return cls(program, recogniser, blind, refined)
+
+    def matches(self, index: int) -> list[MemoryMatch]:
+        return (self.blind if self._has_name(index) else self._refined)[index]
 
     def read(self, index: int) -> tuple[BinaryFeatureBuilder, Features]:
         entries = self.recogniser.memory.entries
-        resembles = [(entries[match.entry].name, match.confidence) for match in self.matches[index]]
-        builder = self._context.gather(index, resembles)
-        return builder, self._context.features(index, builder)
+        resembles = [(entries[match.entry].name, match.confidence) for match in self.matches(index)]
+        context = self._for_the_named if self._has_name(index) else self._for_the_nameless
+        builder = context.gather(index, resembles)
+        return builder, context.features(index, builder)
+
+    def _has_name(self, index: int) -> bool:
+        return self.program.routines[index].address in self._table
+
+    @cached_property
+    def _for_the_nameless(self) -> ProgramContext:
+        return ProgramContext(self.program, self.names)
+
+    @cached_property
+    def _for_the_named(self) -> ProgramContext:
+        names = self.recogniser.known_names(self.program, self.blind) | self.program.exports
+        return ProgramContext(self.program, names)
 
 
 class BinaryNamer:
@@ -54,8 +81,10 @@ class BinaryNamer:
 
     model_type = "binary-namer"
 
-    def __init__(self, decoder: Namer, recogniser: Recogniser) -> None:
-        self.decoder, self.recogniser = decoder, recogniser
+    def __init__(
+        self, decoder: Namer, recogniser: Recogniser, earned: earning.Earned | None = None
+    ) -> None:
+        self.decoder, self.recogniser, self.earned = decoder, recogniser, earned or {}
         self.card = decoder.card
 
     @property
@@ -71,11 +100,13 @@ class BinaryNamer:
             parts = [key for key in stored.weights if key.startswith("memory.")]
             packed = {k.removeprefix("memory."): stored.weights.pop(k).tobytes() for k in parts}
             recogniser = Recogniser(Memory.unpack(packed), stored.config["recognition"])
-            return cls(Namer.restore(stored), recogniser)
+            return cls(Namer.restore(stored), recogniser, earning.restored(stored.config))
 
     def save_pretrained(self, path: str | os.PathLike[str], *, half: bool = False) -> None:
         stored = self.decoder.stored(half)
-        stored.config.update(model_type=self.model_type, recognition=self.recogniser.weights)
+        stored.config.update(
+            model_type=self.model_type, recognition=self.recogniser.weights, earned=self.earned
+        )
         stored.texts[folder.CARD] = self.card
         for part, content in self.recogniser.memory.pack().items():
             stored.weights[f"memory.{part}"] = np.frombuffer(content, np.uint8)
@@ -92,50 +123,51 @@ class BinaryNamer:
         for start in range(0, len(indexes), _CHUNK):
             chunk = indexes[start : start + _CHUNK]
             builders, features = zip(*map(known.read, chunk), strict=True)
-            predictions = self.decoder.predict(features, top=top, attention=evidence)
+            predictions = self.decoder.predict(features, top=top + _SPARE, attention=evidence)
             for index, builder, prediction in zip(chunk, builders, predictions, strict=True):
-                routine, matches = known.program.routines[index], known.matches[index]
-                guesses = self._guesses(builder, prediction, matches)
-                weights = prediction.attention
-                found = evidence_for(routine, builder, weights, known.names) if evidence else []
-                if routine.address == known.program.main:
-                    others = (guess for guess in guesses if guess.name != "main")
-                    guesses = [Guess("main", ("main",), 0.99, ENTRY), *others]
-                elif evidence and guesses[0].reason == RECOGNISED:
-                    entries = (self.recogniser.memory.entries[match.entry] for match in matches)
-                    entry = next(entry for entry in entries if entry.name == guesses[0].name)
-                    text = f"{entry.name} in {entry.source}"
-                    found.append(Evidence(text=text, source=RECOGNISED, weight=1.0))
-                yield Answer(guesses[:top], found)
+                guesses = self._guesses(known, index, builder, prediction)[:top]
+                found = []
+                if evidence:
+                    routine = known.program.routines[index]
+                    found = evidence_for(routine, builder, prediction.attention, known.names)
+                    found += self._grounds(known, index, guesses[0])
+                yield Answer(guesses, found)
 
     def _guesses(
-        self, builder: BinaryFeatureBuilder, prediction: NamePrediction, matches: list[MemoryMatch]
+        self,
+        known: RecognisedProgram,
+        index: int,
+        builder: BinaryFeatureBuilder,
+        prediction: NamePrediction,
     ) -> list[Guess]:
-        guesses = []
-        for (words, *_), confidence in prediction.ranked:
-            spelled = next((n for w, n in builder.own_names.items() if distinct(w) == words), None)
-            roles = (builder.origins[word].role for word in words if word in builder.origins)
-            is_own = spelled or 2 * sum(role in OWN_ROLES for role in roles) > len(words)
-            name, reason = spelled or "_".join(words), OWN_WORDS if is_own else DECODED
-            guesses.append(Guess(name, split_words(name), confidence, reason))
-        # The runner-up first, so that the best match ends ahead of it.
-        for rank, match in reversed(list(enumerate(matches))):
-            name = self.recogniser.memory.entries[match.entry].name
-            if not (words := split_words(name)):
-                continue
-            # Where the decoder agrees on the words, the memory has their order and spelling.
-            same = [guess for guess in guesses if set(guess.words) == set(words)]
-            if any(
-                guess.reason == OWN_WORDS and guess.confidence > match.confidence + _HEAD_START
-                for guess in same
-            ):
-                continue
-            confidence = max([match.confidence, *(guess.confidence for guess in same)])
-            head_start = _HEAD_START * (not rank and match.confidence > _WORTH_A_HEAD_START)
-            guesses = [guess for guess in guesses if guess not in same]
-            beaten = (
-                g.confidence <= confidence + head_start * (g.reason == DECODED) for g in guesses
-            )
-            place = [*beaten, True].index(True)
-            guesses.insert(place, Guess(name, words, confidence, RECOGNISED))
-        return guesses
+        program, routine = known.program, known.program.routines[index]
+        matches = [
+            Guess(name, words, match.confidence, RECOGNISED, match.is_exact)
+            for match in known.matches(index)
+            if (words := words_of(name := self.recogniser.memory.entries[match.entry].name))
+        ]
+        facts = program.facts
+        guesses = [
+            guess._replace(confidence=earning.hedged(guess.confidence, program.kind, self.earned))
+            if not guess.is_sure
+            else guess
+            for guess in ranking.with_matches(list(ranking.decoded(builder, prediction)), matches)
+            if not contradicts(guess.name, facts.wrappers.get(routine.address))
+        ]
+        return ranking.with_facts(guesses, facts.names.get(routine.address, ())) or [_NO_GUESS]
+
+    def _grounds(self, known: RecognisedProgram, index: int, best: Guess) -> Iterator[Evidence]:
+        """What speaks for a function's name, other than the decoder's attention."""
+        facts, address = known.program.facts, known.program.routines[index].address
+        for fact in facts.names.get(address, [])[:1]:
+            yield Evidence(text=fact.evidence, source=fact.reason, weight=1.0)
+        if best.reason == RECOGNISED:
+            entries = (self.recogniser.memory.entries[one.entry] for one in known.matches(index))
+            for entry in [
+                entry for entry in entries if best.name.endswith(parts_of(entry.name)[-1])
+            ][:1]:
+                yield Evidence(
+                    text=f"{entry.name} in {entry.source}", source=RECOGNISED, weight=1.0
+                )
+        if address in facts.files:
+            yield Evidence(text=facts.files[address], source="source file", weight=1.0)

@@ -13,8 +13,8 @@ from heedful.binary.analysis.slicing import (
     Value,
     argument_count,
 )
-
-LANGUAGE = "elf-x86-64"
+from heedful.binary.facts.fact import Facts
+from heedful.binary.labels import label
 
 
 class Routine(NamedTuple):
@@ -46,19 +46,29 @@ class Routine(NamedTuple):
 
 class Program(NamedTuple):
     routines: list[Routine]
+    language: str  # its format and processor, such as `pe-x86`
+    written_in: str  # C, C++, Rust or Go
     library_name: str
-    main: int | None
-    exports: dict[int, str]  # as labels; these survive stripping, so models may read them
-    symbols: dict[int, str]  # as written; only shown
+    facts: Facts
+    exports: dict[int, str]  # as labels, with Go's table; these survive stripping
+    unstripped: dict[int, str]  # as labels; read only for the functions that have no name
+    symbols: dict[int, str]  # all of those, in full; only shown
     # Only for training and scoring: the names in the unstripped original, the usual one first.
     labels: dict[int, tuple[str, ...]]
-    language: str = LANGUAGE
     other_slices: tuple[Program, ...] = ()  # of a universal file
 
     @property
     def slices(self) -> tuple[Program, ...]:
         """The program for each processor that its file has code for."""
         return (self._replace(other_slices=()), *self.other_slices)
+
+    @property
+    def main(self) -> int | None:
+        return self.facts.main
+
+    @property
+    def kind(self) -> str:
+        return f"{self.language} {self.written_in}"
 
 
 def call_text(site: CallSite, names: dict[int, str]) -> str:
@@ -68,7 +78,8 @@ def call_text(site: CallSite, names: dict[int, str]) -> str:
         callee = names.get(callee) or f"sub_{callee:x}"
     registers = site.arguments + site.others
     arguments = registers[: argument_count(callee, registers, len(site.arguments))]
-    return f"{callee}({', '.join(map(_value_text, arguments))})"
+    name = label(callee) if isinstance(site.callee, str) else None
+    return f"{name or callee}({', '.join(map(_value_text, arguments))})"
 
 
 def texts_of(site: CallSite) -> list[str]:

@@ -5,13 +5,15 @@ from __future__ import annotations
 from dataclasses import replace
 
 from heedful.binary.analysis.routines import PathSampler, analyse
-from heedful.binary.analysis.slicing import FUNCTION
+from heedful.binary.facts import toolchain
+from heedful.binary.facts.gathering import read_facts
+from heedful.binary.facts.go import go_functions
 from heedful.binary.formats.debug_files import DebugFiles
-from heedful.binary.formats.image import Image
+from heedful.binary.formats.image import Image, Names
 from heedful.binary.formats.loading import load
-from heedful.binary.labels import labels
+from heedful.binary.labels import labels, shown, underscores
 from heedful.binary.processors.x86 import X86Disassembler
-from heedful.binary.program import Program, Routine
+from heedful.binary.program import Program
 from heedful.files.errors import HeedfulError
 
 
@@ -31,28 +33,31 @@ def read_program(
 
 
 def _program(image: Image, labelled: bool, paths: PathSampler | None) -> Program:
-    symbols, image = (image.symbols, replace(image, symbols={})) if labelled else ({}, image)
+    true_names, image = (image.symbols, replace(image, symbols={})) if labelled else ({}, image)
+    go_names = _read_go_table(image)
     routines = analyse(image, X86Disassembler(image), paths)
+    written_in = toolchain.GO if go_names else toolchain.written_in(image)
     surviving = image.symbols | image.exports
     return Program(
         routines=routines,
-        library_name=image.library_name,
         language=image.language,
-        main=image.main or _main(routines, image.entry),
-        exports={at: found[0] for at, names in image.exports.items() if (found := labels(names))},
-        symbols={at: min(names, key=_underscores) for at, names in surviving.items()},
-        labels={at: found for at, names in symbols.items() if (found := labels(names))},
+        written_in=written_in,
+        library_name=image.library_name,
+        facts=read_facts(image, routines, written_in),
+        exports=_usual(image.exports) | go_names,
+        unstripped=_usual(image.symbols),
+        symbols={at: shown(min(names, key=underscores)) for at, names in surviving.items()}
+        | go_names,
+        labels={at: found for at, names in true_names.items() if (found := labels(names))},
     )
 
 
-def _underscores(name: str) -> int:
-    return len(name) - len(name.lstrip("_"))
+def _usual(symbols: Names) -> dict[int, str]:
+    return {at: found[0] for at, names in symbols.items() if (found := labels(names))}
 
 
-def _main(routines: list[Routine], entry: int) -> int | None:
-    """The entry point hands `main` to the C library, as the first argument of its only call."""
-    calls = next((routine.calls for routine in routines if routine.address == entry), ())
-    if len(calls) == 1 and calls[0].arguments and calls[0].arguments[0].origin == FUNCTION:
-        address = calls[0].arguments[0].content
-        return address if isinstance(address, int) else None
-    return None
+def _read_go_table(image: Image) -> dict[int, str]:
+    """Gives the image the functions' bounds."""
+    functions = go_functions(image)
+    image.unwind |= {start: end for start, end, _ in functions}
+    return {start: name for start, _, name in functions}

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import random
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
 from pathlib import PurePath
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
-from heedful.binary.answers import is_scored, label_of, true_words
+from heedful.binary.answers import Guess, is_scored, label_of, true_words
+from heedful.binary.earning import earned_by
+from heedful.binary.labels import words_of
 from heedful.binary.namer import BinaryNamer, RecognisedProgram
-from heedful.binary.program import LANGUAGE, Program
+from heedful.binary.program import Program
 from heedful.binary.recognition.memory import Memory
 from heedful.binary.recognition.recogniser import MemoryMatch, Recogniser
 from heedful.naming.confidence import MIN_FUNCTIONS, confident_from, fit_logistic
@@ -20,11 +22,13 @@ from heedful.naming.fitting import new_namer
 from heedful.naming.metrics import Outcome, shared_words
 from heedful.naming.scoring import Case, score
 from heedful.naming.task import NamingTask
-from heedful.naming.words import split_words
 from heedful.runtime.choices import Choices
 from heedful.training.job import Job, Trained
 
 _CALIBRATING_A_PROGRAM = 600
+
+# Programs, each with the indexes of some of its functions.
+HeldOut: TypeAlias = Sequence[tuple[RecognisedProgram, Sequence[int]]]
 
 
 class LabelledProgram(NamedTuple):
@@ -54,15 +58,18 @@ def train_namer(job: Job, programs: Sequence[tuple[str, Program]], _: Choices) -
     task = NamingTask(decoder.network, decoder.vocabulary, list(chain(*training)), validation)
     job.run(task, decoder.predict, [example.features for example in validation])
 
-    namer = BinaryNamer(decoder, recogniser)
+    namer = BinaryNamer(decoder, recogniser, base.earned if base else None)
+    held_out = [(known, one.validation) for known, one in unseen]
     # A user's few files are far more alike than the programs that a model meets, so an adapted
     # model keeps the calibration that it had.
     if not base:
         decoder.calibrate(validation)
-    found = outcomes(namer, [(known, one.validation) for known, one in unseen])
-    if not base:
-        choose_threshold(namer, found)
-    cases = [Case(LANGUAGE, outcome, namer.threshold) for outcome in found]
+    earn_confidence(namer, held_out, keeps_threshold=base is not None)
+    cases = [
+        Case(known.program.language, outcome, namer.threshold)
+        for known, indexes in held_out
+        for outcome in outcomes(namer, [(known, indexes)])
+    ]
     return Trained(namer, f"{len(task.lengths):,} functions", score(cases))
 
 
@@ -117,7 +124,7 @@ def calibrated(memory: Memory, dataset: Sequence[LabelledProgram], seed: int) ->
 
 
 def _precision(memory: Memory, match: MemoryMatch, labels: Sequence[str]) -> float:
-    words = split_words(memory.entries[match.entry].name)
+    words = words_of(memory.entries[match.entry].name)
     return shared_words(words, true_words(labels, words)) / max(1, len(words))
 
 
@@ -133,28 +140,36 @@ def examples(known: RecognisedProgram, indexes: Sequence[int]) -> list[Example]:
     program, unexported = known.program, known
     if any(program.routines[index].address in program.exports for index in indexes):
         linked = program._replace(exports={}, library_name="")
-        unexported = RecognisedProgram(linked, known.recogniser, known.matches)
+        unexported = RecognisedProgram(linked, known.recogniser, known.blind, known.blind)
     found = []
     for index in indexes:
         address = program.routines[index].address
         _, features = (unexported if address in program.exports else known).read(index)
-        found.append(Example(features, split_words(program.labels[address][0])))
+        found.append(Example(features, words_of(program.labels[address][0])))
     return found
 
 
-def choose_threshold(namer: BinaryNamer, found: Sequence[Outcome]) -> None:
-    """One threshold for the three sources together, from held-out outcomes."""
-    if len(found) >= MIN_FUNCTIONS:
-        calibration = namer.decoder.calibration
-        namer.decoder.calibration = replace(calibration, confident_from=confident_from(found))
+def earn_confidence(namer: BinaryNamer, held_out: HeldOut, keeps_threshold: bool = False) -> None:
+    """Choose one threshold for the decoder and the memory, and find the kinds on which it holds.
+
+    Facts and exact matches are left out, or they would make up for the guesses.
+    """
+    before = namer.earned
+    namer.earned = {known.program.kind: 0.0 for known, _ in held_out}
+    guessed = [(kind, one) for kind, best, one in _answered(namer, held_out) if not best.is_sure]
+    if len(guessed) >= MIN_FUNCTIONS and not (keeps_threshold and namer.threshold):
+        threshold = confident_from([outcome for _, outcome in guessed])
+        namer.decoder.calibration = replace(namer.decoder.calibration, confident_from=threshold)
+    namer.earned = {**earned_by(guessed, namer.threshold), **before}
 
 
-def outcomes(
-    namer: BinaryNamer, held_out: Sequence[tuple[RecognisedProgram, Sequence[int]]]
-) -> list[Outcome]:
-    found = []
+def outcomes(namer: BinaryNamer, held_out: HeldOut) -> list[Outcome]:
+    return [outcome for _, _, outcome in _answered(namer, held_out)]
+
+
+def _answered(namer: BinaryNamer, held_out: HeldOut) -> Iterator[tuple[str, Guess, Outcome]]:
     for known, indexes in held_out:
         for index, ((best,), _) in zip(indexes, namer.answers(known, indexes), strict=True):
             labels = known.program.labels[known.program.routines[index].address]
-            found.append(Outcome(best.words, true_words(labels, best.words), best.confidence))
-    return found
+            outcome = Outcome(best.words, true_words(labels, best.words), best.confidence)
+            yield known.program.kind, best, outcome

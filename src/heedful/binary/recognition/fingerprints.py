@@ -12,6 +12,8 @@ from functools import lru_cache
 from zlib import crc32
 
 from heedful.binary.analysis.slicing import NUMBER
+from heedful.binary.demangling import MANGLED
+from heedful.binary.labels import label, parts_of
 from heedful.binary.program import Program, Routine
 
 KIND_SHIFT = 24
@@ -34,17 +36,21 @@ _EVERYWHERE = frozenset(
     """mov lea push pop call ret jmp je jne test cmp add sub xor and endbr64 leave movzx movsxd
     ja jae jb jbe jg jge jl jle js jns""".split()  # noqa: SIM905
 )
+_LAST_WORD = re.compile(r"^operator\b|\w+")
 _DECORATIONS = re.compile(r"^_*(isoc99_|isoc23_|libc_|IO_(new_)?|rpl_)?|(_chk|_unlocked|64)+$")
 
 
 @lru_cache(maxsize=1 << 14)
 def plain_api(name: str) -> str:
-    """`__printf_chk` and `fopen64` are what compilers make of `printf` and `fopen`."""
-    if name.startswith("_Z"):
-        from heedful.binary.labels import label
+    """`__printf_chk` and `fopen64` are what compilers make of `printf` and `fopen`.
 
-        return label(name) or name
-    return _DECORATIONS.sub("", name) or name
+    Of a qualified name, only the last part counts.
+    """
+    if (found := label(name)) is None:
+        return name
+    last = _LAST_WORD.search(parts_of(found)[-1])
+    own = name if last is None or name.startswith(("-[", "+[")) else last[0]
+    return own if MANGLED.match(name) else _DECORATIONS.sub("", own) or own
 
 
 def callers_of(program: Program) -> dict[int, list[int]]:

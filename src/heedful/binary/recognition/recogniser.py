@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Collection, Sequence
-from typing import NamedTuple
+from collections.abc import Collection, Mapping, Sequence
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
+from heedful.binary.facts.system_calls import contradicts
 from heedful.binary.program import Program, Routine
 from heedful.binary.recognition.fingerprints import callers_of, own_features, relation_features
 from heedful.binary.recognition.memory import Memory
@@ -28,6 +29,10 @@ class MemoryMatch(NamedTuple):
     similarity: float
     features: tuple[float, ...]  # that foretell whether the name is right
     confidence: float = 0.0
+    is_exact: bool = False  # instruction for instruction, and too long for that to be chance
+
+
+Matches: TypeAlias = list[list[MemoryMatch]]  # for each function
 
 
 class Recogniser:
@@ -36,39 +41,60 @@ class Recogniser:
             raise ValueError(f"recognition takes {len(DEFAULT_WEIGHTS)} finite weights")
         self.memory, self.weights = memory, tuple(weights)
 
-    def recognise(self, program: Program, hidden: Collection[str] = ()) -> list[list[MemoryMatch]]:
+    def recognise(self, program: Program, hidden: Collection[str] = ()) -> Matches:
         """Up to two matches with different names for each function, best first.
 
-        Exported names are not read, or a function's own would come back through its neighbours.
+        No table of names is read, or a function's own would come back through its neighbours.
         Entries from the `hidden` sources are passed over, so that training never sees its answer.
         """
-        routines, callers = program.routines, callers_of(program)
-        matches: list[list[MemoryMatch]] = [[] for _ in routines]
+        return self._passes(program, [[] for _ in program.routines], {}, hidden, PASSES)
+
+    def refine(
+        self, program: Program, matches: Matches, table: Mapping[int, str], hidden: Collection[str]
+    ) -> Matches:
+        """Better ones for the functions that the table lacks, from its names for the others."""
+        return self._passes(program, matches, table, hidden, 1)
+
+    def known_names(self, program: Program, matches: Matches) -> dict[int, str]:
+        """Those sure enough for other functions to read: facts, or else matches."""
+        names = {}
+        for routine, found in zip(program.routines, matches, strict=True):
+            facts = program.facts.names.get(routine.address, [])
+            if facts and facts[0].confidence >= TRUSTED and not facts[0].scope:
+                names[routine.address] = facts[0].name
+            elif found and found[0].confidence >= TRUSTED:
+                names[routine.address] = self.memory.entries[found[0].entry].name
+        return names
+
+    def _passes(
+        self,
+        program: Program,
+        matches: Matches,
+        table: Mapping[int, str],
+        hidden: Collection[str],
+        passes: int,
+    ) -> Matches:
         if not self.memory.entries:
             return matches
-        own, spans = list(map(own_features, routines)), self._spans_of(hidden)
-        asked: list[object] = [None] * len(routines)
-        found: list[list[MemoryMatch]] = [[] for _ in routines]
-        for _ in range(PASSES):
-            names = self.known_names(program, matches)
+        routines, callers, spans = program.routines, callers_of(program), self._spans_of(hidden)
+        own = {n: own_features(one) for n, one in enumerate(routines) if one.address not in table}
+        asked: dict[int, object] = {}
+        found = list(matches)
+        for _ in range(passes):
+            names = self.known_names(program, matches) | dict(table)
             owners = {name: address for address, name in names.items()}
-            for index, routine in enumerate(routines):
+            for index, features in own.items():
+                routine = routines[index]
                 related = relation_features(routine, callers[routine.address], names)
                 anchors = _anchors(matches, index)
-                if (question := (related, [anchor[:2] for anchor in anchors])) != asked[index]:
+                if (question := (related, [anchor[:2] for anchor in anchors])) != asked.get(index):
+                    allowed = program.facts.wrappers.get(routine.address)
                     found[index] = self._search(
-                        routine, own[index] + related, anchors, spans, owners
+                        routine, features + related, anchors, spans, owners, allowed
                     )
                     asked[index] = question
             matches = self._rate(found)
         return matches
-
-    def known_names(self, program: Program, matches: list[list[MemoryMatch]]) -> dict[int, str]:
-        return {
-            routine.address: self.memory.entries[found[0].entry].name
-            for routine, found in zip(program.routines, matches, strict=True)
-            if found and found[0].confidence >= TRUSTED
-        }
 
     def _spans_of(self, sources: Collection[str]) -> list[slice]:
         if not sources:
@@ -84,6 +110,7 @@ class Recogniser:
         anchors: list[_Anchor],
         hidden: list[slice],
         owners: dict[str, int],
+        wrappers: frozenset[str] | None,
     ) -> list[MemoryMatch]:
         cosines, length = self.memory.compare(features)
         for span in hidden:
@@ -97,7 +124,7 @@ class Recogniser:
         fits = [
             self._fit(routine, number, float(cosines[number]), anchors, owners)
             for number in shortlist
-            if cosines[number] >= 0
+            if cosines[number] >= 0 and not contradicts(self.memory.entries[number].name, wrappers)
         ]
         best = sorted({fit.name: fit for fit in sorted(fits)}.values(), reverse=True)[:3]
         matches, evidence = [], math.log(1 + length)
@@ -123,7 +150,7 @@ class Recogniser:
         score = cosine + 0.15 * (is_exact - is_anothers) + 0.2 * support - 0.12 * gap
         return _Fit(score, number, cosine, is_exact, gap, support, entry.name)
 
-    def _rate(self, found: list[list[MemoryMatch]]) -> list[list[MemoryMatch]]:
+    def _rate(self, found: Matches) -> Matches:
         """Add the last feature: whether another function of the program fits that name better."""
         best: dict[str, float] = {}
         for match in (matches[0] for matches in found if matches):
@@ -132,7 +159,7 @@ class Recogniser:
 
         def rated(match: MemoryMatch) -> MemoryMatch:
             is_beaten = match.similarity < best.get(self.memory.entries[match.entry].name, 0.0)
-            features = (*match.features, float(is_beaten))
+            features = (*match.features[: len(self.weights) - 1], float(is_beaten))
             return match._replace(features=features, confidence=logistic(self.weights, features))
 
         return [list(map(rated, matches)) for matches in found]
@@ -154,7 +181,7 @@ class _Anchor(NamedTuple):
     similarity: float
 
 
-def _anchors(matches: list[list[MemoryMatch]], index: int) -> list[_Anchor]:
+def _anchors(matches: Matches, index: int) -> list[_Anchor]:
     nearby = range(max(0, index - _NEIGHBOURS), min(len(matches), index + _NEIGHBOURS + 1))
     return [
         _Anchor(other - index, best.entry, best.similarity)

@@ -12,6 +12,7 @@ from typing import Any, Self
 import torch
 from torch.nn.utils import rnn
 
+from heedful.binary import earning
 from heedful.binary.analysis.slicing import NUMBER, ORIGIN_NAMES, STRING, CallSite, prototypes
 from heedful.binary.answers import DECODED, Answer, Guess
 from heedful.binary.evidence import call_evidence
@@ -70,19 +71,23 @@ class Nero(NamingModel[Sequences]):
     ) -> None:
         self.network = NeroNetwork(config, len(vocabulary), vocabulary.sayable)
         self.vocabulary, self.calibration = vocabulary, calibration or Calibration()
+        self.earned: earning.Earned = {}
 
     @classmethod
     def from_settings(cls, config: dict[str, Any], vocabulary: Any) -> Self:
         words = Vocabulary(vocabulary, config["sayable"])
-        return cls(
+        nero = cls(
             NeroConfig(**config["network"]), words, Calibration.restore(config["calibration"])
         )
+        nero.earned = earning.restored(config)
+        return nero
 
     def settings(self) -> tuple[dict[str, Any], Any]:
         config = {
             "network": asdict(self.network.config),
             "sayable": self.vocabulary.sayable,
             "calibration": asdict(self.calibration),
+            "earned": self.earned,
         }
         return config, self.vocabulary.words
 
@@ -92,7 +97,15 @@ class Nero(NamingModel[Sequences]):
             functions = [sequences_of(routine, self.network.config) for routine in routines]
             found = self.predict(functions, top=top, attention=evidence)
             for routine, (ranked, attention) in zip(routines, found, strict=True):
-                guesses = [Guess("_".join(c.words), c.words, p, DECODED) for c, p in ranked[:top]]
+                guesses = [
+                    Guess(
+                        "_".join(c.words),
+                        c.words,
+                        earning.hedged(p, program.kind, self.earned),
+                        DECODED,
+                    )
+                    for c, p in ranked[:top]
+                ]
                 weights: dict[int, float] = defaultdict(float)
                 for site, weight in zip(chain(*routine.paths), attention, strict=False):
                     weights[site.address] += weight

@@ -9,11 +9,13 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor
 
-from heedful.binary.program import LANGUAGE, Program
+from heedful.binary.earning import earned_by
+from heedful.binary.labels import words_of
+from heedful.binary.program import Program
 from heedful.binary.training import learnable, split_programs
 from heedful.naming.scoring import Case, score
 from heedful.naming.vocabulary import SPECIAL, Vocabulary
-from heedful.naming.words import Words, split_words
+from heedful.naming.words import Words
 from heedful.papers.nero.model import Nero, Sequences, sequences_of
 from heedful.papers.nero.network import NeroConfig
 from heedful.runtime.choices import Choices
@@ -66,7 +68,7 @@ def train_nero(job: Job, programs: Sequence[tuple[str, Program]], choices: Choic
     def examples(program: Program, indexes: list[int]) -> list[NeroExample]:
         routines = map(program.routines.__getitem__, indexes)
         return [
-            NeroExample(sequences_of(r, config), split_words(program.labels[r.address][0]))
+            NeroExample(sequences_of(r, config), words_of(program.labels[r.address][0]))
             for r in routines
         ]
 
@@ -76,9 +78,10 @@ def train_nero(job: Job, programs: Sequence[tuple[str, Program]], choices: Choic
         examples(program, part if held_out else learnable(program, set()))
         for _, _, program, part, held_out in dataset
     ]
-    validation = [e for one in dataset for e in examples(one.program, one.validation)]
+    held_out = [(one.program, e) for one in dataset for e in examples(one.program, one.validation)]
     learned = set(chain(*training))
-    validation = [example for example in validation if example not in learned] or validation
+    held_out = [pair for pair in held_out if pair[1] not in learned] or held_out
+    validation = [example for _, example in held_out]
     torch.manual_seed(job.seed)
     nero = base or Nero(config, Vocabulary.learn(training, size=10_000, sayable=2000))
     if nero.vocabulary.sayable == len(SPECIAL):  # it cannot copy, so it could say nothing
@@ -88,8 +91,10 @@ def train_nero(job: Job, programs: Sequence[tuple[str, Program]], choices: Choic
     settings: dict[str, Any] = _SETTINGS if base else _SETTINGS | {"epochs": _EPOCHS}
     job.run(task, nero.predict, sequences, **settings)
     nero.calibrate(validation)
-    cases = [
-        Case(LANGUAGE, prediction.outcome(example.name), nero.threshold)
-        for example, prediction in zip(validation, nero.predict(sequences), strict=True)
+    outcomes = [
+        (program, prediction.outcome(example.name))
+        for (program, example), prediction in zip(held_out, nero.predict(sequences), strict=True)
     ]
+    nero.earned = earned_by(((program.kind, one) for program, one in outcomes), nero.threshold)
+    cases = [Case(program.language, outcome, nero.threshold) for program, outcome in outcomes]
     return Trained(nero, f"{len(task.lengths):,} functions", score(cases))

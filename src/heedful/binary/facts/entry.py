@@ -1,0 +1,73 @@
+"""Which function is `main`, by the way that each runtime's start-up code reaches it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from heedful.binary.analysis.slicing import FUNCTION, GLOBAL, CallSite
+from heedful.binary.facts.fact import Fact
+from heedful.binary.facts.toolchain import GO, RUST
+from heedful.binary.formats.image import Image
+from heedful.binary.program import Routine
+
+REASON = "entry point"
+MAIN = Fact("main", 0.99, REASON, "the start-up code calls it")
+_SMALL = 48  # instructions, of a function that only hands over
+
+
+def mains(image: Image, routines: Sequence[Routine], written_in: str) -> list[int]:
+    """The C library's `main`. In Rust the compiler writes that, so the programmer's follows it."""
+    at = {routine.address: routine for routine in routines}
+    main = image.main
+    if main is None and written_in != GO and (entry := at.get(image.entry)):
+        main = _called_on_windows(entry, at) if image.format == "pe" else _handed_over(entry, at)
+    if main is None or main not in at:
+        return []
+    if written_in == RUST and at[main].instructions < _SMALL and len(at[main].references) == 1:
+        return [main, *at[main].references]
+    return [main]
+
+
+def _handed_over(entry: Routine, at: Mapping[int, Routine]) -> int | None:
+    """As the first argument of a call to the C library, which musl makes one function later."""
+    for routine in (entry, *_callees(entry, at)):
+        for site in routine.calls[-1:] if routine.instructions < _SMALL else ():
+            origin, main = site.arguments[0] if site.arguments else (None, None)
+            if origin == FUNCTION and isinstance(main, int):
+                # glibc's AArch64 start-up code has a jump to `main` at its own end.
+                is_jump = (
+                    main in at and at[main].instructions <= 3 and 0 < main - entry.address < 96
+                )
+                return (
+                    next((one.address for one in _callees(at[main], at) if is_jump), main)
+                    if is_jump
+                    else main
+                )
+    return None
+
+
+def _called_on_windows(entry: Routine, at: Mapping[int, Routine]) -> int | None:
+    for routine in (entry, *_callees(entry, at)):
+        names = [_import_of(site) for site in routine.calls]
+        # MSVC fetches the arguments, and calls `main` at once.
+        if "__p___argc" in names[:-1]:
+            callee = routine.calls[names.index("__p___argc") + 1].callee
+            return callee if isinstance(callee, int) else None
+        # MinGW keeps them in three globals.
+        if "SetUnhandledExceptionFilter" in names and "_initterm" in names:
+            found = [site.callee for site in routine.calls if _takes_three_globals(site)]
+            return found[0] if len(found) == 1 and isinstance(found[0], int) else None
+    return None
+
+
+def _callees(routine: Routine, at: Mapping[int, Routine]) -> Iterator[Routine]:
+    return (at[s.callee] for s in routine.calls[:4] if isinstance(s.callee, int) and s.callee in at)
+
+
+def _import_of(site: CallSite) -> str | None:
+    return site.callee if isinstance(site.callee, str) else None
+
+
+def _takes_three_globals(site: CallSite) -> bool:
+    origins = [value.origin for value in (site.arguments + site.others)[:3]]
+    return isinstance(site.callee, int) and origins == [GLOBAL] * 3

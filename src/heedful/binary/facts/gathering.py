@@ -1,0 +1,45 @@
+"""Every kind of fact, read from one program."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import chain
+
+from heedful.binary.facts import assertions, classes, entry, objective_c, python, rust, system_calls
+from heedful.binary.facts.fact import Facts
+from heedful.binary.facts.toolchain import CPP, GO, RUST
+from heedful.binary.formats.image import Image
+from heedful.binary.program import Routine
+
+
+def read_facts(image: Image, routines: Sequence[Routine], written_in: str) -> Facts:
+    """None of it comes from a name that the file has for a function."""
+    mains = entry.mains(image, routines, written_in)
+    asserted = assertions.assertions(routines, image.format)
+    own_names = assertions.own_names(asserted)
+    made = {} if written_in == GO else system_calls.made_by(routines, image.language)
+    found = chain(
+        ((main, entry.MAIN) for main in mains),
+        objective_c.facts(image),
+        assertions.facts(asserted, own_names),
+        python.facts(image),
+        classes.facts(image, routines) if written_in in (CPP, RUST) else (),
+        system_calls.facts(routines, made),
+    )
+    whole = {routine.address for routine in routines if not routine.is_fragment}
+    names = defaultdict(list)
+    for address, fact in found:
+        if address in whole:
+            names[address].append(fact)
+    return Facts(
+        main=mains[-1] if mains else None,
+        # A whole name comes before a class alone.
+        names={
+            at: sorted(facts, key=lambda fact: (bool(fact.scope), -fact.confidence))
+            for at, facts in names.items()
+        },
+        asserted=own_names,
+        wrappers=system_calls.wrappers_allowed(made),
+        files=rust.source_files(image, routines) if written_in == RUST else {},
+    )

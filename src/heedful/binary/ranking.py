@@ -1,0 +1,88 @@
+"""One list of suggestions from three sources: the decoder, the memory and the facts."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from heedful.binary.answers import DECODED, OWN_WORDS, RESEMBLES, Guess
+from heedful.binary.builder import OWN_ROLES, BinaryFeatureBuilder
+from heedful.binary.facts.fact import Fact
+from heedful.binary.labels import STARTUP, parts_of, words_of
+from heedful.binary.recognition.recogniser import TRUSTED
+from heedful.naming.confidence import LEAST_CONFIDENT
+from heedful.naming.model import NamePrediction
+from heedful.naming.words import distinct, split_words
+
+# The decoder often varies a good match into a name that scores alike, but is never exactly right.
+_HEAD_START = 0.25
+WEAK = 0.3
+
+
+def decoded(builder: BinaryFeatureBuilder, prediction: NamePrediction) -> Iterator[Guess]:
+    for (words, *_), confidence in prediction.ranked:
+        spelled = next((n for w, n in builder.own_names.items() if distinct(w) == words), None)
+        roles = (builder.origins[word].role for word in words if word in builder.origins)
+        is_own = spelled or 2 * sum(role in OWN_ROLES for role in roles) > len(words)
+        name, reason = spelled or "_".join(words), OWN_WORDS if is_own else DECODED
+        yield Guess(name, split_words(name), confidence, reason)
+
+
+def with_matches(guesses: list[Guess], matches: Sequence[Guess]) -> list[Guess]:
+    # The runner-up first, so that the best match ends ahead of it.
+    for rank, match in reversed(list(enumerate(matches))):
+        # Where the decoder agrees on the words, the memory has their order and spelling.
+        same = [guess for guess in guesses if set(guess.words) == set(match.words)]
+        if any(
+            g.reason == OWN_WORDS and g.confidence > match.confidence + _HEAD_START for g in same
+        ):
+            continue
+        others = [guess for guess in guesses if guess not in same]
+        if match.confidence < WEAK:
+            ahead = sum(guess.confidence > match.confidence for guess in others)
+            others.insert(max(1, ahead), match._replace(reason=RESEMBLES))
+        else:
+            confidence = max([match.confidence, *(guess.confidence for guess in same)])
+            reach = confidence + _HEAD_START * (not rank)
+            beaten = (
+                match.is_sure or g.confidence <= (reach if g.reason == DECODED else confidence)
+                for g in others
+            )
+            others.insert([*beaten, True].index(True), match._replace(confidence=confidence))
+        guesses = others
+    return guesses
+
+
+def with_facts(guesses: list[Guess], facts: Iterable[Fact]) -> list[Guess]:
+    """A likely fact yields only to an exact match, since its function may have inlined another."""
+    for fact in reversed(list(facts)):
+        words = words_of((fact.scope and f"{fact.scope}::") or fact.name)
+        guess = Guess(fact.name, words, fact.confidence, fact.reason, is_sure=True)
+        if fact.scope:
+            guesses = _in_scope(guesses, guess, fact.scope)
+            continue
+        same = [one.confidence for one in guesses if one.words == words]
+        guess = guess._replace(confidence=max([fact.confidence, *same]))
+        guesses = [one for one in guesses if one.words != words]
+        is_likely = fact.confidence >= LEAST_CONFIDENT
+        beaten = (
+            one.confidence <= guess.confidence or (is_likely and not one.is_sure) for one in guesses
+        )
+        guesses.insert([*beaten, True].index(True), guess)
+    return guesses
+
+
+def _in_scope(guesses: list[Guess], slot: Guess, scope: str) -> list[Guess]:
+    """Each guess as a member of the class. The slot's number comes before a doubtful one."""
+    members = {}
+    for guess in guesses:
+        own = parts_of(guess.name)[-1]
+        words = words_of(name := f"{scope}::{own}")
+        if guess.name not in STARTUP and (new := len(words) - len(slot.words)) > 0:
+            right = slot.confidence * len(slot.words) + guess.confidence * new
+            member = guess._replace(name=name, words=words, confidence=right / len(words))
+            if guess.confidence < TRUSTED:
+                members.setdefault(slot.name, slot)
+                member = member._replace(confidence=min(member.confidence, LEAST_CONFIDENT - 0.01))
+            members.setdefault(name, member)
+    members.setdefault(slot.name, slot)
+    return list(members.values())
