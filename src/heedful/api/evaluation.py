@@ -49,7 +49,8 @@ def evaluate(
     elif column or target or precision != "float32":
         raise HeedfulError("--column, --target and --precision do not apply to a model of code")
     else:
-        data = Sources(paths, exclude, stdin_filename, encoding).inputs(programs=is_namer)
+        sources = Sources(paths, exclude, stdin_filename, encoding)
+        data = sources if is_namer else sources.inputs()
     choices = Choices(
         kind.name,
         jobs,

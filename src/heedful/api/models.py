@@ -77,7 +77,18 @@ def located(model: ModelLike) -> ModelLike:
 def namers_for(model: ModelLike | None, device: str) -> Namers:
     kind = None if model is None else type_of(of_type(model, *types_for("name")))
     load = partial(load_model, device=device)
-    return Namers(kind, partial(load, model or SOURCE_NAMER), partial(load, model or BINARY_NAMER))
+    for_source, for_programs = (partial(load, model or one) for one in (SOURCE_NAMER, BINARY_NAMER))
+    return Namers(kind, for_source, for_programs, groups_of(model))
+
+
+def groups_of(model: ModelLike | None) -> tuple[str, ...]:
+    """The groups of features that it reads of source code. Found without loading it."""
+    from heedful.source.reading.groups import known
+
+    if not isinstance(model := model or SOURCE_NAMER, str | os.PathLike):
+        return known(getattr(model, "groups", ()), None)
+    folder = _folder_of(model)
+    return known(read_config(folder).get("groups", ()), folder / CONFIG)
 
 
 def load_describer(model: ModelLike | None, device: str) -> Describer:

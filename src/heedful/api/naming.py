@@ -8,7 +8,7 @@ from functools import partial
 from typing import Unpack
 
 from heedful.api.limits import check_top
-from heedful.api.models import ModelLike, digest_of_model, namers_for, portable
+from heedful.api.models import ModelLike, digest_of_model, groups_of, namers_for, portable
 from heedful.files.cache import ResultCache
 from heedful.files.errors import HeedfulError
 from heedful.files.inputs import Input, Paths
@@ -45,7 +45,7 @@ def name(
     request = Request(top, context, threshold, excerpts, device)
     sources = Sources(paths, **source_options)
     run = _runner(name_files, request, model, sources, jobs, scheduler, cache)
-    for file in run(sources.inputs(programs=True)):
+    for file in run(sources.in_projects(groups_of(model), context, programs=True)):
         if isinstance(file, Error):
             yield file
         else:
@@ -80,9 +80,8 @@ def check(
     request = Request(top, context, threshold, excerpts, device)
     sources = Sources(paths, **source_options)
     run = _runner(check_files, request, model, sources, jobs, scheduler, cache)
-    yield from worst_first(
-        run, sources.inputs(programs=True), changed_since(since, sources.paths), baseline
-    )
+    inputs = sources.in_projects(groups_of(model), context, programs=True)
+    yield from worst_first(run, inputs, changed_since(since, sources.paths), baseline)
 
 
 def _runner(

@@ -15,7 +15,9 @@ from heedful.pipeline.sources import Sources
 from heedful.records import Error, Metrics
 from heedful.source.preparing.rows import PREPARED_TYPES
 from heedful.source.preparing.writing import write_corpus
-from heedful.training.shards import Manifest
+from heedful.source.project.survey import some_alone
+from heedful.source.reading.groups import ALL_GROUPS
+from heedful.training.shards import Manifest, is_prepared, read_manifest
 
 
 def prepare(
@@ -38,7 +40,10 @@ def prepare(
     if model_type not in PREPARED_TYPES:
         known = ", ".join(PREPARED_TYPES)
         raise HeedfulError(f"the model type is one of {known}, not {model_type!r}")
-    inputs = Sources(paths, exclude, encoding=encoding).inputs()
-    read = partial(read_input, options=Options(context).for_type(MODEL_TYPES[model_type]))
-    wanted = Manifest(model_type, context)
+    groups = list(ALL_GROUPS if model_type == "namer" else ())
+    if is_prepared(Path(out)):  # it goes on as it began
+        groups = list(known(read_manifest(Path(out)).groups, out))
+    inputs = some_alone(Sources(paths, exclude, encoding=encoding).in_projects(groups, context))
+    options = Options(context, groups=groups).for_type(MODEL_TYPES[model_type])
+    read, wanted = partial(read_input, options=options), Manifest(model_type, context, None, groups)
     return write_corpus(inputs, read, Path(out), wanted, jobs, scheduler, watch)

@@ -10,7 +10,7 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from heedful.api.models import ModelLike, load_model, located, of_type, type_of
+from heedful.api.models import ModelLike, groups_of, load_model, located, of_type, type_of
 from heedful.api.registry import TASKS, trainable
 from heedful.files.errors import HeedfulError, import_extra
 from heedful.files.inputs import Paths, arguments_of
@@ -25,6 +25,7 @@ from heedful.pipeline.training import (
 )
 from heedful.records import Error, Metrics
 from heedful.runtime.choices import Choices, ModelType, Reads, imported, targets_in
+from heedful.source.reading.groups import ALL_GROUPS
 from heedful.source.reading.languages import dialect_of
 
 if TYPE_CHECKING:
@@ -135,7 +136,9 @@ def train(
             data, chosen = sources.paths, type_for_extracted(sources.paths, chosen)
             trainer, command = "papers.paths.training:train_on_extracted", "evaluate"
         else:
-            chosen, data = read_for_namer(begin, sources, types, chosen, choices)
+            groups = groups_of(start_from) if start_from else ALL_GROUPS
+            groups = () if reader is Format1Sources else groups
+            chosen, data = read_for_namer(begin, sources, types, chosen, choices, groups)
     learner = types.get(chosen, default)
     if flag := choices.flag_unknown_to(learner):
         raise HeedfulError(f"a model of type {chosen} has no {flag}")

@@ -30,6 +30,7 @@ class Input(NamedTuple):
     content: bytes | HeedfulError | None = None  # None: read it from the path
     encoding: str | None = None
     debug_files: dict[str, bytes] | None = None  # of a program that is read on another machine
+    project: bytes = b""  # what the other files of its project say about it
 
     @property
     def size(self) -> int:

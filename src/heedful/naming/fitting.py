@@ -43,6 +43,6 @@ def with_words_of(examples: Sequence[Example], namer: Namer) -> Namer:
     table = np.vstack([table, table[-len(table) // 3 :].mean(0)])
     weights["word.weight"] = table[[old.ids.get(word, -1) for word in new.words]]
     weights["prior"] = np.pad(weights["prior"], (0, new.sayable - old.sayable), constant_values=-1)
-    adapted = Namer(namer.config, new, namer.calibration)
+    adapted = Namer(namer.config, new, namer.calibration, namer.groups)
     adapted.load(weights)
     return adapted

@@ -33,7 +33,10 @@ class Namer(NamingModel[Features], ExportedModel):
         config: TransformerConfig,
         vocabulary: Vocabulary,
         calibration: Calibration | None = None,
+        groups: Sequence[str] = (),
     ) -> None:
+        """`groups` are the optional features that it has learned. To it, any other is noise."""
+        self.groups = tuple(groups)
         self.config, self.vocabulary = config, vocabulary
         self.calibration = calibration or Calibration()
 
@@ -43,6 +46,7 @@ class Namer(NamingModel[Features], ExportedModel):
             TransformerConfig(**config["transformer"]),
             Vocabulary(vocabulary, config["sayable"]),
             Calibration.restore(config["calibration"]),
+            config.get("groups", ()),
         )
 
     def settings(self) -> tuple[dict[str, Any], Any]:
@@ -51,7 +55,9 @@ class Namer(NamingModel[Features], ExportedModel):
             "sayable": self.vocabulary.sayable,
             "calibration": asdict(self.calibration),
         }
-        return config, self.vocabulary.words
+        return config | (
+            {"groups": list(self.groups)} if self.groups else {}
+        ), self.vocabulary.words
 
     def sizes(self) -> dict[str, int]:
         return {"words": len(self.vocabulary), "sayable": self.vocabulary.sayable}

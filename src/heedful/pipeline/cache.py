@@ -44,12 +44,13 @@ def remembered(
 
 
 def _place_of(item: Input, cache: ResultCache) -> Path | None:
-    """Of its path, a file's results depend on the name alone, and on the debug files there."""
+    """Of its folder, a file's results depend only on its debug files or its project."""
     with suppress(OSError, ValueError, HeedfulError):  # its reader will report that
         content = content_of(item)
         digest = version_of(item, lambda _: content).digest
         beside = (hashlib.sha256(one).digest() for one in debug_files(content, item.path).values())
-        return cache.place(os.fsencode(PurePath(item.path).name), digest.encode(), *beside)
+        name = os.fsencode(PurePath(item.path).name)
+        return cache.place(name, digest.encode(), item.project, *beside)
     return None
 
 

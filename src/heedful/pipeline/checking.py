@@ -39,7 +39,11 @@ def check_files(
 ) -> Generator[Named, None, None]:
     extractor = Options().for_type(models.kind).tree_paths
     read = partial(
-        read_suspects, context=request.context, excerpts=request.excerpts, extractor=extractor
+        read_suspects,
+        context=request.context,
+        excerpts=request.excerpts,
+        extractor=extractor,
+        groups=models.groups,
     )
     with (
         executor_for(jobs, scheduler) as executor,

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from heedful.files.errors import HeedfulError
 from heedful.runtime.choices import ModelType, Reads
+from heedful.source.reading.groups import Groups
 from heedful.workers.reading import Found
 
 if TYPE_CHECKING:
@@ -21,9 +22,14 @@ class Namers:
     """
 
     def __init__(
-        self, kind: ModelType | None, for_source: Callable[[], Any], for_programs: Callable[[], Any]
+        self,
+        kind: ModelType | None,
+        for_source: Callable[[], Any],
+        for_programs: Callable[[], Any],
+        groups: Groups,
     ) -> None:
         self.kind, self._for_source, self._for_programs = kind, for_source, for_programs
+        self.groups = groups  # of features: those that the namer of source reads
 
     @cached_property
     def source(self) -> NamingModel[Any]:

@@ -50,7 +50,9 @@ def name_files(
     jobs: int | None,
     scheduler: str | None,
 ) -> Generator[Named, None, None]:
-    options = Options(request.context, request.excerpts, evidence=True, warn=False)
+    options = Options(
+        request.context, request.excerpts, evidence=True, warn=False, groups=models.groups
+    )
     with (
         executor_for(jobs, scheduler) as executor,
         reading(inputs, options.for_type(models.kind), executor) as files,

@@ -18,6 +18,7 @@ from heedful.files.inputs import MAX_PROGRAM_BYTES, Input, is_machine_code
 from heedful.pipeline.progress import awaited
 from heedful.runtime.choices import ModelType, Reads, imported
 from heedful.source.reading.containers import START_BYTES, UNKNOWN_ENDING, is_source
+from heedful.source.reading.groups import Groups
 from heedful.source.reading.inputs import source_of, warned
 from heedful.source.reading.languages import dialect_of, plain_name
 from heedful.source.reading.reader import Extractor, SourceFunction, read_source
@@ -38,6 +39,7 @@ class Options(NamedTuple):
     call_paths: PathSampler | None = None
     evidence: bool = False
     warn: bool = True  # of the regions that could not be parsed
+    groups: Groups = ()  # of features: those that the model reads
 
     def for_type(self, kind: ModelType | None) -> Options:
         if kind is None or kind.extractor is None:
@@ -96,6 +98,8 @@ def read_input(item: Input, options: Options) -> Content:
             options.tree_paths,
             options.evidence,
             item.encoding,
+            options.groups,
+            item.project,
         )
     if not is_machine_code(content):
         what = other_format(content)

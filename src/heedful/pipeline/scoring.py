@@ -7,11 +7,11 @@ from itertools import chain
 
 from heedful.binary.answers import NamedRoutine
 from heedful.files.errors import HeedfulError
-from heedful.files.inputs import Input
 from heedful.naming.scoring import Case, score
 from heedful.pipeline.namers import Namers
 from heedful.pipeline.naming import predictions
 from heedful.pipeline.reading import Options, reading
+from heedful.pipeline.sources import Sources
 from heedful.records import Error, Metrics
 from heedful.runtime.choices import Choices
 from heedful.source.answers import NamedFunction
@@ -20,11 +20,11 @@ from heedful.workers.reading import in_chunks
 
 
 def evaluate_namers(
-    models: Namers, inputs: Iterable[Input], choices: Choices
+    models: Namers, sources: Sources, choices: Choices
 ) -> Iterator[Metrics | Error]:
-    inputs = list(inputs)
+    inputs = list(sources.in_projects(models.groups, choices.context, programs=True))
     extracted = [item for item in inputs if item.content is None and dialect_of(item.path)]
-    options = Options(choices.context, labelled=True).for_type(models.kind)
+    options = Options(choices.context, labelled=True, groups=models.groups).for_type(models.kind)
     with reading((i for i in inputs if i not in extracted), options, choices.jobs) as files:
         models.asked_for()  # loading is slow, so do it while the workers read
         named = (file for chunk in in_chunks(files) for file in predictions(chunk, models))

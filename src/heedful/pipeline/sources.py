@@ -15,7 +15,9 @@ from heedful.files.discovery import Exclusions, RealPaths, discover
 from heedful.files.errors import HeedfulError
 from heedful.files.inputs import MAX_PROGRAM_BYTES, Input, Paths, arguments_of, is_machine_code
 from heedful.pipeline.survey import PROGRAM, SCRIPT, SOURCE, kind_of
+from heedful.source.project.survey import in_project
 from heedful.source.reading.containers import is_source, size_limit
+from heedful.source.reading.groups import Groups
 
 _File = tuple[str, bytes | HeedfulError | None]
 
@@ -50,6 +52,10 @@ class Sources:
     def inputs(self, programs: bool = False) -> Iterator[Input]:
         """Each file once. A folder gives its source files or, if it has none, its `programs`."""
         return (item for _, item in self.by_real_path(programs))
+
+    def in_projects(self, groups: Groups, context: bool, programs: bool = False) -> Iterator[Input]:
+        """The inputs, each with what a namer that reads these `groups` needs of the others."""
+        return in_project(self.inputs(programs), self.paths, groups if context else ())
 
     def by_real_path(self, programs: bool = False) -> Iterator[tuple[str, Input]]:
         seen: set[str] = set()

@@ -22,6 +22,8 @@ from heedful.report.text import text as rendered
 from heedful.runtime.choices import Choices, ModelType, Reads
 from heedful.runtime.folder import CARD, CHECKPOINT, CONFIG, LOG, VOCABULARY, WEIGHTS, read_config
 from heedful.source.preparing.rows import CorpusFunction
+from heedful.source.project.survey import some_alone
+from heedful.source.reading.groups import Groups
 from heedful.source.reading.languages import DIALECTS, dialect_of
 from heedful.training.shards import is_prepared
 
@@ -70,6 +72,7 @@ def read_for_namer(
     types: Mapping[str, ModelType],
     asked: str,
     choices: Choices,
+    groups: Groups,
 ) -> tuple[str, Any]:
     """Which of the `types` is to learn, unless one was `asked` for, and its trainer's data.
 
@@ -77,8 +80,10 @@ def read_for_namer(
     """
     if any(map(is_prepared, sources.paths)):
         return _prepared(Path(sources.paths[0]), begin().seed, asked, choices.context)
-    options = Options(choices.context, labelled=True).for_type(types.get(asked))
-    with reading(sources.inputs(programs=True), options, choices.jobs) as stream:
+    groups = groups if asked in ("", "namer") else ()
+    options = Options(choices.context, labelled=True, groups=groups).for_type(types.get(asked))
+    inputs = some_alone(sources.in_projects(groups, choices.context, programs=True))
+    with reading(inputs, options, choices.jobs) as stream:
         files = begin().readable(stream)
     programs = [(path, one) for path, p in files if isinstance(p, Program) for one in p.slices]
     functions = [

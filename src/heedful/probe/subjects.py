@@ -86,7 +86,7 @@ def graph(model: GraphModel, data: Any, focus: Focus) -> AuditedPass:
 
 
 def function(model: Namer, item: Input, focus: Focus) -> AuditedPass:
-    features = _function_at(focus.at, _content(item, focus)).features
+    features = _function_at(focus.at, _content(item, focus, model.groups)).features
     return AuditedPass(model.network, lambda: model.read([features]), _words(features))
 
 
@@ -126,8 +126,8 @@ def hole(model: Completer, item: Input, focus: Focus) -> AuditedPass:
     return AuditedPass(model.network, lambda: model.search(context, 1), tokens)
 
 
-def _content(item: Input, focus: Focus) -> Any:
-    content = _only(reading([item], Options().for_type(focus.kind), 1))
+def _content(item: Input, focus: Focus, groups: tuple[str, ...] = ()) -> Any:
+    content = _only(reading([item], Options(groups=groups).for_type(focus.kind), 1))
     if isinstance(content, list) == (focus.kind.reads is Reads.PROGRAMS):
         raise HeedfulError(f"a model of type {focus.kind.name} does not read this kind of file")
     return content

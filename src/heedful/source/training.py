@@ -16,6 +16,7 @@ from heedful.naming.words import split_words
 from heedful.runtime.choices import Choices
 from heedful.source.preparing.corpus import Prepared
 from heedful.source.preparing.rows import CorpusFunction
+from heedful.source.reading.groups import ALL_GROUPS, known, without
 from heedful.training.job import Job, Trained
 from heedful.training.streaming import size_of
 
@@ -35,7 +36,17 @@ Item = TypeVar("Item", bound=_Digested)
 
 def train_namer(job: Job, functions: Functions, choices: Choices) -> Trained:
     (files, prepared), is_base = functions, choices.preset == "base"
-    training, held_out = job.split(distinct_functions(files))
+    # What was read: an adapted model keeps to its own groups, and a corpus has only its own.
+    groups = job.base.groups if job.base else () if job.resumes_format_1 else ALL_GROUPS
+    stored = known(prepared.manifest.groups, None) if prepared else groups
+    unread = set(stored) - set(groups)
+
+    def readable(some: list[CorpusFunction]) -> list[CorpusFunction]:
+        return (
+            [f._replace(seen=without(f.example.features, unread)) for f in some] if unread else some
+        )
+
+    training, held_out = job.split(distinct_functions(list(map(readable, files))))
     examples = [[function.example for function in file] for file in training]
     validation = [function.example for function in held_out]
     features = [example.features for example in validation]
@@ -44,8 +55,10 @@ def train_namer(job: Job, functions: Functions, choices: Choices) -> Trained:
         if isinstance(job.base, Namer)
         else new_namer(examples, job.seed, BASE if is_base else SMALL)
     )
+    namer.groups = tuple(group for group in groups if group in stored)
 
     def task_of(some: list[CorpusFunction]) -> NamingTask:
+        some = readable(some)
         return NamingTask(namer.network, namer.vocabulary, [f.example for f in some], validation)
 
     task = prepared.streamed(task_of, held_out) if prepared else task_of(list(chain(*training)))

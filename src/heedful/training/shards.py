@@ -37,6 +37,7 @@ class Manifest:
     model_type: str
     context: bool
     shards: int | None = None  # until it is finished
+    groups: list[str] = field(default_factory=list)  # of optional features, that its rows have
 
 
 @dataclass

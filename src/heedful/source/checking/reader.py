@@ -14,6 +14,7 @@ from heedful.source.checking.imposed import ImposedNames
 from heedful.source.checking.polarity import polarity_of
 from heedful.source.reading import nodes
 from heedful.source.reading.functions import Definition, SourceFile
+from heedful.source.reading.groups import Groups
 from heedful.source.reading.inputs import source_of
 from heedful.source.reading.reader import (
     Extractor,
@@ -22,6 +23,7 @@ from heedful.source.reading.reader import (
     functions_of,
     open_source,
 )
+from heedful.source.reading.surroundings import Project
 from heedful.source.reading.tags import Role
 from heedful.source.reading.tokens import prose_runs
 
@@ -56,7 +58,11 @@ class Suspect(NamedTuple):
 
 
 def read_suspects(
-    item: Input, context: bool = True, excerpts: bool = False, extractor: Extractor | None = None
+    item: Input,
+    context: bool = True,
+    excerpts: bool = False,
+    extractor: Extractor | None = None,
+    groups: Groups = (),
 ) -> Parsed[Suspect]:
     """Those whose names their author chose, and has not asked to keep."""
     file, source, stem = open_source(item.path, source_of(item), item.encoding)
@@ -64,7 +70,10 @@ def read_suspects(
     if extractor is None:  # an extractor needs the doc comment's place, to leave it out
         for definition in file.functions:
             definition.doc = []
-    functions = functions_of(file, source, stem, context, excerpts, extractor, leaves=True)
+    project = Project(item.project, docs=False)
+    functions = functions_of(
+        file, source, stem, context, excerpts, extractor, True, groups, project
+    )
     suspects = [
         _suspect(function, definition, doc, file)
         for function, definition, doc in zip(functions, file.functions, docs, strict=True)

@@ -7,12 +7,20 @@ from collections.abc import Iterable
 from functools import lru_cache
 from itertools import pairwise
 
-from heedful.naming.features import MASK, MAX_WORDS, WHOLE, Features, places, role_shift
+from heedful.naming.features import (
+    MASK,
+    MAX_WORDS,
+    ROLES_START,
+    WHOLE,
+    Features,
+    places,
+    role_shift,
+)
 from heedful.naming.words import Words, split_words, word_spans
 from heedful.source.reading.tags import Link, Mark, Role, role_mask
 from heedful.source.reading.tokens import Token, is_label
 
-_PROSE = frozenset({Role.STRING, Role.COMMENT, Role.DOC, Role.CALL_TEXT})
+_PROSE = frozenset({Role.STRING, Role.COMMENT, Role.DOC, Role.CALL_TEXT, Role.DECLARED_DOC})
 _VARIABLES = frozenset({Role.VALUE, Role.LOCAL, Role.RECEIVER, Role.CALL_LINE, Role.SCOPE})
 _OWNERS = frozenset({Role.SCOPE, Role.SUPERTYPE, Role.FILE})
 _FILLER = frozenset(
@@ -22,6 +30,10 @@ _FILLER = frozenset(
 # When there are too many words, those with only these roles go first.
 _MINOR = role_mask(Role.VALUE, Role.LOCAL, Role.RECEIVER, Role.COMMENT, Role.TYPE, Role.CALL_LINE)
 _MAJOR = role_mask(*Role) & ~_MINOR
+# The network's cost grows with the words, so hints may bring only so many new ones.
+_HINTED_WORDS = 8
+# These bring none: a word that only they have is hardly ever in the name.
+_ECHOES = frozenset({Role.FAR_LINE, Role.FAR_ALIKE_2, Role.ANCESTOR})
 _DIGITS = re.compile(r"\d*")
 
 
@@ -41,6 +53,7 @@ class SourceFeatureBuilder:
         self._counts: dict[str, int] = {}
         self._digits: dict[str, str] = {}
         self._taken: list[Words] = []
+        self._hinted: set[str] = set()
 
     def add(self, text: str, role: Role, offset: int, marks: int = 0, times: int = 0) -> Words:
         """Enter a name, or a word of prose, and return the words that it became."""
@@ -94,6 +107,29 @@ class SourceFeatureBuilder:
                 if word in self.tags:
                     self.tags[word] |= marks
 
+    def hint(self, text: str, role: Role, marks: int = 0, offset: int = -1, after: str = "") -> str:
+        """Like `add`, once the words are trimmed. Returns the last word, to be linked `after`.
+
+        It changes nothing of the earlier words but this role and `marks`, so it can be undone.
+        """
+        if text == self._name or len(text) < 2:
+            return ""
+        (words, word_tags, digits), tags = _entry(text, role), self.tags
+        new = sum(word not in tags for word in words)
+        has_room = len(self._hinted) + new <= _HINTED_WORDS and len(tags) + new <= MAX_WORDS
+        kind = Link.PROSE
+        for word, bits, suffix in zip(words, word_tags, digits, strict=True):
+            if word in tags:
+                tags[word] |= bits >> ROLES_START << ROLES_START | marks
+            elif has_room and role not in _ECHOES:
+                tags[word], self.origins[word] = bits | marks, (offset, role)
+                self._counts[word], self._digits[word] = 0, suffix
+                self._hinted.add(word)
+            if word in self._hinted or after in self._hinted:
+                self._link([(after, word)], kind)
+            after, kind = word, _link_of(role)
+        return after
+
     def take(self, name: str) -> None:
         if name != self._name and (words := split_words(name)):
             self._taken.append(words)
@@ -113,9 +149,7 @@ class SourceFeatureBuilder:
         for word in tags:
             if (count := self._counts[word]) > 1:
                 tags[word] |= _REPEATS[min(count.bit_length() - 2, 2)]
-            if word[-1] == "s" and word[:-1] in tags:
-                tags[word] |= Mark.PLURAL_OF_ANOTHER
-                tags[word[:-1]] |= Mark.HAS_PLURAL
+        mark_plurals(tags)
         return Features.pack(tags, self._links, self.traits, tuple(dict.fromkeys(self._taken)))
 
     def _importance(self, word: str) -> int:
@@ -126,6 +160,13 @@ class SourceFeatureBuilder:
     def _link(self, pairs: Iterable[tuple[str, str]], kind: int) -> None:
         for pair in pairs:
             self._links[pair] = self._links.get(pair, 0) | kind
+
+
+def mark_plurals(tags: dict[str, int]) -> None:
+    for word in tags:
+        if word[-1] == "s" and word[:-1] in tags:
+            tags[word] |= Mark.PLURAL_OF_ANOTHER
+            tags[word[:-1]] |= Mark.HAS_PLURAL
 
 
 _REPEATS = (Mark.TWICE, Mark.FOUR_TIMES, Mark.EIGHT_TIMES)

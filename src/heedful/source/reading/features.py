@@ -3,12 +3,20 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 
-from heedful.naming.features import ROLES_START, Features
+from heedful.naming.features import Features
 from heedful.naming.words import split_words
+from heedful.source.placeholders.hints import Hints
+from heedful.source.placeholders.kinds import SourceKind
 from heedful.source.reading.builder import SourceFeatureBuilder, derived
-from heedful.source.reading.functions import IGNORE_COMMENT, Definition
+from heedful.source.reading.docs import imperative, lead_of
+from heedful.source.reading.functions import IGNORE_COMMENT, Definition, SourceFile
+from heedful.source.reading.groups import BITS, Group, Groups, restricted
+from heedful.source.reading.inflections import add_inflections
 from heedful.source.reading.neighbours import Neighbourhood
+from heedful.source.reading.results import Results
+from heedful.source.reading.surroundings import Project
 from heedful.source.reading.tags import (
     FACT_TRAITS,
     OWN_TRAITS,
@@ -23,10 +31,11 @@ from heedful.source.reading.tokens import Token, prose_runs
 NO_OFFSET = -1
 _DOC_WORDS, _FIRST_SENTENCE_WORDS = 24, 12
 _CALLERS = 3
-_DOC_TAGS = re.compile(r"[@\\]param\b|<(type)?param\b|:param\b|\bArgs:|\bParameters\n")
 _DOC_POSITIONS = (Mark.DOC_WORD_1, *[Mark.DOC_WORD_2_3] * 2, *[Mark.DOC_WORD_4_7] * 4)
-_OWN_TAGS = role_mask(*(role for role in Role if role < Role.DOC)) | sum(
-    mark for mark in Mark if mark < Mark.IN_NO_OTHER_BODY
+_OWN_TAGS = (
+    role_mask(*(role for role in Role if role < Role.DOC), Role.RETURNED)
+    | sum(mark for mark in Mark if mark < Mark.IN_NO_OTHER_BODY)
+    | BITS[Group.NEGATION][0]
 )
 _OWN_LINKS = Link.CODE | Link.PROSE
 _USE_TRAITS = {
@@ -36,42 +45,51 @@ _USE_TRAITS = {
 }
 
 
-def body_features(function: Definition) -> SourceFeatureBuilder:
-    """The signature and the body alone."""
-    builder = _own_code(function, SourceFeatureBuilder(function.key))
-    builder.traits |= FACT_TRAITS["no_context"]
-    builder.trim()
-    return builder
+def builders_of(
+    file: SourceFile, stem: str, kind: SourceKind, context: bool, groups: Groups, project: Project
+) -> Iterator[SourceFeatureBuilder]:
+    """For each of the file's functions. Without `context`, of its signature and body alone."""
+    neighbours = Neighbourhood(file) if context else None
+    hints = Hints(neighbours) if neighbours and kind else None
+    results = Results(file, groups)
+    for index, function in enumerate(file.functions):
+        builder = _own_code(function, SourceFeatureBuilder(function.key))
+        if neighbours is None:
+            builder.traits |= FACT_TRAITS["no_context"]
+            builder.trim()
+            results.add(builder, function)
+            yield builder
+            continue
+        compared = _add_context(builder, neighbours, index, stem)
+        builder.trim()
+        results.add(builder, function)
+        if Group.INFLECTIONS in groups:
+            add_inflections(builder, function, file.source)
+        project.add(builder, function, file.line_of(function.offset))
+        for word in builder.tags:
+            builder.tags[word] |= neighbours.spread(index, word)
+        for other, mark in compared:
+            for word in neighbours.in_body(other, builder.tags, hidden=function.key):
+                builder.tags[word] |= mark
+        yield hints.added(builder, index) if hints else builder
 
 
-def context_features(neighbours: Neighbourhood, index: int, file_stem: str) -> SourceFeatureBuilder:
-    function = neighbours.functions[index]
-    builder = _own_code(function, SourceFeatureBuilder(function.key))
-    _add_doc(builder, function)
+def _add_context(
+    builder: SourceFeatureBuilder, neighbours: Neighbourhood, index: int, stem: str
+) -> list[tuple[int, int]]:
+    _add_doc(builder, neighbours.functions[index])
     _add_owners(builder, neighbours, index)
     _add_callers(builder, neighbours, index)
-    for run in prose_runs(file_stem, 4):
+    for run in prose_runs(stem, 4):
         builder.add(run[1], Role.FILE, NO_OFFSET)
-    compared = _add_siblings(builder, neighbours, index)
-
-    builder.trim()
-    for word in builder.tags:
-        builder.tags[word] |= neighbours.spread(index, word)
-    for other, mark in compared:
-        for word in neighbours.in_body(other, builder.tags, hidden=function.key):
-            builder.tags[word] |= mark
-    return builder
+    return _add_siblings(builder, neighbours, index)
 
 
 def without_context(features: Features) -> Features:
-    """Much what `body_features` would have given, from a function that was read in context."""
-    tags = {word: features.tags_of(index) & _OWN_TAGS for index, word in enumerate(features.words)}
-    triples = zip(*[iter(features.links)] * 3, strict=True)
-    links = {(features.words[a], features.words[b]): kind & _OWN_LINKS for a, b, kind in triples}
-    traits = int.from_bytes(features.traits, "little") & OWN_TRAITS | FACT_TRAITS["no_context"]
-    return Features.pack(
-        {word: bits for word, bits in tags.items() if bits >> ROLES_START}, links, traits
-    )
+    """Much what would have been read without context, from a function that was read with it."""
+    own = restricted(features, _OWN_TAGS, OWN_TRAITS, _OWN_LINKS)
+    traits = int.from_bytes(own.traits, "little") | FACT_TRAITS["no_context"]
+    return own._replace(traits=traits.to_bytes(len(own.traits), "little"), taken=())
 
 
 def named_features(function: Definition, file_stem: str) -> SourceFeatureBuilder:
@@ -108,7 +126,7 @@ def _add_doc(builder: SourceFeatureBuilder, function: Definition) -> None:
     text = "\n".join(token.text for token in function.doc)
     tokens: list[Token] = []
     position, end, later = 0, 0, 0
-    for run in prose_runs(_DOC_TAGS.split(text, maxsplit=1)[0], _DOC_WORDS):
+    for run in prose_runs(lead_of(text), _DOC_WORDS):
         if tokens and re.search(r"\.\s", text[end : run.start()]):
             later = Mark.DOC_LATER_SENTENCE
         if later and len(tokens) >= _FIRST_SENTENCE_WORDS:
@@ -116,20 +134,10 @@ def _add_doc(builder: SourceFeatureBuilder, function: Definition) -> None:
         word, end, marks = run[1], run.end(), later
         if word != function.key:
             marks |= _DOC_POSITIONS[position] if position < len(_DOC_POSITIONS) else 0
-            if position == 0 and _is_verb(word):
-                word = derived(_imperative(word))
+            word = word if position else imperative(word)
             position += 1
         tokens.append(Token(word, function.doc[0].offset, Role.DOC, marks))
     builder.add_prose(tokens)
-
-
-def _is_verb(word: str) -> bool:
-    return bool(re.fullmatch("[A-Za-z][a-z]{2,}(?<![sui])s", word))
-
-
-def _imperative(verb: str) -> str:
-    """Docs say "Fetches" where names say `fetch`."""
-    return re.sub("(?<=..)ies$", "ys", re.sub("(ss|sh|ch|x|o)es$", r"\1s", verb))[:-1]
 
 
 def _add_owners(builder: SourceFeatureBuilder, neighbours: Neighbourhood, index: int) -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import reduce
 from itertools import takewhile, zip_longest
@@ -96,6 +97,19 @@ class SourceFile:
             ((node.child_by_field_name("parameters") or node).start_byte, node.end_byte)
             for node, _, _ in self._listing.functions
         ]
+
+    def keywords_in_functions(self, traits: int) -> Iterator[tuple[Node, int, int]]:
+        """Each keyword with one of the `traits`: its innermost function, its offset, its trait."""
+        listing, around = self._listing, list[Node]()
+        ahead = [found.node for found in reversed(listing.functions)]
+        for offset, trait in zip(listing.keyword_offsets, listing.keyword_traits, strict=True):
+            if trait & traits:
+                while ahead and ahead[-1].start_byte <= offset:
+                    around.append(ahead.pop())
+                while around and around[-1].end_byte <= offset:
+                    around.pop()
+                if around:
+                    yield around[-1], offset, trait
 
     def text_of(self, node: Node) -> str:
         """On one line."""

@@ -9,18 +9,18 @@ from typing import NamedTuple, TypeAlias, TypeVar
 from heedful.naming.features import Example, Features
 from heedful.naming.words import split_words
 from heedful.source.placeholders.habits import Placeholders
-from heedful.source.placeholders.hints import Hints
 from heedful.source.placeholders.kinds import SourceKind
 from heedful.source.placeholders.shapes import looks_made_up
 from heedful.source.placeholders.unnaming import unnamed
 from heedful.source.reading.builder import SourceFeatureBuilder
 from heedful.source.reading.containers import code_in
 from heedful.source.reading.contexts import Contexts
-from heedful.source.reading.features import body_features, context_features
+from heedful.source.reading.features import builders_of
 from heedful.source.reading.functions import Definition, SourceFile
+from heedful.source.reading.groups import Groups
 from heedful.source.reading.languages import plain_name
-from heedful.source.reading.neighbours import Neighbourhood
 from heedful.source.reading.parsing import parse
+from heedful.source.reading.surroundings import Project
 from heedful.source.reading.tags import Role
 from heedful.source.reading.tokens import is_label
 from heedful.source.reading.tree import AbstractTree
@@ -122,10 +122,14 @@ def read_source(
     extractor: Extractor | None = None,
     leaves: bool = False,
     encoding: str | None = None,
+    groups: Groups = (),
+    project: bytes = b"",
 ) -> Parsed[SourceFunction]:
     """An `extractor` gives path contexts in place of features, and `leaves` where they end."""
     file, original, stem = open_source(path, content, encoding)
-    found = functions_of(file, original, stem, context, excerpts, extractor, leaves)
+    found = functions_of(
+        file, original, stem, context, excerpts, extractor, leaves, groups, Project(project)
+    )
     return Parsed(found, file.unparsed)
 
 
@@ -137,20 +141,15 @@ def functions_of(
     excerpts: bool,
     extractor: Extractor | None,
     leaves: bool,
+    groups: Groups,
+    project: Project,
 ) -> list[SourceFunction]:
     placeholders = Placeholders(file)
     written, file, kind = file.functions, unnamed(file, placeholders), placeholders.kind
     stem = "" if kind and looks_made_up(stem, kind) else stem
+    builders = builders_of(file, stem, kind, context, groups, project)
     if extractor:
         builders = (SourceFeatureBuilder(function.key) for function in file.functions)
-    elif context:
-        neighbours = Neighbourhood(file)
-        builders = (context_features(neighbours, i, stem) for i in range(len(file.functions)))
-        if kind:
-            hints = Hints(neighbours)
-            builders = (hints.added(builder, i) for i, builder in enumerate(builders))
-    else:
-        builders = (body_features(function) for function in file.functions)
     columns = columns_of(file, original, (function.offset for function in file.functions))
     labels = {function.key for function in file.functions if is_label(function.key)}
     found, paths = [], None
