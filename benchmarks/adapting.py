@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 
 import heedful
-from benchmarks.projects import inputs_of, print_row, read_files
+from benchmarks.projects import print_row, read_files
 
 
 def f1(paths: list[str], model: str) -> float:
@@ -24,7 +24,7 @@ def main() -> None:
     options = parser.parse_args()
     print_row("Language", "Functions to learn from", "Seconds", "F1 before", "F1 after", "Gain")
     for project in options.projects:
-        files = read_files(inputs_of(project), project.name)
+        files = read_files(project, groups=())
         paths = random.Random(0).sample(list(files), len(files))
         unseen, learned = paths[: len(paths) // 5], paths[len(paths) // 5 :]
         with tempfile.TemporaryDirectory() as out:

@@ -9,10 +9,11 @@ from pathlib import Path
 from statistics import mean
 
 import heedful
-from benchmarks.projects import inputs_of, print_row, projects, read_files
+from benchmarks.projects import print_row, projects, read_files
 from heedful.files.decoding import decode
 from heedful.naming.metrics import Tally, percent
 from heedful.naming.words import Words, split_words
+from heedful.source.reading.groups import Groups
 from heedful.source.reading.reader import SourceFunction
 from heedful.source.reading.tags import Role, role_mask
 from recipes.source_namer import dataset
@@ -26,10 +27,12 @@ def most_alike_name(function: SourceFunction) -> Words:
     )
 
 
-def functions_of(project: Path, context: bool, seen: set[str]) -> list[tuple[SourceFunction, bool]]:
+def functions_of(
+    project: Path, groups: Groups, context: bool, seen: set[str]
+) -> list[tuple[SourceFunction, bool]]:
     """Each with whether its file has a twin: its name's words in another, unmasked spelling."""
     distinct = {}
-    for path, functions in read_files(inputs_of(project), project.name, context).items():
+    for path, functions in read_files(project, groups, context).items():
         spellings = {Path(path).stem, *re.findall(r"\w+", decode(Path(path).read_bytes()))}
         counts = Counter(map(split_words, spellings))
         distinct |= {f.digest.hex(): (f, counts[f.example.name] > 1) for f in functions}
@@ -60,7 +63,7 @@ def main() -> None:
     for project in projects(options.projects):
         tallies: dict[str, Tally] = defaultdict(Tally)
         for context in (True, False):
-            functions = functions_of(project, context, seen)
+            functions = functions_of(project, namer.groups, context, seen)
             found = namer.predict([function.features for function, _ in functions])
             for (function, has_twin), prediction in zip(functions, found, strict=True):
                 (best, confidence), name = prediction.ranked[0], function.example.name

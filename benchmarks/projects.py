@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 from heedful.files.inputs import Input
 from heedful.pipeline.reading import Options, reading
 from heedful.pipeline.sources import Sources
+from heedful.source.project.survey import in_project
+from heedful.source.reading.groups import Groups
 from heedful.source.reading.languages import language_of
 from heedful.source.reading.reader import TEST_FILES, TEST_FOLDERS, SourceFunction
 
@@ -25,13 +27,15 @@ def inputs_of(project: Path) -> Iterator[Input]:
 
 
 def read_files(
-    inputs: Iterable[Input], language: str, context: bool = True
+    project: Path, groups: Groups, context: bool = True
 ) -> dict[str, list[SourceFunction]]:
-    with reading(inputs, Options(context)) as files:
+    """The functions in the language that the folder is named after."""
+    inputs = in_project(inputs_of(project), [str(project)], groups if context else ())
+    with reading(inputs, Options(context, groups=groups)) as files:
         return {
             path: functions
             for path, functions in files
-            if isinstance(functions, list) and functions and functions[0].language == language
+            if isinstance(functions, list) and functions and functions[0].language == project.name
         }
 
 

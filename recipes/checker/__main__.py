@@ -55,14 +55,15 @@ class Version(NamedTuple):
     lies: Mapping[int, str]  # by line: the word that lies, or SWAP. Empty if untouched.
 
 
-def versions(folder: Path) -> Iterator[Version]:
+def versions(folder: Path, groups: Sequence[str]) -> Iterator[Version]:
     """Some of a package's files, with its tests, and copies of them that lie."""
     rng, count = random.Random(0), 0
     inputs = [item for item in Sources(folder).inputs() if is_ordinary(item)]
     for item in rng.sample(inputs, len(inputs)):
 
         def read(text: str, path: str = item.path) -> list[Suspect]:
-            return read_suspects(Input(path, text.encode(), "utf-8"))
+            """Alone, since a lie would have no callers in the other files."""
+            return read_suspects(Input(path, text.encode(), "utf-8"), groups=groups)
 
         try:
             functions = read(text := decode(Path(item.path).read_bytes()))
@@ -87,7 +88,7 @@ def is_true(hypothesis: NameHypothesis, lie: str) -> bool:
 
 def examples(namer: heedful.Namer, folder: Path) -> Iterator[list[Any]]:
     """A hypothesis's kind, whether it is true, and its signals."""
-    for chunk in chunks_of(versions(folder), 100):
+    for chunk in chunks_of(versions(folder, namer.groups), 100):
         trials, found = hypotheses(namer, [one.functions for one in chunk])
         lies = {trial: one.lies for one, file in zip(chunk, trials, strict=True) for trial in file}
         for one in found:

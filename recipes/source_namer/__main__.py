@@ -16,6 +16,7 @@ from heedful.naming.fitting import BASE
 from heedful.naming.namer import Namer
 from heedful.naming.vocabulary import Vocabulary
 from heedful.runtime.devices import choose_device
+from heedful.source.reading.groups import ALL_GROUPS
 from recipes.common import option_parser, score_rows, train
 from recipes.source_namer import card, corpus, dataset, training
 
@@ -40,6 +41,7 @@ def parse_options() -> argparse.Namespace:
     add("--sayable", type=int, default=SAYABLE, help="words that it can say without copying")
     add("--batch", type=int, default=768, help="functions to an update")
     add("--rate", type=float, default=4e-3)
+    add("--without", nargs="+", choices=ALL_GROUPS, default=[], help="groups of features")
     add("--validations", type=int, default=4)
     return parser.parse_args()
 
@@ -51,12 +53,15 @@ def main() -> None:
     if options.until == "extracted":
         return
     data = dataset.load(options.work / "examples", packages)
+    if options.without:
+        data = data.without(options.without)
     print(card.language_counts(data), file=sys.stderr)
 
     projects = [project for found in data.training.values() for project in found]
     counts = (project.counts() for project in projects)
     config = replace(BASE, **{size: getattr(options, size) for size in SIZES})
     namer = Namer(config, Vocabulary.of_counts(counts, options.words, options.sayable))
+    namer.groups = tuple(group for group in ALL_GROUPS if group not in options.without)
     namer.initialise(training.SEED).network.to(device := choose_device(options.device))
     task = training.PackedTask(namer, projects, data.held_out(TO_VALIDATE))
     schedule = training.schedule(

@@ -21,6 +21,8 @@ from heedful.files.errors import HeedfulError
 from heedful.files.inputs import Input
 from heedful.naming.features import Example
 from heedful.pipeline.reading import Options, read_input
+from heedful.source.project.survey import in_project, some_alone
+from heedful.source.reading.groups import ALL_GROUPS, bits_of, without
 from heedful.source.reading.reader import SourceFunction
 from heedful.workers.pool import available_cores
 from recipes.source_namer.corpus import Package
@@ -44,6 +46,19 @@ class Dataset(NamedTuple):
     def sizes(self) -> dict[Package, int]:
         sizes = {p: sum(len(one.digests) for one in found) for p, found in self.training.items()}
         return sizes | {package: len(rows) for package, rows in self.validation.items()}
+
+    def without(self, groups: Collection[str]) -> Dataset:
+        """As if these groups of features had not been read."""
+
+        def blanked(row: Row) -> Row:
+            features, name = row.example
+            return row._replace(example=Example(without(features, groups), name))
+
+        bits = bits_of(groups)
+        return Dataset(
+            {p: [one.without(*bits) for one in found] for p, found in self.training.items()},
+            {package: list(map(blanked, rows)) for package, rows in self.validation.items()},
+        )
 
     def held_out(self, count: int) -> dict[str, list[Example]]:
         """For each group, up to so many of each validation package."""
@@ -145,9 +160,10 @@ def _write(dataset: Path, shunned: Collection[bytes], project: Project) -> None:
 
 
 def _rows(project: Project, shunned: Collection[bytes], rng: random.Random) -> Iterator[Row]:
-    for item in project.inputs():
+    inputs = in_project(project.inputs(), [str(project.root)], ALL_GROUPS)
+    for item in some_alone(inputs) if project.package.split == "train" else inputs:
         context = project.package.split != "train" or rng.random() >= BODY_ONLY_SHARE
-        functions = _read(item, Options(context))
+        functions = _read(item, Options(context, groups=ALL_GROUPS))
         own = [function for function in functions if function.digest not in shunned]
         if 3 * len(own) < 2 * len(functions):  # another version of a measured project's file
             continue

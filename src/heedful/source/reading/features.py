@@ -12,7 +12,7 @@ from heedful.source.placeholders.kinds import SourceKind
 from heedful.source.reading.builder import SourceFeatureBuilder, derived
 from heedful.source.reading.docs import imperative, lead_of
 from heedful.source.reading.functions import IGNORE_COMMENT, Definition, SourceFile
-from heedful.source.reading.groups import BITS, Group, Groups, restricted
+from heedful.source.reading.groups import Group, Groups, bits_of, restricted
 from heedful.source.reading.inflections import add_inflections
 from heedful.source.reading.neighbours import Neighbourhood
 from heedful.source.reading.results import Results
@@ -35,7 +35,7 @@ _DOC_POSITIONS = (Mark.DOC_WORD_1, *[Mark.DOC_WORD_2_3] * 2, *[Mark.DOC_WORD_4_7
 _OWN_TAGS = (
     role_mask(*(role for role in Role if role < Role.DOC), Role.RETURNED)
     | sum(mark for mark in Mark if mark < Mark.IN_NO_OTHER_BODY)
-    | BITS[Group.NEGATION][0]
+    | bits_of([Group.NEGATION])[0]
 )
 _OWN_LINKS = Link.CODE | Link.PROSE
 _USE_TRAITS = {

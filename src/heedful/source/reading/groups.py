@@ -38,8 +38,7 @@ def _project_traits(*names: str) -> int:
     return sum(tags.PROJECT_TRAITS[name] for name in names)
 
 
-# Each group's tags and traits.
-BITS: dict[str, tuple[int, int]] = {
+_BITS: dict[str, tuple[int, int]] = {
     Group.NEGATION: (
         Mark.NEGATED | Mark.MEANS_TRUE | Mark.MEANS_FALSE,
         sum(tags.POLARITY_TRAITS.values()),
@@ -80,16 +79,19 @@ def known(groups: object, path: str | os.PathLike[str] | None) -> tuple[str, ...
     return tuple(groups)
 
 
+def bits_of(groups: Iterable[str]) -> tuple[int, int]:
+    """Their tags, and their traits."""
+    bits = [_BITS[group] for group in set(groups)]
+    return sum(tags for tags, _ in bits), sum(traits for _, traits in bits)
+
+
 def without(features: Features, groups: Iterable[str]) -> Features:
     """What would have been read without these groups.
 
     It is exact if they are all that were read. Otherwise the rest might have had more room.
     """
-    if not (blanked := [BITS[group] for group in set(groups)]):
-        return features
-    kept_tags, kept_traits = (~sum(bits) for bits in zip(*blanked, strict=True))
-    kept_tags &= ~(Mark.PLURAL_OF_ANOTHER | Mark.HAS_PLURAL)
-    return restricted(features, kept_tags, kept_traits)
+    tag_bits, trait_bits = bits_of(groups)
+    return restricted(features, ~(tag_bits | Mark.PLURAL_OF_ANOTHER | Mark.HAS_PLURAL), ~trait_bits)
 
 
 def restricted(features: Features, tag_mask: int, trait_mask: int, link_mask: int = -1) -> Features:
