@@ -34,13 +34,15 @@ def test_windows_arguments_are_those_of_microsofts_reference(name, kinds):
     assert WINDOWS[name] == kinds
 
 
-@pytest.mark.parametrize("library", ["kernel32", "user32", "advapi32", "ws2_32", "ntoskrnl"])
-def test_windows_arguments_agree_with_the_bytes_that_stdcall_pops(library):
+def test_windows_arguments_agree_with_the_bytes_that_stdcall_pops():
     """A 64-bit integer or a structure is one argument, and takes more than four bytes."""
-    path = tool("i686-w64-mingw32-gcc", f"-print-file-name=lib{library}.a").strip()
-    popped = re.findall(r"^__imp__(\w+)@(\d+)$", tool("llvm-nm", "-j", path), re.MULTILINE)
+    paths = [
+        tool("i686-w64-mingw32-gcc", f"-print-file-name=lib{library}.a").strip()
+        for library in ("kernel32", "user32", "advapi32", "ws2_32", "ntoskrnl")
+    ]
+    popped = re.findall(r"^__imp__(\w+)@(\d+)$", tool("llvm-nm", "-j", *paths), re.MULTILINE)
     same = [4 * len(WINDOWS[name]) == int(size) for name, size in popped if name in WINDOWS]
-    assert len(same) > 100
+    assert len(same) > 3000
     assert sum(same) > 0.97 * len(same)
 
 
