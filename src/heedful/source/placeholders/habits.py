@@ -18,6 +18,7 @@ from heedful.source.reading.tokens import Token
 PROSE = (Role.STRING, Role.COMMENT)
 DECLARED = (Role.PARAMETER, Role.LOCAL)
 _MINIFIER_IDIOM = re.compile(rb"[=(,:?n] ?(?:![01]\b|void 0\b)")
+_SHORT_PACKAGE = re.compile(rb"(?m)^package (?:\w+\.)*[a-z]{1,2};")
 # Minifiers take the shortest names first, so longer ones mean that these have nearly run out.
 _MOST_SHORT_NAMES = 2500
 
@@ -99,9 +100,12 @@ def _is_obfuscated(file: SourceFile, names: set[str]) -> bool:
     owners = {t.text for function in file.functions for t in function.scope if t.role == Role.SCOPE}
     if _share(owners, shapes.SHORT_CLASS.fullmatch) >= 0.5:
         return True
+    if _share(owners, _is_short) >= 0.5 and _SHORT_PACKAGE.search(file.source):
+        return True
     # ProGuard starts again from `a` in each class, and for each list of parameters.
     short = {name for name in names if shapes.SHORT_MEMBER.fullmatch(name)}
-    if {"a", "b"} <= short and 4 * len(short) >= len(names):
+    called = {text for text, _, role, _ in file.tokens if role == Role.CALLEE}
+    if {"a", "b"} <= short | called and 4 * len(short) >= len(names):
         return True
     renamed = {t.text for t in file.tokens if t.text[0] == "m" and shapes.MADE_UP.fullmatch(t.text)}
     return len(renamed) >= 2
