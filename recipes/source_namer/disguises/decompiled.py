@@ -28,8 +28,12 @@ class Dialect(NamedTuple):
 
 
 DIALECTS = (
-    Dialect("FUN_{:08x}", "DAT_{:08x}", "param_{}", "iVar{}", ("int", "long", "byte", "undefined8")),
-    Dialect("FUN_{:08x}", "DAT_{:08x}", "param_{}", "local_{}0", ("uint", "ulong", "char", "undefined4")),
+    Dialect(
+        "FUN_{:08x}", "DAT_{:08x}", "param_{}", "iVar{}", ("int", "long", "byte", "undefined8")
+    ),
+    Dialect(
+        "FUN_{:08x}", "DAT_{:08x}", "param_{}", "local_{}0", ("uint", "ulong", "char", "undefined4")
+    ),
     Dialect("sub_{:X}", "dword_{:X}", "a{}", "v{}", ("int", "__int64", "_BYTE", "_QWORD")),
     Dialect("sub_{:x}", "data_{:x}", "arg{}", "var_{}8", ("int32_t", "int64_t", "char", "void")),
     Dialect("sub_{:x}", "DAT_{:08x}", "param_{}", "local_{}", ("int", "long", "char", "long")),
@@ -96,7 +100,9 @@ class _Decompiler:
                 for declarator in node.children_by_field_name("declarator"):
                     names = (part for part in descendants(declarator) if part.type == "identifier")
                     if name := next(names, None):
-                        self.variables.setdefault(text(self.file, name), form.format(len(self.variables) + 1))
+                        self.variables.setdefault(
+                            text(self.file, name), form.format(len(self.variables) + 1)
+                        )
 
     def _value(self, name: str) -> str:
         if name in self.variables:

@@ -57,9 +57,15 @@ class _Obfuscator:
                 if node.type == "method_declaration":
                     self.stems.clear()
                 old, receiver = text(self.file, name), node.child_by_field_name("object")
-                new = old if _OF_THE_JDK.fullmatch(old) or self._is_jdk(receiver) else self.methods[old]
+                new = (
+                    old
+                    if _OF_THE_JDK.fullmatch(old) or self._is_jdk(receiver)
+                    else self.methods[old]
+                )
                 return [new if child == name else child for child in node.children]
-            case "field_access" if self._is_jdk(node.children[0]) or text(self.file, node).endswith(".length"):
+            case "field_access" if self._is_jdk(node.children[0]) or text(self.file, node).endswith(
+                ".length"
+            ):
                 return [*node.children[:-1], text(self.file, node.children[-1])]
             case "field_access" if node.children[-1].type == "identifier":
                 return [*node.children[:-1], self.fields[text(self.file, node.children[-1])]]
@@ -72,7 +78,9 @@ class _Obfuscator:
         written = node.child_by_field_name("type")
         parts = (node, *node.children_by_field_name("declarator"))
         names = [text(self.file, n) for part in parts if (n := part.child_by_field_name("name"))]
-        self.types |= dict.fromkeys(names, text(self.file, written).partition("<")[0] if written else "")
+        self.types |= dict.fromkeys(
+            names, text(self.file, written).partition("<")[0] if written else ""
+        )
         return names
 
     def _local(self, written: str) -> str:

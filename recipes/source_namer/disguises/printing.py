@@ -32,7 +32,9 @@ def printed(file: SourceFile, roots: Iterable[Node], spell: Spell, is_dense: boo
                 is_apart = not is_dense or _WOULD_JOIN.fullmatch(out[-1][-1] + piece[0])
                 out.append(" " + piece if is_apart else piece)
         elif not piece.type.endswith("comment"):
-            if not is_dense and piece.type.endswith(("statement", "declaration", "definition", "{")):
+            if not is_dense and piece.type.endswith(
+                ("statement", "declaration", "definition", "{")
+            ):
                 pending.append("\n")
             if (parts := spell(piece)) is None:
                 is_leaf = piece.type in _WHOLE or not piece.child_count
