@@ -1,4 +1,4 @@
-"""Function starts and names in unseen programs: `python -m benchmarks.binaries PROJECTS`.
+"""Names in unseen programs: `python -m benchmarks.binaries PROJECTS`.
 
 PROJECTS has a folder of unstripped programs for each project.
 """
@@ -6,8 +6,6 @@ PROJECTS has a folder of unstripped programs for each project.
 from __future__ import annotations
 
 import argparse
-import subprocess
-import tempfile
 from collections import defaultdict
 from pathlib import Path
 from statistics import mean
@@ -21,30 +19,6 @@ from heedful.naming.metrics import Tally, percent
 from heedful.naming.words import split_words
 from heedful.papers.nero.paths import sample_calls
 from recipes.binary_namer import corpus
-
-NO_TABLES = ["-R", ".eh_frame", "-R", ".eh_frame_hdr"]
-
-
-def starts(files: list[Path], flags: list[str]) -> list[float]:
-    """Precision and recall against the symbol table, on copies stripped by binutils."""
-    hits = found = true = 0
-    for file in files:
-        symbols = load(file.read_bytes())[0].symbols
-        cold = {address for address, names in symbols.items() if ".cold" in names[0]}
-        with tempfile.TemporaryDirectory() as scratch:
-            subprocess.run(
-                ["strip", "-s", *flags, file, "-o", f"{scratch}/copy"],
-                check=True,
-                capture_output=True,
-            )
-            routines = read_program(Path(scratch, "copy").read_bytes()).routines
-        ours = {routine.address for routine in routines} - cold
-        hits, found, true = (
-            hits + len(ours & symbols.keys()),
-            found + len(ours),
-            true + len(symbols) - len(cold),
-        )
-    return [percent(hits, found), percent(hits, true)]
 
 
 def trained_names(folder: Path) -> set[str]:
@@ -91,15 +65,8 @@ def main() -> None:
     parser.add_argument("projects", type=Path)
     parser.add_argument("--model", default="binary-namer")
     parser.add_argument("--corpus", type=Path, help="the recipe's, to tell which names are new")
-    parser.add_argument("--starts", action="store_true", help="measure function starts instead")
     options = parser.parse_args()
     groups = {project.name: sorted(project.iterdir()) for project in projects(options.projects)}
-    if options.starts:
-        print_row("Project", "Precision", "Recall", "Without tables: precision", "Recall")
-        for name, files in groups.items():
-            print_row(name, *starts(files, []), *starts(files, NO_TABLES))
-        return
-
     model, rows, pooled = heedful.load_model(options.model), [], []
     known = trained_names(options.corpus) if options.corpus else set()
     print_row(
