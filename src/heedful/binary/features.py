@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from itertools import chain, islice
 from zlib import crc32
 
-from heedful.binary.analysis.slicing import ARG, FUNCTION, CallSite
+from heedful.binary.analysis.values import ARG, FUNCTION, CallSite
 from heedful.binary.builder import IDENTIFIER, BinaryFeatureBuilder, BinaryRole, Flag
 from heedful.binary.labels import words_of
 from heedful.binary.processors import instructions as ir

@@ -5,14 +5,8 @@ from __future__ import annotations
 import json
 from typing import NamedTuple
 
-from heedful.binary.analysis.slicing import (
-    NUMBER,
-    ORIGIN_NAMES,
-    STRING,
-    CallSite,
-    Value,
-    argument_count,
-)
+from heedful.binary.analysis.prototypes import arguments_of, prototypes
+from heedful.binary.analysis.values import NUMBER, ORIGIN_NAMES, STRING, CallSite, Value
 from heedful.binary.facts.fact import Facts
 from heedful.binary.labels import label
 
@@ -76,8 +70,10 @@ def call_text(site: CallSite, names: dict[int, str]) -> str:
     callee = site.callee or "(*indirect)"
     if isinstance(callee, int):
         callee = names.get(callee) or f"sub_{callee:x}"
-    registers = site.arguments + site.others
-    arguments = registers[: argument_count(callee, registers, len(site.arguments))]
+    arguments = list(site.arguments)
+    if isinstance(site.callee, int):  # it may have been given a name since the analysis
+        kinds, values = prototypes().get(callee), site.arguments + site.others
+        arguments = arguments_of(callee, kinds, values, len(arguments))
     name = label(callee) if isinstance(site.callee, str) else None
     return f"{name or callee}({', '.join(map(_value_text, arguments))})"
 

@@ -12,7 +12,6 @@ from heedful.binary.formats.debug_files import DebugFiles
 from heedful.binary.formats.image import Image, Names
 from heedful.binary.formats.loading import load
 from heedful.binary.labels import labels, shown, underscores
-from heedful.binary.processors.x86 import X86Disassembler
 from heedful.binary.program import Program
 from heedful.files.errors import HeedfulError
 
@@ -35,7 +34,7 @@ def read_program(
 def _program(image: Image, labelled: bool, paths: PathSampler | None) -> Program:
     true_names, image = (image.symbols, replace(image, symbols={})) if labelled else ({}, image)
     go_names = _read_go_table(image)
-    routines = analyse(image, X86Disassembler(image), paths)
+    routines = analyse(image, paths)
     written_in = toolchain.GO if go_names else toolchain.written_in(image)
     surviving = image.symbols | image.exports
     return Program(

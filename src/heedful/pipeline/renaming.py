@@ -11,7 +11,7 @@ from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
-from heedful.binary.analysis.slicing import prototypes
+from heedful.binary.analysis.prototypes import prototypes
 from heedful.files.datasets import ending_of
 from heedful.files.decoding import decode, read_bytes, read_start
 from heedful.files.errors import HeedfulError, cause_of

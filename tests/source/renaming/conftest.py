@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import heedful
-from heedful.binary.analysis.slicing import prototypes
+from heedful.binary.analysis.prototypes import prototypes
 from heedful.files.inputs import Input
 from heedful.source.renaming.files import FileToRename, renamed_copy
 from heedful.source.renaming.proposals import proposals_in

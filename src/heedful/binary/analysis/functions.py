@@ -6,21 +6,24 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from itertools import accumulate, pairwise
 
-from heedful.binary.analysis.flow import Linker, jump_tables
+from heedful.binary.analysis.flow import jump_tables
+from heedful.binary.analysis.linking import Linker
+from heedful.binary.analysis.returns import Returns
 from heedful.binary.formats.image import Image
 from heedful.binary.processors import instructions as ir
-from heedful.binary.processors.instructions import Disassembler, Step
+from heedful.binary.processors.instructions import Step
 
 # Long stretches are decoded a piece at a time, to bound memory.
 _PIECE = 1 << 20
-_TRAPS = ("hlt", "ud2")
+_STUB_BYTES = 32
 
 
 class Survey:
     """The addresses that a program calls, and those that it takes."""
 
     def __init__(self, image: Image) -> None:
-        self.called = {image.entry, *image.initialisers, *image.exports}
+        self.called = {image.entry, *image.initialisers, *image.exports, *image.starts}
+        self.called |= image.symbols.keys() | {image.main or 0}
         self.taken = set(image.pointers.values())
 
     def note(self, addresses: list[int], steps: list[Step]) -> None:
@@ -31,28 +34,41 @@ class Survey:
             elif step.reference:
                 self.taken.add(step.reference)
 
+    def sweep(self, linker: Linker, start: int, end: int) -> None:
+        for piece in range(start, end, _PIECE):
+            self.note(*linker.decode(piece, min(end, piece + _PIECE)))
 
-def unwound_functions(image: Image, disassembler: Disassembler) -> dict[int, int]:
-    """The ends, by start, of the functions that the unwind tables list."""
-    ends, reached = {}, 0
+    def everything(self, linker: Linker) -> set[int]:
+        """All the addresses that are taken."""
+        for start, end in linker.image.code:
+            self.sweep(linker, start, end)
+        return self.taken
+
+
+def listed_functions(linker: Linker) -> dict[int, int]:
+    """The ends, by start, of the functions whose ends the file gives."""
+    image, ends, reached = linker.image, {}, 0
     for start, end in sorted(image.unwind.items()):
-        limit = next(limit for first, limit in image.code if first <= start < limit)
+        limit = next((limit for first, limit in image.code if first <= start < limit), 0)
+        while image.format == "pe" and end < image.interior.get(end, 0) <= limit:
+            end = image.interior[end]
         if start >= reached and end <= limit:
-            first_steps = disassembler.decode(start, min(end, start + 32))[1]
-            if (end - start) % 8 or not _is_stubs(first_steps):
+            first_steps = linker.decode(start, min(end, start + _STUB_BYTES))[1]
+            is_table = not (end - start) % 8 and image.format == "elf" and not image.sections
+            if first_steps and not (is_table and _is_stub(linker, start, first_steps)):
                 ends[start], reached = end, end
     return ends
 
 
 def other_functions(
-    linker: Linker, disassembler: Disassembler, known: dict[int, int], survey: Survey
+    linker: Linker, returns: Returns, known: dict[int, int], survey: Survey
 ) -> dict[int, int]:
     """Those in the code that the tables leave out. `survey` has seen the `known` functions."""
     image = linker.image
-    gaps = list(_gaps(image))
+    gaps = list(_gaps(image, image.unwind | image.interior))
     for start, end in gaps:
-        for piece in range(start, end, _PIECE):
-            survey.note(*disassembler.decode(piece, min(end, piece + _PIECE)))
+        survey.sweep(linker, start, end)
+    survey.called |= {*linker.thunks.values()}
     called = sorted(filter(image.is_code, survey.called))
     starts = {*known, *called}
     # Optimising compilers align functions, which tells them from unreachable code inside one.
@@ -63,19 +79,31 @@ def other_functions(
         cuts = [start, *called[bisect_right(called, start) : bisect_left(called, end)], end]
         for first, last in pairwise(cuts):
             for piece in range(first, last, _PIECE):
-                addresses, steps = disassembler.decode(piece, limit := min(last, piece + _PIECE))
+                addresses, steps = linker.decode(piece, limit := min(last, piece + _PIECE))
                 addresses.append(limit)
-                for low, high in _carve(linker, addresses, steps, survey, alignment):
-                    # A stub is padded to eight bytes, and a function that only jumps, to sixteen.
-                    is_alone = low + 1 == high < len(steps) and steps[high].kind == ir.PADDING
-                    is_wrapper = is_alone and addresses[high + 1] - addresses[low] > 8
-                    if is_wrapper or not _is_stubs(steps[low : min(high, low + 4)]):
+                for low, high in _carve(linker, returns, addresses, steps, survey, alignment):
+                    if _is_function(linker, addresses, steps, low, high):
                         ends[addresses[low]] = addresses[high]
     return ends
 
 
-def _gaps(image: Image) -> Iterator[tuple[int, int]]:
-    covered = sorted(image.unwind.items())
+def _is_function(
+    linker: Linker, addresses: list[int], steps: list[Step], low: int, high: int
+) -> bool:
+    """It may be a stub, or data that reads as instructions."""
+    after = next((i for i in range(high, len(steps)) if steps[i].kind != ir.PADDING), len(steps))
+    # A stub is padded to eight bytes, and a function that only jumps, to sixteen.
+    # On Windows, the function's jump is longer instead.
+    size = addresses[high if linker.image.format == "pe" else after] - addresses[low]
+    if low + 1 == high and size > (6 if linker.image.format == "pe" else 8):
+        return True
+    if any(step.mnemonic == ir.INVALID for step in steps[low : min(high, low + 64)]):
+        return False
+    return not _is_stub(linker, addresses[low], steps[low : min(high, low + 8)])
+
+
+def _gaps(image: Image, taken: dict[int, int]) -> Iterator[tuple[int, int]]:
+    covered = sorted(taken.items())
     for position, limit in image.code:
         for start, end in covered[bisect_left(covered, (position, 0)) :]:
             if start >= limit:
@@ -88,7 +116,12 @@ def _gaps(image: Image) -> Iterator[tuple[int, int]]:
 
 
 def _carve(
-    linker: Linker, addresses: list[int], steps: list[Step], survey: Survey, alignment: int
+    linker: Linker,
+    returns: Returns,
+    addresses: list[int],
+    steps: list[Step],
+    survey: Survey,
+    alignment: int,
 ) -> Iterator[tuple[int, int]]:
     """Split a stretch that nothing calls into, as ranges of indexes.
 
@@ -97,19 +130,28 @@ def _carve(
     real = [index for index, step in enumerate(steps) if step.kind != ir.PADDING]
     if not real:
         return
+    if linker.image.format == "macho" and linker.image.starts:  # which lists every function
+        yield from [(0, real[-1] + 1)] * (addresses[0] in linker.image.starts)
+        return
     last_before = {}  # for each possible start, the instruction before its padding
     for previous, index in pairwise(real):
-        step = steps[previous]
-        # In aligned code, padding after a call suggests that the callee does not return.
-        is_padded = alignment > 1 and index > previous + 1
-        stops = step.kind == ir.CALL and (is_padded or linker.never_returns(step))
-        if (step.kind >= ir.JUMP or stops) and steps[index].mnemonic not in _TRAPS:
+        if (kind := steps[previous].kind) == ir.CALL:
+            # In aligned code, padding after a call suggests that the callee does not return.
+            is_padded = alignment > 1 and index > previous + 1
+            is_start = addresses[index] in survey.taken or linker.processor.is_prologue(
+                addresses[index]
+            )
+            is_possible = is_start or addresses[index] % alignment == 0
+            if not (is_padded or is_start or (is_possible and returns.stops(steps, previous))):
+                continue
+        is_trap = steps[index].kind == ir.STOP and steps[index].mnemonic != ir.RETURN
+        if (kind >= ir.JUMP or kind == ir.CALL) and not is_trap:
             last_before[index] = previous
 
     index_of = {address: index for index, address in enumerate(addresses[:-1])}
     edges = [
         (jump, target)
-        for jump, targets in jump_tables(linker.image, addresses[:-1], steps).items()
+        for jump, targets in jump_tables(linker.processor, addresses[:-1], steps).items()
         for target in targets
     ]
     direct = [
@@ -136,7 +178,7 @@ def _carve(
         addresses[target]
         for index, target, kind in direct
         if kind == ir.JUMP
-        and addresses[index - (steps[index - 1].mnemonic == "endbr64")] in survey.taken
+        and addresses[index - (steps[index - 1].mnemonic == ir.LANDING)] in survey.taken
     }
     start = 0 if addresses[0] in survey.called else real[0]  # some functions begin with padding
     for index, previous in last_before.items():
@@ -148,10 +190,15 @@ def _carve(
     yield start, real[-1] + 1
 
 
-def _is_stubs(steps: list[Step]) -> bool:
-    """Whether code begins like an entry of a procedure linkage table."""
-    steps = [step for step in steps if step.mnemonic != "endbr64"]
-    pushes = bool(steps) and steps[0].mnemonic == "push" and steps[0].source == ir.NONE
-    if len(steps) <= pushes or (jump := steps[pushes]).kind != ir.JUMP:
+def _is_stub(linker: Linker, address: int, steps: list[Step]) -> bool:
+    """Whether code leads to an import, or is the part of a linkage table that binds one."""
+    jump = linker.follow(address)
+    if jump and jump.target == ir.THROUGH_MEMORY:
+        return True
+    end = next((index for index, step in enumerate(steps) if step.kind >= ir.CALL), None)
+    if end is None or steps[end].kind != ir.JUMP or linker.image.format == "pe":
         return False
-    return pushes or (jump.target == ir.THROUGH_MEMORY and jump.source == ir.NONE)
+    table, word = linker.image.global_table, linker.image.word
+    binds = any(step.reference == table + 2 * word for step in steps[: end + 1])
+    pushes = [step.kind for step in steps[:end] if step.mnemonic != ir.LANDING] == [ir.PUSH]
+    return binds or (pushes and steps[end - 1].source == ir.NONE and not linker.image.sections)

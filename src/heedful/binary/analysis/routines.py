@@ -11,12 +11,17 @@ from itertools import islice
 from typing import TypeAlias
 from zlib import crc32
 
-from heedful.binary.analysis.flow import Block, Linker, basic_blocks
-from heedful.binary.analysis.functions import Survey, other_functions, unwound_functions
-from heedful.binary.analysis.slicing import FUNCTION, STRING, CallSite, Slicer
+from heedful.binary.analysis.flow import Block, basic_blocks
+from heedful.binary.analysis.functions import Survey, listed_functions, other_functions
+from heedful.binary.analysis.linking import Linker
+from heedful.binary.analysis.returns import Returns
+from heedful.binary.analysis.slicing import Slicer
+from heedful.binary.analysis.strings import Strings
+from heedful.binary.analysis.values import FUNCTION, STRING, CallSite
 from heedful.binary.formats.image import Image
 from heedful.binary.processors import instructions as ir
-from heedful.binary.processors.instructions import Disassembler, Step
+from heedful.binary.processors.choice import processor_of
+from heedful.binary.processors.instructions import Step
 from heedful.binary.program import Routine
 
 # From a function's blocks, and a way to read the calls along some, to sequences of calls.
@@ -27,26 +32,32 @@ PathSampler: TypeAlias = Callable[
 _MAX_LISTED = 64
 _IDIOMS, _IDIOM_REACH = 8, 200
 # Compilers differ most in how they move values about.
-_SHUFFLING = frozenset({"", "mov", "push", "pop", "endbr64"})
+_SHUFFLING = frozenset({"", "mov", "push", "pop", ir.LANDING})
+# Where a string's length may be set, from its mention, the likeliest first.
+_NEARBY = (1, 2, 3, 4, -1, -2, -3, 5, 6)
 # The first instructions of a longer function are analysed, and the rest passed over.
 MAX_FUNCTION_BYTES = 1 << 20
 
 
-def analyse(
-    image: Image, disassembler: Disassembler, paths: PathSampler | None = None
-) -> list[Routine]:
+def analyse(image: Image, paths: PathSampler | None = None) -> list[Routine]:
     """The functions in address order. Without a sampler, they have no `paths`."""
-    linker, survey = Linker(image, disassembler), Survey(image)
-    slicer = Slicer(linker, disassembler)
-    linker.functions = ends = unwound_functions(image, disassembler)
+    linker = Linker(processor_of(image))
+    _skip_thunks(image, linker.thunks)
+    survey, returns = Survey(image), Returns(linker)
+    strings = Strings(image, Survey(image).everything(linker) if image.runtime else None)
+    slicer = Slicer(linker, returns, strings)
+    linker.functions = ends = listed_functions(linker)
 
     def describe(start: int, end: int) -> Routine:
-        addresses, steps = disassembler.decode(start, min(end, start + MAX_FUNCTION_BYTES))
+        addresses, steps = linker.decode(start, min(end, start + MAX_FUNCTION_BYTES))
         survey.note(addresses, steps)
+        for index, step in enumerate(steps) if strings.have_lengths else ():
+            if step.reference:
+                slicer.at(step.reference, _numbers_near(steps, index))
         return _routine(linker, slicer, addresses, steps, end, paths)
 
     routines = [describe(start, end) for start, end in ends.items()]
-    others = other_functions(linker, disassembler, ends, survey)
+    others = other_functions(linker, returns, ends, survey)
     ends |= others
     routines += [describe(start, end) for start, end in others.items()]
 
@@ -75,6 +86,22 @@ def analyse(
     ]
 
 
+def _skip_thunks(image: Image, thunks: dict[int, int]) -> None:
+    """Whatever points at a thunk is about the function behind it."""
+    if thunks:
+        image.entry = thunks.get(image.entry, image.entry)
+        image.exports = {thunks.get(at, at): names for at, names in image.exports.items()}
+        image.pointers = {slot: thunks.get(at, at) for slot, at in image.pointers.items()}
+        image.initialisers = [thunks.get(at, at) for at in image.initialisers]
+        image.starts = {thunks.get(at, at) for at in image.starts}
+
+
+def _numbers_near(steps: list[Step], index: int) -> list[int]:
+    nearby = (steps[index + offset] for offset in _NEARBY if 0 <= index + offset < len(steps))
+    sets = (step for step in nearby if step.kind in (ir.NUMBER, ir.STORE, ir.PUSH))
+    return [step.constant for step in sets if step.constant]
+
+
 def _is_call(site: CallSite, ends: dict[int, int], fragments: set[int | str | None]) -> bool:
     """Jumps between a function and its fragments are not."""
     if site.kind != ir.CALL and isinstance(site.callee, int):
@@ -91,7 +118,8 @@ def _routine(
     paths: PathSampler | None,
 ) -> Routine:
     image, blocks = linker.image, basic_blocks(linker, addresses, steps)
-    _, _, _, _, mnemonics, shapes, constants, fields, _ = zip(*steps, strict=True)
+    calls = slicer.calls(addresses, steps, blocks)
+    *_, mnemonics, shapes, constants, fields, references = zip(*steps, strict=True)
     strings: dict[str, None] = {}
     imported: dict[str, None] = {}
     functions: dict[int, None] = {}
@@ -119,7 +147,7 @@ def _routine(
         instructions=len(steps) - mnemonics.count(""),
         blocks=len(blocks),
         has_loop=any(s <= number for number, b in enumerate(blocks) for s in b.successors),
-        calls=tuple(slicer.call_sites(addresses, steps, blocks)),
+        calls=tuple(calls.sites),
         paths=paths(blocks, partial(slicer.along, addresses, steps)) if paths else (),
         strings=tuple(islice(strings, _MAX_LISTED)),
         imported_data=tuple(imported),
@@ -130,6 +158,8 @@ def _routine(
         mnemonics=tuple(dict.fromkeys(filter(None, mnemonics))),
         idioms=_idioms(mnemonics),
         shape=crc32(array("I", filter(None, shapes))),
+        data=tuple(at for at in dict.fromkeys(references) if at and at not in functions),
+        system_calls=tuple(dict.fromkeys(calls.system)),
     )
 
 
@@ -155,9 +185,13 @@ def _table_entries(
     """The nearest string before (-1) and after (+1) each pointer to a function in the data."""
     found: dict[tuple[int, int], tuple[str, ...]] = {}
     for slot, function in image.pointers.items():
-        for side, reach in ((-1, 8), (+1, 3)) if function in functions else ():
+        for side, reach in (
+            ((-1, 8), (+1, 3)) if function in functions and not image.is_code(slot) else ()
+        ):
             if len(known := found.get((function, side), ())) < 2:
-                values = (slicer.stored_at(slot + 8 * side * n) for n in range(1, reach + 1))
+                values = (
+                    slicer.stored_at(slot + image.word * side * n) for n in range(1, reach + 1)
+                )
                 texts = [str(value.content) for value in values if value.origin == STRING]
                 # A row may hold a name and then a help text. The name is the one without spaces.
                 text = min(texts[:2], key=lambda text: " " in text, default=None)

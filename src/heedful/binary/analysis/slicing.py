@@ -6,105 +6,101 @@ same leaves for all its calls together.
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
-from functools import cache
-from importlib.resources import files
+from itertools import chain
 from typing import NamedTuple
 
-from heedful.binary.analysis.flow import Block, Callee, Linker
-from heedful.binary.formats.image import MAX_STRING
+from heedful.binary.analysis.flow import Block
+from heedful.binary.analysis.linking import Callee, Linker
+from heedful.binary.analysis.prototypes import arguments_of, prototype_of
+from heedful.binary.analysis.returns import Returns
+from heedful.binary.analysis.strings import Strings
+from heedful.binary.analysis.values import (
+    ARG,
+    FUNCTION,
+    GLOBAL,
+    NUMBER,
+    RET,
+    STK,
+    STRING,
+    UNKNOWN,
+    CallSite,
+    Value,
+)
 from heedful.binary.processors import instructions as ir
-from heedful.binary.processors.instructions import NONE, Disassembler, Step
+from heedful.binary.processors.instructions import NONE, Step
 
-# Where a value has several origins, the higher one wins.
-UNKNOWN, STK, NUMBER, STRING, FUNCTION, GLOBAL, ARG, RET = range(8)
-ORIGIN_NAMES = {
-    UNKNOWN: "?",
-    STK: "STK",
-    FUNCTION: "GLOBAL",
-    GLOBAL: "GLOBAL",
-    ARG: "ARG",
-    RET: "RET",
-}
-_MAX_SLOTS = 48
-_CONVERSION = re.compile(r"%([-+ #\'\d.*$hlqLjzt]*)(.)")
-
-
-class Value(NamedTuple):
-    origin: int
-    content: int | str | None = None  # of a number, a string or a function
-
-
-class CallSite(NamedTuple):
-    address: int
-    callee: Callee
-    arguments: tuple[Value, ...]
-    kind: int  # CALL; or JUMP or BRANCH, for a tail call
-    others: tuple[Value, ...]  # the remaining argument registers, should the callee get a name
-
-
+_MAX_SLOTS, _MAX_ARGUMENTS, _FEWEST_KEPT = 48, 16, 6
 _UNKNOWN, _STK, _GLOBAL, _ARG, _RET = (Value(o) for o in (UNKNOWN, STK, GLOBAL, ARG, RET))
+_SAVED = Value(UNKNOWN)  # the caller's own, which is pushed only to be restored
 # What is left of a value after arithmetic, or after a read through it. Constants are offsets.
 _DERIVED = (_UNKNOWN, _STK, _UNKNOWN, _GLOBAL, _GLOBAL, _GLOBAL, _ARG, _RET)
-
-
-@cache
-def prototypes() -> dict[str, str]:
-    """For each libc function, its register arguments: `p` a pointer, `i` an integer, `.` more."""
-    lines = files("heedful.binary.analysis").joinpath("prototypes.txt").read_text().splitlines()
-    rows = (line.split() for line in lines if not line.startswith("#"))
-    return {name: kinds.strip("-") for kinds, *names in rows for name in names}
+# A place on the stack is a Value(STK, offset from the stack pointer at the entry). When the
+# pointer moves by an unknown amount, it goes on this far from all the places before.
+_ELSEWHERE = -1 << 24
 
 
 class _MachineState(NamedTuple):
     registers: list[Value]  # the last one is NONE's
     slots: dict[tuple[int, int], Value]  # what was stored on the stack or in globals
-    # Registers written since the last call and not read since: likely meant for the next call.
-    prepared: set[int]
+    # Written since the last call and not read since, so likely meant for the next call.
+    prepared: set[int]  # registers
+    stacked: set[int]  # places on the stack
 
     def fork(self) -> _MachineState:
-        return _MachineState(self.registers.copy(), self.slots.copy(), self.prepared.copy())
+        registers, slots, prepared, stacked = self
+        return _MachineState(registers.copy(), slots.copy(), prepared.copy(), stacked.copy())
+
+
+class Calls(NamedTuple):
+    sites: list[CallSite]
+    system: list[int | None]  # the numbers of system calls
 
 
 class Slicer:
-    def __init__(self, linker: Linker, disassembler: Disassembler) -> None:
-        self._linker, self._disassembler, self._image = linker, disassembler, linker.image
+    def __init__(self, linker: Linker, returns: Returns, strings: Strings) -> None:
+        self._linker, self._returns, self._strings = linker, returns, strings
+        self._image, self._processor = linker.image, linker.processor
+        self._convention, self._word = linker.processor.convention, linker.image.word
+        self._return_address = self._word * linker.processor.pushes_return_address
         self._values: dict[int, Value] = {}
 
-    def call_sites(
-        self, addresses: list[int], steps: list[Step], blocks: list[Block]
-    ) -> list[CallSite]:
+    def calls(self, addresses: list[int], steps: list[Step], blocks: list[Block]) -> Calls:
         """Every call, in address order, with its arguments on one path that reaches it."""
-        sites: list[CallSite] = []
+        found = Calls([], [])
         reached = [False] * len(blocks)
         for root in range(len(blocks)):  # exception handlers have no way in from the entry
             pending = [] if reached[root] else [(root, self._start(is_entry=not root))]
             reached[root] = True
             for block, state in pending:
-                self._run(addresses, steps, blocks[block], state, sites)
+                self._run(addresses, steps, blocks[block], state, found)
                 is_shared = False
                 for successor in blocks[block].successors:
                     if not reached[successor]:
                         pending.append((successor, state.fork() if is_shared else state))
                         reached[successor] = is_shared = True
-        return sorted(sites, key=lambda site: site.address)
+        found.sites.sort(key=lambda site: site.address)
+        return found
 
     def along(
         self, addresses: list[int], steps: list[Step], path: Sequence[Block]
     ) -> list[CallSite]:
-        sites: list[CallSite] = []
-        state = self._start(is_entry=True)
+        found, state = Calls([], []), self._start(is_entry=True)
         for block in path:
-            self._run(addresses, steps, block, state, sites)
-        return sites
+            self._run(addresses, steps, block, state, found)
+        return found.sites
 
-    def at(self, address: int) -> Value:
+    def at(self, address: int, lengths: Sequence[int] = ()) -> Value:
         """The value of an address: a string, a function or some global."""
         if (value := self._values.get(address)) is None:
-            if (text := self._image.string_at(address)) is not None:
+            image = self._image
+            is_function = address in self._linker.functions
+            if not is_function and (text := self._strings.at(address, lengths)):
                 value = Value(STRING, text)
-            elif (callee := self._linker.at(address)) != address or self._image.is_code(address):
+            elif image.imports.get(address) == "__CFConstantStringClassReference":
+                text = self._strings.at(image.pointers.get(address + 2 * self._word, 0))
+                value = Value(STRING, text) if text else None
+            elif (callee := self._linker.at(address)) != address or image.is_code(address):
                 value = Value(FUNCTION, callee)
             self._values[address] = value = value or _GLOBAL
         return value
@@ -112,18 +108,20 @@ class Slicer:
     def stored_at(self, address: int) -> Value:
         if address in self._image.imports:
             return Value(FUNCTION, self._image.imports[address])
-        target = self._image.pointers.get(address)
-        return _GLOBAL if target is None else self.at(target)
-
-    def _is_fixed(self, address: int) -> bool:
-        return address in self._image.imports or self._image.is_constant(address)
+        if (target := self._image.pointers.get(address)) is None:
+            return _GLOBAL
+        if self._strings.have_lengths:
+            length = self._image.read(address + self._word, self._word)
+            return self.at(target, [int.from_bytes(length, "little")])
+        return self.at(target)
 
     def _start(self, is_entry: bool) -> _MachineState:
-        registers = [_UNKNOWN] * (self._disassembler.registers + 1)
-        registers[self._disassembler.stack] = _STK
-        for register in self._disassembler.arguments if is_entry else ():
+        registers = [_SAVED if is_entry else _UNKNOWN] * self._processor.registers + [_UNKNOWN]
+        registers[self._processor.stack] = Value(STK, 0 if is_entry else _ELSEWHERE)
+        carriers = chain(self._convention.arguments, *self._convention.private)
+        for register in carriers if is_entry else ():
             registers[register] = _ARG
-        return _MachineState(registers, {}, set())
+        return _MachineState(registers, {}, set(), set())
 
     def _run(
         self,
@@ -131,100 +129,189 @@ class Slicer:
         steps: list[Step],
         block: Block,
         state: _MachineState,
-        sites: list[CallSite],
+        found: Calls,
     ) -> None:
-        registers, slots, prepared = state
-        for index in range(block.start, block.end):
-            kind, target, source, value, _, _, constant, _, reference = step = steps[index]
+        registers, slots, prepared, _ = state
+        stack = self._processor.stack
+        for number in range(block.start, block.end):
+            kind, target, source, value, index, _, _, constant, _, reference = step = steps[number]
             if kind >= ir.CALL:
                 stays = target == ir.DIRECT and addresses[0] <= value <= addresses[-1]
                 leaves = not stays and (target == ir.DIRECT or not block.successors)
                 if kind == ir.CALL or (kind != ir.STOP and leaves):
-                    self._call(addresses[index], step, state, sites)
+                    self._call(
+                        addresses[number], step, state, found.sites, steps[number + 1 : number + 2]
+                    )
                 continue
             prepared.discard(source)
+            if kind <= ir.PADDING:
+                continue
             if kind == ir.COPY:
-                registers[target] = registers[source]
+                result = registers[source]
             elif kind == ir.LOAD:
-                stored = slots.get((source, value)) if registers[source] is _STK else None
-                if source == NONE:
-                    stored = slots.get((NONE, value)) or (
-                        self.stored_at(value)
-                        if self._is_fixed(value)
-                        else _GLOBAL
-                        if reference
-                        else None
-                    )
-                registers[target] = stored or _DERIVED[registers[source].origin]
-            elif kind == ir.NUMBER:
-                registers[target] = Value(NUMBER, value)
-            elif kind == ir.ADDRESS:
-                registers[target] = self.at(value) if reference else _UNKNOWN
-            elif kind in (ir.MIX, ir.SPLIT):
-                registers[target] = _DERIVED[
-                    max(registers[target].origin, registers[source].origin)
-                ]
-                if kind == ir.SPLIT:
-                    registers[value] = registers[target]
-                    prepared.discard(value)
-            elif kind == ir.CHANGE:
-                if (target, value) in slots:
-                    slots[target, value] = _DERIVED[slots[target, value].origin]
-                continue
+                result = self._load(step, state)
             elif kind == ir.DERIVE:
-                registers[target] = _DERIVED[registers[source].origin]
-            elif kind == ir.STORE:
-                stored = registers[source] if constant is None else Value(NUMBER, constant)
-                if source == NONE and reference and target != NONE:
-                    stored = self.at(reference)
-                # In a global, only a call's result or an argument outranks GLOBAL.
-                if registers[target] is _STK or (target == NONE and stored.origin > GLOBAL):
-                    slots.pop((target, value), None)
-                    slots[target, value] = stored
-                    if len(slots) > _MAX_SLOTS:
-                        del slots[next(iter(slots))]
+                origin, place = registers[source]
+                if origin == STK and index == NONE and isinstance(place, int):
+                    result = Value(STK, place + value)
+                else:
+                    result = _DERIVED[origin]
+            elif kind == ir.NUMBER:
+                result = Value(NUMBER, value)
+            elif kind in (ir.ADDRESS, ir.ANCHOR):
+                result = _UNKNOWN if constant is None else Value(NUMBER, constant)
+                result = self.at(reference) if reference else result
+            elif kind in (ir.MIX, ir.SPLIT):
+                result = _DERIVED[max(registers[target].origin, registers[source].origin)]
+                if kind == ir.SPLIT:
+                    registers[value] = result
+                    prepared.discard(value)
+            elif kind == ir.POP:
+                result = slots.get(
+                    (STK, self._move_stack(state, self._word) - self._word), _UNKNOWN
+                )
+                if target != stack:
+                    registers[target], registers[NONE] = result, _UNKNOWN
+                    if result.origin == NUMBER:  # the shortest way to load a small one
+                        prepared.add(target)
                 continue
+            elif kind == ir.SYSTEM_CALL:
+                origin, which = registers[self._convention.system_call]
+                found.system.append(which if origin == NUMBER and isinstance(which, int) else None)
+                target, result = self._processor.result, _UNKNOWN
             else:
+                self._store(step, state)
                 continue
-            prepared.add(target)
+            if target == stack and (result.origin != STK or result.content is None):
+                self._move_stack(state, _ELSEWHERE)
+            elif target != NONE:
+                registers[target] = result
+                prepared.add(target)
 
-    def _call(self, address: int, step: Step, state: _MachineState, sites: list[CallSite]) -> None:
-        registers, slots, prepared = state
-        callee = self._linker.callee(step)
-        if step.target == ir.THROUGH_REGISTER and registers[step.source].origin == FUNCTION:
-            callee = registers[step.source].content
-        prepared.discard(step.source)
-        arguments = [registers[register] for register in self._disassembler.arguments]
+    def _move_stack(self, state: _MachineState, distance: int) -> int:
+        place = state.registers[self._processor.stack].content
+        assert isinstance(place, int)
+        state.registers[self._processor.stack] = Value(STK, place + distance)
+        return place + distance
+
+    def _load(self, step: Step, state: _MachineState) -> Value:
+        _, _, source, value, index = step[:5]
+        if source == NONE:
+            if stored := state.slots.get((GLOBAL, value)):
+                return stored
+            if value in self._image.imports or self._image.is_constant(value):
+                return self.stored_at(value)
+            return _GLOBAL if step.reference else _UNKNOWN
+        origin, place = state.registers[source]
+        if origin == STK and index == NONE and isinstance(place, int):
+            state.stacked.discard(place + value)
+            return self._on_stack(state, place + value, _STK)
+        return _DERIVED[origin]
+
+    def _on_stack(self, state: _MachineState, place: int, otherwise: Value) -> Value:
+        is_parameter = place >= self._return_address + self._convention.shadow
+        return state.slots.get((STK, place), _ARG if is_parameter else otherwise)
+
+    def _store(self, step: Step, state: _MachineState) -> None:
+        kind, target, source, value, index, _, _, constant, _, reference = step
+        registers, slots, _, stacked = state
+        if kind == ir.PUSH_LOADED:
+            stored = self._load(step, state)
+        elif source == NONE and reference and (target != NONE or kind == ir.PUSH):
+            stored = self.at(reference)
+        else:
+            stored = registers[source] if constant is None else Value(NUMBER, constant)
+        origin, place = registers[target]
+        if kind in (ir.PUSH, ir.PUSH_LOADED):
+            key = STK, self._move_stack(state, -self._word)
+        elif origin == STK and index == NONE and isinstance(place, int):
+            key = STK, place + value
+        elif target == NONE and (stored.origin > GLOBAL or kind == ir.CHANGE):
+            key = GLOBAL, value  # there, only a call's result or an argument outranks GLOBAL
+        else:
+            return
+        if kind == ir.CHANGE:
+            if key in slots:
+                slots[key] = _DERIVED[slots[key].origin]
+            return
+        is_spill = kind == ir.STORE and self._convention.is_pushed
+        if key[0] == STK and stored is not _SAVED and not is_spill:
+            stacked.add(key[1])
+        slots.pop(key, None)
+        slots[key] = stored
+        if len(slots) > _MAX_SLOTS:
+            del slots[next(iter(slots))]
+
+    def _call(
+        self,
+        address: int,
+        step: Step,
+        state: _MachineState,
+        sites: list[CallSite],
+        following: list[Step],
+    ) -> None:
+        registers, slots, prepared, stacked = state
+        way = self._linker.destination(step)
+        callee = self._linker.callee(way)
+        if way.target == ir.THROUGH_REGISTER and registers[way.source].origin == FUNCTION:
+            callee = registers[way.source].content
+        prepared.discard(way.source)
+        is_windows = self._image.format == "pe"
+        kinds = prototype_of(callee, is_windows) if isinstance(callee, str) else None
+        values, count, in_registers = self._candidates(step, state, callee, kinds)
+        given = arguments_of(str(callee), kinds, values, count, self._convention.float_places)
+        if callee not in ("__stack_chk_fail", "__stack_chk_fail_local"):
+            others = tuple(values[len(given) : _FEWEST_KEPT])
+            sites.append(CallSite(address, callee, tuple(given), step.kind, others))
+        if step.kind != ir.CALL:
+            return
+        if self._convention.callee_pops:
+            pushed = count - in_registers if kinds is None else len(given)
+            self._move_stack(state, self._freed(callee, kinds, pushed, following))
+        for register in self._convention.scratch:
+            registers[register] = _UNKNOWN
+        registers[self._processor.result] = _RET
+        prepared.clear()
+        stacked.clear()
+        if _STK in given:  # the callee may have written to the stack through it
+            for key in [key for key in slots if slots[key].origin < GLOBAL]:
+                del slots[key]
+
+    def _candidates(
+        self, step: Step, state: _MachineState, callee: Callee, kinds: str | None
+    ) -> tuple[list[Value], int, int]:
+        """What the arguments would be; how many seem to be meant; how many are in registers."""
+        convention, (registers, _, prepared, stacked) = self._convention, state
+        carriers = convention.arguments
+        if convention.private and kinds is None:
+            carriers = next((order for order in convention.private if order[0] in prepared), ())
         count = max(
-            (i + 1 for i, r in enumerate(self._disassembler.arguments) if r in prepared), default=0
+            (n for n, register in enumerate(carriers, 1) if register in prepared), default=0
         )
-        if isinstance(callee, str):
-            count = argument_count(callee, arguments, count)
-        if callee != "__stack_chk_fail":
-            given, others = tuple(arguments[:count]), tuple(arguments[count:])
-            sites.append(CallSite(address, callee, given, step.kind, others))
-        if step.kind == ir.CALL:
-            for register in self._disassembler.scratch:
-                registers[register] = _UNKNOWN
-            registers[self._disassembler.result] = _RET
-            prepared.clear()
-            for argument in arguments[:count]:
-                if argument is _STK:  # the callee may have written to the stack through it
-                    for key in [key for key in slots if slots[key].origin < GLOBAL]:
-                        del slots[key]
-                    break
+        if not convention.arguments:
+            carriers = carriers[:count]
+        elif convention.stacks_variadic and kinds and kinds.endswith("."):
+            carriers = carriers[: len(kinds) - 1]
+            count = len(carriers)
+        values = [registers[register] for register in carriers]
 
+        top = registers[self._processor.stack].content
+        assert isinstance(top, int)
+        first = top + convention.shadow + self._return_address * (step.kind != ir.CALL)
+        places = range(first, first + self._word * (_MAX_ARGUMENTS - len(values)), self._word)
+        run = next((n for n, place in enumerate(places) if place not in stacked), len(places))
+        if run and (count == len(carriers) or convention.shadow):
+            count = len(carriers) + run
+        wanted = max(run, max(_FEWEST_KEPT, len(kinds or "")) - len(values))
+        values += [self._on_stack(state, place, _UNKNOWN) for place in places[:wanted]]
+        return [_STK if value[0] == STK else value for value in values], count, len(carriers)
 
-def argument_count(callee: str, registers: Sequence[Value], prepared: int) -> int:
-    """By the prototype and format string, or else by how many registers were `prepared`."""
-    if (kinds := prototypes().get(callee)) is None:
-        return prepared
-    fixed = len(kinds.rstrip("."))
-    if not kinds.endswith("."):
-        return fixed
-    if "printf" in callee and fixed <= len(registers):
-        origin, text = registers[fixed - 1]
-        if origin == STRING and len(text := str(text)) < MAX_STRING and "$" not in text:
-            conversions = _CONVERSION.findall(text)
-            return fixed + sum(how.count("*") + (kind in "diouxXcspn") for how, kind in conversions)
-    return max(fixed, prepared)
+    def _freed(self, callee: Callee, kinds: str | None, pushed: int, following: list[Step]) -> int:
+        """How many bytes of its arguments the callee takes off the stack."""
+        if isinstance(callee, int):
+            return self._returns.freed_by(callee) or 0
+        for step in following:
+            if step.kind == ir.DERIVE and step.target == self._processor.stack:
+                return max(0, -step.value)  # the caller frees them, or makes the room again
+        is_c = isinstance(callee, str) and kinds is not None and callee.islower()
+        return 0 if is_c else self._word * pushed

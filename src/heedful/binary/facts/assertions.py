@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from heedful.binary.analysis.slicing import NUMBER, STRING, CallSite
+from heedful.binary.analysis.values import NUMBER, STRING, CallSite
 from heedful.binary.demangling import declared
 from heedful.binary.facts.fact import Fact
 from heedful.binary.program import Routine, quoted

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from heedful.binary.analysis.slicing import FUNCTION, GLOBAL, CallSite
+from heedful.binary.analysis.values import FUNCTION, GLOBAL, CallSite
 from heedful.binary.facts.fact import Fact
 from heedful.binary.facts.toolchain import GO, RUST
 from heedful.binary.formats.image import Image

@@ -10,7 +10,7 @@ from importlib.resources import files
 from itertools import chain
 from typing import NamedTuple
 
-from heedful.binary.analysis.slicing import ARG, NUMBER, UNKNOWN, Value
+from heedful.binary.analysis.values import ARG, NUMBER, UNKNOWN, Value
 from heedful.binary.facts.fact import Fact
 from heedful.binary.program import Routine
 

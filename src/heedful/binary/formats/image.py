@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-import re
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple, TypeAlias
 
 Names: TypeAlias = dict[int, list[str]]
 
-MAX_STRING = 200
-_STRING = re.compile(
-    rb"(?:[\t\n\r\x1b\x20-\x7e]|[\xc2-\xdf][\x80-\xbf]|[\xe1-\xec][\x80-\xbf]{2}){1,4096}\0"
-)
+_RUNTIMES = {
+    "go": (b"runtime.goexit", b"runtime.morestack"),
+    "rust": (b"/rustc/", b"called `"),
+}
 
 
 class Region(NamedTuple):
@@ -60,6 +60,14 @@ class Image:
         """The size of a pointer."""
         return 4 if self.processor == "x86" else 8
 
+    @cached_property
+    def runtime(self) -> str:
+        """`go`, `rust`, or nothing for C and its kin, by what each compiler leaves in the data."""
+        for runtime, marks in _RUNTIMES.items():
+            if any(all(mark in region.data for mark in marks) for region in self.regions):
+                return runtime
+        return ""
+
     def is_constant(self, address: int) -> bool:
         """Whether the program itself never writes there."""
         if address in self.loader_slots or address in self.protected:
@@ -73,18 +81,13 @@ class Image:
         return None
 
     def is_code(self, address: int) -> bool:
-        return any(start <= address < end for start, end in self.code)
+        for start, end in self.code:  # noqa: SIM110 (this is three times as fast)
+            if start <= address < end:
+                return True
+        return False
 
     def read(self, address: int, size: int) -> bytes:
         """Up to `size` bytes."""
         if (region := self.region_of(address)) is None:
             return b""
         return region.data[address - region.start : address - region.start + size]
-
-    def string_at(self, address: int) -> str | None:
-        """The start of the read-only C string at `address`, if there is one."""
-        region = self.region_of(address)
-        if region is None or region.writable or self.is_code(address):
-            return None
-        match = _STRING.match(region.data, address - region.start)
-        return match[0][:-1].decode()[:MAX_STRING] if match else None

@@ -11,7 +11,7 @@ from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from zlib import crc32
 
-from heedful.binary.analysis.slicing import NUMBER
+from heedful.binary.analysis.values import NUMBER
 from heedful.binary.demangling import MANGLED
 from heedful.binary.labels import label, parts_of
 from heedful.binary.program import Program, Routine

@@ -13,7 +13,8 @@ import torch
 from torch.nn.utils import rnn
 
 from heedful.binary import earning
-from heedful.binary.analysis.slicing import NUMBER, ORIGIN_NAMES, STRING, CallSite, prototypes
+from heedful.binary.analysis.prototypes import prototypes
+from heedful.binary.analysis.values import NUMBER, ORIGIN_NAMES, STRING, CallSite
 from heedful.binary.answers import DECODED, Answer, Guess
 from heedful.binary.evidence import call_evidence
 from heedful.binary.program import Program, Routine

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Callable
 
 from heedful.binary.analysis.flow import Block
-from heedful.binary.analysis.slicing import CallSite
+from heedful.binary.analysis.values import CallSite
 
 _MAX_PATHS, _MAX_CALLS = 8, 24
 

@@ -1,0 +1,145 @@
+"""Sees through stubs, thunks and slots, so that every style of call gives the same callee."""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from collections.abc import Container
+
+from heedful.binary.processors import instructions as ir
+from heedful.binary.processors.instructions import NONE, Processor, Step
+
+# An import's name, a function's address, or None where only running the program would tell.
+Callee = str | int | None
+
+_STUB_BYTES, _STUB_HOPS = 32, 3
+_FEWEST_THUNKS, _THUNK_BYTES = 8, 1 << 20
+_MAY_PREPARE = frozenset({ir.LOAD, ir.ANCHOR, ir.ADDRESS, ir.NUMBER, ir.DERIVE, ir.COPY})
+
+
+class Linker:
+    def __init__(self, processor: Processor) -> None:
+        self.processor, self.image = processor, processor.image
+        self.functions: Container[int] = ()  # a function that only jumps to an import is no stub
+        self.data = processor.data_in_code()
+        self._data_starts = sorted(self.data)
+        self._followed: dict[int, Step | None] = {}
+        self._busy = {*processor.convention.arguments, processor.stack}
+        self.thunks: dict[int, int] = {}  # of an incremental link, each with its function
+        if self.image.format == "pe" and self.image.code:
+            self._find_thunks(*self.image.code[0])
+
+    def decode(self, start: int, end: int) -> tuple[list[int], list[Step]]:
+        """Passes over the data that lies among the instructions."""
+        starts, addresses, steps = self._data_starts, [], []
+        for data in starts[bisect_left(starts, start + 1) : bisect_left(starts, end)]:
+            if data > start:
+                more_addresses, more_steps = self.processor.decode(start, data)
+                addresses += more_addresses
+                steps += more_steps
+            start = self.data[data]
+        last = self.processor.decode(start, max(start, end))
+        return (addresses + last[0], steps + last[1]) if steps else last
+
+    def destination(self, step: Step) -> Step:
+        """The call or jump, as it would be without any stub on its way."""
+        if step.target == ir.DIRECT:
+            return self.follow(step.value) or step
+        if step.target == ir.THROUGH_MEMORY and step.source == NONE:
+            # Control Flow Guard calls through a slot, to a thunk that jumps through a register.
+            held = self._held(step.value)
+            if (jump := held and self.follow(held)) and jump.target == ir.THROUGH_REGISTER:
+                return jump
+        return step
+
+    def callee(self, step: Step) -> Callee:
+        return self._callee(self.destination(step))
+
+    def at(self, address: int) -> Callee:
+        jump = self.follow(address)
+        return (jump and self._callee(jump)) or address
+
+    def follow(self, address: int) -> Step | None:
+        """The jump that code ends in, if it does nothing that a caller could notice."""
+        if address not in self._followed:
+            jump = self._run(address)
+            if jump and jump.target == ir.THROUGH_MEMORY:
+                is_kept = address in self.functions or self._callee(jump) is None
+                jump = None if is_kept else jump
+            elif jump and jump.target == ir.DIRECT and address not in self.thunks:
+                jump = None if self.image.is_code(address) else jump
+            self._followed[address] = jump
+        return self._followed[address]
+
+    def _callee(self, step: Step) -> Callee:
+        if step.target == ir.DIRECT:
+            return step.value
+        if step.target == ir.THROUGH_MEMORY and step.source == NONE:
+            return self.image.imports.get(step.value) or self._held(step.value)
+        return None
+
+    def _held(self, slot: int) -> int | None:
+        target = self.image.pointers.get(slot)
+        if target and self.image.is_code(target) and self.image.is_constant(slot):
+            return self.thunks.get(target, target)
+        return None
+
+    def _run(self, address: int) -> Step | None:
+        if address in self.thunks:
+            return self.follow(self.thunks[address]) or _jump(ir.DIRECT, NONE, self.thunks[address])
+        is_outside = not self.image.is_code(address)  # where the format keeps its stubs
+        held: dict[int, Step] = {}
+        returns_to = None
+        for _ in range(_STUB_HOPS):
+            for step in self.processor.decode(address, address + _STUB_BYTES)[1]:
+                kind, target, source, value = step[:4]
+                if kind >= ir.CALL:
+                    break
+                if kind == ir.STORE and (target, value) == (self.processor.stack, 0):
+                    returns_to = held.get(source, _jump(ir.THROUGH_REGISTER, source, 0))
+                elif kind in _MAY_PREPARE and (is_outside or target not in self._busy):
+                    if kind == ir.LOAD:
+                        held[target] = _jump(ir.THROUGH_MEMORY, source, value)
+                    elif kind == ir.ANCHOR:
+                        held[target] = _jump(ir.DIRECT, NONE, value)
+                    else:
+                        held[target] = _jump(ir.THROUGH_MEMORY, target, 0)
+                elif not (is_outside or kind == ir.PADDING or step.mnemonic == ir.LANDING):
+                    return None
+            else:
+                return None
+            if kind == ir.STOP:  # a retpoline returns to what it put in its caller's place
+                slots = (j for j in held.values() if j.value in self.image.imports and is_outside)
+                return returns_to or next(slots, None)
+            if kind == ir.JUMP and target == ir.THROUGH_REGISTER:
+                return held.get(source, None if source in self._busy else step)
+            if kind == ir.JUMP and target == ir.THROUGH_MEMORY:
+                return step
+            is_retpoline = kind == ir.CALL and (is_outside or 0 < value - address < _STUB_BYTES)
+            if target != ir.DIRECT or not (is_retpoline or (kind == ir.JUMP and held)):
+                return None
+            address = value
+        return None
+
+    def _find_thunks(self, start: int, end: int) -> None:
+        """MSVC's linker begins the code with a jump to each function, and nothing between them."""
+        for size in (512, _THUNK_BYTES):
+            addresses, steps = self.processor.decode(start, min(end, start + size))
+            found, first, held = {}, None, None
+            for address, step in zip(addresses, steps, strict=True):
+                if step.kind == ir.PADDING and not found:
+                    continue
+                first = first or address
+                if step.kind == ir.ANCHOR:
+                    held = step.value
+                elif step.kind == ir.JUMP and (step.target == ir.DIRECT or held):
+                    found[first], first, held = held or step.value, None, None
+                else:
+                    break
+            if len(found) < _FEWEST_THUNKS:
+                return
+        self.thunks = {thunk: target for thunk, target in found.items() if target not in found}
+        self.image.interior[start] = address
+
+
+def _jump(how: int, source: int, value: int) -> Step:
+    return ir.control(ir.JUMP, how, source, value, "jmp")
