@@ -9,7 +9,7 @@ from heedful.binary.facts import toolchain
 from heedful.binary.facts.gathering import read_facts
 from heedful.binary.facts.go import go_functions
 from heedful.binary.formats.debug_files import DebugFiles
-from heedful.binary.formats.image import Image, Names
+from heedful.binary.formats.image import GO, Image, Names
 from heedful.binary.formats.loading import load
 from heedful.binary.labels import labels, shown, underscores
 from heedful.binary.program import Program
@@ -34,8 +34,8 @@ def read_program(
 def _program(image: Image, labelled: bool, paths: PathSampler | None) -> Program:
     true_names, image = (image.symbols, replace(image, symbols={})) if labelled else ({}, image)
     go_names = _read_go_table(image)
+    image.written_in = written_in = GO if go_names else toolchain.written_in(image)
     routines = analyse(image, paths)
-    written_in = toolchain.GO if go_names else toolchain.written_in(image)
     surviving = image.symbols | image.exports
     return Program(
         routines=routines,

@@ -18,7 +18,7 @@ from heedful.binary.analysis.returns import Returns
 from heedful.binary.analysis.slicing import Slicer
 from heedful.binary.analysis.strings import Strings
 from heedful.binary.analysis.values import FUNCTION, STRING, CallSite
-from heedful.binary.formats.image import Image
+from heedful.binary.formats.image import GO, RUST, Image
 from heedful.binary.processors import instructions as ir
 from heedful.binary.processors.choice import processor_of
 from heedful.binary.processors.instructions import Step
@@ -44,7 +44,8 @@ def analyse(image: Image, paths: PathSampler | None = None) -> list[Routine]:
     linker = Linker(processor_of(image))
     _skip_thunks(image, linker.thunks)
     survey, returns = Survey(image), Returns(linker)
-    strings = Strings(image, Survey(image).everything(linker) if image.runtime else None)
+    has_lengths = image.written_in in (RUST, GO)
+    strings = Strings(image, Survey(image).everything(linker) if has_lengths else None)
     slicer = Slicer(linker, returns, strings)
     linker.functions = ends = listed_functions(linker)
 

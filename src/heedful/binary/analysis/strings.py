@@ -6,7 +6,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 
-from heedful.binary.formats.image import Image
+from heedful.binary.formats.image import RUST, Image
 
 MAX_STRING = 200
 _TEXT = rb"(?:[\t\n\r\x1b\x20-\x7e]|[\xc2-\xdf][\x80-\xbf]|[\xe1-\xec][\x80-\xbf]{2})"
@@ -61,7 +61,7 @@ class Strings:
     ) -> str | None:
         following = bisect_right(boundaries, address)
         stops = [stop - address for stop in boundaries[following : following + 8]]
-        if self._image.runtime == "rust" and (template := _template(data, offset)):
+        if self._image.written_in == RUST and (template := _template(data, offset)):
             return template
         if not (run := _RUN.match(data, offset)):
             return None

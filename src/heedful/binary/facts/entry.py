@@ -6,8 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from heedful.binary.analysis.values import FUNCTION, GLOBAL, CallSite
 from heedful.binary.facts.fact import Fact
-from heedful.binary.facts.toolchain import GO, RUST
-from heedful.binary.formats.image import Image
+from heedful.binary.formats.image import GO, RUST, Image
 from heedful.binary.program import Routine
 
 REASON = "entry point"

@@ -8,8 +8,7 @@ from itertools import chain
 
 from heedful.binary.facts import assertions, classes, entry, objective_c, python, rust, system_calls
 from heedful.binary.facts.fact import Facts
-from heedful.binary.facts.toolchain import CPP, GO, RUST
-from heedful.binary.formats.image import Image
+from heedful.binary.formats.image import CPP, GO, RUST, Image
 from heedful.binary.program import Routine
 
 

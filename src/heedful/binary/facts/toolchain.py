@@ -5,9 +5,8 @@ from __future__ import annotations
 from itertools import chain
 
 from heedful.binary.demangling import demangled
-from heedful.binary.formats.image import Image
+from heedful.binary.formats.image import CPP, RUST, C, Image
 
-C, CPP, RUST, GO = "C", "C++", "Rust", "Go"
 # Its standard library's panic locations, as rustup and as distributions build it.
 _OF_RUST = (b"/rustc/", b"library/core/src/", b"library\\core\\src\\", b"src/libcore/")
 # The type information of a runtime that is linked in, by Itanium's scheme and by MSVC's.

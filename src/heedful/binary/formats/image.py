@@ -3,15 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import NamedTuple, TypeAlias
 
 Names: TypeAlias = dict[int, list[str]]
 
-_RUNTIMES = {
-    "go": (b"runtime.goexit", b"runtime.morestack"),
-    "rust": (b"/rustc/", b"called `"),
-}
+C, CPP, RUST, GO = "C", "C++", "Rust", "Go"
 
 
 class Region(NamedTuple):
@@ -32,6 +28,7 @@ class Image:
     entry: int
     is_relocatable: bool  # if not, a plain number may be an address
     library_name: str = ""
+    written_in: str = C
     base: int = 0  # from which PE's and Mach-O's tables count
     main: int | None = None  # if the file says
     sections: dict[str, range] = field(default_factory=dict)
@@ -59,14 +56,6 @@ class Image:
     def word(self) -> int:
         """The size of a pointer."""
         return 4 if self.processor == "x86" else 8
-
-    @cached_property
-    def runtime(self) -> str:
-        """`go`, `rust`, or nothing for C and its kin, by what each compiler leaves in the data."""
-        for runtime, marks in _RUNTIMES.items():
-            if any(all(mark in region.data for mark in marks) for region in self.regions):
-                return runtime
-        return ""
 
     def is_constant(self, address: int) -> bool:
         """Whether the program itself never writes there."""

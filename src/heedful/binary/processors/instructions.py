@@ -80,11 +80,11 @@ class Processor(ABC):
     stack: ClassVar[int]
     result: ClassVar[int]
     pushes_return_address: ClassVar[bool]
-    conventions: ClassVar[Mapping[str, Convention]]  # by format, or by a runtime that has its own
+    conventions: ClassVar[Mapping[str, Convention]]  # by format, or by a language that has its own
 
     def __init__(self, image: Image) -> None:
         self.image = image
-        self.convention = self.conventions.get(image.runtime) or self.conventions[image.format]
+        self.convention = self.conventions.get(image.written_in) or self.conventions[image.format]
 
     @abstractmethod
     def decode(self, start: int, end: int) -> tuple[list[int], list[Step]]:

@@ -11,7 +11,7 @@ from zlib import crc32
 import iced_x86
 from iced_x86 import FlowControl, Instruction, Mnemonic, OpKind, Register, RegisterExt
 
-from heedful.binary.formats.image import Image
+from heedful.binary.formats.image import GO, Image
 from heedful.binary.processors import instructions as ir
 from heedful.binary.processors.anchors import resolve
 from heedful.binary.processors.conventions import Convention
@@ -63,7 +63,7 @@ class X86(Processor):
         "pe": Convention(
             (_CX, _DX, 8, 9), (_CX, _DX, 8, 9, 10, 11), _AX, shadow=32, float_places=1
         ),
-        "go": Convention((_AX, _BX, _CX, _DI, _SI, 8, 9, 10, 11), (1, 2, 3, *range(6, 14)), _AX),
+        GO: Convention((_AX, _BX, _CX, _DI, _SI, 8, 9, 10, 11), (1, 2, 3, *range(6, 14)), _AX),
     }
     _prologue = re.compile(
         rb"\xf3\x0f\x1e\xfa[\x41\x53\x55]|\x55\x48\x89\xe5|(?:\x41[\x54-\x57]){2}|\x41\x54\x55"
