@@ -15,7 +15,6 @@ from heedful.files.errors import HeedfulError
 lief.disable_leak_warning()  # the command skips the last collection, which LIEF takes for a leak
 
 _UPX = b"UPX!"
-_FIRST_PAGE = 4096
 
 
 def text(name: str | bytes) -> str:
@@ -43,8 +42,7 @@ def refuse_overlap(sizes: Iterable[int], content: bytes) -> None:
 
 
 def refuse_packed(image: Image, content: bytes) -> None:
-    # The mark is followed by a version and a format, where a program that quotes it has text.
-    if (mark := content.find(_UPX, 0, _FIRST_PAGE)) >= 0 and b"\0" in content[mark : mark + 12]:
+    if _UPX in content[:1024] or _UPX in content[-64:]:
         raise packed_with("UPX")
     if not image.code:
         raise HeedfulError("it holds no machine code (only debug information or data, perhaps)")

@@ -18,18 +18,25 @@ _FUNCTION_INFO = range(0x19930520, 0x19930523)
 _TAKES_FRAME = re.compile(rb"(?s)\x48\x89\x54\x24\x10|.{0,20}?\x48(?:\x8b\xea|\x8d[\x6a\xaa])")
 # One that only passes an object in that frame to its destructor has no unwind entry.
 _LEAF = re.compile(
-    rb"(?s)\x48[\x8b\x8d](?:\x4a.|\x8a....)(?:\x48\x83\xc1.|\x48\x81\xc1....)?\xe9...."
+    rb"(?s)\xcc*(\x48[\x8b\x8d](?:\x4a.|\x8a....)(?:\x48\x83\xc1.|\x48\x81\xc1....)?\xe9....)"
 )
 
 
 def move_to_interior(image: Image, handler_data: Iterable[int]) -> None:
     """`handler_data` has the address of what each function's exception handler is given."""
-    for start in {start for at in set(handler_data) for start in _listed(image, at)}:
-        code, is_x64 = image.read(start, 32), image.processor == "x86-64"
-        if start in image.unwind and (not is_x64 or _TAKES_FRAME.match(code)):
+    for start in sorted({start for at in set(handler_data) for start in _listed(image, at)}):
+        is_x64 = image.processor == "x86-64"
+        if start in image.unwind and (not is_x64 or _TAKES_FRAME.match(image.read(start, 32))):
             image.interior[start] = image.unwind.pop(start)
-        elif is_x64 and image.is_code(start) and (leaf := _LEAF.match(code)):
-            image.interior[start] = start + leaf.end()
+        if is_x64 and image.is_code(start):
+            _mark_leaves(image, image.interior.get(start, start))
+
+
+def _mark_leaves(image: Image, at: int) -> None:
+    """They lie in runs, and the newer tables leave out those that they can do without."""
+    while (leaf := _LEAF.match(image.read(at, 48))) and at + leaf.start(1) not in image.interior:
+        image.interior[at + leaf.start(1)] = at + leaf.end()
+        at += leaf.end()
 
 
 class _Cursor:

@@ -116,6 +116,8 @@ def _lay_out(macho: lief.MachO.Binary, content: bytes, image: Image) -> None:
     for segment in macho.segments:
         address, name = segment.virtual_address, text(segment.name)
         end = segment.file_offset + segment.file_size
+        if name in ("__XHDR", "UPX_DATA"):
+            raise common.packed_with("UPX")
         if name == "__DWARF":
             continue
         if end > len(content):
