@@ -89,4 +89,4 @@ def test_a_model_trains_resumes_and_answers_as_on_the_processor(name):
     assert math.isfinite(last)
 
     there, here = (leaves(list(answers(case, model, device))) for device in (GPU, "cpu"))
-    assert there == pytest.approx(here, abs=0.011, rel=0.01, nan_ok=True)
+    assert there == pytest.approx(here, abs=0.011, nan_ok=True)
