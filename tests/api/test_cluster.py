@@ -14,9 +14,12 @@ import pytest
 import heedful
 from heedful import HeedfulError
 from heedful.workers.executor import executor_for
+from tests.api.test_project import reading_all
 from tests.binary.conftest import build  # noqa: F401 (a fixture)
 from tests.conftest import run
 from tests.files.moods import act
+from tests.source.projects import PROJECTS
+from tests.source.test_project import write
 
 distributed = pytest.importorskip("distributed", reason="needs the extra `cluster`")
 ROOT = Path(__file__).parents[2]
@@ -141,3 +144,11 @@ def test_a_lost_scheduler_is_one_error_without_dasks_traceback(tmp_path, caplog,
             threading.Timer(0.3, scheduler.kill).start()
             list(executor.run(str, range(3)))
     assert not [record for record in caplog.records if record.exc_info]
+
+
+def test_the_project_reaches_the_workers(cluster, tmp_path):
+    write(tmp_path / "app", PROJECTS["java"])
+    model = reading_all(tmp_path / "model")
+    there = list(heedful.name(tmp_path / "app", model=model, scheduler=cluster[0], cache=False))
+    assert there == list(heedful.name(tmp_path / "app", model=model, cache=False))
+    assert any("another file" in word.source for one in there for word in one.evidence)

@@ -10,10 +10,15 @@ from safetensors import safe_open
 
 import heedful
 from heedful import HeedfulError
+from heedful.api.registry import MODEL_TYPES
 from heedful.naming.task import NamingTask
+from heedful.pipeline.reading import Options, read_input
+from heedful.pipeline.sources import Sources
 from heedful.source.preparing import corpus as prepared
 from heedful.source.preparing.corpus import Prepared
 from heedful.source.preparing.rows import CorpusFunction
+from heedful.source.project.survey import some_alone
+from heedful.source.reading.groups import ALL_GROUPS
 from heedful.training import shards
 from tests.conftest import SAMPLE_FILES, json_lines, read, run
 
@@ -40,9 +45,10 @@ def stop_at(files):
 def test_the_shards_hold_what_the_reader_gives(kind):
     heedful.prepare("code", out="out", model_type=kind, jobs=1)
     found = [one for file in Prepared(Path("out"), 0).sample() for one in file]
-    wanted = [
-        CorpusFunction.of(one) for name in SAMPLE_FILES for one in read(name, model_type=kind)
-    ]
+    groups = ALL_GROUPS if kind == "namer" else ()
+    options = Options(groups=groups).for_type(MODEL_TYPES[kind])
+    inputs = some_alone(Sources("code").in_projects(groups, context=True))
+    wanted = [CorpusFunction.of(one) for item in inputs for one in read_input(item, options)]
     assert len(found) > 40
     np.testing.assert_equal(found, wanted)
 

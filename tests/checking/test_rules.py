@@ -6,6 +6,7 @@ from heedful.files.inputs import Input
 from heedful.source.checking.opposites import sides_of
 from heedful.source.checking.reader import read_suspects
 from heedful.source.reading.features import without_context
+from heedful.source.reading.groups import ALL_GROUPS
 from tests.conftest import SAMPLE_FILES, read
 
 AROUND = {"java": "class A { %s }", "cs": "class A { %s }", "go": "package a\n%s\n"}
@@ -142,6 +143,8 @@ def test_opposites_are_mutual_and_synonyms_are_not_opposed():
 
 @pytest.mark.parametrize("file", SAMPLE_FILES)
 def test_taking_the_context_away_leaves_the_words_of_the_body(file):
-    for whole, body in zip(read(file), read(file, context=False), strict=True):
+    for whole, body in zip(
+        *(read(file, context=c, groups=ALL_GROUPS) for c in (True, False)), strict=True
+    ):
         found = without_context(whole.features)
         assert (found.words, found.traits) == (body.features.words, body.features.traits)

@@ -7,6 +7,7 @@ import pytest
 from heedful.naming.features import MASK, MAX_WORDS, ROLES_START
 from heedful.nn.inputs import TAG_BITS, TRAIT_BITS
 from heedful.source.reading import tags
+from heedful.source.reading.groups import ALL_GROUPS
 from heedful.source.reading.tags import Mark, Role, role_mask
 from tests.conftest import SAMPLE_FILES, SAMPLES, read, renamed
 
@@ -18,10 +19,12 @@ def words_in(function, mask):
 
 def assert_blind_to_its_name(file, text, index, context=True):
     """Renaming to fresh words, or to words that the file uses, leaves every bit as it was."""
-    before = read(file, text, context=context)[index]
+    before = read(file, text, context=context, groups=ALL_GROUPS)[index]
     old = before.name.lstrip("#")
     for new in ("zq", "_".join([*[w for w in before.features.words if w != MASK][:4], "zq"])):
-        after = read(renamed(file, old, new), renamed(text, old, new), context=context)[index]
+        after = read(
+            renamed(file, old, new), renamed(text, old, new), context=context, groups=ALL_GROUPS
+        )[index]
         assert after.name.lstrip("#") == new
         assert after.features == before.features, (file, old, new)
 
@@ -96,5 +99,7 @@ def test_the_groups_of_bits_do_not_overlap():
         tags.measure_trait(m, level) for m, n in tags._MEASURES.items() for level in range(n)
     ]
     traits = [*set(tags.KEYWORD_TRAITS.values()), *tags.FACT_TRAITS.values(), *measures]
+    for table in (tags.POLARITY_TRAITS, tags.RESULT_TRAITS, tags.VERB_TRAITS, tags.PROJECT_TRAITS):
+        traits += table.values()
     assert len(set(traits)) == len(traits) and max(traits) < 1 << TRAIT_BITS
     assert max(Mark) < 1 << ROLES_START and role_mask(*Role) < 1 << TAG_BITS

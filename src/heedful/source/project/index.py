@@ -111,7 +111,7 @@ class ProjectIndex:
             for owner in [function.owner] * in_header + ancestors
             for row in self._rows(
                 "doc, beside FROM members WHERE name = ? AND owner = ? AND file != ? LIMIT 1",
-                *(function.name, owner, file),
+                *(function.name, owner, file if owner == function.owner else -1),
             )
         ]
         supertypes = [owner for owner, _, _ in declared if owner != function.owner]

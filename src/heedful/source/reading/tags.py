@@ -214,7 +214,7 @@ _PLACES = {
     "caller": (Role.CALLER, Role.CALL_RESULT, Role.CALL_TEXT, Role.CALL_LINE),
     "related function": (Role.IN_CALLEE, Role.IN_NEIGHBOUR),
     "caller in another file": (Role.FAR_CALLER, Role.FAR_RESULT, Role.FAR_LINE),
-    "declaration in another file": (Role.ANCESTOR, Role.DECLARED_DOC, Role.DECLARED_BESIDE),
+    "declaration": (Role.ANCESTOR, Role.DECLARED_DOC, Role.DECLARED_BESIDE),
     "name in another file": (
         Role.FAR_ALIKE_1,
         Role.FAR_ALIKE_2,
