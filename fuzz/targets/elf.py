@@ -1,16 +1,13 @@
-"""Executables, through the headers, the image, the analysis and the writing of symbols.
-
-An input chooses a program and changes fields of it, since shifted bytes rarely pass the headers.
-"""
+"""ELF files, through the headers, the image, the analysis and the writing of symbols."""
 
 from __future__ import annotations
 
-import struct
 import subprocess
 import tempfile
 from functools import cache
 from pathlib import Path
 
+from fuzz import edits
 from heedful.binary.formats.headers import read_headers, with_section_table
 from heedful.binary.formats.symbols import Symbol, with_symbols
 from heedful.binary.program import call_text
@@ -20,7 +17,6 @@ from heedful.papers.nero.paths import sample_calls
 SOURCE = Path(__file__).parents[2] / "tests/binary/program.c"
 COMPACT = "-Wl,-z,noseparate-code,-z,max-page-size=16,-z,common-page-size=16"
 BUILDS = ("-O2", "-O0 -no-pie -fno-pie -fno-asynchronous-unwind-tables", "-Os -shared -fPIC")
-EDIT = struct.Struct("<HBb")  # where, how, and by how much; zeros change nothing
 
 
 @cache
@@ -35,27 +31,18 @@ def programs() -> list[bytes]:
             whole = out.read_bytes()
             subprocess.run(["strip", out], check=True)
             found += [whole, out.read_bytes(), with_section_table(whole, [], 0)]
+    for platform in "elf-x86", "elf-aarch64":
+        with edits.built(platform, "-Wl,--pack-dyn-relocs=android+relr") as built:
+            found.append(built.original.read_bytes())
     return found
 
 
 def seeds() -> list[bytes]:
-    return [bytes([number]) + bytes(32 * EDIT.size) for number in range(len(programs()))]
-
-
-def damaged(data: bytes) -> bytes:
-    content = bytearray(programs()[sum(data[:1]) % len(programs())])
-    for at in range(1, len(data) - EDIT.size + 1, EDIT.size):
-        place, how, amount = EDIT.unpack_from(data, at)
-        size = 1 << how % 4
-        field = slice(start := place * size % len(content), start + size)
-        old, top = int.from_bytes(content[field], "little"), 1 << 8 * size
-        new = (old + amount, amount, amount * top >> 8, old ^ 1 << amount % 64)[how // 4 % 4]
-        content[field] = (new % top).to_bytes(size, "little")
-    return bytes(content)
+    return edits.seeds(programs())
 
 
 def read(data: bytes) -> object:
-    content = damaged(data)
+    content = edits.damaged(programs(), data)
     program = read_program(content, paths=sample_calls)
     calls = [call_text(site, program.symbols) for one in program.routines for site in one.calls]
     names = [Symbol("named", one.address, one.size) for one in program.routines]

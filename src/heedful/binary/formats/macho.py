@@ -28,7 +28,8 @@ _KINDS = {
 }
 _EXECUTABLE, _POSITION_INDEPENDENT = 2, 0x200000
 _WRITE = 2
-_INSTRUCTIONS = 0x80000400
+_Flag = lief.MachO.Section.FLAGS
+_INSTRUCTIONS = (_Flag.PURE_INSTRUCTIONS, _Flag.SOME_INSTRUCTIONS)
 _STUBS, _INITIALISERS, _FINALISERS, _INITIALISER_OFFSETS = 0x8, 0x9, 0xA, 0x16
 _SYMBOL_POINTERS = (0x6, 0x7, 0x10)
 _OTHER_STUBS = ("__stub_helper", "__objc_stubs")
@@ -139,7 +140,7 @@ def _lay_out(macho: lief.MachO.Binary, content: bytes, image: Image) -> None:
             image.sections.setdefault(text(section.name), span)
             is_stub = _kind(section) == _STUBS or section.name in _OTHER_STUBS
             is_stored = at < span.stop <= start + len(data)
-            if _flags(section) & _INSTRUCTIONS and is_stored and not is_stub:
+            if _has_instructions(section) and is_stored and not is_stub:
                 image.code.append((span.start, span.stop))
             if (name, section.name) == ("__DATA", "__const") and not image.protected:
                 image.protected = span
@@ -152,8 +153,8 @@ def _kind(section: lief.MachO.Section) -> int:
     return int(getattr(section.type, "value", section.type)) & 0xFF
 
 
-def _flags(section: lief.MachO.Section) -> int:
-    return int(getattr(section.flags, "value", section.flags))
+def _has_instructions(section: lief.MachO.Section) -> bool:
+    return any(map(section.has, _INSTRUCTIONS))
 
 
 def _plain(name: str | bytes) -> str:
@@ -188,7 +189,11 @@ def _dsym_symbols(
 def _fix_up(macho: lief.MachO.Binary, image: Image, exported: dict[str, int]) -> None:
     for rebase in macho.relocations:
         if isinstance(rebase, lief.MachO.RelocationFixup):
-            image.pointers[rebase.address] = rebase.target
+            # LIEF adds the base to arm64e's plain targets, which have it already.
+            is_twice = not image.region_of(rebase.target) and image.region_of(
+                rebase.target - image.base
+            )
+            image.pointers[rebase.address] = rebase.target - image.base * bool(is_twice)
         elif isinstance(rebase, lief.MachO.RelocationDyld):
             image.pointers[rebase.address] = word_at(image, rebase.address)
     for binding in macho.bindings:

@@ -1,0 +1,27 @@
+"""Mach-O files, thin and universal, through the image and the analysis."""
+
+from __future__ import annotations
+
+from functools import cache
+
+from fuzz import edits
+from heedful.binary.reader import read_program
+from tests.binary.test_formats import universal
+from tests.binary.test_formats_macho import chained
+
+
+@cache
+def programs() -> list[bytes]:
+    found = []
+    for platform in "macho-x86-64", "macho-aarch64":
+        with edits.built(platform) as built:
+            found.append(built.original.read_bytes())
+    return [*found, universal(*found), chained(6, [2 << 51 | 0x1000, 1 << 63])]
+
+
+def seeds() -> list[bytes]:
+    return edits.seeds(programs())
+
+
+def read(data: bytes) -> object:
+    return read_program(edits.damaged(programs(), data))
