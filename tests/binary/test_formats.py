@@ -64,7 +64,9 @@ def test_imports_strings_and_tables_of_pointers(cross, platform, compiler):
     assert image.imports.keys().isdisjoint(image.pointers)
     (slot,) = (slot for slot, to in image.pointers.items() if to == built.functions["quit_now"])
     assert image.read(image.pointers[slot - image.word], 5) == b"quit\0"
-    assert image.pointers[slot - 2 * image.word] == built.functions["frobnicate_widget"]
+    assert image_of(built.original).symbols[image.pointers[slot - 2 * image.word]] == [
+        "frobnicate_widget"
+    ]
     assert built.functions["main"] in (image.sections.get(".text") or image.sections["__text"])
 
 
@@ -118,6 +120,9 @@ def test_a_folder_gives_the_programs_of_every_format(cross, tmp_path):
     files |= {"d.dylib": "macho-aarch64", "e": "elf-aarch64"}
     for name, platform in files.items():
         (tmp_path / name).write_bytes(cross(platform).stripped.read_bytes())
+    (tmp_path / "e.debug").write_bytes((tmp_path / "e").read_bytes())
+    (tmp_path / "d.dSYM").mkdir()
+    (tmp_path / "d.dSYM/d").write_bytes(universal((tmp_path / "d.dylib").read_bytes()))
     (tmp_path / "F.class").write_bytes(b"\xca\xfe\xba\xbe\0\0\0\x34" + bytes(99))
     (tmp_path / "config.sys").write_text("MZ=1\n")
     assert [Path(one.path).name for one in Sources(tmp_path).inputs(programs=True)] == list(files)

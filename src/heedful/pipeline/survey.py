@@ -25,6 +25,8 @@ _MAY_RUN = frozenset(
 )
 # What macOS and editors leave beside a file: its metadata, a lock, or a backup.
 _LITTER = re.compile(r"(\._|\.#|~\$).*|.*([~#]|\.bak|\.orig)")
+# These begin as programs do: debug files, and universal archives and objects.
+_NOT_LINKED = re.compile(r"\.(a|o|dbg|debug)$|\.dSYM/")
 # MPEG packets with their sync byte, after a time stamp in a camera's files; and Qt's translations.
 _NOT_TYPESCRIPT = re.compile(
     rb"(?s)(?=.*\0)(?:(?:G.{187}){2}G|(?:.{4}G.{187}){2})|(?:\xef\xbb\xbf)?<(?:\?xml|!DOCTYPE TS)"
@@ -44,7 +46,7 @@ def kind_of(path: str, is_thorough: bool = False) -> str | None:
     if not (is_thorough or ending in _MAY_RUN or ".so." in path or os.access(path, os.X_OK)):
         return ending if ending in OTHER_CODE else None
     if is_program(start := _start(path)):
-        return PROGRAM
+        return None if _NOT_LINKED.search(path) else PROGRAM
     if is_source(path, start):
         return None if b"\0" in start else SCRIPT  # bun.lockb has a shebang, but is binary
     if ending in OTHER_CODE or (ending in _MAY_RUN and other_format(start)):

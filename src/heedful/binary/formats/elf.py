@@ -96,12 +96,6 @@ def load(content: bytes, debug_files: DebugFiles) -> list[Image]:
     return [image]
 
 
-def demangled(name: str) -> str:
-    symbol = _Symbol()
-    symbol.name = name
-    return text(symbol.demangled_name) or name
-
-
 def _parse(content: bytes) -> lief.ELF.Binary:
     lief.logging.disable()
     config = lief.ELF.ParserConfig()
