@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from heedful.binary.earning import DECODER
 from heedful.binary.labels import STARTUP, words_of
 from heedful.binary.program import Program, Routine
 from heedful.naming.metrics import Outcome, shared_words
@@ -22,7 +23,7 @@ class Guess(NamedTuple):
     words: Words
     confidence: float
     reason: str
-    is_sure: bool = False  # a fact or an exact match, which holds on any kind of program
+    basis: str = DECODER
 
 
 class Answer(NamedTuple):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from typing import Any, TypeAlias
@@ -9,30 +10,48 @@ from typing import Any, TypeAlias
 from heedful.naming.confidence import LEAST_CONFIDENT, MIN_FUNCTIONS, confident_from
 from heedful.naming.metrics import Outcome
 
-# For each kind, such as `pe-x86 C++`: the confidence from which held-out guesses were 85% right.
-Earned: TypeAlias = Mapping[str, float]
+# What a guess rests on. Each is measured apart, or a well-known library in the held-out programs
+# would make up for the decoder's mistakes. Facts and exact matches hold on any program.
+SURE, MEMORY, STRING, DECODER = "sure", "memory", "string", "decoder"
 
-# A model that does not say was trained when nothing else could be read, or labelled in full.
-_FIRST_KIND = "elf-x86-64 C"
-_UNEARNED = LEAST_CONFIDENT - 0.01
+# By kind of program, such as `pe-x86 C++`, and then by basis: the confidence from which held-out
+# guesses were 85% right. It is 0 where the model's own threshold will do.
+Earned: TypeAlias = Mapping[str, Mapping[str, float]]
+
+# For a model that does not say. No other kind could be read and labelled when it was trained.
+_AT_FIRST = {"elf-x86-64 C": {MEMORY: 0, STRING: 0, DECODER: 0.85}}
+UNSURE = LEAST_CONFIDENT - 0.01  # below any threshold that training chooses
 
 
 def restored(config: Mapping[str, Any]) -> Earned:
-    return {kind: float(least) for kind, least in config.get("earned", {_FIRST_KIND: 0}).items()}
-
-
-def earned_by(outcomes: Iterable[tuple[str, Outcome]], threshold: float | None) -> Earned:
-    """From held-out guesses, each with its kind. 0 where the model's own threshold will do."""
-    by_kind = defaultdict(list)
-    for kind, outcome in outcomes:
-        by_kind[kind].append(outcome)
     return {
-        kind: least * (least > (threshold or 0))
-        for kind, found in sorted(by_kind.items())
-        if len(found) >= MIN_FUNCTIONS and (least := confident_from(found))
+        kind: {basis: float(least) for basis, least in bases.items()}
+        for kind, bases in config.get("earned", _AT_FIRST).items()
     }
 
 
-def hedged(confidence: float, kind: str, earned: Earned) -> float:
-    """Below any threshold that training chooses, unless it was earned. The order stays."""
-    return confidence if confidence >= earned.get(kind, 2) else confidence * _UNEARNED
+def on_trial(kinds: Iterable[str]) -> Earned:
+    """For a model that is being measured."""
+    return {kind: dict.fromkeys((MEMORY, STRING, DECODER), 0.0) for kind in kinds}
+
+
+def earned_by(
+    outcomes: Iterable[tuple[str, str, Outcome]], threshold: float | None, before: Earned
+) -> Earned:
+    """From held-out guesses, each with its kind and its basis. What was earned `before` stays."""
+    found: dict[str, dict[str, list[Outcome]]] = defaultdict(lambda: defaultdict(list))
+    for kind, basis, outcome in outcomes:
+        found[kind][basis].append(outcome)
+    earned = dict(before)
+    for kind, bases in sorted(found.items()):
+        measured = {basis: confident_from(bases[basis]) for basis in sorted(bases)}
+        new = {basis: at * (at > (threshold or 0)) for basis, at in measured.items() if at}
+        if new and sum(map(len, bases.values())) >= MIN_FUNCTIONS:
+            earned[kind] = {**new, **before.get(kind, {})}
+    return earned
+
+
+def hedged(confidence: float, kind: str, basis: str, earned: Earned) -> float:
+    if basis == SURE or confidence >= earned.get(kind, {}).get(basis, math.inf):
+        return confidence
+    return min(confidence, UNSURE) if kind in earned else confidence * UNSURE

@@ -10,9 +10,10 @@ from typing import Self
 
 import numpy as np
 
-from heedful.binary import earning, ranking
+from heedful.binary import ranking
 from heedful.binary.answers import DECODED, RECOGNISED, Answer, Guess
 from heedful.binary.builder import BinaryFeatureBuilder
+from heedful.binary.earning import MEMORY, SURE, Earned, hedged, restored
 from heedful.binary.evidence import evidence_for
 from heedful.binary.facts.system_calls import contradicts
 from heedful.binary.features import ProgramContext
@@ -82,7 +83,7 @@ class BinaryNamer:
     model_type = "binary-namer"
 
     def __init__(
-        self, decoder: Namer, recogniser: Recogniser, earned: earning.Earned | None = None
+        self, decoder: Namer, recogniser: Recogniser, earned: Earned | None = None
     ) -> None:
         self.decoder, self.recogniser, self.earned = decoder, recogniser, earned or {}
         self.card = decoder.card
@@ -100,7 +101,7 @@ class BinaryNamer:
             parts = [key for key in stored.weights if key.startswith("memory.")]
             packed = {k.removeprefix("memory."): stored.weights.pop(k).tobytes() for k in parts}
             recogniser = Recogniser(Memory.unpack(packed), stored.config["recognition"])
-            return cls(Namer.restore(stored), recogniser, earning.restored(stored.config))
+            return cls(Namer.restore(stored), recogniser, restored(stored.config))
 
     def save_pretrained(self, path: str | os.PathLike[str], *, half: bool = False) -> None:
         stored = self.decoder.stored(half)
@@ -142,19 +143,19 @@ class BinaryNamer:
     ) -> list[Guess]:
         program, routine = known.program, known.program.routines[index]
         matches = [
-            Guess(name, words, match.confidence, RECOGNISED, match.is_exact)
+            Guess(name, words, match.confidence, RECOGNISED, SURE if match.is_exact else MEMORY)
             for match in known.matches(index)
             if (words := words_of(name := self.recogniser.memory.entries[match.entry].name))
         ]
-        facts = program.facts
         guesses = [
-            guess._replace(confidence=earning.hedged(guess.confidence, program.kind, self.earned))
-            if not guess.is_sure
-            else guess
+            guess._replace(
+                confidence=hedged(guess.confidence, program.kind, guess.basis, self.earned)
+            )
             for guess in ranking.with_matches(list(ranking.decoded(builder, prediction)), matches)
-            if not contradicts(guess.name, facts.wrappers.get(routine.address))
+            if not contradicts(guess.name, program.facts.wrappers.get(routine.address))
         ]
-        return ranking.with_facts(guesses, facts.names.get(routine.address, ())) or [_NO_GUESS]
+        facts = program.facts.names.get(routine.address, ())
+        return ranking.with_facts(guesses, facts) or [_NO_GUESS]
 
     def _grounds(self, known: RecognisedProgram, index: int, best: Guess) -> Iterator[Evidence]:
         """What speaks for a function's name, other than the decoder's attention."""

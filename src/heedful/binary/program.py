@@ -35,7 +35,7 @@ class Routine(NamedTuple):
     is_taken: bool = False
     is_fragment: bool = False
     data: tuple[int, ...] = ()  # the other addresses that it mentions, in order
-    system_calls: tuple[int | None, ...] = ()  # their numbers, where those are constant
+    system_calls: tuple[tuple[Value, ...], ...] = ()  # each one's number, then its arguments
 
 
 class Program(NamedTuple):

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 
 from heedful.binary.answers import DECODED, OWN_WORDS, RESEMBLES, Guess
-from heedful.binary.builder import OWN_ROLES, BinaryFeatureBuilder
+from heedful.binary.builder import OWN_ROLES, BinaryFeatureBuilder, BinaryRole
+from heedful.binary.earning import DECODER, STRING, SURE, UNSURE
 from heedful.binary.facts.fact import Fact
 from heedful.binary.labels import STARTUP, parts_of, words_of
 from heedful.binary.recognition.recogniser import TRUSTED
@@ -15,16 +16,17 @@ from heedful.naming.words import distinct, split_words
 
 # The decoder often varies a good match into a name that scores alike, but is never exactly right.
 _HEAD_START = 0.25
-WEAK = 0.3
+_WEAK = 0.3
 
 
 def decoded(builder: BinaryFeatureBuilder, prediction: NamePrediction) -> Iterator[Guess]:
     for (words, *_), confidence in prediction.ranked:
         spelled = next((n for w, n in builder.own_names.items() if distinct(w) == words), None)
-        roles = (builder.origins[word].role for word in words if word in builder.origins)
+        roles = [builder.origins[word].role for word in words if word in builder.origins]
         is_own = spelled or 2 * sum(role in OWN_ROLES for role in roles) > len(words)
         name, reason = spelled or "_".join(words), OWN_WORDS if is_own else DECODED
-        yield Guess(name, split_words(name), confidence, reason)
+        is_quoted = spelled and BinaryRole.OWN_NAME in roles
+        yield Guess(name, split_words(name), confidence, reason, STRING if is_quoted else DECODER)
 
 
 def with_matches(guesses: list[Guess], matches: Sequence[Guess]) -> list[Guess]:
@@ -37,14 +39,18 @@ def with_matches(guesses: list[Guess], matches: Sequence[Guess]) -> list[Guess]:
         ):
             continue
         others = [guess for guess in guesses if guess not in same]
-        if match.confidence < WEAK:
+        if match.confidence < _WEAK:
             ahead = sum(guess.confidence > match.confidence for guess in others)
             others.insert(max(1, ahead), match._replace(reason=RESEMBLES))
         else:
-            confidence = max([match.confidence, *(guess.confidence for guess in same)])
+            # The decoder read the match, so only the function's own words are a second witness.
+            confidence = max(
+                [match.confidence, *(g.confidence for g in same if g.reason == OWN_WORDS)]
+            )
             reach = confidence + _HEAD_START * (not rank)
             beaten = (
-                match.is_sure or g.confidence <= (reach if g.reason == DECODED else confidence)
+                match.basis == SURE
+                or g.confidence <= (reach if g.reason == DECODED else confidence)
                 for g in others
             )
             others.insert([*beaten, True].index(True), match._replace(confidence=confidence))
@@ -56,7 +62,7 @@ def with_facts(guesses: list[Guess], facts: Iterable[Fact]) -> list[Guess]:
     """A likely fact yields only to an exact match, since its function may have inlined another."""
     for fact in reversed(list(facts)):
         words = words_of((fact.scope and f"{fact.scope}::") or fact.name)
-        guess = Guess(fact.name, words, fact.confidence, fact.reason, is_sure=True)
+        guess = Guess(fact.name, words, fact.confidence, fact.reason, basis=SURE)
         if fact.scope:
             guesses = _in_scope(guesses, guess, fact.scope)
             continue
@@ -65,7 +71,8 @@ def with_facts(guesses: list[Guess], facts: Iterable[Fact]) -> list[Guess]:
         guesses = [one for one in guesses if one.words != words]
         is_likely = fact.confidence >= LEAST_CONFIDENT
         beaten = (
-            one.confidence <= guess.confidence or (is_likely and not one.is_sure) for one in guesses
+            one.confidence <= guess.confidence or (is_likely and one.basis != SURE)
+            for one in guesses
         )
         guesses.insert([*beaten, True].index(True), guess)
     return guesses
@@ -82,7 +89,7 @@ def _in_scope(guesses: list[Guess], slot: Guess, scope: str) -> list[Guess]:
             member = guess._replace(name=name, words=words, confidence=right / len(words))
             if guess.confidence < TRUSTED:
                 members.setdefault(slot.name, slot)
-                member = member._replace(confidence=min(member.confidence, LEAST_CONFIDENT - 0.01))
+                member = member._replace(confidence=min(member.confidence, UNSURE))
             members.setdefault(name, member)
     members.setdefault(slot.name, slot)
     return list(members.values())

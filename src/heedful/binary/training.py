@@ -10,7 +10,7 @@ from pathlib import PurePath
 from typing import NamedTuple, TypeAlias
 
 from heedful.binary.answers import Guess, is_scored, label_of, true_words
-from heedful.binary.earning import earned_by
+from heedful.binary.earning import SURE, earned_by, on_trial
 from heedful.binary.labels import words_of
 from heedful.binary.namer import BinaryNamer, RecognisedProgram
 from heedful.binary.program import Program
@@ -26,6 +26,7 @@ from heedful.runtime.choices import Choices
 from heedful.training.job import Job, Trained
 
 _CALIBRATING_A_PROGRAM = 600
+_FOR_FACTS = 0.7  # the threshold of a model whose guesses, taken together, earn none
 
 # Programs, each with the indexes of some of its functions.
 HeldOut: TypeAlias = Sequence[tuple[RecognisedProgram, Sequence[int]]]
@@ -154,13 +155,13 @@ def earn_confidence(namer: BinaryNamer, held_out: HeldOut, keeps_threshold: bool
 
     Facts and exact matches are left out, or they would make up for the guesses.
     """
-    before = namer.earned
-    namer.earned = {known.program.kind: 0.0 for known, _ in held_out}
-    guessed = [(kind, one) for kind, best, one in _answered(namer, held_out) if not best.is_sure]
+    before, namer.earned = namer.earned, on_trial(known.program.kind for known, _ in held_out)
+    answered = _answered(namer, held_out)
+    guessed = [(kind, best.basis, one) for kind, best, one in answered if best.basis != SURE]
     if len(guessed) >= MIN_FUNCTIONS and not (keeps_threshold and namer.threshold):
-        threshold = confident_from([outcome for _, outcome in guessed])
+        threshold = confident_from([outcome for *_, outcome in guessed]) or _FOR_FACTS
         namer.decoder.calibration = replace(namer.decoder.calibration, confident_from=threshold)
-    namer.earned = {**earned_by(guessed, namer.threshold), **before}
+    namer.earned = earned_by(guessed, namer.threshold, before)
 
 
 def outcomes(namer: BinaryNamer, held_out: HeldOut) -> list[Outcome]:

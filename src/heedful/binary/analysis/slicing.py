@@ -30,7 +30,7 @@ from heedful.binary.analysis.values import (
 from heedful.binary.processors import instructions as ir
 from heedful.binary.processors.instructions import NONE, Step
 
-_MAX_SLOTS, _MAX_ARGUMENTS, _FEWEST_KEPT = 48, 16, 6
+_MAX_SLOTS, _MAX_ARGUMENTS, _FEWEST_KEPT = 48, 16, 7
 _UNKNOWN, _STK, _GLOBAL, _ARG, _RET = (Value(o) for o in (UNKNOWN, STK, GLOBAL, ARG, RET))
 _SAVED = Value(UNKNOWN)  # the caller's own, which is pushed only to be restored
 # What is left of a value after arithmetic, or after a read through it. Constants are offsets.
@@ -54,7 +54,7 @@ class _MachineState(NamedTuple):
 
 class Calls(NamedTuple):
     sites: list[CallSite]
-    system: list[int | None]  # the numbers of system calls
+    system: list[tuple[Value, ...]]  # system calls: the number, then the arguments
 
 
 class Slicer:
@@ -176,8 +176,7 @@ class Slicer:
                         prepared.add(target)
                 continue
             elif kind == ir.SYSTEM_CALL:
-                origin, which = registers[self._convention.system_call]
-                found.system.append(which if origin == NUMBER and isinstance(which, int) else None)
+                found.system.append(tuple(registers[one] for one in self._convention.system_call))
                 target, result = self._processor.result, _UNKNOWN
             else:
                 self._store(step, state)

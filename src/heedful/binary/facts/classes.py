@@ -35,14 +35,10 @@ class Hierarchy:
             for slot, function in enumerate(table.functions):
                 if function is not None:
                     self.places[function].append((table, slot))
-        self.starts = {table.address: table.owner for table in self.tables}
-        # Code may load the address of the symbol, which is two words earlier, and add to it.
-        self.starts |= {
-            table.address - 2 * image.word: table.owner
-            for table in self.tables
-            if (table.is_primary and image.format != "pe")
-            or table.address - 2 * image.word in mentioned - self.starts.keys()
-        }
+        # Code may load the address of Itanium's symbol, which is two words earlier, and add to it.
+        symbols = (table for table in self.tables if table.is_primary and not table.is_msvc)
+        self.starts = {table.address - 2 * image.word: table.owner for table in symbols}
+        self.starts |= {table.address: table.owner for table in self.tables}
 
     def facts(self) -> Iterator[tuple[int, Fact]]:
         destructors = self._destructor_slots()

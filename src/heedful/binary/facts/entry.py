@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from heedful.binary.analysis.values import FUNCTION, GLOBAL, CallSite
 from heedful.binary.facts.fact import Fact
 from heedful.binary.formats.image import GO, RUST, Image
+from heedful.binary.processors import instructions as ir
 from heedful.binary.program import Routine
 
 REASON = "entry point"
@@ -30,18 +31,16 @@ def mains(image: Image, routines: Sequence[Routine], written_in: str) -> list[in
 def _handed_over(entry: Routine, at: Mapping[int, Routine]) -> int | None:
     """As the first argument of a call to the C library, which musl makes one function later."""
     for routine in (entry, *_callees(entry, at)):
-        for site in routine.calls[-1:] if routine.instructions < _SMALL else ():
+        for site in routine.calls if routine.instructions < _SMALL else ():
             origin, main = site.arguments[0] if site.arguments else (None, None)
             if origin == FUNCTION and isinstance(main, int):
-                # glibc's AArch64 start-up code has a jump to `main` at its own end.
-                is_jump = (
-                    main in at and at[main].instructions <= 3 and 0 < main - entry.address < 96
-                )
-                return (
-                    next((one.address for one in _callees(at[main], at) if is_jump), main)
-                    if is_jump
-                    else main
-                )
+                # glibc may hand over a jump to `main`, which it puts at the end of its own code.
+                if 0 < main - entry.address <= entry.size + 8:
+                    jumps = [one for one in at.get(main, entry).calls if one.kind == ir.JUMP]
+                    is_wrapper = main not in at or at[main].instructions <= 2
+                    if is_wrapper and jumps and isinstance(jumps[-1].callee, int):
+                        return jumps[-1].callee
+                return main
     return None
 
 

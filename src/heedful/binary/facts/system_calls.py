@@ -10,13 +10,14 @@ from importlib.resources import files
 from itertools import chain
 from typing import NamedTuple
 
-from heedful.binary.analysis.values import ARG, NUMBER, UNKNOWN, Value
+from heedful.binary.analysis.values import ARG, NUMBER, RET, UNKNOWN, Value
 from heedful.binary.facts.fact import Fact
 from heedful.binary.program import Routine
 
 REASON = "system call"
-_SETTLED, _POSSIBLE = 0.93, 0.3
-_WRAPPER, _FORWARDER, _GATEWAY = 90, 24, 80  # the most instructions of each
+_SETTLED, _POSSIBLE = 0.93, 0.4
+_WRAPPER, _FORWARDER, _GATEWAY = 150, 24, 80  # the most instructions of each
+_HELPERS = 4  # that a wrapper calls, for cancellation, `errno` and the like
 _HERE, _NO_FOLLOW, _EMPTY_PATH, _DIRECTORY = -100, 0x100, 0x1000, 0x200
 # Other wrappers of a call, with the arguments that each fixes. The first that fits is the one.
 _VARIANTS: dict[str, dict[str, dict[int, int]]] = {
@@ -36,6 +37,7 @@ _VARIANTS: dict[str, dict[str, dict[int, int]]] = {
     },
     "utimensat": {"futimens": {1: 0}, "utimes": {0: _HERE}},
     "wait4": {"wait": {0: -1, 3: 0}, "wait3": {0: -1}, "waitpid": {3: 0}},
+    "waitpid": {"wait": {0: -1, 2: 0}},
     "dup3": {"dup2": {2: 0}},
     "pipe2": {"pipe": {1: 0}},
     "umount2": {"umount": {1: 0}},
@@ -47,7 +49,7 @@ _VARIANTS: dict[str, dict[str, dict[int, int]]] = {
     "clone": {"vfork": {0: 0x4111}, "fork": {0: 17}},
     "ioctl": {"tcgetattr": {1: 0x5401}, "tcdrain": {1: 0x5409}, "tcflush": {1: 0x540B}},
 }
-_COMMANDS = {"ioctl": 1, "fcntl": 1}  # with a fixed command here, it is some other function
+_TAKE_COMMANDS = ("ioctl", "fcntl")  # with a fixed one, it is some other function
 _RENAMED = {"exit_group": "_exit", "_llseek": "lseek", "ugetrlimit": "getrlimit", "mmap2": "mmap"}
 _RENAMED |= {"eventfd2": "eventfd", "signalfd4": "signalfd", "fadvise": "posix_fadvise"}
 _RENAMED |= {"pselect6": "pselect", "_newselect": "select", "newfstatat": "fstatat"}
@@ -70,9 +72,7 @@ class SystemCall(NamedTuple):
     arguments: tuple[Value, ...]
 
     def fixed(self, place: int) -> int | None:
-        origin, content = self.arguments[place] if place < len(self.arguments) else (UNKNOWN, None)
-        is_number = origin == NUMBER and isinstance(content, int)
-        return (int(content or 0) + (1 << 31)) % (1 << 32) - (1 << 31) if is_number else None
+        return _number(self.arguments[place]) if place < len(self.arguments) else None
 
     def variant(self) -> str | None:
         for name, fixed in _VARIANTS.get(self.name, {}).items():
@@ -80,11 +80,16 @@ class SystemCall(NamedTuple):
                 return name
         return None
 
-    def passes_on(self) -> bool:
-        """Whether the function's own first argument may be the call's."""
+    def wrapper(self, is_small: bool) -> str | None:
+        """The one that would make it so: by its fixed arguments, or by passing on its own."""
+        if variant := self.variant():
+            return variant
         first = self.arguments[0].origin if self.arguments else UNKNOWN
-        command = self.fixed(_COMMANDS[self.name]) if self.name in _COMMANDS else None
-        return first in (ARG, UNKNOWN) and command is None
+        is_padded = all(self.fixed(place) == 0 for place in range(6))  # it takes none
+        # musl's `close` first passes its argument through a hook.
+        passes_on = first in (ARG, UNKNOWN) or is_padded or (first == RET and is_small)
+        has_command = self.name in _TAKE_COMMANDS and self.fixed(1) is not None
+        return self.name if passes_on and not has_command else None
 
 
 @cache
@@ -104,11 +109,11 @@ def made_by(routines: Sequence[Routine], language: str) -> dict[int, list[System
     places = _gateways(routines)
     made = {}
     for routine in routines if names else ():
-        numbered = [(number, ()) for number in routine.system_calls]
+        numbered = [(_number(number), tuple(rest)) for number, *rest in routine.system_calls]
         for site in routine.calls:
             if (place := places.get(site.callee)) is not None:
                 values = site.arguments + site.others
-                number = SystemCall("", values).fixed(place)
+                number = _number(values[place]) if place < len(values) else None
                 numbered.append((number, values[:place] + values[place + 1 :]))
         calls = [
             _unfolded(SystemCall(name, arguments))
@@ -123,41 +128,44 @@ def made_by(routines: Sequence[Routine], language: str) -> dict[int, list[System
 def facts(
     routines: Sequence[Routine], made: Mapping[int, list[SystemCall]]
 ) -> Iterator[tuple[int, Fact]]:
-    usual = {}
+    wrapped = {
+        at: telling
+        for at, calls in made.items()
+        if (telling := [call for call in calls if call.name not in _UNWRAPPED])
+    }
+    settled: dict[object, str] = {}
     for routine in routines:
-        calls = [call for call in made.get(routine.address, ()) if call.name not in _UNWRAPPED]
-        # A wrapper may make other calls to stand in for a flag that an old kernel lacks.
-        fitting = {
-            name: call for call in calls if (name := call.variant() or call.passes_on() * call.name)
-        }
-        is_wrapper = len(fitting) == 1 and routine.instructions <= _WRAPPER
-        for name, call in list(fitting.items())[:3] if routine.instructions <= 2 * _WRAPPER else ():
-            evidence = f"makes the system call {call.name}"
-            yield (
-                routine.address,
-                Fact(name, _SETTLED if is_wrapper else _POSSIBLE, REASON, evidence),
-            )
-            if is_wrapper and name == call.name:
-                usual[routine.address] = name
-    # musl's `send` only calls its `sendto`.
+        if routine.address in wrapped and routine.instructions <= _WRAPPER:
+            # A wrapper may make other calls, to stand in for a flag that an old kernel lacks.
+            is_small = routine.instructions <= _FORWARDER
+            calls = wrapped[routine.address]
+            fitting = {name: call for call in calls if (name := call.wrapper(is_small))}
+            callees = {site.callee for site in routine.calls}
+            if len(fitting) == 1 and len(callees) <= _HELPERS and callees.isdisjoint(wrapped):
+                (settled[routine.address],) = fitting
+            confidence = _SETTLED if routine.address in settled else _POSSIBLE
+            for name, call in list(fitting.items())[:3]:
+                yield routine.address, _fact(name, confidence, call)
     for routine in routines:
-        if len(routine.calls) == 1 and routine.instructions <= _FORWARDER:
-            (site,) = routine.calls
-            if (
-                isinstance(site.callee, int)
-                and site.callee in usual
-                and routine.address not in made
-            ):
-                call = SystemCall(usual[site.callee], site.arguments + site.others)
-                fixed = _VARIANTS.get(call.name, {}).get(variant := call.variant() or "", {})
-                free = [
-                    v.origin
-                    for n, v in enumerate(call.arguments[: max(fixed, default=0)])
-                    if n not in fixed
-                ]
-                if variant and set(free) <= {ARG}:
-                    evidence = f"makes the system call {call.name}"
-                    yield routine.address, Fact(variant, _SETTLED, REASON, evidence)
+        if routine.address not in made and (call := _forwarded(routine, settled)):
+            yield routine.address, _fact(call.variant() or call.name, _SETTLED, call)
+
+
+def _fact(name: str, confidence: float, call: SystemCall) -> Fact:
+    return Fact(name, confidence, REASON, f"makes the system call {call.name}")
+
+
+def _forwarded(routine: Routine, settled: Mapping[object, str]) -> SystemCall | None:
+    """musl's `send` only calls its `sendto`, with its own arguments and two zeros."""
+    if routine.instructions > _FORWARDER or not 0 < len(routine.calls) <= 2:
+        return None
+    site = routine.calls[0]
+    call = SystemCall(settled.get(site.callee, ""), site.arguments + site.others)
+    if not (variant := call.variant()):
+        return None
+    fixed = _VARIANTS[call.name][variant]
+    free = (value for place, value in enumerate(call.arguments[: max(fixed)]) if place not in fixed)
+    return call if all(value.origin == ARG for value in free) else None
 
 
 def wrappers_allowed(made: Mapping[int, list[SystemCall]]) -> dict[int, frozenset[str]]:
@@ -179,7 +187,7 @@ def contradicts(name: str, allowed: frozenset[str] | None) -> bool:
 def _gateways(routines: Sequence[Routine]) -> dict[object, int]:
     """The functions that make whichever call they are asked to, and which argument says which."""
     small = [routine for routine in routines if routine.instructions <= _GATEWAY]
-    found = {r.address for r in small if None in r.system_calls}
+    found = {r.address for r in small if any(_number(one[0]) is None for one in r.system_calls)}
     for _ in range(3):  # cancellation puts a few functions in front
         found |= {
             routine.address
@@ -204,6 +212,13 @@ def _gateways(routines: Sequence[Routine]) -> dict[object, int]:
 
 def _numbers_in(arguments: tuple[Value, ...]) -> list[Value]:
     return [arguments[place] for place in _NUMBER_PLACES if place < len(arguments)]
+
+
+def _number(value: Value) -> int | None:
+    """As a C `int`."""
+    if value.origin != NUMBER or not isinstance(value.content, int):
+        return None
+    return (value.content + (1 << 31)) % (1 << 32) - (1 << 31)
 
 
 def _is_number(value: Value) -> bool:

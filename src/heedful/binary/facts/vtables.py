@@ -25,7 +25,8 @@ class Vtable(NamedTuple):
     address: int  # of its first function, which is where an object points
     owner: int  # classes go by the address of their type information
     is_primary: bool  # or else it serves a second base
-    functions: tuple[int | None, ...]  # None for one that is imported or left out
+    is_msvc: bool
+    functions: tuple[int | None, ...] = ()  # None for one that is imported or left out
 
 
 def read_classes(
@@ -37,8 +38,8 @@ def read_classes(
         slots[target].append(slot)
     classes = dict(_itanium_classes(image, slots))
     heads = [head for one in classes for head in _itanium_heads(image, one, slots[one])]
-    for head in _msvc_heads(image, functions, classes) if image.format == "pe" else ():
-        heads.append(head)
+    if image.format == "pe":
+        heads += _msvc_heads(image, functions, classes)
 
     def entries(slot: int) -> Iterator[int | None]:
         while True:
@@ -95,7 +96,7 @@ def _itanium_heads(image: Image, owner: int, slots: list[int]) -> Iterator[Vtabl
             and before not in image.pointers
             and before not in image.imports
         ):
-            yield Vtable(slot + image.word, owner, not offset, ())
+            yield Vtable(slot + image.word, owner, not offset, is_msvc=False)
 
 
 def _msvc_heads(
@@ -119,4 +120,6 @@ def _msvc_heads(
             count = min(number_at(image, hierarchy + 8, 4), _MAX_BASES)
             bases = (field(field(field(hierarchy, 3), index), 0) for index in range(1, count))
             classes[descriptor] = Class(declared(text.rpartition("::`vftable'")[0]), tuple(bases))
-            yield Vtable(slot + image.word, descriptor, not number_at(image, locator + 4, 4), ())
+            yield Vtable(
+                slot + image.word, descriptor, not number_at(image, locator + 4, 4), is_msvc=True
+            )

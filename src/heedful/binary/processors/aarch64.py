@@ -20,14 +20,16 @@ _ONE_SOURCE = {0: "tzcnt", 1: "rol", 2: "bswap", 3: "bswap", 4: "bsr"}
 _FLOAT_ARITHMETIC = ("mul", "div", "add", "sub", "max", "min", "max", "min", "mul")
 _CACHE_SIZE = 200_000
 _LOOK_BACK = 16
-_STANDARD = Convention(tuple(range(8)), (*range(19), 30), system_call=8)
+_STANDARD = Convention(tuple(range(8)), (*range(19), 30), system_call=(8, *range(6)))
 
 
 class AArch64(Processor):
     registers, stack, result, pushes_return_address = 32, _SP, 0, False
     conventions: ClassVar = {
         "elf": _STANDARD,
-        "macho": _STANDARD._replace(system_call=16, stacks_variadic=True, float_places=1),
+        "macho": _STANDARD._replace(
+            system_call=(16, *range(6)), stacks_variadic=True, float_places=1
+        ),
         "pe": _STANDARD._replace(float_places=1),
     }
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 class Convention(NamedTuple):
     arguments: tuple[int, ...]  # the registers that carry the first ones; the rest are stacked
     scratch: tuple[int, ...]  # the registers that a call may overwrite
-    system_call: int  # the register with its number
+    system_call: tuple[int, ...]  # the registers with its number and its arguments
     # Registers that a compiler may prefer to the stack among a program's own functions.
     private: tuple[tuple[int, ...], ...] = ()
     shadow: int = 0  # bytes that are kept free below the stacked arguments

@@ -48,11 +48,12 @@ _CONTROL = {
 _SYSTEM_CALLS = frozenset({b"\x0f\x05", b"\x0f\x34", b"\xcd\x80", b"\x65\xff\x15\x10\0\0\0"})
 _FAST_FAIL = b"\xcd\x29"
 _CACHE_SIZE = 200_000
+_KERNEL = (_AX, _DI, _SI, _DX, 10, 8, 9)
 _SYSTEM_V = Convention(
-    (_DI, _SI, _DX, _CX, 8, 9), (_DI, _SI, _DX, _CX, 8, 9, 10, 11), _AX, is_pushed=True
+    (_DI, _SI, _DX, _CX, 8, 9), (_DI, _SI, _DX, _CX, 8, 9, 10, 11), _KERNEL, is_pushed=True
 )
 _REGPARM, _FASTCALL = (_AX, _DX, _CX), (_CX, _DX)
-_CDECL = Convention((), (_AX, _CX, _DX), _AX, float_places=2)
+_CDECL = Convention((), (_AX, _CX, _DX), (_AX, _BX, _CX, _DX, _SI, _DI, _BP), float_places=2)
 
 
 class X86(Processor):
@@ -61,9 +62,9 @@ class X86(Processor):
         "elf": _SYSTEM_V,
         "macho": _SYSTEM_V,
         "pe": Convention(
-            (_CX, _DX, 8, 9), (_CX, _DX, 8, 9, 10, 11), _AX, shadow=32, float_places=1
+            (_CX, _DX, 8, 9), (_CX, _DX, 8, 9, 10, 11), (_AX,), shadow=32, float_places=1
         ),
-        GO: Convention((_AX, _BX, _CX, _DI, _SI, 8, 9, 10, 11), (1, 2, 3, *range(6, 14)), _AX),
+        GO: Convention((_AX, _BX, _CX, _DI, _SI, 8, 9, 10, 11), (1, 2, 3, *range(6, 14)), _KERNEL),
     }
     _prologue = re.compile(
         rb"\xf3\x0f\x1e\xfa[\x41\x53\x55]|\x55\x48\x89\xe5|(?:\x41[\x54-\x57]){2}|\x41\x54\x55"

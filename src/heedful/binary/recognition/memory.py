@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import json
 import lzma
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -45,6 +46,7 @@ class Memory:
     ) -> None:
         """`features[i]` belongs to the entry `owners[i]`."""
         self.entries = list(entries)
+        self.sizes = Counter(entry.source for entry in entries)
         order = np.argsort(features << 32 | owners, kind="stable")
         self._features, self._owners = features[order], owners[order]
         self._keys, self._starts, counts = np.unique(

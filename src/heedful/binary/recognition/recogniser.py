@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple, TypeAlias
 
@@ -21,6 +22,10 @@ TRUSTED = 0.6
 _PLAUSIBLE = 0.1
 # Before any calibration: a close match, ahead of the next name, with much to go on.
 DEFAULT_WEIGHTS = (-7.0, 6.0, 0.0, 3.0, 0.5, 0.8, -0.8, 1.2, 0.0, 0.0, -1.0)
+_TELLING = 16  # instructions; many functions with fewer are alike
+# So many matches, this sure, show that their source is in the program.
+_WITNESSES, _CERTAIN, _PER_WITNESS = 3, 0.9, 20
+_PRESENT, _ABSENT = 1.6, 0.2  # what that does to the odds of each of its matches
 _SHORTLIST, _NEIGHBOURS, _NEARBY = 10, 3, 8
 
 
@@ -94,7 +99,30 @@ class Recogniser:
                     )
                     asked[index] = question
             matches = self._rate(found)
-        return matches
+        return self._corroborated(routines, matches)
+
+    def _corroborated(self, routines: Sequence[Routine], matches: Matches) -> Matches:
+        """A library comes with many functions, so a match that stands alone is mostly chance."""
+        entries = self.memory.entries
+        witnesses = Counter(
+            entries[found[0].entry].source
+            for routine, found in zip(routines, matches, strict=True)
+            if found and found[0].confidence >= _CERTAIN and routine.instructions >= _TELLING
+        )
+
+        def judged(routine: Routine, match: MemoryMatch) -> MemoryMatch:
+            entry, confidence = entries[match.entry], match.confidence
+            is_same = entry.shape == routine.shape and routine.instructions >= _TELLING
+            # A small source, such as a user's own, cannot bring many.
+            needed = min(_WITNESSES, self.memory.sizes[entry.source] // _PER_WITNESS)
+            odds = confidence * (_PRESENT if witnesses[entry.source] >= needed else _ABSENT)
+            confidence = odds / (odds + 1 - confidence)
+            return match._replace(confidence=confidence, is_exact=is_same and confidence >= TRUSTED)
+
+        return [
+            [judged(one, match) for match in found]
+            for one, found in zip(routines, matches, strict=True)
+        ]
 
     def _spans_of(self, sources: Collection[str]) -> list[slice]:
         if not sources:

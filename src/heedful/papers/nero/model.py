@@ -12,10 +12,10 @@ from typing import Any, Self
 import torch
 from torch.nn.utils import rnn
 
-from heedful.binary import earning
 from heedful.binary.analysis.prototypes import prototypes
 from heedful.binary.analysis.values import NUMBER, ORIGIN_NAMES, STRING, CallSite
 from heedful.binary.answers import DECODED, Answer, Guess
+from heedful.binary.earning import DECODER, Earned, hedged, restored
 from heedful.binary.evidence import call_evidence
 from heedful.binary.program import Program, Routine
 from heedful.naming.confidence import Calibration
@@ -72,7 +72,7 @@ class Nero(NamingModel[Sequences]):
     ) -> None:
         self.network = NeroNetwork(config, len(vocabulary), vocabulary.sayable)
         self.vocabulary, self.calibration = vocabulary, calibration or Calibration()
-        self.earned: earning.Earned = {}
+        self.earned: Earned = {}
 
     @classmethod
     def from_settings(cls, config: dict[str, Any], vocabulary: Any) -> Self:
@@ -80,7 +80,7 @@ class Nero(NamingModel[Sequences]):
         nero = cls(
             NeroConfig(**config["network"]), words, Calibration.restore(config["calibration"])
         )
-        nero.earned = earning.restored(config)
+        nero.earned = restored(config)
         return nero
 
     def settings(self) -> tuple[dict[str, Any], Any]:
@@ -102,7 +102,7 @@ class Nero(NamingModel[Sequences]):
                     Guess(
                         "_".join(c.words),
                         c.words,
-                        earning.hedged(p, program.kind, self.earned),
+                        hedged(p, program.kind, DECODER, self.earned),
                         DECODED,
                     )
                     for c, p in ranked[:top]

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor
 
-from heedful.binary.earning import earned_by
+from heedful.binary.earning import DECODER, earned_by
 from heedful.binary.labels import words_of
 from heedful.binary.program import Program
 from heedful.binary.training import learnable, split_programs
@@ -95,6 +95,7 @@ def train_nero(job: Job, programs: Sequence[tuple[str, Program]], choices: Choic
         (program, prediction.outcome(example.name))
         for (program, example), prediction in zip(held_out, nero.predict(sequences), strict=True)
     ]
-    nero.earned = earned_by(((program.kind, one) for program, one in outcomes), nero.threshold)
+    guessed = ((program.kind, DECODER, outcome) for program, outcome in outcomes)
+    nero.earned = earned_by(guessed, nero.threshold, {})
     cases = [Case(program.language, outcome, nero.threshold) for program, outcome in outcomes]
     return Trained(nero, f"{len(task.lengths):,} functions", score(cases))
