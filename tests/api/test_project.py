@@ -8,6 +8,7 @@ import pytest
 
 import heedful
 from heedful.naming.namer import Namer
+from heedful.pipeline.sources import Sources
 from heedful.source.reading.groups import ALL_GROUPS, Group, bits_of
 from tests.api.test_cache import MODELS, parsed  # noqa: F401 (a fixture)
 from tests.source.projects import PROJECTS
@@ -83,6 +84,28 @@ def test_the_cache_follows_what_other_files_say_and_nothing_else(parsed):  # noq
     assert [[word.text for word in one.evidence] for one in found] == [
         [word.text for word in one.evidence] for one in wanted
     ]
+
+
+def views(**options):
+    return [item.project for item in Sources("app").in_projects(ALL_GROUPS, True, **options)]
+
+
+def test_an_unchanged_project_is_not_skimmed_again(monkeypatch, cache):
+    first = views(cache=True)
+    with monkeypatch.context() as patch:
+        patch.delattr("heedful.source.project.views.Skim")
+        assert views(cache=True) == first
+    next(cache.glob("projects/*/*")).write_bytes(b"damaged")
+    assert views(cache=True) == first
+    Path("app/Login.java").unlink()
+    assert views(cache=True) == views()
+
+
+def test_workers_skim_a_large_project_to_the_same_views(monkeypatch):
+    here = views()
+    monkeypatch.setattr("heedful.source.project.views.WORTH_WORKERS", 0)
+    monkeypatch.delattr("heedful.source.project.views.Skim")
+    assert views(jobs=2) == here and all(here)
 
 
 @pytest.mark.parametrize(

@@ -45,7 +45,9 @@ def name(
     request = Request(top, context, threshold, excerpts, device)
     sources = Sources(paths, **source_options)
     run = _runner(name_files, request, model, sources, jobs, scheduler, cache)
-    for file in run(sources.in_projects(groups_of(model), context, programs=True)):
+    for file in run(
+        sources.in_projects(groups_of(model), context, programs=True, jobs=jobs, cache=cache)
+    ):
         if isinstance(file, Error):
             yield file
         else:
@@ -80,7 +82,7 @@ def check(
     request = Request(top, context, threshold, excerpts, device)
     sources = Sources(paths, **source_options)
     run = _runner(check_files, request, model, sources, jobs, scheduler, cache)
-    inputs = sources.in_projects(groups_of(model), context, programs=True)
+    inputs = sources.in_projects(groups_of(model), context, programs=True, jobs=jobs, cache=cache)
     yield from worst_first(run, inputs, changed_since(since, sources.paths), baseline)
 
 

@@ -43,7 +43,9 @@ def prepare(
     groups = list(ALL_GROUPS if model_type == "namer" else ())
     if is_prepared(Path(out)):  # it goes on as it began
         groups = list(known(read_manifest(Path(out)).groups, out))
-    inputs = some_alone(Sources(paths, exclude, encoding=encoding).in_projects(groups, context))
+    inputs = some_alone(
+        Sources(paths, exclude, encoding=encoding).in_projects(groups, context, jobs=jobs)
+    )
     options = Options(context, groups=groups).for_type(MODEL_TYPES[model_type])
     read, wanted = partial(read_input, options=options), Manifest(model_type, context, None, groups)
     return write_corpus(inputs, read, Path(out), wanted, jobs, scheduler, watch)

@@ -22,7 +22,9 @@ from heedful.workers.reading import in_chunks
 def evaluate_namers(
     models: Namers, sources: Sources, choices: Choices
 ) -> Iterator[Metrics | Error]:
-    inputs = list(sources.in_projects(models.groups, choices.context, programs=True))
+    inputs = list(
+        sources.in_projects(models.groups, choices.context, programs=True, jobs=choices.jobs)
+    )
     extracted = [item for item in inputs if item.content is None and dialect_of(item.path)]
     options = Options(choices.context, labelled=True, groups=models.groups).for_type(models.kind)
     with reading((i for i in inputs if i not in extracted), options, choices.jobs) as files:

@@ -53,9 +53,16 @@ class Sources:
         """Each file once. A folder gives its source files or, if it has none, its `programs`."""
         return (item for _, item in self.by_real_path(programs))
 
-    def in_projects(self, groups: Groups, context: bool, programs: bool = False) -> Iterator[Input]:
+    def in_projects(
+        self,
+        groups: Groups,
+        context: bool,
+        programs: bool = False,
+        jobs: int | None = 1,
+        cache: bool = False,
+    ) -> Iterator[Input]:
         """The inputs, each with what a namer that reads these `groups` needs of the others."""
-        return in_project(self.inputs(programs), self.paths, groups if context else ())
+        return in_project(self.inputs(programs), self.paths, groups if context else (), jobs, cache)
 
     def by_real_path(self, programs: bool = False) -> Iterator[tuple[str, Input]]:
         seen: set[str] = set()

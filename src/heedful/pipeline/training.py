@@ -82,7 +82,9 @@ def read_for_namer(
         return _prepared(Path(sources.paths[0]), begin().seed, asked, choices.context)
     groups = groups if asked in ("", "namer") else ()
     options = Options(choices.context, labelled=True, groups=groups).for_type(types.get(asked))
-    inputs = some_alone(sources.in_projects(groups, choices.context, programs=True))
+    inputs = some_alone(
+        sources.in_projects(groups, choices.context, programs=True, jobs=choices.jobs)
+    )
     with reading(inputs, options, choices.jobs) as stream:
         files = begin().readable(stream)
     programs = [(path, one) for path, p in files if isinstance(p, Program) for one in p.slices]

@@ -10,7 +10,7 @@ import math
 import re
 import sqlite3
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cache, lru_cache
 from itertools import groupby
 from pathlib import PurePath
@@ -31,7 +31,7 @@ _TABLES = """
     PRAGMA journal_mode = OFF;
     CREATE TABLE files (file INTEGER PRIMARY KEY, functions);
     CREATE TABLE names (folder, name, PRIMARY KEY (folder, name)) WITHOUT ROWID;
-    CREATE TABLE types (name, file, bases);
+    CREATE TABLE types (name, bases);
     CREATE TABLE members (name, owner, file, doc, beside);
     CREATE TABLE calls (name, qualifier, file, caller, line);
     CREATE TABLE callees (name, file, line, caller, callees);
@@ -45,8 +45,6 @@ _INDEXES = """
 
 
 class ProjectIndex:
-    """Files are numbered by the caller. `add` them all, then `finish`, then ask for each `view`."""
-
     def __init__(self, family: str, groups: Groups) -> None:
         self._family, self._groups = family, groups
         self._db = sqlite3.connect("", check_same_thread=False)
@@ -57,30 +55,19 @@ class ProjectIndex:
     def close(self) -> None:
         self._db.close()
 
-    def add(self, file: int, path: PurePath, skim: Skim) -> None:
-        functions, folder = skim.functions, ascii(path.parent)
-        self._insert("files", [(file, msgspec.msgpack.encode(functions))])
-        self._insert("names", [(folder, one.name) for one in functions])
-        self._insert("types", [(name, file, " ".join(of)) for name, of in skim.types.items()])
-        self._insert("members", _members(file, path, functions, self._family))
-        if Group.CALLERS in self._groups:
-            self._insert("calls", [(*key, file, *site) for key, site in skim.calls.items()])
-        if Group.ALIKE in self._groups:
-            rows = [
-                (callee, file, one.line, one.name, callees)
-                for one in functions
-                if (callees := " ".join(one.callees))
-                for callee in one.callees
-            ]
-            self._insert("callees", rows)
-
-    def finish(self) -> None:
+    def fill(self, tables: Iterable[tuple[str, list[Any]]]) -> None:
+        """With what `rows_of` gives for every file."""
+        for table, rows in tables:
+            if rows:
+                places = ", ".join("?" * len(rows[0]))
+                self._db.executemany(f"INSERT OR IGNORE INTO {table} VALUES ({places})", rows)
         self._db.executescript(_INDEXES)
         self._words = WordCounts(
             name for (name,) in self._db.execute("SELECT DISTINCT name FROM names")
         )
 
-    def view(self, file: int, path: PurePath) -> ProjectView:
+    def view(self, file: int, path: PurePath) -> bytes:
+        """A packed `ProjectView`, or nothing if the file has no functions."""
         view = ProjectView()
         for (packed,) in self._rows("functions FROM files WHERE file = ?", file):
             functions = msgspec.msgpack.decode(packed, type=list[Sketch])
@@ -96,8 +83,8 @@ class ProjectIndex:
                     _add_alike(found, function, file, callers_of)
             if Group.HABITS in self._groups and functions:
                 names = (function.name for function in functions)
-                view.habits = habits_of(self._words, self._folder_words(ascii(path.parent)), names)
-        return view
+                view.habits = habits_of(self._words, self._folder_words(str(path.parent)), names)
+        return view.packed() if view.functions else b""
 
     def _add_supertypes(self, found: Surroundings, function: Sketch, file: int) -> list[str]:
         """Returns the supertypes that declare it in this project."""
@@ -150,13 +137,29 @@ class ProjectIndex:
         rows = self._db.execute("SELECT name FROM names WHERE folder = ?", (folder,))
         return WordCounts(name for (name,) in rows)
 
-    def _insert(self, table: str, rows: list[Any]) -> None:
-        if rows:
-            places = ", ".join("?" * len(rows[0]))
-            self._db.executemany(f"INSERT OR IGNORE INTO {table} VALUES ({places})", rows)
-
     def _rows(self, query: str, *values: object) -> list[Any]:
         return self._db.execute(f"SELECT {query}", values).fetchall()
+
+
+def rows_of(file: int, path: PurePath, skim: Skim, groups: Groups) -> dict[str, list[Any]]:
+    """What a file adds to each table."""
+    functions, folder = skim.functions, str(path.parent)
+    tables: dict[str, list[Any]] = {
+        "files": [(file, msgspec.msgpack.encode(functions))],
+        "names": [(folder, one.name) for one in functions],
+        "types": [(name, " ".join(bases)) for name, bases in skim.types.items()],
+        "members": _members(file, path, functions, skim.family),
+    }
+    if Group.CALLERS in groups:
+        tables["calls"] = [(*key, file, *site) for key, site in skim.calls.items()]
+    if Group.ALIKE in groups:
+        tables["callees"] = [
+            (callee, file, one.line, one.name, callees)
+            for one in functions
+            if (callees := " ".join(one.callees))
+            for callee in one.callees
+        ]
+    return tables
 
 
 def _members(file: int, path: PurePath, functions: list[Sketch], family: str) -> list[Any]:

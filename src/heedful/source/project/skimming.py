@@ -75,7 +75,7 @@ class Skim:
         self.functions: list[Sketch] = []
         self.types: dict[str, list[str]] = {}  # each with its bases
         self.calls: dict[tuple[str, str], CallLine] = {}  # the first for each name and qualifier
-        self._family, self._patterns, self._path = family, patterns_of(family), path
+        self.family, self._patterns, self._path = family, patterns_of(family), path
         code = self._patterns.prose.sub(_blank, text)
         self._lines, self._code = text.split("\n"), code.split("\n")
         # By name, receiver (None if there is none, empty if it has no name) and enclosing type.
@@ -98,7 +98,7 @@ class Skim:
             while scopes[-1].indent >= indent:
                 scopes.pop()
             scope, start = scopes[-1], 0
-            if found and not (self._family == "c" and "(" in code):
+            if found and not (self.family == "c" and "(" in code):
                 scopes.append(_Indented(indent, found["name"], self._bases(found, number)))
                 continue
             if found := patterns.definition.match(code) or self._member(code, scope):
@@ -109,7 +109,7 @@ class Skim:
     def _member(self, code: str, scope: _Indented) -> re.Match[str] | None:
         if self._patterns.member is None:
             return None
-        if self._family == "javascript":  # a method of a class, or of an object
+        if self.family == "javascript":  # a method of a class, or of an object
             if not (scope.owner and not scope.function) and not code.endswith(") {"):
                 return None
         elif scope.function:
@@ -117,15 +117,15 @@ class Skim:
         found = self._patterns.member.match(code)
         if found is None or found["name"] in _STATEMENTS:
             return None
-        return None if self._family == "javascript" and "function" in _WORD.findall(code) else found
+        return None if self.family == "javascript" and "function" in _WORD.findall(code) else found
 
     def _bases(self, found: re.Match[str], number: int) -> list[str]:
         text = found["bases"] or ""
-        if self._family not in ("python", "rust"):
+        if self.family not in ("python", "rust"):
             text = " ".join([text, *self._code[number + 1 : number + 4]]).partition("{")[0]
         text = _ARGUMENTS.sub(" ", _ARGUMENTS.sub(" ", text[: 4 * _LONGEST_LINE]))
         bases = [name for name in _WORD.findall(text) if name not in _NOT_BASES][:4]
-        if self._family != "rust":  # where a trait belongs to one block, not to the type
+        if self.family != "rust":  # where a trait belongs to one block, not to the type
             self.types.setdefault(found["name"], bases)
         return bases
 
@@ -133,12 +133,12 @@ class Skim:
         self, found: re.Match[str], number: int, indent: int, scope: _Indented
     ) -> _Indented:
         owner = found.groupdict().get("owner") or scope.owner
-        is_static = self._family == "c" and not owner and self._is_static(number)
+        is_static = self.family == "c" and not owner and self._is_static(number)
         is_local = is_static or scope.function is not None
         function = Sketch(found["name"], number + 1, owner, scope.bases, is_local)
         if function.name != owner:  # a constructor
             self.functions.append(function)
-            if owner or self._family == "c":
+            if owner or self.family == "c":
                 function.doc = self._doc(number)
         return _Indented(indent, owner, scope.bases, function)
 
@@ -149,7 +149,7 @@ class Skim:
         )
 
     def _doc(self, number: int) -> str:
-        if self._family == "python":
+        if self.family == "python":
             for end in range(number, min(number + _DOC_LINES, len(self._code) - 1)):
                 if self._code[end].rstrip().endswith(":"):
                     if not _DOCSTRING.match(self._lines[end + 1]):
@@ -181,7 +181,7 @@ class Skim:
                 if (kind := found["type"]) not in (known := types[found["variable"]]):
                     known += [kind][: 3 - len(known)]
         imported = {
-            name: _module(found["module"], self._family)
+            name: _module(found["module"], self.family)
             for pattern in self._patterns.imports
             for found in pattern.finditer(text)
             for name in _WORD.findall(found["names"])
@@ -201,11 +201,11 @@ class Skim:
     def _unqualified(self, module: str | None, inherited: list[str]) -> list[str]:
         if module:
             return [module]
-        if self._family == "go":
+        if self.family == "go":
             return [self._path.parent.name]
-        if self._family == "c":
+        if self.family == "c":
             return [GLOBAL, *inherited]
-        return inherited if self._family in ("java", "csharp") else []
+        return inherited if self.family in ("java", "csharp") else []
 
 
 def _blank(prose: re.Match[str]) -> str:
