@@ -49,7 +49,9 @@ class Truth:
     def __init__(self, file: Path, image: Image) -> None:
         self.image = image
         parts = {at for at, names in image.symbols.items() if all(map(_PART.search, names))}
-        self.neutral = parts | ((labels(file) | image.interior.keys()) - image.symbols.keys())
+        self.neutral = parts | (
+            (labels(file) | image.interior.keys() | image.unwind.keys()) - image.symbols.keys()
+        )
         self.starts = set(filter(self.counts, image.symbols))
 
     def counts(self, address: int) -> bool:

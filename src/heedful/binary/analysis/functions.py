@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from itertools import accumulate, pairwise
@@ -16,6 +17,7 @@ from heedful.binary.processors.instructions import Step
 # Long stretches are decoded a piece at a time, to bound memory.
 _PIECE = 1 << 20
 _STUB_BYTES = 32
+_HANDLER_DATA = re.compile(rb"[\x20-\x22]\x05\x93\x19")  # that MSVC's thunk for a `try` passes on
 
 
 class Survey:
@@ -25,14 +27,20 @@ class Survey:
         self.called = {image.entry, *image.initialisers, *image.exports, *image.starts}
         self.called |= image.symbols.keys() | {image.main or 0}
         self.taken = set(image.pointers.values())
+        self.branched: set[int] = set()
+        self.read: set[int] = set()  # and so are data, even among the code
 
     def note(self, addresses: list[int], steps: list[Step]) -> None:
         for address, step in zip(addresses, steps, strict=True):
             if step.kind == ir.CALL and step.target == ir.DIRECT:
                 if step.value != address + 5:  # a call to the next instruction reads its address
                     self.called.add(step.value)
+            elif step.kind == ir.BRANCH:
+                self.branched.add(step.value)
             elif step.reference:
                 self.taken.add(step.reference)
+                if step.kind == ir.LOAD:
+                    self.read.add(step.reference)
 
     def sweep(self, linker: Linker, start: int, end: int) -> None:
         for piece in range(start, end, _PIECE):
@@ -74,32 +82,74 @@ def other_functions(
     # Optimising compilers align functions, which tells them from unreachable code inside one.
     alignment = 16 if sum(start % 16 == 0 for start in starts) > 0.6 * len(starts) else 1
 
-    ends = {}
+    ends: dict[int, int] = {}
+    is_windows = image.format == "pe"
     for start, end in gaps:
         cuts = [start, *called[bisect_right(called, start) : bisect_left(called, end)], end]
-        for first, last in pairwise(cuts):
-            for piece in range(first, last, _PIECE):
-                addresses, steps = linker.decode(piece, limit := min(last, piece + _PIECE))
-                addresses.append(limit)
-                for low, high in _carve(linker, returns, addresses, steps, survey, alignment):
-                    if _is_function(linker, addresses, steps, low, high):
-                        ends[addresses[low]] = addresses[high]
+        owner, reached, is_fallen_into = None, start, False
+        for addresses, steps in _stretches(linker, cuts):
+            for low, high in _carve(linker, returns, addresses, steps, survey, alignment):
+                address, is_adjacent = addresses[low], addresses[low] == reached
+                is_part = is_fallen_into or _uses_anothers_frame(linker, steps[low : low + 4])
+                if address not in survey.called and address not in survey.taken:
+                    # Windows' tables may cover only the part of a function that has a frame.
+                    is_part |= address == start and address in survey.branched and is_windows
+                    is_part |= is_adjacent and high == low + 1 and steps[low].kind == ir.STOP
+                if is_part and address not in linker.image.symbols:
+                    owner = owner if is_adjacent else None
+                elif address in survey.read or not _is_function(
+                    linker, addresses, steps, low, high
+                ):
+                    owner = None
+                else:
+                    owner = address
+                reached = addresses[high]
+                is_fallen_into = is_part and high == len(steps) and steps[-1].kind < ir.CALL
+                if owner is not None:
+                    ends[owner] = reached
     return ends
+
+
+def _stretches(linker: Linker, cuts: list[int]) -> Iterator[tuple[list[int], list[Step]]]:
+    """The code between the cuts, each with the address of its end."""
+    for first, last in pairwise(cuts):
+        for piece in range(first, last, _PIECE):
+            addresses, steps = linker.decode(piece, limit := min(last, piece + _PIECE))
+            yield [*addresses, limit], steps
+
+
+def _uses_anothers_frame(linker: Linker, steps: list[Step]) -> bool:
+    """As an exception's handler does, and any other part of a function."""
+    frame = linker.processor.frame
+    for step in steps:
+        if step.kind >= ir.CALL:
+            break
+        if step.kind in (ir.STORE, ir.CHANGE):
+            if step.target == frame:
+                return True
+        elif step.source == frame:
+            return step.kind in (ir.LOAD, ir.DERIVE, ir.PUSH_LOADED)
+        elif step.target == frame:
+            break
+    return False
 
 
 def _is_function(
     linker: Linker, addresses: list[int], steps: list[Step], low: int, high: int
 ) -> bool:
-    """It may be a stub, or data that reads as instructions."""
-    after = next((i for i in range(high, len(steps)) if steps[i].kind != ir.PADDING), len(steps))
-    # A stub is padded to eight bytes, and a function that only jumps, to sixteen.
-    # On Windows, the function's jump is longer instead.
-    size = addresses[high if linker.image.format == "pe" else after] - addresses[low]
-    if low + 1 == high and size > (6 if linker.image.format == "pe" else 8):
-        return True
-    if any(step.mnemonic == ir.INVALID for step in steps[low : min(high, low + 64)]):
+    """It may be a stub, or data that reads as instructions, or what a compiler adds to one."""
+    image, own = linker.image, steps[low : min(high, low + 64)]
+    if any(step.mnemonic == ir.INVALID for step in own):
         return False
-    return not _is_stub(linker, addresses[low], steps[low : min(high, low + 8)])
+    if image.format == "pe":
+        if len(own) > 1 and _HANDLER_DATA.match(image.read(own[-2].reference or 0, 4)):
+            return False
+        is_wrapper = len(own) == 1 and addresses[high] - addresses[low] > 6  # a longer `jmp`
+    else:
+        # A stub is padded to eight bytes, and a function that only jumps, to sixteen.
+        is_alone = low + 1 == high < len(steps) and steps[high].kind == ir.PADDING
+        is_wrapper = bool(image.sections) or (is_alone and addresses[high + 1] - addresses[low] > 8)
+    return is_wrapper or not _is_stub(linker, addresses[low], own)
 
 
 def _gaps(image: Image, taken: dict[int, int]) -> Iterator[tuple[int, int]]:
@@ -137,7 +187,7 @@ def _carve(
     for previous, index in pairwise(real):
         if (kind := steps[previous].kind) == ir.CALL:
             # In aligned code, padding after a call suggests that the callee does not return.
-            is_padded = alignment > 1 and index > previous + 1
+            is_padded = (alignment > 1 or linker.image.format == "pe") and index > previous + 1
             is_start = addresses[index] in survey.taken or linker.processor.is_prologue(
                 addresses[index]
             )
@@ -184,7 +234,7 @@ def _carve(
     for index, previous in last_before.items():
         address = addresses[index]
         is_likely = address % alignment == 0 or address in survey.taken or address in forwarded
-        if is_likely and not crossings[index]:
+        if not crossings[index] and (is_likely or linker.processor.is_prologue(address)):
             yield start, previous + 1
             start = index
     yield start, real[-1] + 1
@@ -201,4 +251,6 @@ def _is_stub(linker: Linker, address: int, steps: list[Step]) -> bool:
     table, word = linker.image.global_table, linker.image.word
     binds = any(step.reference == table + 2 * word for step in steps[: end + 1])
     pushes = [step.kind for step in steps[:end] if step.mnemonic != ir.LANDING] == [ir.PUSH]
-    return binds or (pushes and steps[end - 1].source == ir.NONE and not linker.image.sections)
+    if binds or linker.image.sections:
+        return binds
+    return (pushes and steps[end - 1].source == ir.NONE) or bool(not end and steps[0].reference)

@@ -96,7 +96,9 @@ class Linker:
                     break
                 if kind == ir.STORE and (target, value) == (self.processor.stack, 0):
                     returns_to = held.get(source, _jump(ir.THROUGH_REGISTER, source, 0))
-                elif kind in _MAY_PREPARE and (is_outside or target not in self._busy):
+                elif kind in _MAY_PREPARE and (
+                    is_outside or target in self.processor.stub_registers
+                ):
                     if kind == ir.LOAD:
                         held[target] = _jump(ir.THROUGH_MEMORY, source, value)
                     elif kind == ir.ANCHOR:
@@ -115,7 +117,8 @@ class Linker:
             if kind == ir.JUMP and target == ir.THROUGH_MEMORY:
                 return step
             is_retpoline = kind == ir.CALL and (is_outside or 0 < value - address < _STUB_BYTES)
-            if target != ir.DIRECT or not (is_retpoline or (kind == ir.JUMP and held)):
+            has_slot = any(jump.source == NONE for jump in held.values())
+            if target != ir.DIRECT or not (is_retpoline or (kind == ir.JUMP and has_slot)):
                 return None
             address = value
         return None

@@ -14,6 +14,7 @@ from heedful.binary.processors.conventions import Convention
 from heedful.binary.processors.instructions import NONE, SCALED, JumpTable, Processor, Step, control
 
 _FRAME, _SP = 29, 31
+_NOP = 0xD503201F
 _CONDITIONS = "e ne ae b s ns o no a be ge l g le mp mp".split()  # noqa: SIM905
 _TWO_SOURCES = {2: "div", 3: "idiv", 8: "shl", 9: "shr", 10: "sar", 11: "ror"}
 _ONE_SOURCE = {0: "tzcnt", 1: "rol", 2: "bswap", 3: "bswap", 4: "bsr"}
@@ -24,7 +25,8 @@ _STANDARD = Convention(tuple(range(8)), (*range(19), 30), system_call=(8, *range
 
 
 class AArch64(Processor):
-    registers, stack, result, pushes_return_address = 32, _SP, 0, False
+    registers, stack, frame, result, pushes_return_address = 32, _SP, _FRAME, 0, False
+    stub_registers = (16, 17)
     conventions: ClassVar = {
         "elf": _STANDARD,
         "macho": _STANDARD._replace(
@@ -47,6 +49,12 @@ class AArch64(Processor):
             if (lowered := known.get(word)) is None:
                 if step := _relative(word, address):
                     lowered = (step,)
+                    if (
+                        step.kind == ir.ANCHOR
+                        and step.reference
+                        and self._word(address - 4) == _NOP
+                    ):
+                        steps[-1:] = [Step(ir.NOTHING)] * bool(steps)  # a linker shortened it
                 elif word & 0x7F800000 == 0x72800000:
                     lowered = (_keep_and_move(word, steps),)
                 else:
@@ -56,7 +64,7 @@ class AArch64(Processor):
             steps += lowered
             addresses += range(address, address + len(lowered))
             address += 4
-        resolve(self, addresses, steps, _FRAME, {})
+        resolve(self, addresses, steps, {})
         return addresses, steps
 
     def tables(
@@ -159,7 +167,7 @@ def _lower(word: int) -> tuple[Step, ...]:
         step = _control_or_system(word)
     elif group & 7 == 5:
         step = _on_registers(word)
-    elif group & 7 == 7:
+    elif group & 7 == 7 and word >> 28 != 15:
         step = _floating(word)
     elif group == 2:
         step = Step(ir.NOTHING, mnemonic="vpaddd")  # scalable vectors
@@ -308,7 +316,7 @@ def _control_or_system(word: int) -> Step:
         return Step(ir.SYSTEM_CALL, mnemonic="syscall")
     if word >> 24 == 0xD4:
         return control(ir.STOP, NONE, NONE, 0, "ud2")
-    if word == 0xD503201F:
+    if word == _NOP:
         return Step(ir.PADDING)
     if word & 0xFFFFF01F == 0xD503201F:  # landing pads, and the signing of return addresses
         return Step(ir.NOTHING, mnemonic=ir.LANDING)

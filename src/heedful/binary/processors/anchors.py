@@ -23,11 +23,11 @@ def resolve(
     processor: Processor,
     addresses: list[int],
     steps: list[Step],
-    frame: int,
     given: Mapping[int, int],
 ) -> None:
-    """Rewrites `steps`. Anchors are spilled by the stack or `frame` register; some are `given`."""
-    image, stack, scratch = processor.image, processor.stack, processor.convention.scratch
+    """Rewrites `steps`. Some registers are `given` an anchor from the start."""
+    image, scratch = processor.image, processor.convention.scratch
+    stack, frame = processor.stack, processor.frame
     known: dict[object, int] = {**given, _DEPTH: 0}
     lasting = known.copy()  # for code that no forward branch leads to: a case, or a handler
     ahead: dict[int, dict[object, int]] = {}

@@ -78,7 +78,9 @@ class Processor(ABC):
 
     registers: ClassVar[int]
     stack: ClassVar[int]
+    frame: ClassVar[int]
     result: ClassVar[int]
+    stub_registers: ClassVar[tuple[int, ...]]  # that a linker's stubs may overwrite
     pushes_return_address: ClassVar[bool]
     conventions: ClassVar[Mapping[str, Convention]]  # by format, or by a language that has its own
 

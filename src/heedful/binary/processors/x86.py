@@ -57,7 +57,8 @@ _CDECL = Convention((), (_AX, _CX, _DX), (_AX, _BX, _CX, _DX, _SI, _DI, _BP), fl
 
 
 class X86(Processor):
-    registers, stack, result, pushes_return_address = 16, _SP, _AX, True
+    registers, stack, frame, result, pushes_return_address = 16, _SP, _BP, _AX, True
+    stub_registers: ClassVar[tuple[int, ...]] = (11,)
     conventions: ClassVar = {
         "elf": _SYSTEM_V,
         "macho": _SYSTEM_V,
@@ -99,7 +100,7 @@ class X86(Processor):
                     known[encoding] = step
             steps.append(step)
         if has_anchors:
-            resolve(self, addresses, steps, _BP, self._given)
+            resolve(self, addresses, steps, self._given)
         return addresses, steps
 
     def tables(
@@ -207,6 +208,7 @@ class X86(Processor):
 
 
 class X86In32Bits(X86):
+    stub_registers = (_CX,)
     conventions: ClassVar = {
         "elf": _CDECL._replace(private=(_REGPARM,)),
         "macho": _CDECL,
@@ -214,7 +216,7 @@ class X86In32Bits(X86):
     }
     _prologue = re.compile(
         rb"\xf3\x0f\x1e\xfb[\x53\x55-\x57]|\x55(?:\x89\xe5|\x8b\xec)|\x8b\xff[\x53\x55-\x57]"
-        rb"|\x55\x57\x56\x53|\x55\x53\x57\x56"
+        rb"|\x55\x57\x56\x53|\x55\x53\x57\x56|\x8b.\x24\xc3"
     )
     # Assemblers pad with `lea` of a register to itself.
     _filler = frozenset(
