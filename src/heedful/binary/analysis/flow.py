@@ -31,9 +31,7 @@ def jump_tables(
     mentioned = {step.reference for step in steps if step.reference}
     tables: dict[int, list[int]] = {}
     for jump, ways in processor.tables(addresses, steps, jumps):
-        for table in (
-            ways if ways[0].address not in index_of or processor.image.format == "pe" else ()
-        ):
+        for table in ways if ways[0].address not in index_of or processor.image.is_windows else ():
             if targets := list(_cases(processor.image, table, index_of, mentioned)):
                 tables[jump] = list(dict.fromkeys([*tables.get(jump, ()), *targets]))
                 break

@@ -25,7 +25,7 @@ class Linker:
         self._followed: dict[int, Step | None] = {}
         self._busy = {*processor.convention.arguments, processor.stack}
         self.thunks: dict[int, int] = {}  # of an incremental link, each with its function
-        if self.image.format == "pe" and self.image.code:
+        if self.image.is_windows and self.image.code:
             self._find_thunks(*self.image.code[0])
 
     def decode(self, start: int, end: int) -> tuple[list[int], list[Step]]:

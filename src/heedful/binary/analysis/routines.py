@@ -12,11 +12,12 @@ from typing import TypeAlias
 from zlib import crc32
 
 from heedful.binary.analysis.flow import Block, basic_blocks
-from heedful.binary.analysis.functions import Survey, listed_functions, other_functions
+from heedful.binary.analysis.functions import listed_functions, other_functions
 from heedful.binary.analysis.linking import Linker
 from heedful.binary.analysis.returns import Returns
 from heedful.binary.analysis.slicing import Slicer
 from heedful.binary.analysis.strings import Strings
+from heedful.binary.analysis.survey import Survey
 from heedful.binary.analysis.values import FUNCTION, STRING, CallSite
 from heedful.binary.formats.image import GO, RUST, Image
 from heedful.binary.processors import instructions as ir
@@ -43,9 +44,11 @@ def analyse(image: Image, paths: PathSampler | None = None) -> list[Routine]:
     """The functions in address order. Without a sampler, they have no `paths`."""
     linker = Linker(processor_of(image))
     _skip_thunks(image, linker.thunks)
-    survey, returns = Survey(image), Returns(linker)
-    has_lengths = image.written_in in (RUST, GO)
-    strings = Strings(image, Survey(image).everything(linker) if has_lengths else None)
+    survey, returns = Survey(linker), Returns(linker)
+    if has_lengths := image.written_in in (RUST, GO):
+        for span in image.code:
+            survey.sweep(span)
+    strings = Strings(image, survey.taken if has_lengths else None)
     slicer = Slicer(linker, returns, strings)
     linker.functions = ends = listed_functions(linker)
 

@@ -255,7 +255,7 @@ class Slicer:
         if way.target == ir.THROUGH_REGISTER and registers[way.source].origin == FUNCTION:
             callee = registers[way.source].content
         prepared.discard(way.source)
-        is_windows = self._image.format == "pe"
+        is_windows = self._image.is_windows
         kinds = prototype_of(callee, is_windows) if isinstance(callee, str) else None
         values, count, in_registers = self._candidates(step, state, callee, kinds)
         given = arguments_of(str(callee), kinds, values, count, self._convention.float_places)

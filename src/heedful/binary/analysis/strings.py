@@ -44,14 +44,14 @@ class Strings:
                 text = match[0][:-1].decode()
         if text and self._image.is_code(address):  # where a Windows driver keeps them
             is_text = len(text) >= _SHORTEST_IN_CODE and text.isascii() and not text.isupper()
-            return text[:MAX_STRING] if is_text and self._image.format == "pe" else None
+            return text[:MAX_STRING] if is_text and self._image.is_windows else None
         return text and text[:MAX_STRING]
 
     def _wide(self, data: bytes, offset: int) -> str | None:
         if offset % 2 or not (match := _WIDE.match(data, offset)):
             return None
         text = match[0][:-2].decode("utf-16-le")
-        if self._image.format == "pe" and text.isascii():
+        if self._image.is_windows and text.isascii():
             return text
         # Elsewhere, linkers pack strings of one letter so that they look like a wide one.
         return text if len(text) > 4 and _WORD.search(text) and len(set(text)) > 3 else None

@@ -53,6 +53,15 @@ class Image:
         return f"{self.format}-{self.processor}"
 
     @property
+    def is_windows(self) -> bool:
+        """Its linkers leave stubs, tables and strings among the code."""
+        return self.format == "pe"
+
+    @property
+    def lists_every_start(self) -> bool:
+        return self.format == "macho" and bool(self.starts)
+
+    @property
     def word(self) -> int:
         """The size of a pointer."""
         return 4 if self.processor == "x86" else 8

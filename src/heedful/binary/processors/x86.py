@@ -124,7 +124,7 @@ class X86(Processor):
 
     def data_in_code(self) -> dict[int, int]:
         found: dict[int, int] = {}
-        for start, end in self.image.code if self.image.format == "pe" else ():
+        for start, end in self.image.code if self.image.is_windows else ():
             code = self.image.read(start, end - start)
             tables = tables_in_code(code, start - self._base * (self._bits == 64), self._bits)
             found |= {start + first: start + last for first, last in tables.items()}
@@ -196,7 +196,7 @@ class X86(Processor):
             name = "mov" if name == "lea" else name
             shape = crc32(f"{name}{first}{constant}".encode())
         if kind == ir.ADDRESS and is_relative:
-            if value == self._base and self.image.format == "pe":
+            if value == self._base and self.image.is_windows:
                 kind, reference = ir.ANCHOR, None
             elif 0 <= instruction.ip - value < 64:  # the large code model's own place
                 kind = ir.ANCHOR

@@ -1,0 +1,46 @@
+"""The addresses that a program's code and data mention, by what they do with them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+from heedful.binary.analysis.linking import Linker
+from heedful.binary.processors import instructions as ir
+from heedful.binary.processors.instructions import Step
+
+# Long stretches are decoded a piece at a time, to bound memory.
+_PIECE = 1 << 20
+
+
+class Survey:
+    def __init__(self, linker: Linker) -> None:
+        self._linker, image = linker, linker.image
+        self.called = {image.entry, image.main or 0, *image.initialisers, *linker.thunks.values()}
+        self.called.update(image.exports, image.symbols, image.starts)
+        self.taken = set(image.pointers.values())
+        self.branched: set[int] = set()
+        self.read: set[int] = set()  # and so are data, even among the code
+
+    def note(self, addresses: list[int], steps: list[Step]) -> None:
+        for address, step in zip(addresses, steps, strict=True):
+            if step.reference:
+                self.taken.add(step.reference)
+                if step.kind == ir.LOAD:
+                    self.read.add(step.reference)
+            elif step.kind == ir.BRANCH:
+                self.branched.add(step.value)
+            # A call to the next instruction only reads its address.
+            elif step.kind == ir.CALL and step.target == ir.DIRECT and step.value != address + 5:
+                self.called.add(step.value)
+
+    def sweep(self, cuts: Sequence[int]) -> None:
+        for addresses, steps, _ in stretches(self._linker, cuts):
+            self.note(addresses, steps)
+
+
+def stretches(linker: Linker, cuts: Sequence[int]) -> Iterator[tuple[list[int], list[Step], int]]:
+    """The code from each cut to the next, and where it ends."""
+    for first, last in pairwise(cuts):
+        for piece in range(first, last, _PIECE):
+            yield *linker.decode(piece, end := min(last, piece + _PIECE)), end
