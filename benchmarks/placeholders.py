@@ -25,7 +25,7 @@ from heedful.source.reading.tags import Role, role_mask
 from recipes.source_namer.disguises import copies, decompiled, minifiers, numbered, proguard
 from recipes.source_namer.disguises.copies import Disguised
 
-BYTES = dict(zip(minifiers.MAKERS, (1_000_000, 1_000_000, 600_000, 600_000), strict=True))
+BYTES = dict(zip(minifiers.MAKERS, (4_000_000, 4_000_000, 1_500_000, 1_500_000), strict=True))
 CLASSES, C_FUNCTIONS, NUMBERED_FUNCTIONS = 150, 1500, 300  # the last for each language
 _TELLING = role_mask(Role.STRING, Role.CALLEE, Role.MEMBER)
 

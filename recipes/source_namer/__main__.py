@@ -16,15 +16,18 @@ from heedful.naming.fitting import BASE
 from heedful.naming.namer import Namer
 from heedful.naming.vocabulary import Vocabulary
 from heedful.runtime.devices import choose_device
+from heedful.source.placeholders.kinds import SourceKind
 from heedful.source.reading.groups import ALL_GROUPS
 from recipes.common import option_parser, score_rows, train
 from recipes.source_namer import card, corpus, dataset, training
+from recipes.source_namer.disguises.tools import disguise
 
 MINUTES = 300
 WORDS, SAYABLE = 10_000, 2000
 SIZES = ("width", "heads", "hidden", "encoder_layers", "decoder_layers")
 # Of each validation package: a few functions to choose the weights, and more to calibrate.
 TO_VALIDATE, TO_CALIBRATE = 100, 500
+TO_CALIBRATE_A_KIND = 1200  # since few packages are of each
 
 
 def parse_options() -> argparse.Namespace:
@@ -49,6 +52,7 @@ def parse_options() -> argparse.Namespace:
 def main() -> None:
     options, packages = parse_options(), corpus.packages(extra=True)
     corpus.fetch(options.work / "corpus", packages)
+    disguise(options.work / "corpus", corpus.packages())
     dataset.extract(options.work / "corpus", options.work / "examples", packages, options.measured)
     if options.until == "extracted":
         return
@@ -73,7 +77,13 @@ def main() -> None:
     namer.network.half().float()  # measure and calibrate the weights as they will be stored
     held_out = data.held_out(TO_CALIBRATE)
     if options.until == "saved":
-        namer.calibrate([example for examples in held_out.values() for example in examples])
+        kinds = [kind.value for kind in SourceKind if kind]
+        namer.calibrate(
+            [one for group in held_out if group not in kinds for one in held_out[group]]
+        )
+        disguised = data.held_out(TO_CALIBRATE_A_KIND)
+        for kind in kinds:
+            namer.calibrate(disguised.get(kind, []), kind)
     tallies = training.tallies(namer, held_out)
     print(score_rows(tallies))
     if options.until == "saved":

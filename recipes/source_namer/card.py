@@ -29,6 +29,8 @@ C and C++. A pre-norm Transformer with a pointer: {shape.encoder_layers} encoder
 with seed 0: {steps:,} updates, or {epochs:.1f} passes over {functions:,} functions from the \
 packages below.
 Tests, generated files, bundled copies of other projects and duplicate functions were left out.
+The count includes copies whose names are gone: through terser, esbuild, or ProGuard and Procyon, or
+rewritten as these and C decompilers would leave them. Each such kind has its own calibration.
 
 ## Held-out figures
 
@@ -36,7 +38,7 @@ Percentages, on up to {scored} functions of each validation package. These packa
 training data, but they chose the checkpoint and calibrated the confidence. `docs/results.md` has
 the figures on projects that chose nothing.
 
-| Language | Functions | Word precision | Recall | F1 | Exact |
+| Language or kind | Functions | Word precision | Recall | F1 | Exact |
 |---|--:|--:|--:|--:|--:|
 {figures}
 

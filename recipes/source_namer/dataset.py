@@ -8,6 +8,7 @@ import sys
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import partial
+from itertools import starmap
 from multiprocessing.connection import wait
 from pathlib import Path
 from typing import NamedTuple
@@ -26,6 +27,8 @@ from heedful.source.reading.groups import ALL_GROUPS, bits_of, without
 from heedful.source.reading.reader import SourceFunction
 from heedful.workers.pool import available_cores
 from recipes.source_namer.corpus import Package
+from recipes.source_namer.disguises.examples import from_tools, rewritten
+from recipes.source_namer.disguises.tools import place_of
 from recipes.source_namer.packed import Packed
 from recipes.source_namer.projects import Project, projects_of, untested_inputs
 
@@ -35,7 +38,7 @@ BODY_ONLY_SHARE = 0.05  # of files, so that one model also serves --no-context
 
 class Row(NamedTuple):
     digest: bytes
-    group: str  # under which it is scored: its language
+    group: str  # under which it is scored: its language, or its kind where names are gone
     example: Example
 
 
@@ -161,15 +164,25 @@ def _write(dataset: Path, shunned: Collection[bytes], project: Project) -> None:
 
 def _rows(project: Project, shunned: Collection[bytes], rng: random.Random) -> Iterator[Row]:
     inputs = in_project(project.inputs(), [str(project.root)], ALL_GROUPS)
-    for item in some_alone(inputs) if project.package.split == "train" else inputs:
-        context = project.package.split != "train" or rng.random() >= BODY_ONLY_SHARE
-        functions = _read(item, Options(context, groups=ALL_GROUPS))
+    is_training = project.package.split == "train"
+
+    def read(item: Input) -> list[SourceFunction]:
+        context = not is_training or rng.random() >= BODY_ONLY_SHARE
+        return _read(item, Options(context, groups=ALL_GROUPS))
+
+    for item in some_alone(inputs) if is_training else inputs:
+        functions = read(item)
         own = [function for function in functions if function.digest not in shunned]
         if 3 * len(own) < 2 * len(functions):  # another version of a measured project's file
             continue
         for function in rng.sample(own, min(len(own), FUNCTIONS_A_FILE)):
-            if not function.is_placeholder and (example := function.example).name:
+            is_ordinary = not (function.kind or function.is_placeholder)
+            if is_ordinary and (example := function.example).name:
                 yield Row(function.digest, function.language, example)
+        if own and not own[0].kind:
+            yield from starmap(Row, rewritten(Path(item.path), read, rng, is_training))
+    saved = place_of(project.package, project.root.parent)
+    yield from starmap(Row, from_tools(saved, read, rng, is_training))
 
 
 def _digests_in(item: Input) -> list[bytes]:

@@ -23,21 +23,20 @@ def place_of(package: Package, corpus: Path) -> Path:
     return corpus / f"{package.folder}.disguised.xz"
 
 
-def disguise(corpus: Path, packages: Iterable[Package], out: Path | None = None) -> None:
+def disguise(corpus: Path, packages: Iterable[Package]) -> None:
     """Each package that a tool suits gets a file by its folder. Those already there are kept."""
     jars = {row.pop("package"): row for row in corpus_rows(__file__, "jars.csv")}
-    out = out or corpus
     for package in packages:
-        if (place := place_of(package, out)).exists():
+        if (place := place_of(package, corpus)).exists():
             continue
         if package.package in jars:
             with tempfile.TemporaryDirectory() as scratch:
                 jar = proguard.debian_jar(*jars[package.package].values(), Path(scratch))
-                made = proguard.obfuscated(jar, out / ".tools", CLASSES)
+                made = proguard.obfuscated(jar, corpus / ".tools", CLASSES)
         elif package.languages.endswith("script"):
             files = _scripts(corpus / package.folder)
             random.Random(package.package).shuffle(files)
-            made = minifiers.minified(files, out / ".tools", BYTES, varied=True)
+            made = minifiers.minified(files, corpus / ".tools", BYTES, varied=True)
         else:
             continue
         copies.save(made, place)

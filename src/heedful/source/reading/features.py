@@ -65,7 +65,8 @@ def builders_of(
         results.add(builder, function)
         if Group.INFLECTIONS in groups:
             add_inflections(builder, function, file.source)
-        project.add(builder, function, file.line_of(function.offset))
+        if not kind:  # such files are learned from and calibrated alone
+            project.add(builder, function, file.line_of(function.offset))
         for word in builder.tags:
             builder.tags[word] |= neighbours.spread(index, word)
         for other, mark in compared:
