@@ -86,7 +86,7 @@ def _write_program(path: PathLike, functions: Iterable[Function | Error], out: P
 def check_writable(path: PathLike) -> None:
     start = b""
     with suppress(OSError, HeedfulError):  # its reader will report that
-        start = read_start(path, _HEADER_BYTES)
+        start = read_start(Path(path), _HEADER_BYTES)
     if name := {"pe": "PE", "macho": "Mach-O"}.get(format_of(start) or ""):
         raise HeedfulError(
             f"symbols are written only into ELF files, and this is a {name} file; "

@@ -110,3 +110,13 @@ def test_a_type_that_could_be_from_two_packages_is_not_guessed():
     assert mapping_for({"a.java": source}, lambda _: "run") == (
         "a -> a:\n    void run(java.lang.String) -> b\n"
     )
+
+
+def test_a_supertype_is_found_behind_a_class_that_hides_it():
+    files = {
+        "b.java": "class b { interface a { void a(); } }",
+        "c.java": "class c { class b {} class d implements b.a { public void a() {} } }",
+    }
+    assert mapping_for(files, lambda _: "run") == (
+        "b$a -> b$a:\n    void run() -> a\nc$d -> c$d:\n    void run() -> a\n"
+    )

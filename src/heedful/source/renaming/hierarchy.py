@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Sequence
-from functools import reduce
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 from typing import TypeAlias
 
 from heedful.source.renaming import jdk
@@ -51,27 +51,33 @@ class Hierarchy:
     def _resolve(
         self, parts: tuple[str, ...], inside: JavaClass | None, unit: CompilationUnit
     ) -> Resolved:
+        """Decompilers print `b.a` even where a nearer `b`, with no `a`, hides the right one."""
+        if parts[0] in PRIMITIVES:
+            return parts[0]
+        meanings = list(islice(self._meanings(parts, inside, unit), None if parts[1:] else 1))
+        return next((one for one in meanings if isinstance(one, JavaClass)), meanings[0])
+
+    def _meanings(
+        self, parts: tuple[str, ...], inside: JavaClass | None, unit: CompilationUnit
+    ) -> Iterator[Resolved]:
+        """The nearest first. There is at least one."""
         first, *rest = parts
-        if first in PRIMITIVES:
-            return first
         if rest and parts in self._top:  # a class `a` and a package `a` often stand side by side
-            return self._top[parts]
+            yield self._top[parts]
         while inside:
             if member := self._member(inside, first):
-                return reduce(self._inner, rest, member)
+                yield self._inner(member, rest)
             inside = inside.outer
         if first in unit.imports:
-            return reduce(self._inner, rest, self._qualified(unit.imports[first]))
+            yield self._inner(self._qualified(unit.imports[first]), rest)
         for home in (unit.package, *unit.wildcards, ("java", "lang")):
             known = self._qualified((*home, first))
             if isinstance(known, JavaClass) or first in jdk.CLASSES.get(".".join(home), ()):
-                return reduce(self._inner, rest, known)
+                yield self._inner(known, rest)
         if rest and first.islower():
-            return self._qualified(parts)
-        homes = [home for home in unit.wildcards if not self._knows_all_of(home)]
-        if len(homes) > 1:
-            return None
-        return self._qualified((*(homes[0] if homes else unit.package), *parts))
+            yield self._qualified(parts)
+        home, *others = [w for w in unit.wildcards if not self._knows_all_of(w)] or [unit.package]
+        yield None if others else self._qualified((*home, *parts))
 
     def _knows_all_of(self, home: tuple[str, ...]) -> bool:
         is_ours = home in self._packages or isinstance(self._qualified(home), JavaClass)
@@ -81,14 +87,15 @@ class Hierarchy:
         """Its package ends at a class of the sources, or else at the first capital."""
         for size in range(len(parts), 0, -1):
             if (top := self._top.get(parts[:size])) and (size > 1 or len(parts) == 1):
-                return reduce(self._inner, parts[size:], top)
+                return self._inner(top, parts[size:])
         size = next((n for n, part in enumerate(parts, 1) if part[:1].isupper()), len(parts))
         return "$".join([".".join(parts[:size]), *parts[size:]]).removeprefix("defpackage.")
 
-    def _inner(self, outer: Resolved, name: str) -> Resolved:
-        if isinstance(outer, JavaClass) and (member := self._member(outer, name)):
-            return member
-        return (compiled := _compiled_name(outer)) and f"{compiled}${name}"
+    def _inner(self, outer: Resolved, names: Iterable[str]) -> Resolved:
+        for name in names:
+            member = self._member(outer, name) if isinstance(outer, JavaClass) else None
+            outer = member or ((compiled := _compiled_name(outer)) and f"{compiled}${name}")
+        return outer
 
     def _member(self, of: JavaClass, name: str) -> JavaClass | None:
         return next((one.members[name] for one in self.ancestors(of) if name in one.members), None)
