@@ -107,7 +107,9 @@ def _is_obfuscated(file: SourceFile, names: set[str]) -> bool:
     called = {text for text, _, role, _ in file.tokens if role == Role.CALLEE}
     if {"a", "b"} <= short | called and 4 * len(short) >= len(names):
         return True
-    renamed = {t.text for t in file.tokens if t.text[0] == "m" and shapes.MADE_UP.fullmatch(t.text)}
+    renamed = {
+        t.text for t in file.tokens if t.text[:1] == "m" and shapes.MADE_UP.fullmatch(t.text)
+    }
     return len(renamed) >= 2
 
 
