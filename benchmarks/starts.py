@@ -33,7 +33,9 @@ from heedful.workers.sandbox import YOUNG_OBJECTS
 NO_TABLES = ["-R", ".eh_frame", "-R", ".eh_frame_hdr"]
 _STUB_SECTIONS = (".plt", ".plt.got", ".plt.sec", ".iplt", "__stubs", "__stub_helper")
 # Cold fragments, MSVC's and LLVM's funclets, and local labels.
-_PART = re.compile(r"\.cold\b|(\b|_)(dtor|catch|fin|filt)\$\d|^(\.L|\$|ltmp\d|GCC_except_table)")
+_PART = re.compile(
+    r"\.cold\b|(\b|_)(dtor|catch|fin|filt)\$\d|^(\.L|\$|ltmp\d|GCC_except_table|runtime\.etext$)"
+)
 # A jump through a slot: `jmp [slot]`, or `adrp x16; ldr x16, [x16, offset]; br x16`.
 _THUNK = re.compile(rb"(?s)\xff\x25|...[\x90\xb0\xd0\xf0]\x10..\xf9\x00\x02\x1f\xd6")
 
@@ -52,6 +54,7 @@ class Truth:
         self.neutral = parts | (
             (labels(file) | image.interior.keys() | image.unwind.keys()) - image.symbols.keys()
         )
+        self.neutral.update(funclets(file, image))
         self.starts = set(filter(self.counts, image.symbols))
 
     def counts(self, address: int) -> bool:
@@ -74,6 +77,16 @@ def labels(file: Path) -> set[int]:
     """Assembly has labels that do not say whether they are functions."""
     listing = subprocess.run(["llvm-nm", file], capture_output=True, text=True).stdout
     return {int(at, 16) for at in re.findall(r"^(\w+) [tT] ", listing, re.MULTILINE)}
+
+
+def funclets(file: Path, image: Image) -> range:
+    """MSVC puts them in `.text$x`, and gives those of 32-bit code no symbols."""
+    if (pdb := file.with_suffix(".pdb")).exists():
+        dump = subprocess.run(["llvm-pdbutil", "dump", "-symbols", pdb], capture_output=True).stdout
+        if group := re.search(rb"`\.text\$x`\s+length = (\d+), addr = \d+:(\d+)", dump):
+            start = image.sections[".text"].start + int(group[2])
+            return range(start, start + int(group[1]))
+    return range(0)
 
 
 def stripped(file: Path, folder: str, *flags: str) -> Path:
