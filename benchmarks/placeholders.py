@@ -16,7 +16,7 @@ from typing import Any
 import heedful
 from benchmarks.projects import inputs_of, print_row, projects
 from heedful.naming.metrics import Tally, percent
-from heedful.naming.model import NamingModel
+from heedful.naming.namer import Namer
 from heedful.naming.words import Words, split_words
 from heedful.source.placeholders.rounds import ROUNDS, named_in_rounds
 from heedful.source.reading.functions import SourceFile
@@ -63,8 +63,11 @@ def first_words(function: SourceFunction) -> Words:
     return tuple(w for i, w in enumerate(features.words) if features.tags_of(i) & _TELLING)[:2]
 
 
-def tallies_of(made: list[Disguised], namer: NamingModel[Any]) -> dict[str, Tally]:
-    files = [(one.file_name, read_source(one.file_name, one.code.encode())) for one in made]
+def tallies_of(made: list[Disguised], namer: Namer) -> dict[str, Tally]:
+    files = [
+        (one.file_name, read_source(one.file_name, one.code.encode(), groups=namer.groups))
+        for one in made
+    ]
     tallies: dict[str, Tally] = defaultdict(Tally)
     said: dict[Any, Any] = {}
 

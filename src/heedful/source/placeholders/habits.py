@@ -81,7 +81,8 @@ def _kind_of(file: SourceFile) -> SourceKind:
 
 
 def _is_minified(file: SourceFile, names: set[str]) -> bool:
-    declared = [text for text, _, role, _ in file.tokens if role in DECLARED and text not in names]
+    defined = {function.offset for function in file.functions}
+    declared = [text for text, at, role, _ in file.tokens if role in DECLARED and at not in defined]
     short = _share(declared, lambda name: _is_short(name) or "_0x" in name)
     if short < 0.6:
         return False

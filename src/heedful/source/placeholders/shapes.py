@@ -30,7 +30,7 @@ DECOMPILER_VARIABLE = re.compile(
 )
 DECOMPILER_DATA = re.compile(
     rf"""_*(?:DAT|LAB|UNK|PTR(?:_[A-Z]{{3,4}})?|switchD|code_r0x|joined_r0x|[a-z]*Ram|stack0x|data|label
-    |loc|locret|off|unk|byte|[dq]?word|[xy]mmword|stru|asc|flt|dbl|jpt|def)_?{_ADDRESS}{{4,16}}
+    |loc|locret|off|unk|byte|[dq]?word|[xy]mmword|stru|asc|flt|dbl|jpt|def)_?{_ADDRESS}{{5,16}}
     | LABEL_\d+ | field\d*_0x[\da-f]+""",
     re.VERBOSE,
 )
@@ -38,7 +38,8 @@ DECOMPILER_TYPE = re.compile(r"undefined[1248]|_(?:[DQO]?WORD|BYTE)|__(?:fast|us
 # People write these too.
 PLAIN_VARIABLE = re.compile(r"(?:[av]|arg)\d+|(?:local|var|arg)_[\da-f]{1,3}|[re][abcd]x|[re][sd]i")
 _LAYOUT = re.compile(
-    r"(?:field|a?struct|type|enum|gap|unk|global|const)_?(?:\d+|[\da-f]{1,3})", re.IGNORECASE
+    rf"(?:field|a?struct|type|enum|gap|unk|global|const)_?{_ADDRESS}+|[a-z]{{3,5}}_{_ADDRESS}{{4}}",
+    re.IGNORECASE,
 )
 
 SHORT_CLASS = re.compile(r"[a-z][a-zA-Z]?|(?:[A-Z][a-z]+)?C\d{3,}[a-zA-Z]{1,2}|class_\d+")

@@ -15,7 +15,7 @@ from heedful.source.reading.functions import SourceFile
 from heedful.source.reading.tags import Role
 from heedful.source.reading.tokens import Token
 
-_WORD = re.compile(r"\w+")
+_WORD = re.compile(r"\b[^\W\d]+\d\w*")  # in prose, only those with a digit can be told
 Meanings = Iterator[tuple[Token, object]]  # each token, with what is equal for those of one thing
 
 
@@ -28,33 +28,31 @@ def unnamed(file: SourceFile, placeholders: Placeholders) -> SourceFile:
         meanings = _by_scope(file, found, placeholders)
     elif placeholders.kind is SourceKind.OBFUSCATED:
         meanings = _by_signature(file, found)
-    numbered: dict[object, str] = defaultdict(lambda: f"#{len(numbered)}")
+    numbered: dict[object, str] = defaultdict(lambda: f"0_{len(numbered)}")
     labels = {token.offset: numbered[meaning] for token, meaning in meanings}
+
+    def in_prose(word: re.Match[str]) -> str:
+        return numbered[word[0]] if Token(word[0], 0, Role.COMMENT, 0) in placeholders else word[0]
 
     def relabelled(tokens: list[Token]) -> list[Token]:
         return [
-            Token(labels[token.offset], *token[1:]) if token.offset in labels else token
-            for token in tokens
-            if token.role not in PROSE or token not in placeholders
+            Token(
+                _WORD.sub(in_prose, text) if role in PROSE else labels.get(at, text),
+                at,
+                role,
+                zones,
+            )
+            for text, at, role, zones in tokens
         ]
 
-    def without_placeholders(prose: Token) -> Token:
-        words = _WORD.sub(lambda w: "" if is_placeholder(w[0]) else w[0], prose.text)
-        return prose._replace(text=words)
-
-    def is_placeholder(word: str) -> bool:
-        return Token(word, 0, Role.COMMENT, 0) in placeholders
-
     result = copy(file)
-    result.tokens = relabelled(
-        [without_placeholders(token) if token.role in PROSE else token for token in file.tokens]
-    )
+    result.tokens = relabelled(file.tokens)
     result.functions = [
         replace(
             function,
             key=labels.get(function.offset, function.key),
             tokens=relabelled(function.tokens),
-            doc=list(map(without_placeholders, function.doc)),
+            doc=relabelled(function.doc),
             scope=relabelled(function.scope),
             traits=function.traits | placeholders.kind.trait,
         )

@@ -146,7 +146,7 @@ def functions_of(
 ) -> list[SourceFunction]:
     placeholders = Placeholders(file)
     written, file, kind = file.functions, unnamed(file, placeholders), placeholders.kind
-    stem = "" if kind and looks_made_up(stem, kind) else stem
+    stem = "" if placeholders and looks_made_up(stem, kind) else stem
     builders = builders_of(file, stem, kind, context, groups, project)
     if extractor:
         builders = (SourceFeatureBuilder(function.key) for function in file.functions)

@@ -57,8 +57,8 @@ def spelling(name: str) -> str:
 
 
 def is_label(text: str) -> bool:
-    """Whether it stands for a placeholder, as `#12`: it tells things apart, and has no words."""
-    return text.startswith("#")
+    """Whether it stands for a placeholder, as `0_12`: it tells things apart, and has no words."""
+    return text.startswith("0_")
 
 
 def prose_runs(text: str, limit: int) -> list[re.Match[str]]:
