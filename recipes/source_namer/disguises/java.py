@@ -21,7 +21,7 @@ _JAVA_LANG = re.compile(
     re.VERBOSE,
 )
 _OF_THE_JDK = re.compile(
-    r"toString|equals|hashCode|clone|getClass|getMessage|compareTo|iterator|hasNext|ordinal|length"
+    r"toString|equals|hashCode|clone|getClass|getMessage|compareTo|iterator|hasNext|length|main"
 )
 _IMPORT = re.compile(rb"import\s+(?:static\s+)?javax?\.[\w.]*\.(\w+)\s*;")
 _GONE = ("import_declaration", "package_declaration", "annotation", "marker_annotation")
@@ -55,7 +55,7 @@ class _Obfuscator:
                 return [self._new(text(self.file, node), node.type == "type_identifier")]
             case "method_declaration" | "method_invocation" if name:
                 if node.type == "method_declaration":
-                    self.stems.clear()
+                    self.stems, self.locals = Counter(), {}
                 old, receiver = text(self.file, name), node.child_by_field_name("object")
                 new = (
                     old
