@@ -1,8 +1,11 @@
 """A file that has very many functions on one line."""
 
+from itertools import product
+from string import ascii_letters
+
 from heedful.cli import progress
 from heedful.pipeline import progress as within
-from tests.conftest import json_lines, run
+from tests.conftest import json_lines, read, run
 
 BUNDLE = "".join(f"function f{n}(e){{return e.part{n}}}" for n in range(10))
 
@@ -31,3 +34,10 @@ def test_the_bar_moves_within_a_file_and_is_erased(tmp_path, monkeypatch):
         (one["column"], one["suggestions"][0]["name"]) for one in json_lines(sliced.stdout)
     ]
     assert run(*arguments, "--quiet").stderr == ""
+
+
+def test_a_bundle_that_has_run_out_of_shorter_names_is_minified():
+    names = [a + b for a, b in product(ascii_letters, repeat=2) if a + b not in ("do", "if", "in")]
+    variables = ",".join(f"{name}x" for name in names[:50])
+    bundle = f"var {variables};function abc(e){{f({','.join(names)})}}function abd(){{}}"
+    assert [function.is_placeholder for function in read("a.js", bundle)] == [True, True]

@@ -53,8 +53,7 @@ class Placeholders:
 
     @cached_property
     def _longest(self) -> int:
-        short = {token.text for token in self._file.tokens if len(token.text) == 2}
-        return 3 if len(short) > _MOST_SHORT_NAMES else 2
+        return _longest_minified(self._file)
 
     @cached_property
     def _mangles_properties(self) -> bool:
@@ -83,7 +82,8 @@ def _kind_of(file: SourceFile) -> SourceKind:
 def _is_minified(file: SourceFile, names: set[str]) -> bool:
     defined = {function.offset for function in file.functions}
     declared = [text for text, at, role, _ in file.tokens if role in DECLARED and at not in defined]
-    short = _share(declared, lambda name: _is_short(name) or "_0x" in name)
+    longest = _longest_minified(file)
+    short = _share(declared, lambda name: len(name) <= longest or "_0x" in name)
     if short < 0.6:
         return False
     if _share(declared, shapes.MADE_UP.fullmatch) > 0.5:
@@ -95,6 +95,11 @@ def _is_minified(file: SourceFile, names: set[str]) -> bool:
     # It has been through a formatter, so only its names and idioms tell it from terse arithmetic.
     signs = len(_MINIFIER_IDIOM.findall(source)) + max(0, sum(map(_is_short, names)) - 1)
     return len(declared) >= 8 and short >= 0.85 and signs >= 2
+
+
+def _longest_minified(file: SourceFile) -> int:
+    short = {token.text for token in file.tokens if len(token.text) == 2}
+    return 3 if len(short) > _MOST_SHORT_NAMES else 2
 
 
 def _is_obfuscated(file: SourceFile, names: set[str]) -> bool:
