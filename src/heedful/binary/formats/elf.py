@@ -69,8 +69,8 @@ def load(content: bytes, debug_files: DebugFiles) -> list[Image]:
 
     image.exports = _functions(elf.dynamic_symbols)
     # A copy that was given symbols before its debug file was there has guesses in its table.
-    for table in symbols.functions_in(content), symbols.functions_elsewhere(content, debug_files):
-        image.symbols |= by_address((one.address, one.name.partition("@")[0]) for one in table)
+    for found in symbols.functions_in(content), symbols.functions_elsewhere(content, debug_files):
+        image.symbols |= by_address((one.address, one.name.partition("@")[0]) for one in found)
     for section in elf.sections:
         if section.flags & (ALLOCATED | _THREAD_LOCAL) == ALLOCATED:
             span = range(section.virtual_address, section.virtual_address + section.size)

@@ -70,12 +70,12 @@ def _parts(content: bytes) -> list[bytes]:
     return [content[offset : offset + size] for offset, size in places]
 
 
-def _parse(content: bytes) -> lief.MachO.FatBinary:
-    """The result must outlive its one binary."""
-    parsed = lief.MachO.parse(io.BytesIO(content), lief.MachO.ParserConfig.deep)
-    if parsed is None or parsed.size != 1:
+def _parse(content: bytes) -> tuple[lief.MachO.Binary, object]:
+    """With its owner, which must outlive it."""
+    owner = lief.MachO.parse(io.BytesIO(content), lief.MachO.ParserConfig.deep)
+    if owner is None or (macho := owner.at(0)) is None:
         raise HeedfulError("damaged: its Mach-O structures cannot be parsed")
-    return parsed
+    return macho, owner
 
 
 def _image(content: bytes, processor: str, debug_files: DebugFiles) -> Image:
@@ -84,7 +84,7 @@ def _image(content: bytes, processor: str, debug_files: DebugFiles) -> Image:
         raise HeedfulError(f"not supported: {_KINDS[kind]}")
     if 28 + commands > len(content):
         raise HeedfulError("truncated: its load commands lie past the end of the file")
-    macho = (_owner := _parse(content)).at(0)
+    macho, _owner = _parse(content)
     if (encryption := macho.encryption_info) and encryption.crypt_id:
         raise HeedfulError("not supported: encrypted by the App Store; it needs a decrypted copy")
     is_relocatable = kind != _EXECUTABLE or bool(flags & _POSITION_INDEPENDENT)
@@ -180,7 +180,7 @@ def _dsym_symbols(
 ) -> Iterator[tuple[int, str]]:
     for content in files.values():
         with suppress(HeedfulError, KeyError):
-            other = (_owner := _parse(_slices(content[:])[processor])).at(0)
+            other, _owner = _parse(_slices(content[:])[processor])
             if macho.uuid and other.uuid and list(macho.uuid.uuid) == list(other.uuid.uuid):
                 yield from _symbols(other)
                 return

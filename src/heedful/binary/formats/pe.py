@@ -146,14 +146,13 @@ def _relocate(pe: lief.PE.Binary, image: Image) -> None:
 
 
 def _read_imports(pe: lief.PE.Binary, image: Image) -> None:
-    tables = [(one.name, one.import_address_table_rva, list(one.entries)) for one in pe.imports]
-    for library, table, entries in [
-        *tables,
-        *((d.name, d.iat, d.entries) for d in pe.delay_imports),
-    ]:
+    libraries: list[lief.PE.Import | lief.PE.DelayImport] = [*pe.imports, *pe.delay_imports]
+    for one in libraries:
+        table = one.iat if isinstance(one, lief.PE.DelayImport) else one.import_address_table_rva
+        entries: list[lief.PE.ImportEntry | lief.PE.DelayImportEntry] = [*one.entries]
         for index, entry in enumerate(entries):
             slot = image.base + table + index * image.word
-            name = _by_ordinal(text(library), entry.ordinal) if entry.is_ordinal else entry.name
+            name = _by_ordinal(text(one.name), entry.ordinal) if entry.is_ordinal else entry.name
             image.imports[slot] = _ARGUMENT_BYTES.sub(r"\1", text(name))
             image.loader_slots.add(slot)
             image.pointers.pop(slot, None)
