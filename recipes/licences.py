@@ -25,7 +25,7 @@ _PHRASES = {
     "BSD-2-Clause": r"Redistribution and use in source and binary",
 }
 _OPEN = re.compile(
-    r"\b(Apache|MIT|Expat|X11|BSD|0BSD|ISC|Zlib|L?GPL|MPL|EPL|CDDL|BSL-1\.0|Boost|Artistic|PSF"
+    r"\b(Apache|MIT|Expat|X11|BSD|0BSD|ISC|Zlib|L?GPL|MPL|EPL|CDDL|BSL-1\b(?!\.1)|Boost|Artistic|PSF"
     r"|Python|PostgreSQL|curl|Unlicense|CC0|public.domain|Ms-PL|BlueOak|ZPL|OpenSSH|HPND)",
     re.IGNORECASE,
 )
@@ -67,4 +67,6 @@ def of_npm(manifest: str) -> str:
 def of_python(metadata: str) -> str:
     fields = HeaderParser().parsestr(metadata)
     stated = fields["License-Expression"] or fields["License"] or ""
-    return stated if re.fullmatch(r"\S+( (AND|OR|WITH) \S+)*", stated) and stated != "BSD" else ""
+    if re.fullmatch(r"\S+( (AND|OR|WITH) \S+)*", stated) and stated != "BSD":
+        return stated
+    return of_text(" ".join(fields.get_all("Classifier", [])))

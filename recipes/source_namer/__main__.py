@@ -10,6 +10,7 @@ import argparse
 import sys
 from dataclasses import replace
 from pathlib import Path
+from statistics import mean
 
 from heedful.api.models import SOURCE_NAMER
 from heedful.naming.fitting import BASE
@@ -25,9 +26,9 @@ from recipes.source_namer.disguises.tools import disguise
 MINUTES = 300
 WORDS, SAYABLE = 10_000, 2000
 SIZES = ("width", "heads", "hidden", "encoder_layers", "decoder_layers")
-# Of each validation package: a few functions to choose the weights, and more to calibrate.
-TO_VALIDATE, TO_CALIBRATE = 100, 500
-TO_CALIBRATE_A_KIND = 1200  # since few packages are of each
+# Of each language or kind: a few functions to choose the weights, and more to calibrate.
+TO_VALIDATE, TO_CALIBRATE = 300, 1500
+TO_CALIBRATE_A_KIND = 3000  # since each has a calibration of its own
 
 
 def parse_options() -> argparse.Namespace:
@@ -76,8 +77,8 @@ def main() -> None:
 
     namer.network.half().float()  # measure and calibrate the weights as they will be stored
     held_out = data.held_out(TO_CALIBRATE)
+    kinds = [kind.value for kind in SourceKind if kind]
     if options.until == "saved":
-        kinds = [kind.value for kind in SourceKind if kind]
         namer.calibrate(
             [one for group in held_out if group not in kinds for one in held_out[group]]
         )
@@ -86,6 +87,8 @@ def main() -> None:
             namer.calibrate(disguised.get(kind, []), kind)
     tallies = training.tallies(namer, held_out)
     print(score_rows(tallies))
+    languages = [tally.f1 for group, tally in tallies.items() if group not in kinds]
+    print(f"Mean F1 of the languages: {mean(languages):.2f}")
     if options.until == "saved":
         namer.card = card.write(namer, data.sizes(), tallies, TO_CALIBRATE, progress)
         namer.save_pretrained(options.out, half=True)

@@ -34,7 +34,7 @@ rewritten as these and C decompilers would leave them. Each such kind has its ow
 
 ## Held-out figures
 
-Percentages, on up to {scored} functions of each validation package. These packages gave no
+Percentages, on up to {scored} functions of each row, from the validation packages. These gave no
 training data, but they chose the checkpoint and calibrated the confidence. `docs/results.md` has
 the figures on projects that chose nothing.
 
@@ -44,10 +44,9 @@ the figures on projects that chose nothing.
 
 ## Limits
 
-- It reads one file at a time, so it does not see callers, headers or base classes in other files.
 - It knows English words. Others it can only copy, and it does not split `getaddrinfo` into words.
 - It predicts what authors tend to write, which is not always what they should.
-- Most of its C# is older than `async`, and most of that comes from one package.
+- Most of its C# comes from one package, Mono, and little of it is newer than C# 8.
 
 ## Packages
 

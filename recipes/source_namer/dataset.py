@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import multiprocessing
 import random
+import resource
 import sys
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import starmap
 from multiprocessing.connection import wait
+from operator import itemgetter
 from pathlib import Path
 from typing import NamedTuple
 
@@ -33,6 +35,7 @@ from recipes.source_namer.packed import Packed
 from recipes.source_namer.projects import Project, projects_of, untested_inputs
 
 FUNCTIONS_A_FILE = 120
+SECONDS_A_PROJECT = 150  # on the processor
 BODY_ONLY_SHARE = 0.05  # of files, so that one model also serves --no-context
 
 
@@ -64,12 +67,15 @@ class Dataset(NamedTuple):
         )
 
     def held_out(self, count: int) -> dict[str, list[Example]]:
-        """For each group, up to so many of each validation package."""
-        groups: dict[str, list[Example]] = defaultdict(list)
+        """Up to so many of each group. The validation packages take turns to give them."""
+        groups: dict[str, list[tuple[int, Example]]] = defaultdict(list)
         for rows in self.validation.values():
             for group in {row.group for row in rows}:
-                groups[group] += [row.example for row in rows if row.group == group][:count]
-        return dict(sorted(groups.items()))
+                groups[group] += enumerate(row.example for row in rows if row.group == group)
+        return {
+            group: [example for _, example in sorted(groups[group], key=itemgetter(0))[:count]]
+            for group in sorted(groups)
+        }
 
 
 def extract(
@@ -134,7 +140,7 @@ def _file(dataset: Path, project: Project) -> Path:
 
 
 def _in_processes(run: Callable[[Project], None], projects: Iterable[Project]) -> None:
-    """One for each project, so that a parser's crash costs no other."""
+    """One for each project, so that a parser's crash or hang costs no other."""
     waiting, running = list(projects)[::-1], {}
     while waiting or running:
         while waiting and len(running) < available_cores():
@@ -151,6 +157,7 @@ def _in_processes(run: Callable[[Project], None], projects: Iterable[Project]) -
 
 
 def _write(dataset: Path, shunned: Collection[bytes], project: Project) -> None:
+    resource.setrlimit(resource.RLIMIT_CPU, (SECONDS_A_PROJECT, SECONDS_A_PROJECT))
     rng = random.Random(project.name)
     rows = list({row.digest: row for row in _rows(project, shunned, rng)}.values())
     if project.package.split == "train":

@@ -114,7 +114,7 @@ class Batches:
         self, projects: Sequence[Packed], vocabulary: Vocabulary, device: torch.device
     ) -> None:
         def joined(parts: Sequence[np.ndarray]) -> Tensor:
-            return torch.from_numpy(np.concatenate(parts)).to(device)
+            return torch.cat([torch.from_numpy(part).to(device) for part in parts])
 
         words, names = [], []
         for project in projects:

@@ -17,27 +17,30 @@ from recipes.source_namer.corpus import Package
 
 # Variety matters more than size. These give each language about as many functions.
 BYTES_A_PROJECT = {
-    "c": 2_400_000,
+    "c": 1_500_000,
     "cpp": 1_700_000,
-    "csharp": 2_500_000,
-    "go": 1_700_000,
-    "java": 1_500_000,
-    "javascript": 2_000_000,
-    "python": 1_500_000,
-    "rust": 1_400_000,
-    "typescript": 1_600_000,
+    "csharp": 3_500_000,
+    "go": 4_000_000,
+    "java": 1_100_000,
+    "javascript": 4_000_000,
+    "python": 1_700_000,
+    "rust": 1_800_000,
+    "typescript": 4_000_000,
 }
+BYTES_A_LIBRARY = 900_000  # of a bundle
 LARGEST_FILE = 200_000
 GENERATED = re.compile(rb"(?i)do not edit|auto-?generated|generated (by|from|code)|@generated")
 _COMPILED = re.compile(rb'\n//# sourceMappingURL=|exports, "__esModule"')
 _BORROWED = re.compile(
-    r"(?i)(^|/)(ext(ernals?)?|contrib|bundled|subprojects|gnulib|compat|(third|3rd)[-_]?party)/"
+    r"(?i)(^|/)(ext(ernals?)?|contrib|bundled|gnulib|compat|(third|3rd)[-_]?party)/"
 )
 # Packages that hold many libraries, and the folder of each.
 _BUNDLES = {
     "mono": r"(external/(corefx|corert)/src|mcs/(class(/referencesource)?|tools)|external)/[^/]+",
     "rustc-web": r"(compiler|library|src/tools(/rust-analyzer/crates)?)/[^/]+",
 }
+# Declarations with empty bodies, and copies of a validation package.
+_NOT_IN_A_BUNDLE = re.compile(r"(?i)/(ref|Facades|api-snapshot|binary-reference-assemblies)/|nunit")
 
 
 class Project(NamedTuple):
@@ -59,10 +62,11 @@ def projects_of(corpus: Path, package: Package) -> list[Project]:
     libraries = defaultdict(list)
     for path in sorted(paths, key=_shuffled_by_folder):
         if bundle and (library := re.match(f"{bundle}(?=/)", path.as_posix())):
-            libraries[library[0]].append(folder / path)
+            if not _NOT_IN_A_BUNDLE.search(path.as_posix()):
+                libraries[library[0]].append(folder / path)
         elif not bundle and not _BORROWED.search(path.as_posix()):
             libraries[""].append(folder / path)
-    budget = BYTES_A_PROJECT[package.languages.split()[0]]
+    budget = BYTES_A_LIBRARY if bundle else BYTES_A_PROJECT[package.languages.split()[0]]
     found = (
         Project(
             package,

@@ -26,6 +26,8 @@ class PackedTask:
         self, namer: Namer, projects: Sequence[Packed], held_out: Mapping[str, Sequence[Example]]
     ) -> None:
         self.namer, self.model, self.held_out = namer, namer.network, held_out
+        # cuDNN plans its attention anew for each shape of batch.
+        torch.backends.cuda.enable_cudnn_sdp(False)
         self.batches = Batches(projects, namer.vocabulary, namer.device)
         words = self.batches.sizes[:, 0]
         # A GPU has time to spare for padding, so its one batch to an update is a fair sample.
