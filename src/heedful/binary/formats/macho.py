@@ -129,14 +129,13 @@ def _lay_out(macho: lief.MachO.Binary, content: bytes, image: Image) -> None:
         sections = [section for section in segment.sections if section.virtual_address in whole]
         if not sections:
             continue  # the page at zero, and the loader's own tables
-        # The first segment also loads the header, which is not the program's.
+        # A segment also loads the header, or padding, and stripping changes both.
         start = min(section.virtual_address for section in sections)
-        data = content[segment.file_offset + start - address : end]
-        image.regions.append(
-            Region(start, whole.stop, data, bool(segment.init_protection & _WRITE))
-        )
+        stop = min(whole.stop, max(section.virtual_address + section.size for section in sections))
+        data = content[segment.file_offset + start - address : end][: stop - start]
+        image.regions.append(Region(start, stop, data, bool(segment.init_protection & _WRITE)))
         for section in sections:
-            span = range(at := section.virtual_address, min(at + section.size, whole.stop))
+            span = range(at := section.virtual_address, min(at + section.size, stop))
             image.sections.setdefault(text(section.name), span)
             is_stub = _kind(section) == _STUBS or section.name in _OTHER_STUBS
             is_stored = at < span.stop <= start + len(data)
@@ -145,7 +144,7 @@ def _lay_out(macho: lief.MachO.Binary, content: bytes, image: Image) -> None:
             if (name, section.name) == ("__DATA", "__const") and not image.protected:
                 image.protected = span
         if name == "__DATA_CONST":
-            image.protected = whole
+            image.protected = range(start, stop)
     image.code.sort()
 
 
