@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator
 from itertools import accumulate, pairwise
 
-from heedful.binary.analysis.flow import jump_tables
+from heedful.binary.analysis.flow import indexes_of, jump_tables
 from heedful.binary.analysis.linking import Linker
 from heedful.binary.analysis.returns import Returns
 from heedful.binary.analysis.survey import Survey
@@ -47,7 +47,7 @@ class Carver:
             if steps[previous].kind >= ir.CALL
             and self._may_start(addresses, steps, previous, index)
         }
-        index_of = {address: index for index, address in enumerate(addresses)}
+        index_of = indexes_of(addresses)
         direct = [
             (index, index_of[step.value], step.kind)
             for index, step in enumerate(steps)

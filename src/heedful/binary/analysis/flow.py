@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import struct
 from collections.abc import Iterator
+from itertools import chain, count
 from typing import NamedTuple
 
 from heedful.binary.analysis.linking import Linker
@@ -20,14 +21,15 @@ def jump_tables(
 
     Data counts as a table while its entries hit instructions of this code.
     """
+    imports = processor.image.imports
     jumps = [
         index
         for index, step in enumerate(steps)
-        if step.kind == ir.JUMP and step.target != ir.DIRECT
+        if step.kind == ir.JUMP and step.target != ir.DIRECT and step.value not in imports
     ]
     if not jumps:
         return {}
-    index_of = {address: index for index, address in enumerate(addresses)}
+    index_of = indexes_of(addresses)
     mentioned = {step.reference for step in steps if step.reference}
     tables: dict[int, list[int]] = {}
     for jump, ways in processor.tables(addresses, steps, jumps):
@@ -36,6 +38,10 @@ def jump_tables(
                 tables[jump] = list(dict.fromkeys([*tables.get(jump, ()), *targets]))
                 break
     return tables
+
+
+def indexes_of(addresses: list[int]) -> dict[int, int]:
+    return dict(zip(addresses, count()))
 
 
 def _cases(
@@ -63,19 +69,27 @@ class Block(NamedTuple):
 
 def basic_blocks(linker: Linker, addresses: list[int], steps: list[Step]) -> list[Block]:
     """The control-flow graph. Block 0 is the entry."""
-    index_of = {address: index for index, address in enumerate(addresses)}
-    tables = jump_tables(linker.processor, addresses, steps)
+    index_of, first_control = indexes_of(addresses), ir.CALL
+    tables = None
     exits: dict[int, list[int]] = {}  # from the last step of a block to the steps that may follow
-    for index, step in enumerate(steps):
-        if step.kind > ir.CALL:
-            exits[index] = [index + 1] if step.kind == ir.BRANCH else [*tables.get(index, ())]
-            if step.target == ir.DIRECT and step.value in index_of:
-                exits[index].append(index_of[step.value])
-        elif step.kind == ir.CALL and import_stops(linker, linker.callee(step), steps, index):
+    for index in [index for index, step in enumerate(steps) if step[0] >= first_control]:
+        kind, how, _, value = (step := steps[index])[:4]
+        if kind == ir.CALL:
+            callee = linker.callee(step)
+            if isinstance(callee, str) and import_stops(linker, callee, steps, index):
+                exits[index] = []
+        elif how == ir.DIRECT:
+            exits[index] = [index + 1] if kind == ir.BRANCH else []
+            if value in index_of:
+                exits[index].append(index_of[value])
+        elif kind == ir.JUMP:
+            tables = jump_tables(linker.processor, addresses, steps) if tables is None else tables
+            exits[index] = tables.get(index, [])
+        else:
             exits[index] = []
-    leaders = {0, *(i + 1 for i in exits), *(i for following in exits.values() for i in following)}
+    leaders = {0, *(index + 1 for index in exits), *chain.from_iterable(exits.values())}
     starts = sorted(leaders - {len(steps)})
-    block_at = {start: number for number, start in enumerate(starts)}
+    block_at = indexes_of(starts)
     return [
         Block(start, end, [block_at[i] for i in exits.get(end - 1, (end,)) if i in block_at])
         for start, end in zip(starts, [*starts[1:], len(steps)], strict=True)

@@ -25,10 +25,10 @@ def listed_functions(linker: Linker) -> dict[int, int]:
         limit = next((limit for first, limit in image.code if first <= start < limit), 0)
         while image.is_windows and end < image.interior.get(end, 0) <= limit:
             end = image.interior[end]
-        if start >= reached and end <= limit:
-            first_steps = linker.decode(start, min(end, start + _STUB_BYTES))[1]
+        if reached <= start < end <= limit:
             may_be_stubs = not image.sections and not (end - start) % 8
-            if first_steps and not (may_be_stubs and _is_stub(linker, start, first_steps)):
+            first_steps = linker.listing.glance(start, _STUB_BYTES)[1] if may_be_stubs else []
+            if not (first_steps and _is_stub(linker, start, first_steps)):
                 ends[start], reached = end, end
     return ends
 
@@ -38,9 +38,8 @@ def other_functions(
 ) -> dict[int, int]:
     """Those in the code that the tables leave out. `survey` has seen the `known` functions."""
     image = linker.image
-    if not image.lists_every_start:
-        for cuts in _gaps(image, sorted(survey.called)):
-            survey.sweep(cuts)
+    for cuts in _gaps(image, sorted(survey.called)):
+        survey.sweep(cuts)
     called = sorted(filter(image.is_code, survey.called))
     carver, ends = Carver(linker, returns, survey, {*known, *called}), {}
     for cuts in _gaps(image, called):

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from bisect import bisect_left
-from collections.abc import Container
+from collections.abc import Mapping
 
+from heedful.binary.analysis.listing import Listing
 from heedful.binary.processors import instructions as ir
 from heedful.binary.processors.instructions import NONE, Processor, Step
 
@@ -19,26 +19,15 @@ _MAY_PREPARE = frozenset({ir.LOAD, ir.ANCHOR, ir.ADDRESS, ir.NUMBER, ir.DERIVE, 
 class Linker:
     def __init__(self, processor: Processor) -> None:
         self.processor, self.image = processor, processor.image
-        self.functions: Container[int] = ()  # a function that only jumps to an import is no stub
-        self.data = processor.data_in_code()
-        self._data_starts = sorted(self.data)
+        self.listing = Listing(processor)
+        # Ends by starts. A function that only jumps to an import is no stub.
+        self.functions: Mapping[int, int] = {}
+        self._callees: dict[int, Callee] = {}
         self._followed: dict[int, Step | None] = {}
         self._busy = {*processor.convention.arguments, processor.stack}
         self.thunks: dict[int, int] = {}  # of an incremental link, each with its function
         if self.image.is_windows and self.image.code:
             self._find_thunks(*self.image.code[0])
-
-    def decode(self, start: int, end: int) -> tuple[list[int], list[Step]]:
-        """Passes over the data that lies among the instructions."""
-        starts, addresses, steps = self._data_starts, [], []
-        for data in starts[bisect_left(starts, start + 1) : bisect_left(starts, end)]:
-            if data > start:
-                more_addresses, more_steps = self.processor.decode(start, data)
-                addresses += more_addresses
-                steps += more_steps
-            start = self.data[data]
-        last = self.processor.decode(start, max(start, end))
-        return (addresses + last[0], steps + last[1]) if steps else last
 
     def destination(self, step: Step) -> Step:
         """The call or jump, as it would be without any stub on its way."""
@@ -52,7 +41,11 @@ class Linker:
         return step
 
     def callee(self, step: Step) -> Callee:
-        return self._callee(self.destination(step))
+        if step.target != ir.DIRECT:
+            return self._callee(self.destination(step))
+        if step.value not in self._callees:
+            self._callees[step.value] = self._callee(self.destination(step))
+        return self._callees[step.value]
 
     def at(self, address: int) -> Callee:
         jump = self.follow(address)
@@ -61,7 +54,8 @@ class Linker:
     def follow(self, address: int) -> Step | None:
         """The jump that code ends in, if it does nothing that a caller could notice."""
         if address not in self._followed:
-            jump = self._run(address)
+            is_long = self.functions.get(address, 0) > address + _STUB_BYTES
+            jump = None if is_long else self._run(address)
             if jump and jump.target == ir.THROUGH_MEMORY:
                 is_kept = address in self.functions or self._callee(jump) is None
                 jump = None if is_kept else jump
@@ -90,7 +84,7 @@ class Linker:
         held: dict[int, Step] = {}
         returns_to = None
         for _ in range(_STUB_HOPS):
-            for step in self.processor.decode(address, address + _STUB_BYTES)[1]:
+            for step in self.listing.glance(address, _STUB_BYTES + 16)[1]:
                 kind, target, source, value = step[:4]
                 if kind >= ir.CALL:
                     break

@@ -66,13 +66,10 @@ class Returns:
                 pending.pop()
             if not pending:
                 return None
-            addresses, steps = linker.decode(address := pending.pop(), address + _WINDOW)
-            if len(steps) < 2:
+            addresses, steps, following = linker.listing.glance(pending.pop(), _WINDOW)
+            if not steps:
                 return 0
-            for index, step in enumerate(steps):
-                if (address := addresses[index]) - addresses[0] > _WINDOW - 16:
-                    pending.append(address)  # the window may have cut the next one short
-                    break
+            for index, (address, step) in enumerate(zip(addresses, steps, strict=True)):
                 if address in seen:
                     break
                 seen.add(address)
@@ -93,4 +90,6 @@ class Returns:
                         break
                 else:
                     return 0
+            else:
+                pending.append(following)
         return 0

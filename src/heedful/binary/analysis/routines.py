@@ -7,7 +7,7 @@ from array import array
 from collections import Counter
 from collections.abc import Callable
 from functools import partial
-from itertools import islice
+from itertools import compress, islice
 from typing import TypeAlias
 from zlib import crc32
 
@@ -45,16 +45,17 @@ def analyse(image: Image, paths: PathSampler | None = None) -> list[Routine]:
     linker = Linker(processor_of(image))
     _skip_thunks(image, linker.thunks)
     survey, returns = Survey(linker), Returns(linker)
+    linker.functions = ends = listed_functions(linker)
     if has_lengths := image.written_in in (RUST, GO):
-        for span in image.code:
-            survey.sweep(span)
+        for start, end in image.code:
+            survey.sweep([start, *(at for at in ends if start < at < end), end])
     strings = Strings(image, survey.taken if has_lengths else None)
     slicer = Slicer(linker, returns, strings)
-    linker.functions = ends = listed_functions(linker)
 
     def describe(start: int, end: int) -> Routine:
-        addresses, steps = linker.decode(start, min(end, start + MAX_FUNCTION_BYTES))
-        survey.note(addresses, steps)
+        addresses, steps = linker.listing.decode(start, min(end, start + MAX_FUNCTION_BYTES))
+        if start in image.unwind and not has_lengths:
+            survey.note(addresses, steps)
         for index, step in enumerate(steps) if strings.have_lengths else ():
             if step.reference:
                 slicer.at(step.reference, _numbers_near(steps, index))
@@ -128,7 +129,7 @@ def _routine(
     imported: dict[str, None] = {}
     functions: dict[int, None] = {}
     contents: dict[int, None] = {}
-    for step in {step.reference: step for step in steps if step.reference}.values():
+    for step in {step.reference: step for step in compress(steps, references)}.values():
         if step.kind >= ir.CALL or step.reference is None:
             continue
         value = slicer.at(step.reference)

@@ -6,7 +6,8 @@ same leaves for all its calls together.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 from itertools import chain
 from typing import NamedTuple
 
@@ -38,6 +39,7 @@ _DERIVED = (_UNKNOWN, _STK, _UNKNOWN, _GLOBAL, _GLOBAL, _GLOBAL, _ARG, _RET)
 # A place on the stack is a Value(STK, offset from the stack pointer at the entry). When the
 # pointer moves by an unknown amount, it goes on this far from all the places before.
 _ELSEWHERE = -1 << 24
+_CALLS = re.compile(b"[%c%c]" % (ir.CALL, ir.SYSTEM_CALL))
 
 
 class _MachineState(NamedTuple):
@@ -57,6 +59,38 @@ class Calls(NamedTuple):
     system: list[tuple[Value, ...]]  # system calls: the number, then the arguments
 
 
+def _paths_to_calls(
+    addresses: list[int], steps: list[Step], blocks: list[Block]
+) -> Iterator[dict[int, list[int]]]:
+    """Trees of shortest paths, without the blocks that lead to no call. The root comes last."""
+    reached = [False] * len(blocks)
+    kinds = bytes([step[0] for step in steps])
+    first, last = addresses[0], addresses[-1]
+    for root in range(len(blocks)):  # exception handlers have no way in from the entry
+        if reached[root]:
+            continue
+        order, children, reached[root] = [root], [], True
+        for block in order:
+            children.append([one for one in blocks[block].successors if not reached[one]])
+            for one in children[-1]:
+                reached[one] = True
+            order += children[-1]
+        tree: dict[int, list[int]] = {}
+        for block, following in zip(reversed(order), reversed(children), strict=True):
+            start, end, successors = blocks[block]
+            kind, how, _, value = steps[end - 1][:4]
+            leaves = not first <= value <= last if how == ir.DIRECT else not successors
+            following = [one for one in dict.fromkeys(following) if one in tree]
+            if (
+                following
+                or (leaves and ir.CALL < kind < ir.STOP)
+                or _CALLS.search(kinds, start, end)
+            ):
+                tree[block] = following
+        if tree:
+            yield tree
+
+
 class Slicer:
     def __init__(self, linker: Linker, returns: Returns, strings: Strings) -> None:
         self._linker, self._returns, self._strings = linker, returns, strings
@@ -68,17 +102,12 @@ class Slicer:
     def calls(self, addresses: list[int], steps: list[Step], blocks: list[Block]) -> Calls:
         """Every call, in address order, with its arguments on one path that reaches it."""
         found = Calls([], [])
-        reached = [False] * len(blocks)
-        for root in range(len(blocks)):  # exception handlers have no way in from the entry
-            pending = [] if reached[root] else [(root, self._start(is_entry=not root))]
-            reached[root] = True
+        for tree in _paths_to_calls(addresses, steps, blocks):
+            pending = [(root := next(reversed(tree)), self._start(is_entry=not root))]
             for block, state in pending:
                 self._run(addresses, steps, blocks[block], state, found)
-                is_shared = False
-                for successor in blocks[block].successors:
-                    if not reached[successor]:
-                        pending.append((successor, state.fork() if is_shared else state))
-                        reached[successor] = is_shared = True
+                for place, following in enumerate(tree[block]):
+                    pending.append((following, state.fork() if place else state))
         found.sites.sort(key=lambda site: site.address)
         return found
 

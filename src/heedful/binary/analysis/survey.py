@@ -28,11 +28,11 @@ class Survey:
                 self.taken.add(step.reference)
                 if step.kind == ir.LOAD:
                     self.read.add(step.reference)
-            elif step.kind == ir.BRANCH:
-                self.branched.add(step.value)
-            # A call to the next instruction only reads its address.
-            elif step.kind == ir.CALL and step.target == ir.DIRECT and step.value != address + 5:
-                self.called.add(step.value)
+            elif step.target == ir.DIRECT and step.kind >= ir.CALL:
+                if step.kind == ir.BRANCH:
+                    self.branched.add(step.value)
+                elif step.kind == ir.CALL and step.value != address + 5:  # which reads its address
+                    self.called.add(step.value)
 
     def sweep(self, cuts: Sequence[int]) -> None:
         for addresses, steps, _ in stretches(self._linker, cuts):
@@ -43,4 +43,4 @@ def stretches(linker: Linker, cuts: Sequence[int]) -> Iterator[tuple[list[int], 
     """The code from each cut to the next, and where it ends."""
     for first, last in pairwise(cuts):
         for piece in range(first, last, _PIECE):
-            yield *linker.decode(piece, end := min(last, piece + _PIECE)), end
+            yield *linker.listing.keep(piece, end := min(last, piece + _PIECE)), end

@@ -13,114 +13,113 @@ from zlib import crc32
 from heedful.binary.processors import instructions as ir
 from heedful.binary.processors.instructions import NONE, Processor, Step
 
-_READS = frozenset({ir.LOAD, ir.PUSH_LOADED, ir.NOTHING})
 _WRITES = frozenset({ir.STORE, ir.CHANGE})
-_LONGEST_STRIDE = 16
-_DEPTH = -9  # the key of the stack pointer's offset, among those of registers and spills
+_ACCESSES = _WRITES | {ir.LOAD, ir.PUSH_LOADED}
+_ALWAYS_FOLLOWED = frozenset({ir.ANCHOR, ir.PUSH, ir.PUSH_LOADED, ir.POP})
+_LONGEST_STRIDE, _LOOK_BACK = 16, 16
+
+# The anchors in registers, and in spills, which are a base and an offset. Under the stack
+# pointer's own key is how far it has moved.
+_Known = dict[int | tuple[int, int], int]
 
 
 def resolve(
-    processor: Processor,
-    addresses: list[int],
-    steps: list[Step],
-    given: Mapping[int, int],
+    processor: Processor, addresses: list[int], steps: list[Step], given: Mapping[int, int]
 ) -> None:
     """Rewrites `steps`. Some registers are `given` an anchor from the start."""
-    image, scratch = processor.image, processor.convention.scratch
-    stack, frame = processor.stack, processor.frame
-    known: dict[object, int] = {**given, _DEPTH: 0}
+    stack, frame, scratch = processor.stack, processor.frame, processor.convention.scratch
+    known: _Known = {stack: 0}
+    known.update(given.items())
     lasting = known.copy()  # for code that no forward branch leads to: a case, or a handler
-    ahead: dict[int, dict[object, int]] = {}
-    completed: dict[int, int] = {}  # the step that last left a whole address in each register
-
-    def spill(base: int, offset: int) -> tuple[int, int]:
-        return base, offset + known[_DEPTH] * (base == stack)
-
+    ahead: dict[int, _Known] = {}
+    is_reached = True
     for number, step in enumerate(steps):
-        kind, target, source, value, index = step[:5]
-        if kind >= ir.CALL:
-            if target == ir.THROUGH_MEMORY and source in known:
-                address = known[source] + value + known.get(index, 0)
-                steps[number] = _absolute(step, address, NONE if index in known else index)
-            if kind == ir.CALL:
-                for register in scratch:
-                    known.pop(register, None)
-                lasting = known.copy()
-                continue
-            if target == ir.DIRECT:
-                ahead.setdefault(value, known.copy())
-            elif kind == ir.JUMP:
-                lasting = {
-                    key: at
-                    for key, at in known.items()
-                    if key not in scratch or at == image.global_table
-                }
-            if kind != ir.BRANCH and number + 1 < len(steps):
-                after = (n for n in range(number + 1, len(steps)) if steps[n].kind != ir.PADDING)
-                known = ahead.pop(addresses[next(after, number)], None) or lasting.copy()
+        kind, target, source, value, index, _, _, _, _, _ = step
+        if not is_reached and kind != ir.PADDING:
+            known, is_reached = ahead.pop(addresses[number], None) or lasting.copy(), True
+        if kind < ir.CALL:
+            is_involved = source in known or target in known or index in known
+            if is_involved or kind in _ALWAYS_FOLLOWED or source == frame or target == frame:
+                _follow(processor, steps, number, known)
             continue
-
-        base = target if kind in _WRITES else source
-        if base not in known and index in known and kind != ir.MIX:
-            base, index = index, base
-        found = None
-        if kind == ir.ANCHOR:
-            found = value
-            completed.pop(target, None)
-        elif kind == ir.COPY:
-            found = known.get(source)
-        elif base in known and (kind in (ir.DERIVE, ir.MIX) or (kind, value) != (ir.NOTHING, 0)):
-            address = (known[base] + value + known.get(index, 0)) % (1 << 8 * image.word)
-            is_whole = index in known or (index == NONE and kind != ir.MIX)
-            if kind in _READS or kind in _WRITES:
-                if image.region_of(address):
-                    steps[number] = _absolute(step, address, NONE if is_whole else ir.SCALED)
-            elif kind in (ir.DERIVE, ir.MIX) and is_whole and image.region_of(address):
-                earlier = completed.get(base) if base == target else None
-                if earlier is not None and steps[earlier].value != known[base]:
-                    earlier = None
-                if earlier is None or abs(value) > _LONGEST_STRIDE or image.is_constant(address):
-                    found, completed[target] = address, number
-                    reference = None if address == image.global_table else address
-                    steps[number] = _anchor(step, address, reference)
-                if earlier is not None and found and not _is_read(steps, earlier, number):
-                    steps[earlier] = steps[earlier]._replace(reference=None)  # a section's anchor
-        elif kind == ir.LOAD and source in (stack, frame):
-            found = known.get(spill(source, value))
-
-        if kind == ir.STORE and target in (stack, frame):
-            if source in known:
-                known[spill(target, value)] = known[source]
-            else:
-                known.pop(spill(target, value), None)
-        elif kind in (ir.PUSH, ir.PUSH_LOADED, ir.POP):
-            known[_DEPTH] += image.word if kind == ir.POP else -image.word
-            known.pop(target, None)
-        elif target == stack:
-            known[_DEPTH] += value * (kind == ir.DERIVE and source == stack)
-        elif found is not None:
-            known[target] = found
-        elif kind not in _WRITES:
-            known.pop(target, None)
+        if target == ir.THROUGH_MEMORY and source in known and source != stack:
+            address = known[source] + value + known.get(index, 0)
+            steps[number] = _absolute(step, address, index == NONE or index in known)
+        if kind == ir.CALL:
+            lasting = {key: at for key, at in known.items() if key not in scratch}
+            known = lasting.copy()
+        elif target == ir.DIRECT:
+            if value not in ahead:
+                ahead[value] = known.copy()
+        elif kind == ir.JUMP:
+            table = processor.image.global_table
+            lasting = {key: at for key, at in known.items() if key not in scratch or at == table}
+        is_reached = kind <= ir.BRANCH
 
 
-def _is_read(steps: list[Step], written: int, now: int) -> bool:
-    """Whether a register may have been used since that step: as a loop's pointer is, say."""
-    register = steps[written].target
-    between = steps[written + 1 : now]
-    return len(between) > 16 or any(s.source == register or s.kind >= ir.CALL for s in between)
+def _follow(processor: Processor, steps: list[Step], number: int, known: _Known) -> None:
+    kind, target, source, value, index, _, _, _, _, _ = step = steps[number]
+    image, stack, found = processor.image, processor.stack, None
+    base = target if kind in _WRITES else source
+    if base not in known and index in known and kind != ir.MIX:
+        base, index = index, base
+    if kind == ir.ANCHOR:
+        found = value
+    elif base == stack or (base == processor.frame and base not in known):
+        spill = base, value + known.get(base, 0)
+        if kind == ir.LOAD:
+            found = known.get(spill)
+        elif kind == ir.STORE and source in known and source != stack:
+            known[spill] = known[source]
+        elif kind == ir.STORE:
+            known.pop(spill, None)
+    elif kind == ir.COPY:
+        found = known.get(source)
+    elif base in known and index != stack:
+        address = (known[base] + value + known.get(index, 0)) % (1 << 8 * image.word)
+        is_whole = index == NONE or index in known
+        if kind in _ACCESSES and image.region_of(address):
+            steps[number] = _absolute(step, address, is_whole)
+        elif kind in (ir.DERIVE, ir.MIX) and is_whole and image.region_of(address):
+            found = _complete(processor, steps, number, address)
+
+    if kind in (ir.PUSH, ir.PUSH_LOADED, ir.POP):
+        known[stack] += image.word if kind == ir.POP else -image.word
+    if kind in _WRITES or target == NONE:
+        return
+    if target == stack:
+        known[stack] += value * (kind == ir.DERIVE and source == stack)
+    elif found is None:
+        known.pop(target, None)
+    else:
+        known[target] = found
 
 
-def _anchor(step: Step, address: int, reference: int | None) -> Step:
-    shape = crc32(b"lea%d" % step.target)
-    return Step(ir.ANCHOR, step.target, NONE, address, NONE, "mov", shape, None, None, reference)
-
-
-def _absolute(step: Step, address: int, index: int) -> Step:
-    kind, target, source = step[:3]
-    target, source = (NONE, source) if kind in _WRITES else (target, NONE)
-    value = address if index == NONE else ir.SOMEWHERE
-    shape = step.shape and crc32(f"{step.mnemonic}{target}{source}".encode())
-    return Step(
-        kind, target, source, value, index, step.mnemonic, shape, step.constant, None, address
+def _complete(processor: Processor, steps: list[Step], number: int, address: int) -> int | None:
+    """The step adds to an anchor, unless it is a loop's, which moves a pointer along."""
+    _, register, source, offset = steps[number][:4]
+    for index in range(number - 1, max(-1, number - _LOOK_BACK), -1) if register == source else ():
+        earlier = steps[index]
+        if earlier.kind == ir.ANCHOR and earlier.target == register:
+            # gcc takes the start of a section first, which is no mention of what lies there.
+            steps[index] = earlier._replace(reference=None)
+            break
+        if earlier.kind >= ir.CALL or register in (earlier.source, earlier.target):
+            was_whole = earlier.reference is not None or earlier.kind in _ACCESSES
+            if was_whole and 0 < abs(offset) <= _LONGEST_STRIDE:
+                return None
+            break
+    reference = None if address == processor.image.global_table else address
+    shape = crc32(b"lea%d" % register)
+    steps[number] = Step(
+        ir.ANCHOR, register, NONE, address, NONE, "mov", shape, reference=reference
     )
+    return address
+
+
+def _absolute(step: Step, address: int, is_whole: bool) -> Step:
+    kind, target, source, _, _, mnemonic, shape, constant, _, _ = step
+    target, source = (NONE, source) if kind in _WRITES else (target, NONE)
+    value, index = (address, NONE) if is_whole else (ir.SOMEWHERE, ir.SCALED)
+    shape = shape and crc32(f"{mnemonic}{target}{source}".encode())
+    return Step(kind, target, source, value, index, mnemonic, shape, constant, None, address)

@@ -60,7 +60,9 @@ class Step(NamedTuple):
 
 
 def control(kind: int, how: int, source: int, value: int, mnemonic: str) -> Step:
-    return Step(kind, how, source, value, NONE, mnemonic, kind - CALL + 11)  # as memories have it
+    shape = kind - CALL + 11  # as memories have it
+    # A quarter of all instructions come here, and this is twice as fast as calling the class.
+    return tuple.__new__(Step, (kind, how, source, value, NONE, mnemonic, shape, None, None, None))
 
 
 class JumpTable(NamedTuple):

@@ -32,7 +32,6 @@ _GENERAL = {
 }
 _AX, _CX, _DX, _BX, _SP, _BP, _SI, _DI = range(8)
 _IMMEDIATES = {kind for kind, name in _names(OpKind).items() if name.startswith("immediate")}
-_NEAR = (OpKind.NEAR_BRANCH64, OpKind.NEAR_BRANCH32)
 _MOVES = frozenset({"mov", "movzx", "movsx", "movsxd"})
 _READ_ONLY = frozenset({"cmp", "test", "bt"})
 _CONTROL = {
@@ -44,6 +43,7 @@ _CONTROL = {
     FlowControl.RETURN: ir.STOP,
     FlowControl.EXCEPTION: ir.STOP,
 }
+_DIRECT = {"call": ir.CALL, "jmp": ir.JUMP}
 # syscall, sysenter, int 0x80, and the call through the thread's block that 32-bit glibc makes.
 _SYSTEM_CALLS = frozenset({b"\x0f\x05", b"\x0f\x34", b"\xcd\x80", b"\x65\xff\x15\x10\0\0\0"})
 _FAST_FAIL = b"\xcd\x29"
@@ -91,7 +91,10 @@ class X86(Processor):
             addresses.append(start + offset)
             encoding = code[offset : (offset := offset + instruction.len)]
             if (step := known.get(encoding)) is None:
-                step, is_relative = self._lower(instruction, encoding)
+                if target := instruction.near_branch_target:
+                    step, is_relative = self._direct(instruction, target), True
+                else:
+                    step, is_relative = self._lower(instruction, encoding)
                 if step.kind == ir.ANCHOR:
                     has_anchors = True
                     if encoding == b"\xe8\0\0\0\0":
@@ -133,8 +136,6 @@ class X86(Processor):
     def _lower(self, instruction: Instruction, encoding: bytes) -> tuple[Step, bool]:
         """The step, and whether it depends on the instruction's own address."""
         name, flow = _MNEMONICS[instruction.mnemonic], _CONTROL.get(instruction.flow_control)
-        if flow and instruction.op0_kind in _NEAR:
-            return self._direct(flow, instruction, name), True
         if encoding in _SYSTEM_CALLS:
             return Step(ir.SYSTEM_CALL, mnemonic="syscall", shape=crc32(encoding)), False
         if name in ("nop", "int3") or not any(encoding) or encoding in self._filler:
@@ -203,8 +204,9 @@ class X86(Processor):
         step = Step(kind, target, source, value, index, name, shape, constant, field, reference)
         return step, is_relative
 
-    def _direct(self, flow: int, instruction: Instruction, name: str) -> Step:
-        return control(flow, ir.DIRECT, NONE, instruction.near_branch_target, name)
+    def _direct(self, instruction: Instruction, target: int) -> Step:
+        name = _MNEMONICS[instruction.mnemonic]
+        return control(_DIRECT.get(name, ir.BRANCH), ir.DIRECT, NONE, target, name)
 
 
 class X86In32Bits(X86):
@@ -233,15 +235,16 @@ class X86In32Bits(X86):
         if image.global_table and image.is_relocatable:
             self._given = {_BX: image.global_table}  # as stubs and cold fragments expect
 
-    def _direct(self, flow: int, instruction: Instruction, name: str) -> Step:
+    def _direct(self, instruction: Instruction, target: int) -> Step:
         """Position-independent code learns where it is by a call."""
-        if flow == ir.CALL:
-            code = self.image.read(target := instruction.near_branch_target, 4)
+        name = _MNEMONICS[instruction.mnemonic]
+        if name == "call" and not self.image.is_windows:
+            code = self.image.read(target, 4)
             if thunk := self._reads_return_address.match(code):
                 return Step(ir.ANCHOR, thunk[1][0] >> 3, NONE, instruction.next_ip)
             if target == instruction.next_ip and b"\x58" <= code < b"\x60":
                 return Step(ir.ANCHOR, code[0] & 7, NONE, target)
-        return super()._direct(flow, instruction, name)
+        return control(_DIRECT.get(name, ir.BRANCH), ir.DIRECT, NONE, target, name)
 
 
 _Effect = tuple[int, int, int, int, int]  # a step's kind, target, source, value and index
