@@ -22,6 +22,7 @@ class Linker:
         self.listing = Listing(processor)
         # Ends by starts. A function that only jumps to an import is no stub.
         self.functions: Mapping[int, int] = {}
+        self.loads: dict[int, list[Step]] = {}  # of arguments, by a stub: Objective-C's selector
         self._callees: dict[int, Callee] = {}
         self._followed: dict[int, Step | None] = {}
         self._busy = {*processor.convention.arguments, processor.stack}
@@ -95,6 +96,8 @@ class Linker:
                 ):
                     if kind == ir.LOAD:
                         held[target] = _jump(ir.THROUGH_MEMORY, source, value)
+                        if target in self._busy and source == NONE:
+                            self.loads.setdefault(address, []).append(step)
                     elif kind == ir.ANCHOR:
                         held[target] = _jump(ir.DIRECT, NONE, value)
                     else:

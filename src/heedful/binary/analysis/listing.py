@@ -15,6 +15,7 @@ class Listing:
         self._processor = processor
         self._data = processor.data_in_code()
         self._data_starts = sorted(self._data)
+        self.data_ends = set(self._data.values())
         self._starts: list[int] = []
         self._kept: list[tuple[list[int], list[Step], int]] = []
         self._room = _MOST_KEPT

@@ -123,8 +123,8 @@ class Slicer:
         """The value of an address: a string, a function or some global."""
         if (value := self._values.get(address)) is None:
             image = self._image
-            is_function = address in self._linker.functions
-            if not is_function and (text := self._strings.at(address, lengths)):
+            is_other = address in self._linker.functions or address in image.pointers
+            if not is_other and (text := self._strings.at(address, lengths)):
                 value = Value(STRING, text)
             elif image.imports.get(address) == "__CFConstantStringClassReference":
                 text = self._strings.at(image.pointers.get(address + 2 * self._word, 0))
@@ -171,8 +171,12 @@ class Slicer:
                     self._call(
                         addresses[number], step, state, found.sites, steps[number + 1 : number + 2]
                     )
+                if kind == ir.BRANCH:
+                    prepared.discard(source)
                 continue
             prepared.discard(source)
+            if index >= 0:
+                prepared.discard(index)
             if kind <= ir.PADDING:
                 continue
             if kind == ir.COPY:
@@ -183,6 +187,8 @@ class Slicer:
                 origin, place = registers[source]
                 if origin == STK and index == NONE and isinstance(place, int):
                     result = Value(STK, place + value)
+                elif origin in (UNKNOWN, NUMBER) and index >= 0:
+                    result = _DERIVED[registers[index].origin]
                 else:
                     result = _DERIVED[origin]
             elif kind == ir.NUMBER:
@@ -284,6 +290,9 @@ class Slicer:
         if way.target == ir.THROUGH_REGISTER and registers[way.source].origin == FUNCTION:
             callee = registers[way.source].content
         prepared.discard(way.source)
+        for load in self._linker.loads.get(step.value, ()) if step.target == ir.DIRECT else ():
+            registers[load.target] = self._load(load, state)
+            prepared.add(load.target)
         is_windows = self._image.is_windows
         kinds = prototype_of(callee, is_windows) if isinstance(callee, str) else None
         values, count, in_registers = self._candidates(step, state, callee, kinds)

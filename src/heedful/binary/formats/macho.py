@@ -210,7 +210,7 @@ def _read_tables(macho: lief.MachO.Binary, image: Image) -> None:
     for section in macho.sections:
         kind, data = _kind(section), image.read(at := section.virtual_address, section.size)
         slots = range(at, at + len(data), image.word)
-        if kind in _SYMBOL_POINTERS:
+        if kind in _SYMBOL_POINTERS or section.name == "__objc_selrefs":
             image.loader_slots.update(slots)
         elif kind in (_INITIALISERS, _FINALISERS):
             image.initialisers += [image.pointers[s] for s in slots if s in image.pointers]

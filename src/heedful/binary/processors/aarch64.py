@@ -124,7 +124,7 @@ def _relative(word: int, address: int) -> Step | None:
     if word & 0x7C000000 == 0x34000000:  # on a register's value, or on one of its bits
         offset = _signed(word >> 5, 14 if word >> 25 & 1 else 19)
         name = "jne" if word >> 24 & 1 else "je"
-        return control(ir.BRANCH, ir.DIRECT, NONE, address + 4 * offset, name)
+        return control(ir.BRANCH, ir.DIRECT, _or_zero(word), address + 4 * offset, name)
     at = address + 4 * _signed(word >> 5, 19)
     if word >> 24 == 0x54:
         return control(ir.BRANCH, ir.DIRECT, NONE, at, f"j{_CONDITIONS[word & 15]}")
@@ -181,6 +181,10 @@ def _made(name: str, target: int, source: int, constant: int | None = None) -> S
     return Step(kind, target, source, 0, SCALED, name, constant=constant)
 
 
+def _combined(name: str, target: int, first: int, second: int) -> Step:
+    return _made(name, target, first)._replace(index=SCALED if second == NONE else second)
+
+
 def _with_immediate(word: int) -> Step:
     operation, variant, is_wide = word >> 23 & 7, word >> 29 & 3, word >> 31
     target, source = word & 31, word >> 5 & 31
@@ -233,13 +237,13 @@ def _on_registers(word: int) -> Step:
                     return Step(ir.NUMBER, target, mnemonic="xor")
                 return Step(ir.COPY, target, second, mnemonic="mov")
             name = "not" if first == NONE else ("and", "or", "xor", "and")[variant]
-            return _made("test" if target == NONE else name, target, max(first, second))
+            return _combined("test" if target == NONE else name, target, first, second)
         if operation & 1:  # the form that may use the stack pointer
             target, first = target if variant & 1 else word & 31, word >> 5 & 31
         name = (
             "cmp" if target == NONE else "neg" if first == NONE else "sub" if variant & 2 else "add"
         )
-        return _made(name, target, second if first == NONE else first)
+        return _combined(name, target, first, second)
     if operation == 4:
         condition = word >> 12 & 15
         if first == second == NONE:
@@ -250,9 +254,9 @@ def _on_registers(word: int) -> Step:
         return _made("cmp", NONE, first, word >> 16 & 31 if word >> 11 & 1 else None)
     if operation == 6:
         names = _ONE_SOURCE if variant & 2 else _TWO_SOURCES
-        return _made(names.get(amount, "crc32"), target, first)
+        return _combined(names.get(amount, "crc32"), target, first, NONE if variant & 2 else second)
     name = "imul" if operation >= 8 else "sbb" if variant & 2 else "adc"
-    return _made("mul" if operation == 14 else name, target, first)
+    return _combined("mul" if operation == 14 else name, target, first, second)
 
 
 def _load_or_store(word: int) -> Iterator[Step]:
@@ -271,7 +275,7 @@ def _load_or_store(word: int) -> Iterator[Step]:
         elif not word >> 21 & 1:
             offset, mode = _signed(word >> 12, 9), word >> 10 & 3
         elif word >> 10 & 3 == 2:
-            offset, index = 0, SCALED
+            offset, index = 0, SCALED if word >> 12 & 1 else word >> 16 & 31
         else:
             yield _made("xadd", _or_zero(word), base)
             return

@@ -31,6 +31,7 @@ def resolve(
     known: _Known = {stack: 0}
     known.update(given.items())
     lasting = known.copy()  # for code that no forward branch leads to: a case, or a handler
+    at_switch: _Known = {}
     ahead: dict[int, _Known] = {}
     is_reached = True
     for number, step in enumerate(steps):
@@ -46,14 +47,15 @@ def resolve(
             address = known[source] + value + known.get(index, 0)
             steps[number] = _absolute(step, address, index == NONE or index in known)
         if kind == ir.CALL:
-            lasting = {key: at for key, at in known.items() if key not in scratch}
-            known = lasting.copy()
+            known = {key: at for key, at in known.items() if key not in scratch}
+            lasting = known | at_switch
         elif target == ir.DIRECT:
             if value not in ahead:
                 ahead[value] = known.copy()
         elif kind == ir.JUMP:
             table = processor.image.global_table
-            lasting = {key: at for key, at in known.items() if key not in scratch or at == table}
+            at_switch = {key: at for key, at in known.items() if key not in scratch or at == table}
+            lasting = at_switch
         is_reached = kind <= ir.BRANCH
 
 

@@ -120,6 +120,8 @@ class X86(Processor):
                     seen.add((jump, table))
                     bases = (table, anchor) if step.index != NONE else (table,)
                     ways = [JumpTable(table, "<i", base) for base in bases]
+                    if step.index != NONE and self._bits == 64 and self.image.is_relocatable:
+                        ways.insert(0, JumpTable(table, "<q", table))  # the large code model's
                     yield jump, [*ways, JumpTable(table, "<Q" if self._bits == 64 else "<I", None)]
 
     def is_prologue(self, address: int) -> bool:
@@ -228,12 +230,22 @@ class X86In32Bits(X86):
             8dbc2700000000 89f6 8d4900 8d642400 8d9b00000000 8da42400000000""".split(),  # noqa: SIM905
         )
     )
+    _finds_table = re.compile(rb"(?s)\xe8....\x5b?\x81\xc3....")  # call; add ebx, ...
     _reads_return_address = re.compile(rb"\x8b([\x04\x0c\x14\x1c\x2c\x34\x3c])\x24\xc3")
 
     def __init__(self, image: Image) -> None:
         super().__init__(image)
         if image.global_table and image.is_relocatable:
+            image.global_table = next(self._tables_found(), image.global_table)
             self._given = {_BX: image.global_table}  # as stubs and cold fragments expect
+
+    def _tables_found(self) -> Iterator[int]:
+        """What the code takes for the GOT. With mold, it is not what the file gives."""
+        for start, end in self.image.code:
+            for found in self._finds_table.finditer(self.image.read(start, end - start)):
+                last = self.decode(start + found.start(), start + found.end())[1][-1]
+                if last.kind == ir.ANCHOR:
+                    yield last.value
 
     def _direct(self, instruction: Instruction, target: int) -> Step:
         """Position-independent code learns where it is by a call."""
