@@ -10,7 +10,7 @@ from heedful.binary.formats import funclets, pdata
 from heedful.binary.formats.image import Image, Region
 from heedful.binary.formats.loading import load
 from recipes import ordinals
-from tests.binary.test_formats import addresses, image_of, patched
+from tests.binary.test_formats import image_of, patched
 from tests.binary.toolchains import DLLTOOL_MACHINES, functions, tool
 
 WINDOWS = ["pe-x86-64", "pe-x86", "pe-aarch64"]
@@ -140,19 +140,6 @@ def test_funclets_in_the_compressed_tables_of_msvc():
     funclets.move_to_interior(image, [0x2000])
     assert image.interior == {0x1000: 0x100E, 0x1010: 0x101C, 0x101C: 0x1028}
     assert image.unwind == {0x1040: 0x1050}
-
-
-def test_the_exports_of_an_incremental_link_are_functions_and_not_jumps(cross, tmp_path):
-    (source := tmp_path / "incremental.c").write_text(r"""
-        int one(void) { return 1; }
-        int two(void) { return 2; }
-        asm(".section .a,\"xr\"; .fill 5,1,0xcc; .globl first, second;"
-            "first: .byte 0xe9; .long one-.-4; second: .byte 0xe9; .long two-.-4; .text");
-    """)
-    flags = "-shared -Wl,/export:first,/export:second,/merge:.text=.a"
-    built = cross("pe-x86-64", source, flags)
-    expected = {"first": built.functions["one"], "second": built.functions["two"]}
-    assert addresses(image_of(built.stripped).exports) == expected
 
 
 def test_the_targets_of_control_flow_guard_are_starts(tmp_path):

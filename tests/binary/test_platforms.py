@@ -4,7 +4,6 @@ import re
 
 import pytest
 
-from heedful.binary.reader import read_program
 from heedful.papers.nero.paths import sample_calls
 from tests.binary.conftest import SOURCE, nm
 from tests.binary.test_analysis import OURS, calls, routines
@@ -119,15 +118,17 @@ def test_a_table_among_the_code_hides_no_function(cross, tmp_path):
 
 def test_calls_go_through_the_thunks_of_an_incremental_link(cross, tmp_path):
     numbers = range(9)
-    thunks = "".join(rf"thunk{n}: .byte 0xe9\n .long body{n} - . - 4\n" for n in numbers)
+    thunks = "".join(
+        rf".globl thunk{n}\n thunk{n}: .byte 0xe9\n .long body{n} - . - 4\n" for n in numbers
+    )
     bodies = "".join(
         rf".globl body{n}\n .p2align 4, 0xcc\n body{n}: mov ${n}, %al\n ret\n" for n in numbers
     )
     (source := tmp_path / "thunks.c").write_text(
         rf'__asm__("{thunks}{bodies} .globl main\n .p2align 4\n main: call thunk4\n ret");'
     )
-    built = cross("pe-x86-64", source)
-    found, _ = routines(built)
+    built = cross("pe-x86-64", source, "-Wl,/export:second=thunk2")
+    found, program = routines(built)
+    assert program.exports == {built.functions["body2"]: "second"}
     assert [site.callee for site in found["main"].calls] == [built.functions["body4"]]
-    first = min(r.address for r in read_program(built.stripped.read_bytes()).routines)
-    assert first == built.functions["body0"]
+    assert program.routines[0].address == built.functions["body0"]

@@ -32,14 +32,7 @@ class Linker:
 
     def destination(self, step: Step) -> Step:
         """The call or jump, as it would be without any stub on its way."""
-        if step.target == ir.DIRECT:
-            return self.follow(step.value) or step
-        if step.target == ir.THROUGH_MEMORY and step.source == NONE:
-            # Control Flow Guard calls through a slot, to a thunk that jumps through a register.
-            held = self._held(step.value)
-            if (jump := held and self.follow(held)) and jump.target == ir.THROUGH_REGISTER:
-                return jump
-        return step
+        return (step.target == ir.DIRECT and self.follow(step.value)) or step
 
     def callee(self, step: Step) -> Callee:
         if step.target != ir.DIRECT:
@@ -108,7 +101,7 @@ class Linker:
                 return None
             if kind == ir.STOP:  # a retpoline returns to what it put in its caller's place
                 slots = (j for j in held.values() if j.value in self.image.imports and is_outside)
-                return returns_to or next(slots, None)
+                return next(slots, returns_to)
             if kind == ir.JUMP and target == ir.THROUGH_REGISTER:
                 return held.get(source, None if source in self._busy else step)
             if kind == ir.JUMP and target == ir.THROUGH_MEMORY:
@@ -124,7 +117,8 @@ class Linker:
         """MSVC's linker begins the code with a jump to each function, and nothing between them."""
         for size in (512, _THUNK_BYTES):
             addresses, steps = self.processor.decode(start, min(end, start + size))
-            found, first, held = {}, None, None
+            found: dict[int, int] = {}
+            first = held = None
             for address, step in zip(addresses, steps, strict=True):
                 if step.kind == ir.PADDING and not found:
                     continue

@@ -163,7 +163,7 @@ class Slicer:
         registers, slots, prepared, _ = state
         stack = self._processor.stack
         for number in range(block.start, block.end):
-            kind, target, source, value, index, _, _, constant, _, reference = step = steps[number]
+            kind, target, source, value, addend, _, _, constant, _, reference = step = steps[number]
             if kind >= ir.CALL:
                 stays = target == ir.DIRECT and addresses[0] <= value <= addresses[-1]
                 leaves = not stays and (target == ir.DIRECT or not block.successors)
@@ -175,8 +175,8 @@ class Slicer:
                     prepared.discard(source)
                 continue
             prepared.discard(source)
-            if index >= 0:
-                prepared.discard(index)
+            if addend >= 0:
+                prepared.discard(addend)
             if kind <= ir.PADDING:
                 continue
             if kind == ir.COPY:
@@ -185,10 +185,10 @@ class Slicer:
                 result = self._load(step, state)
             elif kind == ir.DERIVE:
                 origin, place = registers[source]
-                if origin == STK and index == NONE and isinstance(place, int):
+                if origin == STK and addend == NONE and isinstance(place, int):
                     result = Value(STK, place + value)
-                elif origin in (UNKNOWN, NUMBER) and index >= 0:
-                    result = _DERIVED[registers[index].origin]
+                elif origin in (UNKNOWN, NUMBER) and addend >= 0:
+                    result = _DERIVED[registers[addend].origin]
                 else:
                     result = _DERIVED[origin]
             elif kind == ir.NUMBER:
@@ -229,7 +229,7 @@ class Slicer:
         return place + distance
 
     def _load(self, step: Step, state: _MachineState) -> Value:
-        _, _, source, value, index = step[:5]
+        _, _, source, value, addend = step[:5]
         if source == NONE:
             if stored := state.slots.get((GLOBAL, value)):
                 return stored
@@ -237,7 +237,7 @@ class Slicer:
                 return self.stored_at(value)
             return _GLOBAL if step.reference else _UNKNOWN
         origin, place = state.registers[source]
-        if origin == STK and index == NONE and isinstance(place, int):
+        if origin == STK and addend == NONE and isinstance(place, int):
             state.stacked.discard(place + value)
             return self._on_stack(state, place + value, _STK)
         return _DERIVED[origin]
@@ -247,7 +247,7 @@ class Slicer:
         return state.slots.get((STK, place), _ARG if is_parameter else otherwise)
 
     def _store(self, step: Step, state: _MachineState) -> None:
-        kind, target, source, value, index, _, _, constant, _, reference = step
+        kind, target, source, value, addend, _, _, constant, _, reference = step
         registers, slots, _, stacked = state
         if kind == ir.PUSH_LOADED:
             stored = self._load(step, state)
@@ -258,7 +258,7 @@ class Slicer:
         origin, place = registers[target]
         if kind in (ir.PUSH, ir.PUSH_LOADED):
             key = STK, self._move_stack(state, -self._word)
-        elif origin == STK and index == NONE and isinstance(place, int):
+        elif origin == STK and addend == NONE and isinstance(place, int):
             key = STK, place + value
         elif target == NONE and (stored.origin > GLOBAL or kind == ir.CHANGE):
             key = GLOBAL, value  # there, only a call's result or an argument outranks GLOBAL

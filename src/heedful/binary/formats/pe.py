@@ -35,8 +35,6 @@ _TO_ADDRESSES = (
     lief.PE.RelocationEntry.BASE_TYPES.DIR64,
 )
 _FUNCTION, _GO_SYMBOL = 0x20, 0x8
-# An incremental link begins the code with a jump to each function, and refers only to the jumps.
-_INCREMENTAL = re.compile(rb"(?s)\xcc{5}(?:\xe9....){2,}+")
 # cdecl's `_name`, stdcall's `_name@8`, fastcall's `@name@8` and vectorcall's `name@@8`.
 _ARGUMENT_BYTES = re.compile(r"^[_@]?([^?@][^@]*)@@?\d+$")
 
@@ -60,7 +58,6 @@ def load(content: bytes, debug_files: DebugFiles) -> list[Image]:
     if tls := pe.tls:
         image.initialisers = list(filter(image.is_code, tls.callbacks))
     _read_tables(pe, image)
-    _skip_jumps(image)
     symbols = chain(_coff_symbols(pe, image), _pdb_symbols(pe, image, debug_files))
     image.symbols = by_address(
         (at, name) for at, name in symbols if image.is_code(at) and at not in image.interior
@@ -191,23 +188,6 @@ def _read_tables(pe: lief.PE.Binary, image: Image) -> None:
         image.starts |= set(filter(image.is_code, targets)) - image.interior.keys()
         # Each indirect call goes through this slot, which the loader points at its own check.
         image.pointers.pop(configuration.guard_cf_dispatch_function_pointer or 0, None)
-
-
-def _skip_jumps(image: Image) -> None:
-    """What the tables say of a jump of an incremental link, they say of its function."""
-    start, end = image.code[0]
-    if not (table := _INCREMENTAL.match(image.read(start, end - start))):
-        return
-    distances = enumerate(struct.iter_unpack("<xi", table[0][5:]), 1)
-    to = {start + 5 * n: start + 5 * n + 5 + distance for n, (distance,) in distances}
-    to = {jump: target for jump, target in to.items() if image.is_code(target)}
-    image.entry = to.get(image.entry, image.entry)
-    image.exports = by_address(
-        (to.get(at, at), n) for at in image.exports for n in image.exports[at]
-    )
-    image.starts = {to.get(at, at) for at in image.starts}
-    image.initialisers = [to.get(at, at) for at in image.initialisers]
-    image.pointers = {slot: to.get(at, at) for slot, at in image.pointers.items()}
 
 
 def _coff_symbols(pe: lief.PE.Binary, image: Image) -> Iterator[tuple[int, str]]:

@@ -73,7 +73,7 @@ class AArch64(Processor):
         """A load of an entry, then an `add` that extends and scales it, then the jump."""
         for jump in jumps:
             before = range(jump - 1, max(-1, jump - _LOOK_BACK), -1)
-            loads = (i for i in before if steps[i].kind == ir.LOAD and steps[i].index != NONE)
+            loads = (i for i in before if steps[i].kind == ir.LOAD and steps[i].addend != NONE)
             if (load := next(loads, None)) is None or not (table := steps[load].reference):
                 continue
             checks = (steps[i].constant for i in before if i < load and steps[i].mnemonic == "cmp")
@@ -182,7 +182,7 @@ def _made(name: str, target: int, source: int, constant: int | None = None) -> S
 
 
 def _combined(name: str, target: int, first: int, second: int) -> Step:
-    return _made(name, target, first)._replace(index=SCALED if second == NONE else second)
+    return _made(name, target, first)._replace(addend=SCALED if second == NONE else second)
 
 
 def _with_immediate(word: int) -> Step:

@@ -35,17 +35,17 @@ def resolve(
     ahead: dict[int, _Known] = {}
     is_reached = True
     for number, step in enumerate(steps):
-        kind, target, source, value, index, _, _, _, _, _ = step
+        kind, target, source, value, addend, _, _, _, _, _ = step
         if not is_reached and kind != ir.PADDING:
-            known, is_reached = ahead.pop(addresses[number], None) or lasting.copy(), True
+            known, is_reached = ahead.pop(addresses[number], lasting).copy(), True
         if kind < ir.CALL:
-            is_involved = source in known or target in known or index in known
+            is_involved = source in known or target in known or addend in known
             if is_involved or kind in _ALWAYS_FOLLOWED or source == frame or target == frame:
                 _follow(processor, steps, number, known)
             continue
         if target == ir.THROUGH_MEMORY and source in known and source != stack:
-            address = known[source] + value + known.get(index, 0)
-            steps[number] = _absolute(step, address, index == NONE or index in known)
+            address = known[source] + value + known.get(addend, 0)
+            steps[number] = _absolute(step, address, addend == NONE or addend in known)
         if kind == ir.CALL:
             known = {key: at for key, at in known.items() if key not in scratch}
             lasting = known | at_switch
@@ -60,11 +60,11 @@ def resolve(
 
 
 def _follow(processor: Processor, steps: list[Step], number: int, known: _Known) -> None:
-    kind, target, source, value, index, _, _, _, _, _ = step = steps[number]
+    kind, target, source, value, addend, _, _, _, _, _ = step = steps[number]
     image, stack, found = processor.image, processor.stack, None
     base = target if kind in _WRITES else source
-    if base not in known and index in known and kind != ir.MIX:
-        base, index = index, base
+    if base not in known and addend in known and kind != ir.MIX:
+        base, addend = addend, base
     if kind == ir.ANCHOR:
         found = value
     elif base == stack or (base == processor.frame and base not in known):
@@ -77,9 +77,9 @@ def _follow(processor: Processor, steps: list[Step], number: int, known: _Known)
             known.pop(spill, None)
     elif kind == ir.COPY:
         found = known.get(source)
-    elif base in known and index != stack:
-        address = (known[base] + value + known.get(index, 0)) % (1 << 8 * image.word)
-        is_whole = index == NONE or index in known
+    elif base in known and addend != stack:
+        address = (known[base] + value + known.get(addend, 0)) % (1 << 8 * image.word)
+        is_whole = addend == NONE or addend in known
         if kind in _ACCESSES and image.region_of(address):
             steps[number] = _absolute(step, address, is_whole)
         elif kind in (ir.DERIVE, ir.MIX) and is_whole and image.region_of(address):
@@ -122,6 +122,6 @@ def _complete(processor: Processor, steps: list[Step], number: int, address: int
 def _absolute(step: Step, address: int, is_whole: bool) -> Step:
     kind, target, source, _, _, mnemonic, shape, constant, _, _ = step
     target, source = (NONE, source) if kind in _WRITES else (target, NONE)
-    value, index = (address, NONE) if is_whole else (ir.SOMEWHERE, ir.SCALED)
+    value, addend = (address, NONE) if is_whole else (ir.SOMEWHERE, ir.SCALED)
     shape = shape and crc32(f"{mnemonic}{target}{source}".encode())
-    return Step(kind, target, source, value, index, mnemonic, shape, constant, None, address)
+    return Step(kind, target, source, value, addend, mnemonic, shape, constant, None, address)

@@ -18,13 +18,13 @@ from heedful.binary.processors.conventions import Convention
     ADDRESS,  # target = the address `value`
     ANCHOR,  # target = value, which later steps may count addresses from
     MIX,  # target = something made from target and source
-    DERIVE,  # target = source + value + index
-    LOAD,  # target = memory[source + value + index]
-    STORE,  # memory[target + value + index] = source, or the step's constant
-    CHANGE,  # memory[target + value + index] = something made from itself
+    DERIVE,  # target = source + value + addend
+    LOAD,  # target = memory[source + value + addend]
+    STORE,  # memory[target + value + addend] = source, or the step's constant
+    CHANGE,  # memory[target + value + addend] = something made from itself
     SPLIT,  # target and the register `value` = something made from target and source
     PUSH,  # source, or the step's constant
-    PUSH_LOADED,  # memory[source + value + index]
+    PUSH_LOADED,  # memory[source + value + addend]
     POP,  # into target
     SYSTEM_CALL,
     # What it does to control. The destination is `value`, or else it is read as by LOAD or COPY.
@@ -36,7 +36,7 @@ from heedful.binary.processors.conventions import Convention
 DIRECT, THROUGH_MEMORY, THROUGH_REGISTER = range(3)  # the `target` of a call or jump
 # As a register, NONE is zero, so that a base of NONE makes `value` an absolute address.
 NONE = -1
-SCALED = -2  # as an index: a multiple of some register, or any other unknown amount
+SCALED = -2  # as an addend: a multiple of some register, or any other unknown amount
 SOMEWHERE = -1  # as an absolute address: an entry of a table, chosen at run time
 
 # Every processor calls its operations by x86's names, which stored models have learned.
@@ -50,7 +50,7 @@ class Step(NamedTuple):
     target: int = NONE
     source: int = NONE
     value: int = 0
-    index: int = NONE
+    addend: int = NONE  # a register
     # The rest serves recognition.
     mnemonic: str = ""
     shape: int = 0  # a hash of the instruction, less the addresses that a linker fills in

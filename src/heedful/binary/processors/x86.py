@@ -118,9 +118,9 @@ class X86(Processor):
                 jump = jumps[min(bisect_left(jumps, index), len(jumps) - 1)]
                 if (jump, table) not in seen:
                     seen.add((jump, table))
-                    bases = (table, anchor) if step.index != NONE else (table,)
+                    bases = (table, anchor) if step.addend != NONE else (table,)
                     ways = [JumpTable(table, "<i", base) for base in bases]
-                    if step.index != NONE and self._bits == 64 and self.image.is_relocatable:
+                    if step.addend != NONE and self._bits == 64 and self.image.is_relocatable:
                         ways.insert(0, JumpTable(table, "<q", table))  # the large code model's
                     yield jump, [*ways, JumpTable(table, "<Q" if self._bits == 64 else "<I", None)]
 
@@ -178,7 +178,7 @@ class X86(Processor):
             if base is None or offset is None:
                 return control(flow, ir.THROUGH_REGISTER, first, 0, name), False
             step = control(flow, ir.THROUGH_MEMORY, base, offset, name)
-            return step._replace(index=index, field=field, reference=reference), is_relative
+            return step._replace(addend=index, field=field, reference=reference), is_relative
 
         if base is None or offset is None:
             effect = _on_registers(name, first, second, len(kinds), constant)
