@@ -39,6 +39,7 @@ def FUNC1(handle):
 GONE = [
     ("a.js", MINIFIED, "minified", "t He r #e"),
     ("a.js", "function _0x3f2a(_0x1b9c) { return _0x1b9c.length; }", "minified", "_0x3f2a"),
+    ("a.js", "function e(){return window.top}export{e as frame};", "minified", "e"),
     ("a.java", OBFUSCATED, "obfuscated", "a b b"),
     ("Main.java", "class Main { void m1234a() { m1235b(); } }", "obfuscated", "m1234a"),
     ("out.c", GHIDRA, "decompiled", "FUN_00401000 FUN_00401a2c"),

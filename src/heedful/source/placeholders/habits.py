@@ -18,6 +18,7 @@ from heedful.source.reading.tokens import Token
 PROSE = (Role.STRING, Role.COMMENT)
 DECLARED = (Role.PARAMETER, Role.LOCAL)
 _MINIFIER_IDIOM = re.compile(rb"[=(,:?n] ?(?:![01]\b|void 0\b)")
+_SHORT_EXPORT = re.compile(rb"[;}]export\{[\w$]{1,2} as [\w$ ,]+\};?\s*$")
 _SHORT_PACKAGE = re.compile(rb"(?m)^package (?:\w+\.)*[a-z]{1,2};")
 # Minifiers take the shortest names first, so longer ones mean that these have nearly run out.
 _MOST_SHORT_NAMES = 2500
@@ -80,6 +81,8 @@ def _kind_of(file: SourceFile) -> SourceKind:
 
 
 def _is_minified(file: SourceFile, names: set[str]) -> bool:
+    if _SHORT_EXPORT.search(file.source, max(0, len(file.source) - 2000)):
+        return True
     defined = {function.offset for function in file.functions}
     declared = [text for text, at, role, _ in file.tokens if role in DECLARED and at not in defined]
     longest = _longest_minified(file)

@@ -43,8 +43,7 @@ def named_in_rounds(
                     files[file][0], function, prediction, threshold
                 )
         if left:
-            parts = zip(files, answers, known, strict=True)
-            asked = [_helped(functions, *state) for (_, functions), *state in parts]
+            asked = list(map(_helped, (functions for _, functions in files), answers, known))
     return [list(file.values()) for file in answers]
 
 
