@@ -16,7 +16,7 @@ PRIMITIVES = ("void", "boolean", "byte", "char", "short", "int", "long", "float"
 Resolved: TypeAlias = JavaClass | str | None
 
 
-class Hierarchy:
+class TypeHierarchy:
     def __init__(self, classes: Sequence[JavaClass]) -> None:
         self._top = {(*c.unit.package, c.name): c for c in classes if c.outer is None}
         self._packages = {name[:-1] for name in self._top}

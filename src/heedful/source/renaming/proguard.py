@@ -13,7 +13,7 @@ from typing import NamedTuple
 from heedful.source.keywords import KEYWORDS
 from heedful.source.renaming import jdk
 from heedful.source.renaming.classes import JavaClass, JavaMethod
-from heedful.source.renaming.hierarchy import PRIMITIVES, Hierarchy
+from heedful.source.renaming.hierarchy import PRIMITIVES, TypeHierarchy
 from heedful.source.renaming.proposals import Written, numbered
 
 
@@ -33,7 +33,7 @@ class _Signature(NamedTuple):
 
 
 def mapping_of(classes: Sequence[JavaClass]) -> Written:
-    hierarchy = Hierarchy(classes)
+    hierarchy = TypeHierarchy(classes)
     offers = []
     for family in _families(classes, hierarchy):
         listed = [one for one in family if one.owner.compiled_name]
@@ -55,7 +55,7 @@ def mapping_of(classes: Sequence[JavaClass]) -> Written:
     return Written("".join(chain.from_iterable(pieces)).encode(), added, proposed)
 
 
-def _families(classes: Sequence[JavaClass], hierarchy: Hierarchy) -> Iterator[list[_Signature]]:
+def _families(classes: Sequence[JavaClass], hierarchy: TypeHierarchy) -> Iterator[list[_Signature]]:
     """The methods that must have one name, since some class has one override another."""
     signatures = {
         owner: [
@@ -97,7 +97,7 @@ def _may_override(lower: _Signature, upper: _Signature) -> bool:
     return True
 
 
-def _fresh_name(name: str, owners: Iterable[JavaClass], hierarchy: Hierarchy) -> str:
+def _fresh_name(name: str, owners: Iterable[JavaClass], hierarchy: TypeHierarchy) -> str:
     """One that no method has, in any class that these inherit from or share an heir with."""
     heirs = {heir for owner in owners for heir in hierarchy.descendants[owner]}
     relatives = {one for heir in heirs for one in hierarchy.ancestors(heir)}
