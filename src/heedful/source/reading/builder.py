@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from itertools import pairwise
 
@@ -57,11 +57,11 @@ class SourceFeatureBuilder:
 
     def add(self, text: str, role: Role, offset: int, marks: int = 0, times: int = 0) -> Words:
         """Enter a name, or a word of prose, and return the words that it became."""
-        words, word_tags, digits = _entry(MASK if text == self._name else text, role)
+        words, entries, pairs = _entry(MASK if text == self._name else text, role)
         if not words and is_label(text):
             self.blanks.setdefault((text, role), (offset, marks))
         tags = self.tags
-        for word, bits, suffix in zip(words, word_tags, digits, strict=True):
+        for word, bits, suffix in entries:
             if word in tags:
                 tags[word] |= bits | marks
                 self._counts[word] += times
@@ -71,8 +71,8 @@ class SourceFeatureBuilder:
                 tags[word] = bits | marks
                 self.origins[word] = offset, role
                 self._counts[word], self._digits[word] = times, suffix
-        if len(words) > 1:
-            self._link(pairwise(words), _link_of(role))
+        if pairs:
+            self._link(pairs, _link_of(role))
         return words
 
     def add_code(self, tokens: Iterable[Token]) -> None:
@@ -114,11 +114,11 @@ class SourceFeatureBuilder:
         """
         if text == self._name or len(text) < 2:
             return ""
-        (words, word_tags, digits), tags = _entry(text, role), self.tags
+        (words, entries, _), tags = _entry(text, role), self.tags
         new = sum(word not in tags for word in words)
         has_room = len(self._hinted) + new <= _HINTED_WORDS and len(tags) + new <= MAX_WORDS
         kind = Link.PROSE
-        for word, bits, suffix in zip(words, word_tags, digits, strict=True):
+        for word, bits, suffix in entries:
             if word in tags:
                 tags[word] |= bits >> ROLES_START << ROLES_START | marks
             elif has_room and role not in _ECHOES:
@@ -180,10 +180,12 @@ def _link_of(role: Role) -> int:
 
 
 @lru_cache(maxsize=1 << 13)
-def _entry(text: str, role: Role) -> tuple[Words, tuple[int, ...], Words]:
-    """The words of `text` in this role, the tags of each, and the digits after each."""
+def _entry(
+    text: str, role: Role
+) -> tuple[Words, Sequence[tuple[str, int, str]], Sequence[tuple[str, str]]]:
+    """The words of `text` in this role; each with its tags and the digits after it; their pairs."""
     if text == MASK:
-        return (MASK,), (WHOLE << role_shift(role),), ("",)
+        return (MASK,), [(MASK, WHOLE << role_shift(role), "")], ()
     is_prose = role in _PROSE
     if is_prose and (text.lower() in _FILLER or not text.isascii() or len(text) > 40):
         return (), (), ()
@@ -191,8 +193,9 @@ def _entry(text: str, role: Role) -> tuple[Words, tuple[int, ...], Words]:
         return (), (), ()
     (words, marks, digits), shift = _spelling(text), role_shift(role)
     as_code = Mark.IN_PROSE_AS_CODE if is_prose and len(words) > 1 else 0
-    pairs = zip(places(len(words)), marks, strict=True)
-    return words, tuple([place << shift | own | as_code for place, own in pairs]), digits
+    parts = zip(words, places(len(words)), marks, digits, strict=True)
+    entries = [(word, place << shift | own | as_code, digit) for word, place, own, digit in parts]
+    return words, entries, list(pairwise(words)) if len(words) > 1 else ()
 
 
 @lru_cache(maxsize=1 << 13)

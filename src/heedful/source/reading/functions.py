@@ -16,7 +16,14 @@ from heedful.naming.words import split_words
 from heedful.source.reading import nodes
 from heedful.source.reading.languages import Language
 from heedful.source.reading.tags import FACT_TRAITS, Mark, Role, measure_trait
-from heedful.source.reading.tokens import FunctionNode, Token, list_tokens, prose_runs, spelling
+from heedful.source.reading.tokens import (
+    FunctionNode,
+    Token,
+    list_tokens,
+    prose_runs,
+    spelling,
+    token_of,
+)
 from heedful.source.reading.tree import AbstractTree, abstract_tree
 
 # Of a longer function, the model reads the start and the end.
@@ -36,6 +43,8 @@ _SEE_THROUGH = (
     "literal_element",
 )
 _REACT_WRAPPERS = (b"useCallback", b"forwardRef", b"memo")
+_PROSE_ROLES = frozenset({Role.STRING, Role.COMMENT})
+_NOT_TYPES = _PROSE_ROLES | {Role.ANNOTATION}
 _FEW = 40  # children of a declaration, decorators included
 _ENTRIES = ("main", "init")
 _ANONYMOUS = ("expression", "lambda", "literal", "arrow_function")
@@ -243,9 +252,9 @@ class SourceFile:
             start, end = title.byte_range if title else (0, 0)
             first, last = self._indexes(scope.start_byte, min(body.start_byte, name.start_byte))
             tokens = [
-                token._replace(role=Role.SCOPE if start <= token.offset < end else Role.SUPERTYPE)
-                for token in self.tokens[first : min(last, first + 40)]
-                if token.role not in (Role.ANNOTATION, Role.COMMENT, Role.STRING)
+                Token(text, at, Role.SCOPE if start <= at < end else Role.SUPERTYPE, zones)
+                for text, at, role, zones in self.tokens[first : min(last, first + 40)]
+                if role not in _NOT_TYPES
             ][:6]
         qualifiers = [token for token in signature if _qualifies(token, name)]
         return tokens + [token._replace(role=Role.SCOPE) for token in qualifiers]
@@ -270,11 +279,13 @@ class SourceFile:
         last_start = statements[-1].start_byte if statements else 0
         in_first, in_last = Mark.IN_FIRST_STATEMENT.value, Mark.IN_LAST_STATEMENT.value
         return [
-            Token(
-                text,
-                offset,
-                _IN_BODY.get(role, role),
-                zones | in_first * (offset < first_end) | in_last * (offset >= last_start),
+            token_of(
+                (
+                    text,
+                    offset,
+                    _IN_BODY.get(role, role),
+                    zones | in_first * (offset < first_end) | in_last * (offset >= last_start),
+                )
             )
             for text, offset, role, zones in tokens
         ]
@@ -324,9 +335,9 @@ def _only_touches_a_field(body: list[Token]) -> bool:
 def _cut_prose(tokens: list[Token]) -> list[Token]:
     result = []
     for token in tokens:
-        if token.role not in (Role.STRING, Role.COMMENT):
+        if token.role not in _PROSE_ROLES:
             result.append(token)
         elif not IGNORE_COMMENT.search(token.text):
             runs = prose_runs(token.text, _MAX_PROSE_WORDS)
-            result += [Token(run[1], *token[1:]) for run in runs]
+            result += [token_of((run[1], *token[1:])) for run in runs]
     return result

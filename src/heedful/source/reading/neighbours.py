@@ -10,7 +10,7 @@ import math
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import chain
 
 from heedful.naming.words import split_words
@@ -58,6 +58,7 @@ class Neighbourhood:
         for position, (text, offset, role, _) in enumerate(file.tokens):
             if text in self.by_name and role not in _NOT_USES and offset not in declared:
                 self._uses[text].append(position)
+        self._marks = cache(self._marks_for)
         self._offsets = [function.offset for function in self.functions]
 
     def adjacent(self, index: int, step: int) -> int | None:
@@ -140,6 +141,9 @@ class Neighbourhood:
             from_bodies, from_both = self._share_of(name)
             bodies, names, both = bodies - from_bodies[word], names - 1, both - from_both[word]
 
+        return self._marks(bodies, names, both)
+
+    def _marks_for(self, bodies: int, names: int, both: int) -> int:
         marks = 0
         if bodies <= 2:
             marks = Mark.IN_FEW_OTHER_BODIES if bodies else Mark.IN_NO_OTHER_BODY

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from functools import cache
+from collections.abc import Callable
+from functools import cache, partial
 from itertools import islice
 from typing import NamedTuple
 
@@ -35,6 +36,10 @@ class Token(NamedTuple):
     offset: int  # in bytes
     role: Role
     zones: int
+
+
+# From a tuple, and twice as fast as the class itself. For the loops over all tokens.
+token_of: Callable[[tuple[str, int, Role, int]], Token] = partial(tuple.__new__, Token)
 
 
 class FunctionNode(NamedTuple):
@@ -115,7 +120,7 @@ def list_tokens(tree: Tree, source: bytes, language: Language) -> Listing:
             text = source[start:end].decode(errors="replace")
             if not text.isidentifier() and state.reads not in (Role.COMMENT, Role.STRING):
                 text = spelling(text)
-            tokens.append(Token(text, start, state.reads, state.zones))
+            tokens.append(token_of((text, start, state.reads, state.zones)))
             if state.role is annotation:
                 annotation_offsets.add(start)
         elif cursor.goto_first_child():
