@@ -183,7 +183,7 @@ def test_tests_are_not_read_since_their_names_repeat_what_they_test(tmp_path, ca
 
 
 def test_other_files_may_be_untidy_or_unreadable(tmp_path):
-    login = PROJECTS["c"]["login.c"].replace("\n", "\r\n").encode("utf-16")
+    login = PROJECTS["c"]["login.c"].replace(" ", "\xa0").replace("\n", " \r\n").encode("utf-16")
     noise = random.Random(0).randbytes(999)
     write(tmp_path, {"disk.c": PROJECTS["c"]["disk.c"], "\udcff/login.c": login, "noise.c": noise})
     assert has_callers(tmp_path, tmp_path / "missing.c")

@@ -60,7 +60,7 @@ source = together(stdin_filename, encoding)
 context = click.option(
     "--context/--no-context",
     default=True,
-    help="Also read the doc comment, enclosing type, file name, callers and sibling names.",
+    help="Also read the doc comment, enclosing type, file name, callers, siblings and project.",
 )
 exclude = click.option(
     "--exclude",

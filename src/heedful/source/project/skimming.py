@@ -20,7 +20,7 @@ GLOBAL = "::"  # the qualifier of C's functions
 _LONGEST_LINE, _DOC_LINES, _CALLEES = 400, 12, 24
 _WORD = re.compile(r"\w+")
 _CALL = re.compile(r"(?:(?:\b(\w++)(?:\(\))?)?(\??\.|->|::))?\b(\w++)(?:<[\w ,]*+>)? ?\(")
-_ARGUMENTS = re.compile(r"<[^<>]*+>|\[[^][]*+\]|\w++=[\w.]++|\bwhere\b.*|\w++(?:\.|::)")
+_ARGUMENTS = re.compile(r"<[^<>]*+>|\[[^][]*+\]|\b\w++=[\w.]++|\bwhere\b.*|\b\w++(?:\.|::)")
 _DOCSTRING = re.compile(r"""\s*+r?(?:\"\"\"|''')""")
 _STATEMENTS = frozenset(
     """if elif for foreach while switch catch return sizeof typeof using lock and or not in func
@@ -86,7 +86,7 @@ class Skim:
     def _read_lines(self) -> None:
         scopes, patterns = [_Indented(-1, "", [])], self._patterns
         for number, line in enumerate(self._code):
-            if len(code := line.lstrip()) < 2 or code[0] in "#{)":
+            if len(code := line.strip()) < 2 or code[0] in "#{)":
                 continue
             # Its length is taken as if all names were equally long.
             if len(code) > _LONGEST_LINE and len(_WORD.sub("a", code)) > _LONGEST_LINE:
@@ -94,7 +94,7 @@ class Skim:
             found = patterns.type.match(code)
             if not found and "(" not in code and "=>" not in code:
                 continue
-            indent = len(line) - len(code)
+            indent = len(line) - len(line.lstrip())
             while scopes[-1].indent >= indent:
                 scopes.pop()
             scope, start = scopes[-1], 0
@@ -145,7 +145,7 @@ class Skim:
     def _is_static(self, number: int) -> bool:
         above = self._code[number - 1] if number else ""
         return self._code[number].startswith("static ") or (
-            above.startswith("static ") and above[-1] not in ";}"
+            above.startswith("static ") and above.rstrip()[-1] not in ";}"
         )
 
     def _doc(self, number: int) -> str:

@@ -20,6 +20,7 @@ from heedful.source.project.skimming import Skim
 from heedful.source.reading.containers import code_in
 from heedful.source.reading.groups import Groups
 from heedful.source.reading.inputs import source_of
+from heedful.source.reading.parsing import normalised
 from heedful.workers.pool import available_cores, chunks_of, in_pool
 
 # Less is skimmed here sooner than workers could start.
@@ -83,6 +84,6 @@ def _skim(
     for number, item in files:
         path = absolute(item.path)
         with suppress(*_UNREADABLE):
-            text = code_in(item.path, source_of(item), item.encoding).text
+            text = normalised(code_in(item.path, source_of(item), item.encoding).text)
             found += rows_of(number, path, Skim(text, path, family), groups).items()
     return found
