@@ -16,7 +16,7 @@ from heedful.records import Error, Metrics
 from heedful.source.preparing.rows import PREPARED_TYPES
 from heedful.source.preparing.writing import write_corpus
 from heedful.source.project.survey import some_alone
-from heedful.source.reading.groups import ALL_GROUPS
+from heedful.source.reading.groups import ALL_GROUPS, known
 from heedful.training.shards import Manifest, is_prepared, read_manifest
 
 
@@ -38,8 +38,8 @@ def prepare(
     unreadable file, then the counts. `watch` is told how many files and functions are done.
     """
     if model_type not in PREPARED_TYPES:
-        known = ", ".join(PREPARED_TYPES)
-        raise HeedfulError(f"the model type is one of {known}, not {model_type!r}")
+        types = ", ".join(PREPARED_TYPES)
+        raise HeedfulError(f"the model type is one of {types}, not {model_type!r}")
     groups = list(ALL_GROUPS if model_type == "namer" else ())
     if is_prepared(Path(out)):  # it goes on as it began
         groups = list(known(read_manifest(Path(out)).groups, out))

@@ -117,7 +117,7 @@ class SourceFeatureBuilder:
         (words, entries, _), tags = _entry(text, role), self.tags
         new = sum(word not in tags for word in words)
         has_room = len(self._hinted) + new <= _HINTED_WORDS and len(tags) + new <= MAX_WORDS
-        kind = Link.PROSE
+        kind: int = Link.PROSE
         for word, bits, suffix in entries:
             if word in tags:
                 tags[word] |= bits >> ROLES_START << ROLES_START | marks

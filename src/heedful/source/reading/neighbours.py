@@ -10,7 +10,7 @@ import math
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from functools import cache, lru_cache
+from functools import lru_cache
 from itertools import chain
 
 from heedful.naming.words import split_words
@@ -58,7 +58,6 @@ class Neighbourhood:
         for position, (text, offset, role, _) in enumerate(file.tokens):
             if text in self.by_name and role not in _NOT_USES and offset not in declared:
                 self._uses[text].append(position)
-        self._marks = cache(self._marks_for)
         self._offsets = [function.offset for function in self.functions]
 
     def adjacent(self, index: int, step: int) -> int | None:
@@ -140,25 +139,7 @@ class Neighbourhood:
         if word in split_words(name):
             from_bodies, from_both = self._share_of(name)
             bodies, names, both = bodies - from_bodies[word], names - 1, both - from_both[word]
-
-        return self._marks(bodies, names, both)
-
-    def _marks_for(self, bodies: int, names: int, both: int) -> int:
-        marks = 0
-        if bodies <= 2:
-            marks = Mark.IN_FEW_OTHER_BODIES if bodies else Mark.IN_NO_OTHER_BODY
-        elif 2 * bodies > len(self.functions):
-            marks = Mark.IN_MOST_OTHER_BODIES
-        if names:
-            marks |= Mark.IN_SEVERAL_NAMES if names > 2 else Mark.IN_ANOTHER_NAME
-            if names > 1 and 3 * names >= len(self.by_name) - 1:
-                most = 3 * names >= 2 * (len(self.by_name) - 1)
-                marks |= Mark.IN_MOST_NAMES if most else Mark.IN_A_THIRD_OF_NAMES
-        if both and 2 * both >= bodies:
-            marks |= Mark.OFTEN_NAMED_WHEN_USED
-        elif bodies > 2 and 8 * both < bodies:
-            marks |= Mark.SELDOM_NAMED_WHEN_USED
-        return marks
+        return _marks_for(bodies, names, both, len(self.functions), len(self.by_name) - 1)
 
     def _share_of(self, name: str) -> tuple[Counter[str], Counter[str]]:
         """What `name` adds to the counts of words in bodies, and in both body and name."""
@@ -171,6 +152,25 @@ class Neighbourhood:
                         bodies[word] += 1
                         both[word] += word in split_words(self.functions[user].key)
         return self._shares[name]
+
+
+@lru_cache(maxsize=1 << 10)
+def _marks_for(bodies: int, names: int, both: int, functions: int, other_names: int) -> int:
+    marks = 0
+    if bodies <= 2:
+        marks = Mark.IN_FEW_OTHER_BODIES if bodies else Mark.IN_NO_OTHER_BODY
+    elif 2 * bodies > functions:
+        marks = Mark.IN_MOST_OTHER_BODIES
+    if names:
+        marks |= Mark.IN_SEVERAL_NAMES if names > 2 else Mark.IN_ANOTHER_NAME
+        if names > 1 and 3 * names >= other_names:
+            most = 3 * names >= 2 * other_names
+            marks |= Mark.IN_MOST_NAMES if most else Mark.IN_A_THIRD_OF_NAMES
+    if both and 2 * both >= bodies:
+        marks |= Mark.OFTEN_NAMED_WHEN_USED
+    elif bodies > 2 and 8 * both < bodies:
+        marks |= Mark.SELDOM_NAMED_WHEN_USED
+    return marks
 
 
 def _mentions(function: Definition) -> dict[str, int]:

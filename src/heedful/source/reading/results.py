@@ -20,8 +20,15 @@ from heedful.source.reading.tokens import Token
 # Of a function's returns, negations and flags, and of the parts of one expression.
 _MOST, _MOST_PARTS = 6, 16
 _RETURN, _NOT, _TRUE, _FALSE = (KEYWORD_TRAITS[word] for word in ("return", "!", "true", "false"))
-_AROUND = ("parenthesized_expression", "expression_list", "await", "await_expression")
-_AROUND += ("arrow_expression_clause", "condition_clause", "try_expression")
+_AROUND = (
+    "parenthesized_expression",
+    "expression_list",
+    "await",
+    "await_expression",
+    "arrow_expression_clause",
+    "condition_clause",
+    "try_expression",
+)
 _TRUTH = {b"true": 1, b"True": 1, b"TRUE": 1, b"false": -1, b"False": -1, b"FALSE": -1}
 _NULL = frozenset(b"null NULL nullptr nil None undefined".split())
 _NOTHING = _NULL | frozenset(b"""0 false False FALSE "" ''""".split())
@@ -49,19 +56,19 @@ class Results:
     """A file's returns, negations and truth values, each under its innermost function."""
 
     def __init__(self, file: SourceFile, groups: Groups) -> None:
-        self._file = file
-        adders = {Group.RESULTS: self._add_results, Group.NEGATION: self._add_polarity}
-        self._adders = [add for group, add in adders.items() if group in groups]
+        self._file, self._groups = file, {Group.RESULTS, Group.NEGATION}.intersection(groups)
         self._found: dict[tuple[int, int], list[int]] = defaultdict(list)
-        if self._adders:
+        if self._groups:
             wanted = _RETURN | _NOT | _TRUE | _FALSE
             for function, offset, keyword in file.keywords_in_functions(wanted):
                 self._found[function.id, keyword].append(offset)
 
     def add(self, builder: SourceFeatureBuilder, function: Definition) -> None:
-        returned = self._returned_by(function) if self._adders else []
-        for add in self._adders:
-            add(builder, function, returned)
+        returned = self._returned_by(function) if self._groups else []
+        if Group.RESULTS in self._groups:
+            self._add_results(builder, function, returned)
+        if Group.NEGATION in self._groups:
+            self._add_polarity(builder, function, returned)
 
     def _returned_by(self, function: Definition) -> list[Node]:
         """The expressions, in order."""
