@@ -50,8 +50,8 @@ def other_functions(
                 start, own = edges[low], steps[low:high]
                 is_part = is_fallen_into or _uses_anothers_frame(linker, own)
                 if start == reached and start not in survey.called and start not in survey.taken:
-                    # Windows' tables may cover only the part of a function that has a frame.
-                    is_part |= image.is_windows and start == cuts[0] and start in survey.branched
+                    # MSVC's functions go on after a `finally` block, and past what its tables cover.
+                    is_part |= image.is_windows and start in survey.branched
                     is_part |= own[0].kind == ir.STOP
                 if is_part and start not in image.symbols and not image.lists_every_start:
                     owner = owner if start == reached else None

@@ -82,6 +82,8 @@ class Linker:
                 kind, target, source, value = step[:4]
                 if kind >= ir.CALL:
                     break
+                if is_outside and kind == ir.LOAD and step.reference in self.image.imports:
+                    return _jump(ir.THROUGH_MEMORY, NONE, value)
                 if kind == ir.STORE and (target, value) == (self.processor.stack, 0):
                     returns_to = held.get(source, _jump(ir.THROUGH_REGISTER, source, 0))
                 elif kind in _MAY_PREPARE and (
@@ -100,8 +102,7 @@ class Linker:
             else:
                 return None
             if kind == ir.STOP:  # a retpoline returns to what it put in its caller's place
-                slots = (j for j in held.values() if j.value in self.image.imports and is_outside)
-                return next(slots, returns_to)
+                return returns_to
             if kind == ir.JUMP and target == ir.THROUGH_REGISTER:
                 return held.get(source, None if source in self._busy else step)
             if kind == ir.JUMP and target == ir.THROUGH_MEMORY:
