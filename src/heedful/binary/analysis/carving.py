@@ -81,7 +81,7 @@ class Carver:
         yield start, real[-1] + 1
 
     def _is_marked(self, address: int) -> bool:
-        is_known = address in self._survey.taken or address in self._linker.listing.data_ends
+        is_known = address in self._survey.taken or address in self._linker.disassembly.data_ends
         return is_known or self._linker.processor.is_prologue(address)
 
     def _may_start(self, addresses: list[int], steps: list[Step], last: int, index: int) -> bool:

@@ -27,7 +27,7 @@ def listed_functions(linker: Linker) -> dict[int, int]:
             end = image.interior[end]
         if reached <= start < end <= limit:
             may_be_stubs = not image.sections and not (end - start) % 8
-            first_steps = linker.listing.glance(start, _STUB_BYTES)[1] if may_be_stubs else []
+            first_steps = linker.disassembly.glance(start, _STUB_BYTES)[1] if may_be_stubs else []
             if not (first_steps and _is_stub(linker, start, first_steps)):
                 ends[start], reached = end, end
     return ends
@@ -50,7 +50,7 @@ def other_functions(
                 start, own = edges[low], steps[low:high]
                 is_part = is_fallen_into or _uses_anothers_frame(linker, own)
                 if start == reached and start not in survey.called and start not in survey.taken:
-                    # MSVC's functions go on after a `finally` block, and past what its tables cover.
+                    # MSVC's functions go on after a `finally`, and past what its tables cover.
                     is_part |= image.is_windows and start in survey.branched
                     is_part |= own[0].kind == ir.STOP
                 if is_part and start not in image.symbols and not image.lists_every_start:

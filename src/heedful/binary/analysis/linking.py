@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from heedful.binary.analysis.listing import Listing
+from heedful.binary.analysis.disassembly import Disassembly
 from heedful.binary.processors import instructions as ir
 from heedful.binary.processors.instructions import NONE, Processor, Step
 
@@ -19,7 +19,7 @@ _MAY_PREPARE = frozenset({ir.LOAD, ir.ANCHOR, ir.ADDRESS, ir.NUMBER, ir.DERIVE, 
 class Linker:
     def __init__(self, processor: Processor) -> None:
         self.processor, self.image = processor, processor.image
-        self.listing = Listing(processor)
+        self.disassembly = Disassembly(processor)
         # Ends by starts. A function that only jumps to an import is no stub.
         self.functions: Mapping[int, int] = {}
         self.loads: dict[int, list[Step]] = {}  # of arguments, by a stub: Objective-C's selector
@@ -78,7 +78,7 @@ class Linker:
         held: dict[int, Step] = {}
         returns_to = None
         for _ in range(_STUB_HOPS):
-            for step in self.listing.glance(address, _STUB_BYTES + 16)[1]:
+            for step in self.disassembly.glance(address, _STUB_BYTES + 16)[1]:
                 kind, target, source, value = step[:4]
                 if kind >= ir.CALL:
                     break

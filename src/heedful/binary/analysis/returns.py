@@ -66,7 +66,7 @@ class Returns:
                 pending.pop()
             if not pending:
                 return None
-            addresses, steps, following = linker.listing.glance(pending.pop(), _WINDOW)
+            addresses, steps, following = linker.disassembly.glance(pending.pop(), _WINDOW)
             if not steps:
                 return 0
             for index, (address, step) in enumerate(zip(addresses, steps, strict=True)):

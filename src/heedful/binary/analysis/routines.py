@@ -53,7 +53,7 @@ def analyse(image: Image, paths: PathSampler | None = None) -> list[Routine]:
     slicer = Slicer(linker, returns, strings)
 
     def describe(start: int, end: int) -> Routine:
-        addresses, steps = linker.listing.decode(start, min(end, start + MAX_FUNCTION_BYTES))
+        addresses, steps = linker.disassembly.decode(start, min(end, start + MAX_FUNCTION_BYTES))
         if start in image.unwind and not has_lengths:
             survey.note(addresses, steps)
         for index, step in enumerate(steps) if strings.have_lengths else ():

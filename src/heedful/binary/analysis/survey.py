@@ -43,4 +43,4 @@ def stretches(linker: Linker, cuts: Sequence[int]) -> Iterator[tuple[list[int], 
     """The code from each cut to the next, and where it ends."""
     for first, last in pairwise(cuts):
         for piece in range(first, last, _PIECE):
-            yield *linker.listing.keep(piece, end := min(last, piece + _PIECE)), end
+            yield *linker.disassembly.keep(piece, end := min(last, piece + _PIECE)), end

@@ -10,7 +10,7 @@ _MOST_KEPT = 1_000_000  # steps, of about 100 bytes each
 _LONGEST = 15  # bytes of an instruction
 
 
-class Listing:
+class Disassembly:
     def __init__(self, processor: Processor) -> None:
         self._processor = processor
         self._data = processor.data_in_code()
