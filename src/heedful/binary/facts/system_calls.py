@@ -74,6 +74,9 @@ class SystemCall(NamedTuple):
     def fixed(self, place: int) -> int | None:
         return _number(self.arguments[place]) if place < len(self.arguments) else None
 
+    def takes_parameter(self) -> bool:
+        return any(value.origin == ARG for value in self.arguments[:1])
+
     def variant(self) -> str | None:
         for name, fixed in _VARIANTS.get(self.name, {}).items():
             if all(self.fixed(place) == value for place, value in fixed.items()):
@@ -138,10 +141,12 @@ def facts(
         if routine.address in wrapped and routine.instructions <= _WRAPPER:
             # A wrapper may make other calls, to stand in for a flag that an old kernel lacks.
             is_small = routine.instructions <= _FORWARDER
-            calls = wrapped[routine.address]
+            own = [call for call in wrapped[routine.address] if call.takes_parameter()]
+            calls = own or wrapped[routine.address]
             fitting = {name: call for call in calls if (name := call.wrapper(is_small))}
             callees = {site.callee for site in routine.calls}
-            if len(fitting) == 1 and len(callees) <= _HELPERS and callees.isdisjoint(wrapped):
+            is_simple = len(callees) <= _HELPERS and (own or callees.isdisjoint(wrapped))
+            if len(fitting) == 1 and is_simple:
                 (settled[routine.address],) = fitting
             confidence = _SETTLED if routine.address in settled else _POSSIBLE
             for name, call in list(fitting.items())[:3]:
