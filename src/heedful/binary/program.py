@@ -36,6 +36,7 @@ class Routine(NamedTuple):
     is_fragment: bool = False
     data: tuple[int, ...] = ()  # the other addresses that it mentions, in order
     system_calls: tuple[tuple[Value, ...], ...] = ()  # each one's number, then its arguments
+    installs_address: bool = False  # at the start of a parameter, as a constructor does a vtable
 
 
 class Program(NamedTuple):

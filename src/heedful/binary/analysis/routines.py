@@ -164,6 +164,7 @@ def _routine(
         idioms=_idioms(mnemonics),
         shape=crc32(array("I", filter(None, shapes))),
         data=tuple(at for at in dict.fromkeys(references) if at and at not in functions),
+        installs_address=bool(calls.installs),
         system_calls=tuple(dict.fromkeys(calls.system)),
     )
 

@@ -57,6 +57,9 @@ class _MachineState(NamedTuple):
 class Calls(NamedTuple):
     sites: list[CallSite]
     system: list[tuple[Value, ...]]  # system calls: the number, then the arguments
+    installs: list[
+        int
+    ]  # the steps that store an address at the start of what a parameter points to
 
 
 def _paths_to_calls(
@@ -101,7 +104,7 @@ class Slicer:
 
     def calls(self, addresses: list[int], steps: list[Step], blocks: list[Block]) -> Calls:
         """Every call, in address order, with its arguments on one path that reaches it."""
-        found = Calls([], [])
+        found = Calls([], [], [])
         for tree in _paths_to_calls(addresses, steps, blocks):
             pending = [(root := next(reversed(tree)), self._start(is_entry=not root))]
             for block, state in pending:
@@ -114,7 +117,7 @@ class Slicer:
     def along(
         self, addresses: list[int], steps: list[Step], path: Sequence[Block]
     ) -> list[CallSite]:
-        found, state = Calls([], []), self._start(is_entry=True)
+        found, state = Calls([], [], []), self._start(is_entry=True)
         for block in path:
             self._run(addresses, steps, block, state, found)
         return found.sites
@@ -214,6 +217,9 @@ class Slicer:
                 found.system.append(tuple(registers[one] for one in self._convention.system_call))
                 target, result = self._processor.result, _UNKNOWN
             else:
+                if kind == ir.STORE and (registers[target], value, index) == (_ARG, 0, NONE):
+                    is_address = reference if source == NONE else registers[source] is _GLOBAL
+                    found.installs.extend([number] * bool(is_address))
                 self._store(step, state)
                 continue
             if target == stack and (result.origin != STK or result.content is None):

@@ -13,7 +13,7 @@ from heedful.binary.facts.fact import Fact
 from heedful.binary.program import Routine, quoted
 
 REASON = "assertion"
-_ALONE, _IN_A_HEADER, _AMONG_OTHERS = 0.9, 0.3, 0.4
+_ALONE, _IN_A_HEADER, _AMONG_OTHERS = 0.9, 0.2, 0.45
 # Their arguments: the `n`ame, a `f`ile, a `l`ine, other `t`ext, or anything.
 _GLIBC, _APPLE, _NEWLIB = "tfln", "nflt", "fln"
 _KNOWN = {

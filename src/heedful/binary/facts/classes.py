@@ -15,7 +15,8 @@ from heedful.binary.labels import is_named
 from heedful.binary.program import Routine
 
 REASON = "vtable"
-_VIRTUAL, _DESTRUCTOR, _CONSTRUCTOR, _MAY_CONSTRUCT = 0.9, 0.9, 0.85, 0.3
+_VIRTUAL, _DESTRUCTOR, _MAY_DESTROY, _CONSTRUCTOR, _MAY_CONSTRUCT = 0.95, 0.95, 0.6, 0.85, 0.3
+_SMALL = 24  # instructions, of a deleting destructor that only calls the other
 _MAX_ANCESTORS = 256
 _NEW, _DELETE = re.compile(r"_Znw|\?\?2@"), re.compile(r"_Zdl|\?\?3@")
 
@@ -41,12 +42,15 @@ class Hierarchy:
         self.starts |= {table.address: table.owner for table in self.tables}
 
     def facts(self) -> Iterator[tuple[int, Fact]]:
-        destructors = self._destructor_slots()
+        slots = self._destructor_slots()
+        tables = {table.address: table for table in self.tables}
+        destructors = (tables[at].functions[slot] for at, slot in slots)
+        torn_down = {s.callee for at in destructors if at for s in self.routines[at].calls}
         for address, routine in self.routines.items():
             if places := self.places.get(address):
-                found = self._virtual(places, destructors)
+                found = self._virtual(places, slots)
             else:
-                found = self._constructor(routine)
+                found = self._installer(routine, address in torn_down)
             yield from ((address, fact) for fact in found if is_named(fact.name))
 
     def _virtual(
@@ -61,43 +65,46 @@ class Hierarchy:
         table, slot = next(place for place in places if place[0].owner in found)
         name = self.classes[table.owner].name
         evidence = f"slot {slot} in the vtable of {name}"
-        if table.is_primary and (table.owner, slot) in destructors:
+        if (table.address, slot) in destructors:
             yield Fact(destructor_of(name), _DESTRUCTOR, REASON, evidence)
         else:
             yield Fact(f"{name}::slot_{slot}", _VIRTUAL, REASON, evidence, scope=name)
 
     def _destructor_slots(self) -> set[tuple[int, int]]:
-        """By class. A destructor sets its object's vtable, and the deleting one frees the object.
+        """By vtable. A destructor sets its object's vtable, and the deleting one frees the object.
 
         Itanium has both kinds side by side, and MSVC only the second.
         """
         found = set()
         for table in (table for table in self.tables if table.is_primary):
-            routines = [self.routines.get(at or 0) for at in table.functions]
-            for slot, routine in enumerate(routines):
-                if not routine or _calls(routine, _NEW):
+            for slot, address in enumerate(table.functions):
+                if address is None or _calls(routine := self.routines[address], _NEW):
                     continue
-                if not self._installed(routine) & self.ancestors(table.owner):
-                    if (
-                        len(routine.calls) in (1, 2)
-                        and _calls(routine, _DELETE)
-                        and routine.instructions < 24
-                    ):
-                        found |= {(table.owner, slot), (table.owner, slot - (not table.is_msvc))}
-                        break
+                if routine.installs_address and self._installed(routine) & self.ancestors(
+                    table.owner
+                ):
+                    twin = slot + 1
+                elif routine.instructions < _SMALL and _calls(routine, _DELETE):
+                    twin = slot - 1
+                else:
                     continue
-                found |= {(table.owner, slot), (table.owner, slot + (not table.is_msvc))}
+                has_twin = not table.is_msvc and 0 <= twin < len(table.functions)
+                found |= {(table.address, slot), (table.address, twin if has_twin else slot)}
                 break
         return found
 
-    def _constructor(self, routine: Routine) -> Iterator[Fact]:
-        """It sets the vtables of its class and of the bases. So does one that inlines it."""
+    def _installer(self, routine: Routine, is_torn_down: bool) -> Iterator[Fact]:
+        """A constructor sets the vtables of its class and of the bases. So does a destructor."""
         installed = self._installed(routine)
-        for owner in installed:
-            if installed <= self.ancestors(owner) and not routine.is_fragment:
-                name = self.classes[owner].name
-                confidence = _MAY_CONSTRUCT if _calls(routine, _NEW) else _CONSTRUCTOR
-                yield Fact(constructor_of(name), confidence, REASON, f"sets the vtable of {name}")
+        for owner in (one for one in installed if installed <= self.ancestors(one)):
+            name = self.classes[owner].name
+            evidence = f"sets the vtable of {name}"
+            if is_torn_down and routine.installs_address:
+                yield Fact(destructor_of(name), _MAY_DESTROY, REASON, evidence)
+            else:
+                is_own = routine.installs_address and not _calls(routine, _NEW)
+                confidence = _CONSTRUCTOR if is_own else _MAY_CONSTRUCT
+                yield Fact(constructor_of(name), confidence, REASON, evidence)
 
     def _installed(self, routine: Routine) -> set[int]:
         loaded = (

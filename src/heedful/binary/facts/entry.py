@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from heedful.binary.analysis.values import FUNCTION, GLOBAL, CallSite
+from heedful.binary.analysis.values import FUNCTION, GLOBAL, RET, CallSite
 from heedful.binary.facts.fact import Fact
 from heedful.binary.formats.image import GO, RUST, Image
 from heedful.binary.processors import instructions as ir
@@ -67,5 +67,10 @@ def _import_of(site: CallSite) -> str | None:
 
 
 def _takes_three_globals(site: CallSite) -> bool:
+    """The second may be traced further, to the `malloc` that made it."""
     origins = [value.origin for value in (site.arguments + site.others)[:3]]
-    return isinstance(site.callee, int) and origins == [GLOBAL] * 3
+    return (
+        isinstance(site.callee, int)
+        and origins[::2] == [GLOBAL, GLOBAL]
+        and origins[1] in (GLOBAL, RET)
+    )
