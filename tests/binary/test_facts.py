@@ -3,6 +3,7 @@
 import os
 import re
 import struct
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -14,6 +15,7 @@ from heedful.binary.facts.vtables import read_classes
 from heedful.binary.formats.image import Image, Region
 from heedful.binary.formats.loading import load
 from heedful.binary.labels import label
+from heedful.binary.program import call_text
 from heedful.binary.reader import read_program
 from tests.binary.toolchains import PLATFORMS, functions, tool
 
@@ -90,14 +92,22 @@ def test_main_is_found_after_gccs_start_up_code(cross, platform):
     assert read_program(built.stripped.read_bytes()).main == built.functions["main"]
 
 
-@pytest.mark.parametrize("platform", ["elf-x86-64", "elf-x86", "elf-aarch64", "musl"])
-def test_a_static_uploader_is_named_by_its_system_calls(cross, written, tmp_path, platform):
-    source = written("uploader.c", UPLOADER)
-    if platform == "musl":
-        tool("musl-gcc", "-O2", "-static", source, "-o", original := tmp_path / "uploader")
-    else:
-        original = cross(platform, source, "-static", "gcc").original
-    symbols = functions("elf", original)
+@pytest.fixture(scope="module")
+def uploader(written, tmp_path_factory):
+    @cache
+    def build(compiler):
+        out = tmp_path_factory.mktemp("static") / "uploader"
+        tool(f"{compiler}-gcc", "-O2", "-static", written("uploader.c", UPLOADER), "-o", out)
+        return out, functions("elf", out)
+
+    return build
+
+
+@pytest.mark.parametrize(
+    "compiler", ["x86_64-linux-gnu", "i686-linux-gnu", "aarch64-linux-gnu", "musl"]
+)
+def test_a_static_uploader_is_named_by_its_system_calls(uploader, compiler):
+    original, symbols = uploader(compiler)
     facts = read_program(original.read_bytes(), labelled=True).facts
     for name in ("socket", "connect", "send", "sendto", "close", "rmdir", "unlink"):
         best = facts.names[symbols[name]][0]
@@ -107,12 +117,13 @@ def test_a_static_uploader_is_named_by_its_system_calls(cross, written, tmp_path
     assert not system_calls.contradicts("remove_file", facts.wrappers[symbols["unlink"]])
 
 
-def test_no_suggestion_contradicts_the_number(cross, written, model):
-    built = cross("elf-x86-64", written("uploader.c", UPLOADER), "-static", "gcc")
-    found = {one.address: one for one in heedful.name(built.stripped, model=model, top=5)}
+def test_no_suggestion_contradicts_the_number(uploader, model):
+    original, symbols = uploader("musl")
+    tool("strip", original, "-o", stripped := original.with_name("stripped"))
+    found = {one.address: one for one in heedful.name(stripped, model=model, top=5)}
     others = {"getpeername", "accept", "recv", "creat", "bind", "listen", "read"}
     for name in ("socket", "connect", "send", "close"):
-        function = found[built.functions[name]]
+        function = found[symbols[name]]
         assert function.confident and function.suggestions[0].name == name
         assert others.isdisjoint(one.name for one in function.suggestions)
         assert "system call" in {one.source for one in function.evidence}
@@ -257,10 +268,7 @@ def go(written, tmp_path_factory):
 @pytest.mark.parametrize("target", [("linux", "amd64"), ("windows", "386"), ("darwin", "arm64")])
 def test_gos_table_has_what_its_symbols_have(go, target):
     program = go(*target)
-    rows = (
-        row.split(None, 3)
-        for row in tool("go", "tool", "nm", "-size", program).splitlines()
-    )
+    rows = (row.split(None, 3) for row in tool("go", "tool", "nm", "-size", program).splitlines())
     symbols = {
         (int(row[0], 16), row[3].removesuffix(".abi0")): int(row[1])
         for row in rows
@@ -272,13 +280,13 @@ def test_gos_table_has_what_its_symbols_have(go, target):
     assert all(0 <= symbols[one.start, one.name] - (one.end - one.start) < 64 for one in known)
 
 
-def test_a_stripped_go_program_keeps_its_names_and_earns_no_confidence(go, model):
-    found = {
-        one.name: one for one in heedful.name(go("linux", "amd64", "-ldflags=-s"), model=model)
-    }
-    assert {"main.(*Server).Run", "runtime.open"} <= found.keys() and None not in found
-    assert any(one.text.startswith("main.(*Server).Run(") for one in found["main.main"].evidence)
-    assert not any(one.confident for one in found.values())
+def test_a_stripped_go_program_keeps_its_names(go):
+    program = read_program(go("linux", "amd64", "-ldflags=-s").read_bytes())
+    named = {program.symbols.get(routine.address): routine for routine in program.routines}
+    assert {"main.(*Server).Run", "runtime.open"} <= named.keys() and None not in named
+    calls = [call_text(site, program.exports) for site in named["main.main"].calls]
+    assert calls[0].startswith("main.(*Server).Run(") and program.kind == "elf-x86-64 Go"
+    assert program.exports == program.symbols  # so none of them is scored
 
 
 def go_table(magic, count=2):

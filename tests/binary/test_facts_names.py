@@ -120,12 +120,17 @@ def test_each_kind_and_each_basis_earns_its_own_confidence():
     assert confident == [("pe-x86 C", "sure"), ("pe-x86 C", "memory"), ("pe-x86 Rust", "sure")]
 
 
-def test_only_facts_are_confident_on_a_kind_that_was_not_measured(cross, tmp_path):
-    model = heedful.load_model("binary-namer", device="cpu")
-    model.earned = {"pe-x86 C": {earning.MEMORY: 0.0}}
+def test_a_model_keeps_what_it_earned(tmp_path):
+    model = heedful.load_model(Path(__file__).parents[1] / "formats/1/binary-namer", device="cpu")
+    assert list(model.earned) == ["elf-x86-64 C"]
+    model.earned = {"pe-x86 C": {earning.MEMORY: 0.8}}
     model.save_pretrained(tmp_path / "model")
     assert heedful.load_model(tmp_path / "model", device="cpu").earned == model.earned
 
+
+def test_only_facts_are_confident_on_a_kind_that_was_not_measured(cross):
+    model = heedful.load_model("binary-namer", device="cpu")
+    model.earned = {"pe-x86 C": {earning.MEMORY: 0.0}}
     found = list(heedful.name(cross("elf-x86-64").stripped, model=model))
     assert {one.suggestions[0].reason for one in found if one.confident} <= {
         "entry point",

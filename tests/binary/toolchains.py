@@ -111,7 +111,7 @@ def link_for_windows(platform, clang, source, original):
         compile_without_sdk(["clang", clang[1], "-O2", "-g"], folder / "startup.c", folder),
     ]
     prefix = "^(__imp_)?_?" if platform == "pe-x86" else "^(__imp_)?"
-    names = sorted({re.sub(prefix, "", name) for name in undefined(*objects)})
+    names = sorted({re.sub(prefix, "", name) for name in undefined(*objects)} - {"__ImageBase"})
     imports = []
     for dll, capital in ("kernel32", True), ("ucrtbase", False):
         exports = [f'"{name}"' for name in names if name[0].isupper() == capital]

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from heedful.binary.analysis.values import NUMBER, STRING, CallSite
 from heedful.binary.demangling import declared
 from heedful.binary.facts.fact import Fact
-from heedful.binary.program import Routine, quoted
+from heedful.binary.program import Routine, quoted, texts_of
 
 REASON = "assertion"
 _ALONE, _IN_A_HEADER, _AMONG_OTHERS = 0.9, 0.2, 0.45
@@ -61,13 +61,14 @@ def assertions(routines: Sequence[Routine], format: str) -> dict[int, list[Asser
     return {at: list(made) for at, made in found.items()}
 
 
-def own_names(made: dict[int, list[Assertion]]) -> dict[str, str]:
+def own_names(routines: Sequence[Routine], made: dict[int, list[Assertion]]) -> dict[str, str]:
     """For each text, the name in it. Nothing if several functions have it: it was inlined there."""
-    users: dict[str, set[int]] = defaultdict(set)
-    for at, found in made.items():
-        for one in found:
-            users[one.text].add(at)
-    return {one.text: one.name * (len(users[one.text]) == 1) for f in made.values() for one in f}
+    users: Counter[str] = Counter()
+    for routine in routines:
+        # Where two assertions share a call, only one is traced, so a text with no call counts too.
+        passed = {text for site in routine.calls for text in texts_of(site)}
+        users.update({*routine.strings} - passed | {one.text for one in made.get(routine.address, ())})
+    return {one.text: one.name * (users[one.text] <= 1) for f in made.values() for one in f}
 
 
 def facts(made: dict[int, list[Assertion]], own: dict[str, str]) -> Iterator[tuple[int, Fact]]:

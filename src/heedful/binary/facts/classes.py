@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache
 
+from heedful.binary.analysis.values import ARG
 from heedful.binary.demangling import constructor_of, destructor_of
 from heedful.binary.facts.fact import Fact
 from heedful.binary.facts.vtables import Vtable, read_classes
@@ -102,9 +103,20 @@ class Hierarchy:
             if is_torn_down and routine.installs_address:
                 yield Fact(destructor_of(name), _MAY_DESTROY, REASON, evidence)
             else:
-                is_own = routine.installs_address and not _calls(routine, _NEW)
+                in_place = routine.installs_address or self._starts_with_base(routine, owner)
+                is_own = in_place and not _calls(routine, _NEW)
                 confidence = _CONSTRUCTOR if is_own else _MAY_CONSTRUCT
                 yield Fact(constructor_of(name), confidence, REASON, evidence)
+
+    def _starts_with_base(self, routine: Routine, owner: int) -> bool:
+        """Where a constructor returns `this`, the next one may go on with that result."""
+        for site in routine.calls[:1]:
+            if isinstance(site.callee, int) and site.callee in self.routines:
+                given = (site.arguments + site.others)[0].origin
+                return given == ARG and bool(
+                    self._installed(self.routines[site.callee]) & self.ancestors(owner)
+                )
+        return False
 
     def _installed(self, routine: Routine) -> set[int]:
         loaded = (

@@ -16,7 +16,7 @@ def read_facts(image: Image, routines: Sequence[Routine], written_in: str) -> Fa
     """None of it comes from a name that the file has for a function."""
     mains = entry.mains(image, routines, written_in)
     asserted = assertions.assertions(routines, image.format)
-    own_names = assertions.own_names(asserted)
+    own_names = assertions.own_names(routines, asserted)
     made = {} if written_in == GO else system_calls.made_by(routines, image.language)
     found = chain(
         ((main, entry.MAIN) for main in mains),

@@ -102,7 +102,10 @@ class Recogniser:
         return self._corroborated(routines, matches)
 
     def _corroborated(self, routines: Sequence[Routine], matches: Matches) -> Matches:
-        """A library comes with many functions, so a match that stands alone is mostly chance."""
+        """A library comes with many functions, so a match that stands alone is mostly chance.
+
+        So is one whose name fits another function of the program better.
+        """
         entries = self.memory.entries
         witnesses = Counter(
             entries[found[0].entry].source
@@ -115,7 +118,9 @@ class Recogniser:
             is_same = entry.shape == routine.shape and routine.instructions >= _TELLING
             # A small source, such as a user's own, cannot bring many.
             needed = min(_WITNESSES, self.memory.sizes[entry.source] // _PER_WITNESS)
-            odds = confidence * (_PRESENT if witnesses[entry.source] >= needed else _ABSENT)
+            is_beaten = match.features[-1] and not is_same
+            is_likely = witnesses[entry.source] >= needed and not is_beaten
+            odds = confidence * (_PRESENT if is_likely else _ABSENT)
             confidence = odds / (odds + 1 - confidence)
             return match._replace(confidence=confidence, is_exact=is_same and confidence >= TRUSTED)
 
