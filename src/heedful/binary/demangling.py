@@ -60,7 +60,7 @@ def declared(declaration: str, templates: bool = False) -> str:
     """The name in a C or C++ declaration, as a demangler or `__PRETTY_FUNCTION__` writes one."""
     name: list[str] = []
     is_past_parameters = False
-    for group in _groups(_NOISE.sub("", declaration)):
+    for group in _groups(_NOISE.sub("", declaration).rstrip("*& ").removesuffix(" const")):
         if is_past_parameters:
             if group == "::":  # what follows is local to that function
                 name.append(group)

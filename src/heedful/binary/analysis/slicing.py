@@ -57,9 +57,7 @@ class _MachineState(NamedTuple):
 class Calls(NamedTuple):
     sites: list[CallSite]
     system: list[tuple[Value, ...]]  # system calls: the number, then the arguments
-    installs: list[
-        int
-    ]  # the steps that store an address at the start of what a parameter points to
+    installs: list[int]  # the steps that store an address where a parameter points
 
 
 def _paths_to_calls(
@@ -86,6 +84,7 @@ def _paths_to_calls(
             following = [one for one in dict.fromkeys(following) if one in tree]
             if (
                 following
+                or not block  # a constructor may call nothing
                 or (leaves and ir.CALL < kind < ir.STOP)
                 or _CALLS.search(kinds, start, end)
             ):
@@ -217,7 +216,7 @@ class Slicer:
                 found.system.append(tuple(registers[one] for one in self._convention.system_call))
                 target, result = self._processor.result, _UNKNOWN
             else:
-                if kind == ir.STORE and (registers[target], value, index) == (_ARG, 0, NONE):
+                if kind == ir.STORE and (registers[target], value, addend) == (_ARG, 0, NONE):
                     is_address = reference if source == NONE else registers[source] is _GLOBAL
                     found.installs.extend([number] * bool(is_address))
                 self._store(step, state)

@@ -67,7 +67,9 @@ def own_names(routines: Sequence[Routine], made: dict[int, list[Assertion]]) -> 
     for routine in routines:
         # Where two assertions share a call, only one is traced, so a text with no call counts too.
         passed = {text for site in routine.calls for text in texts_of(site)}
-        users.update({*routine.strings} - passed | {one.text for one in made.get(routine.address, ())})
+        users.update(
+            {*routine.strings} - passed | {one.text for one in made.get(routine.address, ())}
+        )
     return {one.text: one.name * (users[one.text] <= 1) for f in made.values() for one in f}
 
 

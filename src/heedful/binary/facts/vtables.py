@@ -44,7 +44,7 @@ def read_classes(
     def entries(slot: int) -> Iterator[int | None]:
         while True:
             if image.pointers.get(slot) in functions or slot in image.imports:
-                yield image.pointers.get(slot)
+                yield None if slot in image.imports else image.pointers[slot]
             elif _is_left_out(image, slot, functions):
                 yield None
             else:
