@@ -33,6 +33,13 @@ def contents(folder):
     return {file.name: file.read_bytes() for file in Path(folder).iterdir()}
 
 
+def as_prepared(kind):
+    groups = ALL_GROUPS if kind == "namer" else ()
+    options = Options(groups=groups).for_type(MODEL_TYPES[kind])
+    inputs = some_alone(Sources("code").in_projects(groups, context=True))
+    return [CorpusFunction.of(one) for item in inputs for one in read_input(item, options)]
+
+
 def stop_at(files):
     def watch(done, functions):
         if done == files:
@@ -45,12 +52,8 @@ def stop_at(files):
 def test_the_shards_hold_what_the_reader_gives(kind):
     heedful.prepare("code", out="out", model_type=kind, jobs=1)
     found = [one for file in Prepared(Path("out"), 0).sample() for one in file]
-    groups = ALL_GROUPS if kind == "namer" else ()
-    options = Options(groups=groups).for_type(MODEL_TYPES[kind])
-    inputs = some_alone(Sources("code").in_projects(groups, context=True))
-    wanted = [CorpusFunction.of(one) for item in inputs for one in read_input(item, options)]
     assert len(found) > 40
-    np.testing.assert_equal(found, wanted)
+    np.testing.assert_equal(found, as_prepared(kind))
 
 
 def test_copies_are_left_out_and_bad_files_are_reported():
@@ -110,7 +113,7 @@ def windows(monkeypatch):
 def test_an_epoch_streams_each_function_once_and_never_a_held_out_one(windows):
     heedful.train("name", "corpus", out="model")
     seen = [example for _, batch in windows for example in batch]
-    everything = {one.example for name in SAMPLE_FILES for one in read(name)}
+    everything = {one.example for one in as_prepared("namer")}
     held_out = set(windows[0][0].validation)
     size = len(everything - held_out)
     assert held_out and Counter(seen) == dict.fromkeys(everything - held_out, 12)
