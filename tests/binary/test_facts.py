@@ -9,14 +9,19 @@ from pathlib import Path
 import pytest
 
 import heedful
+from heedful.binary.answers import is_scored
 from heedful.binary.facts import objective_c, system_calls
 from heedful.binary.facts.go import go_functions
 from heedful.binary.facts.vtables import read_classes
 from heedful.binary.formats.image import Image, Region
 from heedful.binary.formats.loading import load
 from heedful.binary.labels import label
+from heedful.binary.namer import BinaryNamer, RecognisedProgram
 from heedful.binary.program import call_text
 from heedful.binary.reader import read_program
+from heedful.binary.recognition.memory import Memory
+from heedful.binary.recognition.recogniser import Recogniser
+from heedful.binary.training import earn_confidence
 from tests.binary.toolchains import PLATFORMS, functions, tool
 
 HERE = Path(__file__).parent
@@ -115,6 +120,26 @@ def test_a_static_uploader_is_named_by_its_system_calls(uploader, compiler):
     for wrong in ("accept", "__libc_recv", "get_peer_name", "creat64", "rmdir"):
         assert system_calls.contradicts(wrong, facts.wrappers[symbols["unlink"]])
     assert not system_calls.contradicts("remove_file", facts.wrappers[symbols["unlink"]])
+
+
+def test_a_model_earns_a_kind_from_held_out_functions(uploader, model):
+    program = read_program(uploader("aarch64-linux-gnu")[0].read_bytes(), labelled=True)
+    memory = Memory.empty().extended([("an earlier build", program)])
+    namer = BinaryNamer(model.decoder, Recogniser(memory, model.recogniser.weights), model.earned)
+    known = RecognisedProgram.of(program, namer.recogniser)
+    small = [
+        n
+        for n, one in enumerate(program.routines)
+        if is_scored(program, one) and one.instructions < 16
+    ]
+
+    def confident():
+        best = (answer.guesses[0] for answer in namer.answers(known, small))
+        return sum(one.reason == "recognised" and one.confidence >= namer.threshold for one in best)
+
+    assert confident() == 0
+    earn_confidence(namer, [(known, small)], keeps_threshold=True)
+    assert confident() > 100 and list(namer.earned) == ["elf-x86-64 C", "elf-aarch64 C"]
 
 
 def test_no_suggestion_contradicts_the_number(uploader, model):

@@ -61,7 +61,7 @@ def with_matches(guesses: list[Guess], matches: Sequence[Guess]) -> list[Guess]:
 def with_facts(guesses: list[Guess], facts: Iterable[Fact]) -> list[Guess]:
     """A likely fact yields only to an exact match, since its function may have inlined another."""
     for fact in reversed(list(facts)):
-        words = words_of((fact.scope and f"{fact.scope}::") or fact.name)
+        words = words_of(f"{fact.scope}::" if fact.scope else fact.name)  # a slot is no word
         guess = Guess(fact.name, words, fact.confidence, fact.reason, basis=SURE)
         if fact.scope:
             guesses = _in_scope(guesses, guess, fact.scope)
@@ -80,7 +80,7 @@ def with_facts(guesses: list[Guess], facts: Iterable[Fact]) -> list[Guess]:
 
 def _in_scope(guesses: list[Guess], slot: Guess, scope: str) -> list[Guess]:
     """Each guess as a member of the class. The slot's number comes before a doubtful one."""
-    members = {}
+    members: dict[str, Guess] = {}
     for guess in guesses:
         own = parts_of(guess.name)[-1]
         words = words_of(name := f"{scope}::{own}")

@@ -119,9 +119,9 @@ class Hierarchy:
         return False
 
     def _installed(self, routine: Routine) -> set[int]:
-        loaded = (
-            self.image.pointers.get(at) for at in routine.data if at in self.image.loader_slots
-        )
+        """The classes whose vtables it mentions: itself, by a loader's slot, or by a VTT."""
+        slots = (at for at in routine.data if self.image.is_constant(at) and at not in self.classes)
+        loaded = map(self.image.pointers.get, slots)
         return {self.starts[at] for at in (*routine.data, *loaded) if at in self.starts}
 
     def _ancestors(self, one: int) -> frozenset[int]:

@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 import re
-import struct
 from collections.abc import Iterator
-from itertools import pairwise
 from typing import NamedTuple
 
 from heedful.binary.facts.fact import name_at, number_at, pointer_at
@@ -62,44 +60,38 @@ def _functions(image: Image, header: int) -> list[GoFunction]:
     def part(index: int) -> int:
         return header + number_at(image, header + 8 + index * word, word)
 
+    # Where its parts start: the names, the steps, the functions' records and the list of those.
     if layout == _GO_1_2:
-        text, size, names, steps, records, table = (
-            0,
-            word,
-            header,
-            header,
-            header,
-            header + 8 + word,
-        )
+        names = steps = records = header
+        table = header + 8 + word
     elif layout == _GO_1_16:
-        text, size, names, steps, records, table = 0, word, part(2), part(5), part(6), part(6)
+        names, steps, records, table = part(2), part(5), part(6), part(6)
     else:
-        text = pointer_at(image, header + 8 + 2 * word) or _text_of_module(image, header)
-        size, names, steps, records, table = 4, part(3), part(6), part(7), part(7)
-    rows = image.read(table, 2 * size * (count + 1))
-    if word != image.word or len(rows) < 2 * size * (count + 1):
+        names, steps, records, table = part(3), part(6), part(7), part(7)
+    # From Go 1.18 on, a function's start is a 32-bit offset in the code, and no longer a pointer.
+    is_relative = layout in (_GO_1_18, _GO_1_20)
+    size = 4 if is_relative else word
+    length = 2 * size * (count + 1)
+    if word != image.word or len(image.read(table, length)) < length:
         return []
+    rows = range(table, table + length, 2 * size)
+    if is_relative:
+        text = pointer_at(image, header + 8 + 2 * word) or _text_of_module(image, header)
+        starts = [text + number_at(image, row, size) for row in rows]
+    else:
+        starts = [pointer_at(image, row) for row in rows]
 
-    def entry(index: int) -> int:
-        return (
-            text + number_at(image, table + 8 * index, 4)
-            if text
-            else pointer_at(image, table + 2 * size * index)
-        )
-
-    found = []
-    offsets = struct.iter_unpack("<4xI" if size == 4 else "<8xQ", rows)
-    for (start, limit), (offset,) in zip(
-        pairwise(map(entry, range(count + 1))), offsets, strict=False
-    ):
-        if start > limit or not image.is_code(start):
-            return found if start == limit else []
-        fields = records + offset + size  # its name, its arguments, one more, and its stack's steps
+    found: list[GoFunction] = []
+    for row, start, limit in zip(rows, starts, starts[1:], strict=False):
+        if start > limit or (start < limit and not image.is_code(start)):
+            return []
+        # After its start come its name, its arguments, one more field, and its stack's steps.
+        fields = records + number_at(image, row + size, size) + size
         name = name_at(image, names + number_at(image, fields, 4))
         if name and start < limit and not _MARKS.match(name):
             stack = number_at(image, fields + 12, 4)
-            length = quantum * _length(image.read(steps + stack, _MAX_STEPS)) if stack else 0
-            found.append(GoFunction(start, min(limit, start + length) if length else limit, name))
+            used = quantum * _length(image.read(steps + stack, _MAX_STEPS)) if stack else 0
+            found.append(GoFunction(start, min(limit, start + used) if used else limit, name))
     return found
 
 

@@ -19,7 +19,8 @@ def facts(image: Image) -> Iterator[tuple[int, Fact]]:
     names = chain(image.imports.values(), *image.exports.values())
     if not any(name.startswith(("Py", "_Py")) for name in names):
         return
-    word, found = image.word, defaultdict(dict[str, None])
+    word = image.word
+    found: dict[int, dict[str, None]] = defaultdict(dict)
     for slot, function in sorted(image.pointers.items()):
         flags, docstring = slot + word, slot + 2 * word
         if (

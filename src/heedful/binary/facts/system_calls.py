@@ -56,7 +56,7 @@ _RENAMED |= {"pselect6": "pselect", "_newselect": "select", "newfstatat": "fstat
 # The C library makes these for its own ends, from many functions.
 _UNWRAPPED = frozenset(
     """futex exit sigreturn restart_syscall set_tid_address set_robust_list set_thread_area rseq
-    tkill tgkill gettid arch_prctl socketcall ipc statx syscall""".split()  # noqa: SIM905
+    tkill tgkill gettid arch_prctl socketcall ipc statx getdents syscall""".split()  # noqa: SIM905
 )
 # 32-bit x86 reaches all of these through `socketcall`, whose first argument counts from 1.
 _SOCKET_CALLS = """socket bind connect listen accept getsockname getpeername socketpair send recv
@@ -152,8 +152,8 @@ def facts(
             for name, call in list(fitting.items())[:3]:
                 yield routine.address, _fact(name, confidence, call)
     for routine in routines:
-        if routine.address not in made and (call := _forwarded(routine, settled)):
-            yield routine.address, _fact(call.variant() or call.name, _SETTLED, call)
+        if routine.address not in made and (made_for := _forwarded(routine, settled)):
+            yield routine.address, _fact(made_for.variant() or "", _SETTLED, made_for)
 
 
 def _fact(name: str, confidence: float, call: SystemCall) -> Fact:
