@@ -70,8 +70,10 @@ def analyse(image: Image, paths: PathSampler | None = None) -> list[Routine]:
     branched_to = {
         site.callee for routine in routines for site in routine.calls if site.kind == ir.BRANCH
     }
-    fragments = branched_to - survey.called - survey.taken
-    framed = image.framed - survey.called - survey.taken  # reached by a table or an exception
+    cold = {at for at, names in image.symbols.items() if ".cold" in names[0]}
+    entered = survey.called - cold | survey.taken
+    fragments = branched_to - entered
+    framed = image.framed - entered  # reached by a table or an exception
     in_tables = _table_entries(image, slicer, ends)
 
     def real_calls(sites: tuple[CallSite, ...]) -> tuple[CallSite, ...]:
