@@ -11,11 +11,12 @@ import time
 from collections import Counter, defaultdict
 from pathlib import Path
 
-from heedful.api.models import BINARY_NAMER
+from heedful.api.models import BINARY_NAMER, BUNDLED
 from heedful.binary.answers import is_scored
 from heedful.binary.namer import BinaryNamer
 from heedful.binary.program import Program
 from heedful.binary.recognition.memory import Memory
+from heedful.binary.recognition.recogniser import Recogniser
 from heedful.binary.training import (
     LabelledProgram,
     as_unseen,
@@ -29,7 +30,7 @@ from heedful.pipeline.reading import Options, reading
 from heedful.pipeline.sources import Sources
 from heedful.training.loop import Schedule
 from recipes.binary_namer import card, corpus, transfer
-from recipes.common import lasting_objects, parse_options, train
+from recipes.common import lasting_objects, option_parser, train
 
 SEED = 0
 MINUTES = 3
@@ -66,8 +67,21 @@ def read_dataset(folder: Path, packages: list[corpus.Package]) -> list[LabelledP
     return dataset
 
 
+def replace_memory(memory: Memory, dataset: list[LabelledProgram], out: Path) -> None:
+    """For when labels or features have changed too little to need another training."""
+    namer = BinaryNamer.from_pretrained(BUNDLED / BINARY_NAMER)
+    namer.recogniser = Recogniser(memory, namer.recogniser.weights)
+    held_out = [
+        (as_unseen(namer.recogniser, one, dataset), one) for one in dataset if one.validation
+    ]
+    namer.card = card.write(namer, dataset, held_out, MINUTES)
+    namer.save_pretrained(out, half=True)
+
+
 def main() -> None:
-    options = parse_options(__doc__, BINARY_NAMER, MINUTES)
+    parser = option_parser(__doc__, BINARY_NAMER, MINUTES)
+    parser.add_argument("--only-memory", action="store_true", help="keep the bundled decoder")
+    options = parser.parse_args()
     corpus.fetch(options.work / "corpus")
     began = time.monotonic()
 
@@ -83,6 +97,8 @@ def main() -> None:
             (one.source, one.program) for one in dataset if one.source in remembered
         )
         say(f"remembered {len(memory.entries):,}")
+        if options.only_memory:
+            return replace_memory(memory, dataset, options.out)
         largest = list({one.source: one for one in reversed(dataset)}.values())
         recogniser = calibrated(memory, largest, SEED)
         say("calibrated recognition")
@@ -94,7 +110,6 @@ def main() -> None:
             held_out += [(known, one)] if one.validation else []
         validation = [e for known, one in held_out for e in examples(known, one.validation)]
         say(f"gathered {sum(map(len, training.values())):,} examples")
-    preparing = time.monotonic() - began
 
     decoder = transfer.starting_decoder(SEED)
     task = NamingTask(
@@ -114,7 +129,7 @@ def main() -> None:
     namer = BinaryNamer(decoder, recogniser)
     scored = [(known, one.validation) for known, one in held_out]
     earn_confidence(namer, scored)
-    namer.card = card.write(namer, dataset, held_out, (preparing + progress.seconds) / 60)
+    namer.card = card.write(namer, dataset, held_out, progress.seconds / 60)
     namer.save_pretrained(options.out, half=True)
 
 

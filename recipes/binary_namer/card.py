@@ -14,16 +14,15 @@ from recipes.common import millions_of_parameters, score_rows
 _CARD = """\
 # binary-namer
 
-The model behind `heedful name` on x86-64 ELF files. It has two parts: a memory of {entries:,} known
+The model behind `heedful name` on executables. It has two parts: a memory of {entries:,} known
 functions, as names and hashed features, and a Transformer with a pointer, of {parameters:.1f} \
 million parameters.
 
 ## Training
 
-`python -m recipes.binary_namer WORK` built it in {minutes:.0f} minutes on two cores (at most \
-{cpu_minutes:.0f} CPU minutes),
-with seed 0. The decoder starts from `source-namer`, whose card lists its packages, and learned from
-{functions:,} functions of the packages below. Each was read from a stripped copy,
+`python -m recipes.binary_namer WORK` fills the memory, and trains the decoder for {minutes:.0f} minutes on
+two cores, with seed 0. The decoder starts from `source-namer`, whose card lists its packages, and learns
+from {functions:,} functions of the packages below. Each was read from a stripped copy,
 with its own project hidden from the memory.
 
 ## Held-out figures
@@ -38,7 +37,8 @@ and the threshold. `docs/results.md` has the figures on projects that chose noth
 
 ## Limits
 
-- It learned from optimised GCC builds of C, and a little C++. Expect less on anything else.
+- It learned from optimised GCC builds of C, and a little C++, for x86-64 Linux. On anything else,
+  only facts and exact matches are confident.
 - New code that has no telling strings or calls gets vague names, and they are marked unsure.
 - It trusts strings, so a program that lies in them misleads it.
 
@@ -68,7 +68,6 @@ def write(
         entries=remembered.total(),
         parameters=millions_of_parameters(namer.decoder.network),
         minutes=minutes,
-        cpu_minutes=2 * minutes,
         functions=learned.total(),
         figures=score_rows(tallies),
         packages="\n".join(

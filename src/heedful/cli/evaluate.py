@@ -27,7 +27,7 @@ def evaluate(paths: tuple[str, ...], to: Destination, **settings: Any) -> None:
     """Score a model on data that has the answers.
 
     For names: word precision, recall, F1 and exact match in percent, by language, with accessors
-    apart. Executables must have their symbols: each is scored on a stripped copy. With
+    apart. Executables must have their symbols: each is scored as if stripped. With
     --model source-describer, its sentences are scored against the doc comments; with
     --model source-completer, up to 500 expressions a language are hidden and asked for.
 
