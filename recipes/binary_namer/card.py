@@ -20,9 +20,10 @@ million parameters.
 
 ## Training
 
-`python -m recipes.binary_namer WORK` fills the memory, and trains the decoder for {minutes:.0f} minutes on
-two cores, with seed 0. The decoder starts from `source-namer`, whose card lists its packages, and learns
-from {functions:,} functions of the packages below. Each was read from a stripped copy,
+`python -m recipes.binary_namer WORK` fills the memory, and trains the decoder for \
+{minutes:.0f} minutes on two
+cores, with seed 0. The decoder starts from `source-namer`, whose card lists its packages, and
+learns from {functions:,} functions of the packages below. Each was read from a stripped copy,
 with its own project hidden from the memory.
 
 ## Held-out figures
