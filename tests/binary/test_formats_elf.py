@@ -48,3 +48,10 @@ def test_written_symbols_are_read_by_nm(cross, tmp_path, platform, has_sections)
     (tmp_path / "named").write_bytes(content)
     assert functions(platform, tmp_path / "named") == wanted
     assert load(content)[0].imports == image_of(built.stripped).imports
+
+
+def test_symbols_are_read_though_the_first_section_header_is_overwritten(cross):
+    whole = cross("elf-x86-64").original.read_bytes()
+    start = int.from_bytes(whole[40:48], "little")
+    found, expected = load(whole[:start] + b"\6" * 56 + whole[start + 56 :])[0], load(whole)[0]
+    assert found.symbols and (found.symbols, found.code) == (expected.symbols, expected.code)

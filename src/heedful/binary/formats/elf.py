@@ -56,7 +56,7 @@ def load(content: bytes, debug_files: DebugFiles) -> list[Image]:
         for s in loaded
     ]
     code = [(s.address, s.address + s.size) for s in loaded if s.flags & _EXECUTE and s.size]
-    elf = _parse(content if headers.sections else bare)
+    elf = _parse(with_section_table(content, headers.sections, headers.names_index))
     image = Image(
         "elf",
         headers.processor,

@@ -148,7 +148,8 @@ def _sections(content: Content, start: int, size: int, count: int, names: int) -
     if not fits or not names < count <= MAX_SECTIONS:
         return []
     sections = [Section(*record.unpack_from(content, start + size * i)) for i in range(count)]
-    sections = [s if s.kind else Section() for s in sections]  # an inactive one may hold anything
+    # An inactive one may hold anything, and tools that add a segment may write over the first.
+    sections = [s if i and s.kind else Section() for i, s in enumerate(sections)]
     sound = all(s.kind == NOBITS or s.offset + s.size <= len(content) for s in sections)
     linked = all(s.link < count and (s.link != i or not i) for i, s in enumerate(sections))
     return sections if sound and linked and _has_plain_tables(sections, names) else []
