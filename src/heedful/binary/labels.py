@@ -46,6 +46,7 @@ _SUFFIXES = re.compile(
 _NOBODYS = re.compile(r"_GLOBAL__|OUTLINED_FUNCTION_|.*\.cold")
 # A closure, as each compiler writes one, and the helpers that MSVC puts in quotes.
 _UNNAMED = re.compile(r"[{`']|<lambda|\$_\d")
+_BEFORE_OPERATOR = re.compile(r"::(?=operator\b(?!::))")  # whose type may have scopes of its own
 _ARGUMENTS = re.compile(r"(?<!^[-+])\[.*\]|^[^\[]*/")  # of a Go function, and its package's path
 
 
@@ -86,10 +87,10 @@ def underscores(name: str) -> int:
 
 def parts_of(name: str) -> list[str]:
     """A label's scopes, and then its own name."""
-    scopes, operator, rest = name.partition("::operator")
     if "::" not in name:
         return _ARGUMENTS.sub("", name).split(".")
-    return [*scopes.split("::"), operator[2:] + rest] if operator else name.split("::")
+    scopes, *operator = _BEFORE_OPERATOR.split(name, maxsplit=1)
+    return scopes.split("::") + operator
 
 
 @lru_cache(maxsize=1 << 14)
