@@ -11,6 +11,7 @@ from heedful.binary.answers import Guess
 from heedful.binary.demangling import declared, demangled
 from heedful.binary.labels import label, shown, words_of
 from heedful.binary.ranking import with_matches
+from heedful.binary.reader import read_program
 from heedful.binary.recognition.fingerprints import plain_api
 from heedful.naming.metrics import Outcome
 from tests.binary.toolchains import tool
@@ -29,6 +30,7 @@ DROP = "_ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$
         ("??$f@H@@YAP6AXH@ZH@Z", "f<int>", "f", "f", "f"),
         ("_ZN1AlsIiEEvT_", "A::operator<<<int>", "A::operator<<", "a operator", "operator"),
         ("_ZN1AcvSt6vectorIiEEv", "A::operator std::vector<int>", None, None, "operator"),
+        ("_ZN2ns9operators3addEv", "ns::operators::add", None, "operators add", "add"),
         ("_Znwm", "operator new", None, "operator new", "operator"),
         ("_ZN12_GLOBAL__N_14_getB5cxx11Ev.isra.0", "_get.isra.0", "_get", "get", "_get"),
         ("_RNvNtCs1_3std2fs14read_to_string", "std::fs::read_to_string", None, None, None),
@@ -139,3 +141,11 @@ def test_only_facts_are_confident_on_a_kind_that_was_not_measured(cross):
     }
     guessed = [s for one in found for s in one.suggestions if re.match("own|decoded", s.reason)]
     assert guessed and max(one.confidence for one in guessed) < 0.5
+
+
+def test_a_model_of_format_1_says_once_where_it_is_no_longer_confident(cross, caplog):
+    model = heedful.load_model(Path(__file__).parents[1] / "formats/1/binary-namer", device="cpu")
+    program = read_program(cross("elf-x86-64").stripped.read_bytes())
+    for written_in in ("C", "Rust", "Rust"):
+        list(model.name(program._replace(written_in=written_in)))
+    assert re.findall(r"measured on (\S+),", caplog.text) == ["Rust"]

@@ -30,6 +30,11 @@ def restored(config: Mapping[str, Any]) -> Earned:
     }
 
 
+def is_withdrawn(kind: str, earned: Earned) -> bool:
+    """Whether a model of format 1 was confident on this kind, and is so no longer."""
+    return earned == _AT_FIRST and kind.startswith("elf-x86-64 ") and kind not in earned
+
+
 def on_trial(kinds: Iterable[str]) -> Earned:
     """For a model that is being measured."""
     return {kind: dict.fromkeys((MEMORY, STRING, DECODER), 0.0) for kind in kinds}

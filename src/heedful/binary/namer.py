@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import os
 from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
@@ -13,7 +14,7 @@ import numpy as np
 from heedful.binary import ranking
 from heedful.binary.answers import DECODED, RECOGNISED, Answer, Guess
 from heedful.binary.builder import BinaryFeatureBuilder
-from heedful.binary.earning import MEMORY, SURE, Earned, hedged, restored
+from heedful.binary.earning import MEMORY, SURE, Earned, hedged, is_withdrawn, restored
 from heedful.binary.evidence import evidence_for
 from heedful.binary.facts.system_calls import contradicts
 from heedful.binary.features import ProgramContext
@@ -87,6 +88,7 @@ class BinaryNamer:
     ) -> None:
         self.decoder, self.recogniser, self.earned = decoder, recogniser, earned or {}
         self.card = decoder.card
+        self._warned_of: set[str] = set()
 
     @property
     def threshold(self) -> float | None:
@@ -115,6 +117,13 @@ class BinaryNamer:
 
     def name(self, program: Program, top: int = 1, evidence: bool = False) -> Iterator[Answer]:
         """An answer for each function, in order."""
+        if is_withdrawn(program.kind, self.earned) and program.kind not in self._warned_of:
+            self._warned_of.add(program.kind)
+            logging.getLogger("heedful").warning(
+                "warning: the model has no record of being measured on %s, so only facts and exact"
+                " matches are confident; train it on such programs, or lower the threshold",
+                program.written_in,
+            )
         recognised = RecognisedProgram.of(program, self.recogniser)
         return self.answers(recognised, range(len(program.routines)), top, evidence)
 
