@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise
 
-from heedful.binary.analysis.values import FUNCTION, GLOBAL, RET, CallSite
+from heedful.binary.analysis.values import FUNCTION, GLOBAL, RET, CallSite, Value
 from heedful.binary.facts.fact import Fact
 from heedful.binary.formats.image import GO, RUST, Image
 from heedful.binary.processors import instructions as ir
@@ -13,6 +14,7 @@ from heedful.binary.program import Routine
 REASON = "entry point"
 MAIN = Fact("main", 0.99, REASON, "the start-up code calls it")
 _SMALL = 48  # instructions, of a function that only hands over
+_SEEDS = {"GetSystemTimeAsFileTime", "GetCurrentThreadId", "QueryPerformanceCounter"}
 
 
 def mains(image: Image, routines: Sequence[Routine], written_in: str) -> list[int]:
@@ -20,7 +22,10 @@ def mains(image: Image, routines: Sequence[Routine], written_in: str) -> list[in
     at = {routine.address: routine for routine in routines}
     main = image.main
     if main is None and written_in != GO and (entry := at.get(image.entry)):
-        main = _called_on_windows(entry, at) if image.format == "pe" else _handed_over(entry, at)
+        if image.is_windows:
+            main = _called_on_windows(entry, at) or _called_by_msvcs_own(entry, at)
+        else:
+            main = _handed_over(entry, at, may_be_static=not image.exports)
     if main is None or main not in at:
         return []
     if written_in == RUST and at[main].instructions < _SMALL and len(at[main].references) == 1:
@@ -28,12 +33,16 @@ def mains(image: Image, routines: Sequence[Routine], written_in: str) -> list[in
     return [main]
 
 
-def _handed_over(entry: Routine, at: Mapping[int, Routine]) -> int | None:
-    """As the first argument of a call to the C library, which musl makes one function later."""
+def _handed_over(entry: Routine, at: Mapping[int, Routine], may_be_static: bool) -> int | None:
+    """As the first argument of a call to the C library, which musl makes one function later.
+
+    Older linkers make a library's first function its entry, and that may hand one to `atexit`.
+    """
     for routine in (entry, *_callees(entry, at)):
         for site in routine.calls if routine.instructions < _SMALL else ():
             origin, main = site.arguments[0] if site.arguments else (None, None)
-            if origin == FUNCTION and isinstance(main, int):
+            starts = name.endswith("_main") if (name := _import_of(site)) else may_be_static
+            if starts and origin == FUNCTION and isinstance(main, int):
                 # glibc may hand over a jump to `main`, which it puts at the end of its own code.
                 if 0 < main - entry.address <= entry.size + 8:
                     jumps = [one for one in at.get(main, entry).calls if one.kind == ir.JUMP]
@@ -58,6 +67,25 @@ def _called_on_windows(entry: Routine, at: Mapping[int, Routine]) -> int | None:
     return None
 
 
+def _called_by_msvcs_own(entry: Routine, at: Mapping[int, Routine]) -> int | None:
+    """Where the runtime is linked in. Its entry seeds the stack's cookie, and then starts up."""
+    callees = list(_callees(entry, at))
+    if len(callees) != 2 or not set(map(_import_of, callees[0].calls)) >= _SEEDS:
+        return None
+    found = [
+        site.callee
+        for site, following in pairwise(callees[1].calls)
+        # Since 2015 it fetches the three arguments. Before, it gave the result straight to `exit`.
+        if _origins(site.arguments) == [RET] * 3
+        or (_takes_three_globals(site) and _origins(following.arguments[:1]) == [RET])
+    ]
+    return found[0] if len(found) == 1 and isinstance(found[0], int) else None
+
+
+def _origins(values: Sequence[Value]) -> list[int]:
+    return [value.origin for value in values]
+
+
 def _callees(routine: Routine, at: Mapping[int, Routine]) -> Iterator[Routine]:
     return (at[s.callee] for s in routine.calls[:4] if isinstance(s.callee, int) and s.callee in at)
 
@@ -68,7 +96,7 @@ def _import_of(site: CallSite) -> str | None:
 
 def _takes_three_globals(site: CallSite) -> bool:
     """The second may be traced further, to the `malloc` that made it."""
-    origins = [value.origin for value in (site.arguments + site.others)[:3]]
+    origins = _origins((site.arguments + site.others)[:3])
     return (
         isinstance(site.callee, int)
         and origins[::2] == [GLOBAL, GLOBAL]
