@@ -44,7 +44,7 @@ class Carver:
         last_before = {  # for each possible start, the instruction before its padding
             index: previous
             for previous, index in pairwise(real)
-            if steps[previous].kind >= ir.CALL
+            if steps[previous].kind >= ir.SYSTEM_CALL
             and self._may_start(addresses, steps, previous, index)
         }
         index_of = indexes_of(addresses)
@@ -75,6 +75,7 @@ class Carver:
         start = 0 if addresses[0] in survey.called else real[0]  # some begin with padding
         for index, previous in last_before.items():
             is_usual = addresses[index] % _ALIGNMENT in self._remainders or index in forwarded
+            is_usual |= steps[previous].kind == ir.SYSTEM_CALL
             if not crossings[index] and (is_usual or self._is_marked(addresses[index])):
                 yield start, previous + 1
                 start = index
@@ -89,6 +90,8 @@ class Carver:
         is_padded, step = index > last + 1, steps[index]
         if step.kind == ir.STOP and step.mnemonic != ir.RETURN and not is_padded:
             return False  # a trap after a call that must not return
+        if steps[last].kind == ir.SYSTEM_CALL:
+            return self._returns.ends_signal(steps, last)
         if steps[last].kind != ir.CALL:
             return steps[last].kind != ir.BRANCH
         # Padding after a call suggests that the callee does not return.

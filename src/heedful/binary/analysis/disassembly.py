@@ -65,6 +65,6 @@ class Disassembly:
                 more_addresses, more_steps = self._processor.decode(start, data)
                 addresses += more_addresses
                 steps += more_steps
-            start = self._data[data]
+            start = max(start, self._data[data])
         last = self._processor.decode(start, max(start, end))
         return (addresses + last[0], steps + last[1]) if steps else last

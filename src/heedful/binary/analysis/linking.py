@@ -91,7 +91,7 @@ class Linker:
                 ):
                     if kind == ir.LOAD:
                         held[target] = _jump(ir.THROUGH_MEMORY, source, value)
-                        if target in self._busy and source == NONE:
+                        if target in self.processor.convention.arguments and source == NONE:
                             self.loads.setdefault(address, []).append(step)
                     elif kind == ir.ANCHOR:
                         held[target] = _jump(ir.DIRECT, NONE, value)

@@ -50,6 +50,15 @@ class Returns:
             return self.freed_by(callee, depth) is None
         return import_stops(self._linker, callee, steps, index)
 
+    def ends_signal(self, steps: list[Step], index: int) -> bool:
+        """Whether a system call is `sigreturn`, after which a C library has no instruction."""
+        processor = self._linker.processor
+        return processor.image.format == "elf" and any(
+            (step.kind, step.target) == (ir.NUMBER, processor.convention.system_call[0])
+            and step.value in processor.signal_returns
+            for step in steps[index - 1 : index]
+        )
+
     def freed_by(self, function: int, depth: int = 0) -> int | None:
         """The bytes of arguments that it frees as it returns, or None if it never does."""
         if function not in self._freed:
@@ -80,10 +89,11 @@ class Returns:
                         return step.value
                     break
                 if step.kind == ir.CALL or not isinstance(linker.callee(step), int):
-                    if self.stops(steps, index, depth):
+                    if not self.stops(steps, index, depth):
+                        if step.kind != ir.CALL:
+                            return 0
+                    elif step.kind != ir.BRANCH:
                         break
-                    if step.kind != ir.CALL:
-                        return 0
                 elif step.target == ir.DIRECT:
                     pending.append(linker.thunks.get(step.value, step.value))
                     if step.kind == ir.JUMP:

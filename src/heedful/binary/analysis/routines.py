@@ -7,7 +7,7 @@ from array import array
 from collections import Counter
 from collections.abc import Callable
 from functools import partial
-from itertools import compress, islice
+from itertools import compress, islice, starmap
 from typing import TypeAlias
 from zlib import crc32
 
@@ -52,8 +52,10 @@ def analyse(image: Image, paths: PathSampler | None = None) -> list[Routine]:
     strings = Strings(image, survey.taken if has_lengths else None)
     slicer = Slicer(linker, returns, strings)
 
-    def describe(start: int, end: int) -> Routine:
+    def describe(start: int, end: int) -> Routine | None:
         addresses, steps = linker.disassembly.decode(start, min(end, start + MAX_FUNCTION_BYTES))
+        if addresses[:1] != [start]:
+            return None  # a damaged table lists it
         if start in image.unwind and not has_lengths:
             survey.note(addresses, steps)
         for index, step in enumerate(steps) if strings.have_lengths else ():
@@ -61,10 +63,11 @@ def analyse(image: Image, paths: PathSampler | None = None) -> list[Routine]:
                 slicer.at(step.reference, _numbers_near(steps, index))
         return _routine(linker, slicer, addresses, steps, end, paths)
 
-    routines = [describe(start, end) for start, end in ends.items()]
+    routines = list(filter(None, starmap(describe, ends.items())))
     others = other_functions(linker, returns, ends, survey)
     ends |= others
-    routines += [describe(start, end) for start, end in others.items()]
+    routines += filter(None, starmap(describe, others.items()))
+    ends = {routine.address: ends[routine.address] for routine in routines}
 
     # A compiler moves unlikely code to a fragment, which is jumped to but never called or taken.
     branched_to = {

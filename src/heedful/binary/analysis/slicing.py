@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import chain
+from itertools import chain, takewhile
 from typing import NamedTuple
 
 from heedful.binary.analysis.flow import Block
@@ -162,7 +162,7 @@ class Slicer:
         state: _MachineState,
         found: Calls,
     ) -> None:
-        registers, slots, prepared, _ = state
+        registers, _, prepared, _ = state
         stack = self._processor.stack
         for number in range(block.start, block.end):
             kind, target, source, value, addend, _, _, constant, _, reference = step = steps[number]
@@ -204,13 +204,7 @@ class Slicer:
                     registers[value] = result
                     prepared.discard(value)
             elif kind == ir.POP:
-                result = slots.get(
-                    (STK, self._move_stack(state, self._word) - self._word), _UNKNOWN
-                )
-                if target != stack:
-                    registers[target], registers[NONE] = result, _UNKNOWN
-                    if result.origin == NUMBER:  # the shortest way to load a small one
-                        prepared.add(target)
+                self._pop(target, state)
                 continue
             elif kind == ir.SYSTEM_CALL:
                 found.system.append(tuple(registers[one] for one in self._convention.system_call))
@@ -226,6 +220,14 @@ class Slicer:
             elif target != NONE:
                 registers[target] = result
                 prepared.add(target)
+
+    def _pop(self, target: int, state: _MachineState) -> None:
+        place = self._move_stack(state, self._word) - self._word
+        if target not in (self._processor.stack, NONE):
+            state.registers[target] = value = state.slots.get((STK, place), _UNKNOWN)
+            # The shortest way to load a small number, and also to free the last call's argument.
+            if value.origin == NUMBER and (place in state.stacked or self._convention.arguments):
+                state.prepared.add(target)
 
     def _move_stack(self, state: _MachineState, distance: int) -> int:
         place = state.registers[self._processor.stack].content
@@ -325,11 +327,11 @@ class Slicer:
         """What the arguments would be; how many seem to be meant; how many are in registers."""
         convention, (registers, _, prepared, stacked) = self._convention, state
         carriers = convention.arguments
-        if convention.private and kinds is None:
+        if convention.private and kinds is None and self._may_be_private(callee):
             carriers = next((order for order in convention.private if order[0] in prepared), ())
-        count = max(
-            (n for n, register in enumerate(carriers, 1) if register in prepared), default=0
-        )
+        count = len(carriers)
+        while count and carriers[count - 1] not in prepared:
+            count -= 1
         if not convention.arguments:
             carriers = carriers[:count]
         elif convention.stacks_variadic and kinds and kinds.endswith("."):
@@ -341,12 +343,16 @@ class Slicer:
         assert isinstance(top, int)
         first = top + convention.shadow + self._return_address * (step.kind != ir.CALL)
         places = range(first, first + self._word * (_MAX_ARGUMENTS - len(values)), self._word)
-        run = next((n for n, place in enumerate(places) if place not in stacked), len(places))
+        run = len([*takewhile(stacked.__contains__, places)])
         if run and (count == len(carriers) or convention.shadow):
             count = len(carriers) + run
         wanted = max(run, max(_FEWEST_KEPT, len(kinds or "")) - len(values))
         values += [self._on_stack(state, place, _UNKNOWN) for place in places[:wanted]]
         return [_STK if value[0] == STK else value for value in values], count, len(carriers)
+
+    def _may_be_private(self, callee: Callee) -> bool:
+        """Of imports, only Windows' methods and kernel functions take registers. C's never do."""
+        return not isinstance(callee, str) or (self._image.is_windows and not callee.islower())
 
     def _freed(self, callee: Callee, kinds: str | None, pushed: int, following: list[Step]) -> int:
         """How many bytes of its arguments the callee takes off the stack."""

@@ -26,7 +26,7 @@ _STANDARD = Convention(tuple(range(8)), (*range(19), 30), system_call=(8, *range
 
 class AArch64(Processor):
     registers, stack, frame, result, pushes_return_address = 32, _SP, _FRAME, 0, False
-    stub_registers = (16, 17)
+    stub_registers, signal_returns = (16, 17), (139,)
     conventions: ClassVar = {
         "elf": _STANDARD,
         "macho": _STANDARD._replace(

@@ -16,7 +16,7 @@ from heedful.binary.processors.instructions import NONE, Processor, Step
 _WRITES = frozenset({ir.STORE, ir.CHANGE})
 _ACCESSES = _WRITES | {ir.LOAD, ir.PUSH_LOADED}
 _ALWAYS_FOLLOWED = frozenset({ir.ANCHOR, ir.PUSH, ir.PUSH_LOADED, ir.POP})
-_LONGEST_STRIDE, _LOOK_BACK = 16, 16
+_LONGEST_STRIDE, _LOOK_BACK, _MOST_KNOWN = 16, 16, 128
 
 # The anchors in registers, and in spills, which are a base and an offset. Under the stack
 # pointer's own key is how far it has moved.
@@ -50,7 +50,7 @@ def resolve(
             known = {key: at for key, at in known.items() if key not in scratch}
             lasting = known | at_switch
         elif target == ir.DIRECT:
-            if value not in ahead:
+            if addresses[number] < value <= addresses[-1] and value not in ahead:
                 ahead[value] = known.copy()
         elif kind == ir.JUMP:
             table = processor.image.global_table
@@ -73,6 +73,8 @@ def _follow(processor: Processor, steps: list[Step], number: int, known: _Known)
             found = known.get(spill)
         elif kind == ir.STORE and source in known and source != stack:
             known[spill] = known[source]
+            if len(known) > _MOST_KNOWN:  # each branch takes a copy
+                del known[next(key for key in known if isinstance(key, tuple))]
         elif kind == ir.STORE:
             known.pop(spill, None)
     elif kind == ir.COPY:

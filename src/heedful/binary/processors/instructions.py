@@ -84,6 +84,7 @@ class Processor(ABC):
     result: ClassVar[int]
     stub_registers: ClassVar[tuple[int, ...]]  # that a linker's stubs may overwrite
     pushes_return_address: ClassVar[bool]
+    signal_returns: ClassVar[tuple[int, ...]]  # the numbers of Linux's `sigreturn` calls
     conventions: ClassVar[Mapping[str, Convention]]  # by format, or by a language that has its own
 
     def __init__(self, image: Image) -> None:

@@ -1,4 +1,4 @@
-"""x86 in 64 and 32 bits, decoded by iced-x86."""
+"""x86-64, and all that 32-bit x86 shares with it, decoded by iced-x86."""
 
 from __future__ import annotations
 
@@ -30,7 +30,7 @@ _GENERAL = {
     for register in _names(Register)
     if RegisterExt.is_gpr(register)  # type: ignore[arg-type]
 }
-_AX, _CX, _DX, _BX, _SP, _BP, _SI, _DI = range(8)
+AX, CX, DX, BX, SP, BP, SI, DI = range(8)
 _IMMEDIATES = {kind for kind, name in _names(OpKind).items() if name.startswith("immediate")}
 _MOVES = frozenset({"mov", "movzx", "movsx", "movsxd"})
 _READ_ONLY = frozenset({"cmp", "test", "bt"})
@@ -48,24 +48,21 @@ _DIRECT = {"call": ir.CALL, "jmp": ir.JUMP}
 _SYSTEM_CALLS = frozenset({b"\x0f\x05", b"\x0f\x34", b"\xcd\x80", b"\x65\xff\x15\x10\0\0\0"})
 _FAST_FAIL = b"\xcd\x29"
 _CACHE_SIZE = 200_000
-_KERNEL = (_AX, _DI, _SI, _DX, 10, 8, 9)
+_KERNEL = (AX, DI, SI, DX, 10, 8, 9)
 _SYSTEM_V = Convention(
-    (_DI, _SI, _DX, _CX, 8, 9), (_DI, _SI, _DX, _CX, 8, 9, 10, 11), _KERNEL, is_pushed=True
+    (DI, SI, DX, CX, 8, 9), (DI, SI, DX, CX, 8, 9, 10, 11), _KERNEL, is_pushed=True
 )
-_REGPARM, _FASTCALL = (_AX, _DX, _CX), (_CX, _DX)
-_CDECL = Convention((), (_AX, _CX, _DX), (_AX, _BX, _CX, _DX, _SI, _DI, _BP), float_places=2)
 
 
 class X86(Processor):
-    registers, stack, frame, result, pushes_return_address = 16, _SP, _BP, _AX, True
+    registers, stack, frame, result, pushes_return_address = 16, SP, BP, AX, True
     stub_registers: ClassVar[tuple[int, ...]] = (11,)
+    signal_returns: ClassVar[tuple[int, ...]] = (15,)
     conventions: ClassVar = {
         "elf": _SYSTEM_V,
         "macho": _SYSTEM_V,
-        "pe": Convention(
-            (_CX, _DX, 8, 9), (_CX, _DX, 8, 9, 10, 11), (_AX,), shadow=32, float_places=1
-        ),
-        GO: Convention((_AX, _BX, _CX, _DI, _SI, 8, 9, 10, 11), (1, 2, 3, *range(6, 14)), _KERNEL),
+        "pe": Convention((CX, DX, 8, 9), (CX, DX, 8, 9, 10, 11), (AX,), shadow=32, float_places=1),
+        GO: Convention((AX, BX, CX, DI, SI, 8, 9, 10, 11), (1, 2, 3, *range(6, 14)), _KERNEL),
     }
     _prologue = re.compile(
         rb"\xf3\x0f\x1e\xfa[\x41\x53\x55]|\x55\x48\x89\xe5|(?:\x41[\x54-\x57]){2}|\x41\x54\x55"
@@ -164,7 +161,7 @@ class X86(Processor):
                 offset = ir.SOMEWHERE if index != NONE and name != "lea" else offset
             else:
                 offset -= (offset >> self._bits - 1) << self._bits
-                is_stack = base == _SP or (base == _BP and self._bits == 32)
+                is_stack = base == SP or (base == BP and self._bits == 32)
                 field = None if base == NONE or is_stack or offset <= 0 or is_local else offset
         if kinds and kinds[-1] in _IMMEDIATES:
             constant = instruction.immediate(len(kinds) - 1)
@@ -190,7 +187,7 @@ class X86(Processor):
             kind = ir.ADDRESS if kind == ir.NUMBER else kind
         elif kinds[-1:] == [OpKind.IMMEDIATE64] and self.image.is_relocatable:
             kind = ir.ANCHOR  # the large code model's offsets
-        if first == _SP:
+        if first == SP:
             constant = None  # the size of the frame is the compiler's choice
         if reference is None and not is_local:
             shape = crc32(encoding)
@@ -211,54 +208,6 @@ class X86(Processor):
         return control(_DIRECT.get(name, ir.BRANCH), ir.DIRECT, NONE, target, name)
 
 
-class X86In32Bits(X86):
-    stub_registers = (_CX,)
-    conventions: ClassVar = {
-        "elf": _CDECL._replace(private=(_REGPARM,)),
-        "macho": _CDECL,
-        "pe": _CDECL._replace(private=(_FASTCALL, _REGPARM), callee_pops=True),
-    }
-    _prologue = re.compile(
-        rb"\xf3\x0f\x1e\xfb[\x53\x55-\x57]|\x55(?:\x89\xe5|\x8b\xec)|\x8b\xff[\x53\x55-\x57]"
-        rb"|\x55\x57\x56\x53|\x55\x53\x57\x56|\x8b.\x24\xc3"
-    )
-    # Assemblers pad with `lea` of a register to itself.
-    _filler = frozenset(
-        map(
-            bytes.fromhex,
-            """8d7600 8d742600 2e8d742600 8db600000000 8db42600000000 2e8db42600000000 8dbf00000000
-            8dbc2700000000 89f6 8d4900 8d642400 8d9b00000000 8da42400000000""".split(),  # noqa: SIM905
-        )
-    )
-    _finds_table = re.compile(rb"(?s)\xe8....\x5b?\x81\xc3....")  # call; add ebx, ...
-    _reads_return_address = re.compile(rb"\x8b([\x04\x0c\x14\x1c\x2c\x34\x3c])\x24\xc3")
-
-    def __init__(self, image: Image) -> None:
-        super().__init__(image)
-        if image.global_table and image.is_relocatable:
-            image.global_table = next(self._tables_found(), image.global_table)
-            self._given = {_BX: image.global_table}  # as stubs and cold fragments expect
-
-    def _tables_found(self) -> Iterator[int]:
-        """What the code takes for the GOT. With mold, it is not what the file gives."""
-        for start, end in self.image.code:
-            for found in self._finds_table.finditer(self.image.read(start, end - start)):
-                last = self.decode(start + found.start(), start + found.end())[1][-1]
-                if last.kind == ir.ANCHOR:
-                    yield last.value
-
-    def _direct(self, instruction: Instruction, target: int) -> Step:
-        """Position-independent code learns where it is by a call."""
-        name = _MNEMONICS[instruction.mnemonic]
-        if name == "call" and not self.image.is_windows:
-            code = self.image.read(target, 4)
-            if thunk := self._reads_return_address.match(code):
-                return Step(ir.ANCHOR, thunk[1][0] >> 3, NONE, instruction.next_ip)
-            if target == instruction.next_ip and b"\x58" <= code < b"\x60":
-                return Step(ir.ANCHOR, code[0] & 7, NONE, target)
-        return control(_DIRECT.get(name, ir.BRANCH), ir.DIRECT, NONE, target, name)
-
-
 _Effect = tuple[int, int, int, int, int]  # a step's kind, target, source, value and index
 
 
@@ -268,7 +217,7 @@ def _with_memory(
     if name == "push":
         return ir.PUSH_LOADED, NONE, base, offset, index
     if name in ("div", "idiv", "mul") or (name == "imul" and len(kinds) == 1):
-        return ir.SPLIT, _AX, NONE, _DX, NONE
+        return ir.SPLIT, AX, NONE, DX, NONE
     if name in _READ_ONLY:
         return ir.NOTHING, NONE, first, 0, NONE
     if kinds[0] == OpKind.MEMORY:
@@ -289,7 +238,7 @@ def _on_registers(name: str, first: int, second: int, count: int, constant: int 
     if name == "pop":
         return ir.POP, first, NONE, 0, NONE
     if name in ("div", "idiv", "mul") or (name == "imul" and count == 1):
-        return ir.SPLIT, _AX, first, _DX, NONE
+        return ir.SPLIT, AX, first, DX, NONE
     if name in _READ_ONLY or first == NONE:
         return ir.NOTHING, NONE, first, 0, NONE
     if name in _MOVES and constant is not None:

@@ -13,6 +13,7 @@ _READS = {  # of a table of cases, or of the bytes that choose among them
     32: re.compile(rb"(?s)(?=(?:\xff\x24[\x85-\xbd]|(?:\x0f\xb6|\x8a)[\x80-\xbf])(....))"),
     64: re.compile(rb"(?s)(?=(?:\x8b|\x0f\xb6)[\x84\x8c\x94\x9c\xa4\xac\xb4\xbc].(....))"),
 }
+_OF_A_BYTE = b"\x0f\x8a"  # how the latter begin
 _CLANGS = re.compile(rb"(?s)[\x48\x4c]\x8d[\x05\x0d\x15\x1d\x25\x2d\x35\x3d](..[\0\1]\0)")
 _REACH = 1 << 17  # from a table to its cases
 
@@ -33,14 +34,16 @@ def tables_in_code(code: bytes, address: int, bits: int) -> dict[int, int]:
     found, cases = {}, dict[int, int]()
     for table in sorted(table for table, read in reads.items() if read < table < len(code)):
         end = table
-        if table in cases:
-            while end < len(code) and code[end] < cases[table]:
+        if table in cases and code[reads[table]] in _OF_A_BYTE:
+            while (
+                end < len(code) and code[end] < cases[table] and (end == table or end not in reads)
+            ):
                 end += 1
         else:
             end = end_of(table, lambda entry: abs(entry - address - table) < _REACH)  # noqa: B023
             cases[end] = (end - table) // 4
         found[table] = end
     for mention in _CLANGS.finditer(code) if bits == 64 else ():
-        table = mention.end() + number(mention.start(1))
-        found.setdefault(table, end_of(table, lambda entry: -_REACH < entry < 0))
+        if (table := mention.end() + number(mention.start(1))) not in found:
+            found[table] = end_of(table, lambda entry: -_REACH < entry < 0)
     return {table: end for table, end in found.items() if end > table}
