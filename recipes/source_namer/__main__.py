@@ -39,6 +39,13 @@ def parse_options() -> argparse.Namespace:
     add("--run", default="run", help="the folder in WORK for the checkpoint")
     add("--until", choices=["extracted", "scored", "saved"], default="saved")
     add("--measured", type=Path, nargs="+", default=[], help="projects whose functions to shun")
+    add("--share", type=float, default=1.0, help="of the files, for a run too short to see all")
+    add(
+        "--from",
+        dest="start",
+        type=Path,
+        help="a namer whose size, words and weights to go on from",
+    )
     for size in SIZES:
         add(f"--{size.replace('_', '-')}", type=int, default=getattr(BASE, size))
     add("--words", type=int, default=WORDS, help="that it has a vector for")
@@ -54,7 +61,13 @@ def main() -> None:
     options, packages = parse_options(), corpus.packages(extra=True)
     corpus.fetch(options.work / "corpus", packages)
     disguise(options.work / "corpus", corpus.packages())
-    dataset.extract(options.work / "corpus", options.work / "examples", packages, options.measured)
+    dataset.extract(
+        options.work / "corpus",
+        options.work / "examples",
+        packages,
+        options.measured,
+        options.share,
+    )
     if options.until == "extracted":
         return
     data = dataset.load(options.work / "examples", packages)
@@ -63,11 +76,15 @@ def main() -> None:
     print(card.language_counts(data), file=sys.stderr)
 
     projects = [project for found in data.training.values() for project in found]
-    counts = (project.counts() for project in projects)
-    config = replace(BASE, **{size: getattr(options, size) for size in SIZES})
-    namer = Namer(config, Vocabulary.of_counts(counts, options.words, options.sayable))
+    if options.start:
+        namer = Namer.from_pretrained(options.start)
+    else:
+        counts = (project.counts() for project in projects)
+        config = replace(BASE, **{size: getattr(options, size) for size in SIZES})
+        vocabulary = Vocabulary.of_counts(counts, options.words, options.sayable)
+        namer = Namer(config, vocabulary).initialise(training.SEED)
     namer.groups = tuple(group for group in ALL_GROUPS if group not in options.without)
-    namer.initialise(training.SEED).network.to(device := choose_device(options.device))
+    namer.network.to(device := choose_device(options.device))
     task = training.PackedTask(namer, projects, data.held_out(TO_VALIDATE))
     schedule = training.schedule(
         device, options.minutes, options.epochs, options.rate, options.batch, options.validations

@@ -79,9 +79,13 @@ class Dataset(NamedTuple):
 
 
 def extract(
-    corpus: Path, dataset: Path, packages: Sequence[Package], measured: Sequence[Path] = ()
+    corpus: Path,
+    dataset: Path,
+    packages: Sequence[Package],
+    measured: Sequence[Path] = (),
+    share: float = 1.0,
 ) -> None:
-    """Write each project's examples. Those already there are kept."""
+    """Write each project's examples, from a `share` of the files to train on. Those there are kept."""
     dataset.mkdir(parents=True, exist_ok=True)
     if not (missing := [one for one in packages if not _listing(dataset, one).exists()]):
         return
@@ -91,7 +95,7 @@ def extract(
         found = pool.map(partial(projects_of, corpus), missing, chunksize=1)
     projects = [one for own in found for one in own if not _file(dataset, one).exists()]
     projects.sort(key=lambda one: -sum(file.stat().st_size for file in one.files))
-    _in_processes(partial(_write, dataset, shunned), projects)
+    _in_processes(partial(_write, dataset, shunned, share), projects)
     for package, own in zip(missing, found, strict=True):
         written = [file.name for one in own if (file := _file(dataset, one)).exists()]
         with replacing(_listing(dataset, package)) as listing:
@@ -156,10 +160,10 @@ def _in_processes(run: Callable[[Project], None], projects: Iterable[Project]) -
                 print(f"{process.name} could not be read, and is left out", file=sys.stderr)
 
 
-def _write(dataset: Path, shunned: Collection[bytes], project: Project) -> None:
+def _write(dataset: Path, shunned: Collection[bytes], share: float, project: Project) -> None:
     resource.setrlimit(resource.RLIMIT_CPU, (SECONDS_A_PROJECT, SECONDS_A_PROJECT))
     rng = random.Random(project.name)
-    rows = list({row.digest: row for row in _rows(project, shunned, rng)}.values())
+    rows = list({row.digest: row for row in _rows(project, shunned, rng, share)}.values())
     if project.package.split == "train":
         packed = Packed.of([row.example for row in rows], [row.digest for row in rows])
         packed.save(_file(dataset, project))
@@ -169,15 +173,20 @@ def _write(dataset: Path, shunned: Collection[bytes], project: Project) -> None:
             file.write(msgspec.msgpack.encode(rows))
 
 
-def _rows(project: Project, shunned: Collection[bytes], rng: random.Random) -> Iterator[Row]:
+def _rows(
+    project: Project, shunned: Collection[bytes], rng: random.Random, share: float = 1.0
+) -> Iterator[Row]:
     inputs = in_project(project.inputs(), [str(project.root)], ALL_GROUPS)
     is_training = project.package.split == "train"
+    share = share if is_training else 1.0
 
     def read(item: Input) -> list[SourceFunction]:
         context = not is_training or rng.random() >= BODY_ONLY_SHARE
         return _read(item, Options(context, groups=ALL_GROUPS))
 
     for item in some_alone(inputs) if is_training else inputs:
+        if rng.random() >= share:
+            continue
         functions = read(item)
         own = [function for function in functions if function.digest not in shunned]
         if 3 * len(own) < 2 * len(functions):  # another version of a measured project's file
@@ -189,7 +198,7 @@ def _rows(project: Project, shunned: Collection[bytes], rng: random.Random) -> I
         if own and not own[0].kind:
             yield from starmap(Row, rewritten(Path(item.path), read, rng, is_training))
     saved = place_of(project.package, project.root.parent)
-    yield from starmap(Row, from_tools(saved, read, rng, is_training))
+    yield from starmap(Row, from_tools(saved, read, rng, is_training, share))
 
 
 def _digests_in(item: Input) -> list[bytes]:

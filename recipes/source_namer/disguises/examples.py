@@ -62,14 +62,14 @@ def rewritten(
 
 
 def from_tools(
-    saved: Path, read: Read, rng: random.Random, is_training: bool
+    saved: Path, read: Read, rng: random.Random, is_training: bool, share: float = 1.0
 ) -> Iterator[DisguisedExample]:
     """From what the real tools made of a package, if any suited it."""
     by_maker = defaultdict(list)
     for copy in copies.load(saved) if saved.exists() else ():
         by_maker[copy.maker].append(copy)
     for made in by_maker.values():
-        yield from islice(_examples(made, read, rng, is_training), FUNCTIONS_A_MAKER)
+        yield from islice(_examples(made, read, rng, is_training), int(share * FUNCTIONS_A_MAKER))
 
 
 def _examples(
