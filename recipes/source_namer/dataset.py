@@ -85,7 +85,7 @@ def extract(
     measured: Sequence[Path] = (),
     share: float = 1.0,
 ) -> None:
-    """Write each project's examples, from a `share` of the files to train on. Those there are kept."""
+    """Write each project's examples, unless they are there. Training gets a `share` of files."""
     dataset.mkdir(parents=True, exist_ok=True)
     if not (missing := [one for one in packages if not _listing(dataset, one).exists()]):
         return

@@ -3,6 +3,7 @@
 import os
 import re
 import struct
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -259,6 +260,33 @@ def test_a_virtual_function_is_suggested_as_a_member_of_its_class(cross, model):
     assert "Box<long>::corners" in found
     calls = {one.text.partition("(")[0] for one in found["main"].evidence}
     assert {"operator new", "Circle::Circle", "measure"} <= calls
+
+
+def test_no_two_slots_of_a_class_share_a_name(cross):
+    built = cross("elf-x86-64", HERE / "facts.cpp", "-fno-exceptions", "gcc")
+    program = read_program(built.stripped.read_bytes())
+    slots = [fact.name for facts in program.facts.names.values() for fact in facts if fact.scope]
+    assert len(slots) == len(set(slots)) > 4
+
+
+def test_an_assertion_outranks_a_slot_and_may_name_an_operator(cross, tmp_path):
+    (source := tmp_path / "gate.cpp").write_text("""
+        #include <assert.h>
+        struct Gate { int wide; virtual int width(); bool operator<(const Gate &) const; };
+        __attribute__((noinline)) int Gate::width() { assert(wide); return wide; }
+        bool Gate::operator<(const Gate &other) const { assert(other.wide); return wide < 3; }
+        int main() { return Gate().width(); }
+    """)
+    found = heedful.name(cross("elf-x86-64", source).original)
+    first = {one.name: one.suggestions[0].name for one in found if one.confident}
+    assert first.items() >= {(name, name) for name in ("Gate::width", "Gate::operator<")}
+
+
+def test_facts_are_confident_with_a_model_that_was_never_measured(build):
+    model = heedful.load_model("binary-namer")
+    model.decoder.calibration = replace(model.decoder.calibration, confident_from=None)
+    confident = {one.name for one in heedful.name(build().original, model=model) if one.confident}
+    assert {"main", "check_ticket_number"} <= confident and "zone_length" not in confident
 
 
 def test_classes_that_inherit_from_each_other_or_from_too_many_are_read_in_time():

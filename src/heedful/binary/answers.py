@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from heedful.binary.earning import DECODER
+from heedful.binary.earning import DECODER, SURE
 from heedful.binary.labels import STARTUP, words_of
 from heedful.binary.program import Program, Routine
 from heedful.naming.metrics import Outcome, shared_words
@@ -15,7 +15,7 @@ from heedful.naming.words import Words
 from heedful.records import Evidence, Excerpt, Function, Suggestion
 
 RECOGNISED, RESEMBLES, OWN_WORDS, DECODED = "recognised", "resembles", "own words", "decoded"
-_EVIDENCE_SHOWN = 12
+_EVIDENCE_SHOWN, _SURE_FROM = 12, 0.8
 
 
 class Guess(NamedTuple):
@@ -43,10 +43,15 @@ class NamedRoutine(NamedTuple):
             return None
         best, labels = self.answer.guesses[0], self.program.labels[self.routine.address]
         outcome = Outcome(best.words, true_words(labels, best.words), best.confidence)
-        return Case(self.program.language, outcome, self.threshold)
+        return Case(self.program.language, outcome, self._needed())
+
+    def _needed(self) -> float | None:
+        """Facts and exact matches hold even if the model was never measured."""
+        is_sure = self.threshold is None and self.answer.guesses[0].basis == SURE
+        return _SURE_FROM if is_sure else self.threshold
 
     def record(self, excerpts: bool) -> Function:
-        path, program, routine, (guesses, evidence), threshold = self
+        path, program, routine, (guesses, evidence), _ = self
         evidence = [replace(one, weight=round(one.weight, 3)) for one in evidence]
         calls = tuple(one for one in evidence if one.address is not None)
         # Call sites are shown even where they drew no attention, while there is room.
@@ -62,7 +67,8 @@ class NamedRoutine(NamedTuple):
                 Suggestion(name=guess.name, words=guess.words, confidence=p, reason=guess.reason)
                 for guess, p in zip(guesses, confidences, strict=True)
             ),
-            confident=is_confident(guesses[0].confidence, threshold) and not routine.is_fragment,
+            confident=is_confident(guesses[0].confidence, self._needed())
+            and not routine.is_fragment,
             evidence=tuple(sorted(worth_showing, key=lambda one: -one.weight)[:_EVIDENCE_SHOWN]),
             excerpt=Excerpt(attention=calls) if excerpts else None,
         )

@@ -90,6 +90,8 @@ class Carver:
         is_padded, step = index > last + 1, steps[index]
         if step.kind == ir.STOP and step.mnemonic != ir.RETURN and not is_padded:
             return False  # a trap after a call that must not return
+        if step.kind == ir.POP or step.mnemonic == "leave":
+            return False  # an epilogue
         if steps[last].kind == ir.SYSTEM_CALL:
             return self._returns.ends_signal(steps, last)
         if steps[last].kind != ir.CALL:

@@ -47,7 +47,7 @@ class _MachineState(NamedTuple):
     slots: dict[tuple[int, int], Value]  # what was stored on the stack or in globals
     # Written since the last call and not read since, so likely meant for the next call.
     prepared: set[int]  # registers
-    stacked: set[int]  # places on the stack
+    stacked: dict[int, bool]  # places on the stack, and whether each was pushed
 
     def fork(self) -> _MachineState:
         registers, slots, prepared, stacked = self
@@ -152,7 +152,7 @@ class Slicer:
         carriers = chain(self._convention.arguments, *self._convention.private)
         for register in carriers if is_entry else ():
             registers[register] = _ARG
-        return _MachineState(registers, {}, set(), set())
+        return _MachineState(registers, {}, set(), {})
 
     def _run(
         self,
@@ -189,6 +189,8 @@ class Slicer:
                 origin, place = registers[source]
                 if origin == STK and addend == NONE and isinstance(place, int):
                     result = Value(STK, place + value)
+                elif place == 0 and addend == NONE and target != source and self._image.is_windows:
+                    result = Value(NUMBER, value)  # MSVC's short way to load one
                 elif origin in (UNKNOWN, NUMBER) and addend >= 0:
                     result = _DERIVED[registers[addend].origin]
                 else:
@@ -245,7 +247,7 @@ class Slicer:
             return _GLOBAL if step.reference else _UNKNOWN
         origin, place = state.registers[source]
         if origin == STK and addend == NONE and isinstance(place, int):
-            state.stacked.discard(place + value)
+            state.stacked.pop(place + value, None)
             return self._on_stack(state, place + value, _STK)
         return _DERIVED[origin]
 
@@ -277,7 +279,7 @@ class Slicer:
             return
         is_spill = kind == ir.STORE and self._convention.is_pushed
         if key[0] == STK and stored is not _SAVED and not is_spill:
-            stacked.add(key[1])
+            stacked[key[1]] = kind != ir.STORE
         slots.pop(key, None)
         slots[key] = stored
         if len(slots) > _MAX_SLOTS:
@@ -343,7 +345,8 @@ class Slicer:
         assert isinstance(top, int)
         first = top + convention.shadow + self._return_address * (step.kind != ir.CALL)
         places = range(first, first + self._word * (_MAX_ARGUMENTS - len(values)), self._word)
-        run = len([*takewhile(stacked.__contains__, places)])
+        is_pushed = stacked.get(first, False)  # then what was stored above is a local variable
+        run = len([*takewhile(lambda place: stacked.get(place) is is_pushed, places)])
         if run and (count == len(carriers) or convention.shadow):
             count = len(carriers) + run
         wanted = max(run, max(_FEWEST_KEPT, len(kinds or "")) - len(values))

@@ -92,6 +92,6 @@ def _read(site: CallSite, layout: str) -> Iterator[Assertion]:
         return
     name = text = texts["n"]
     if not _NAME.fullmatch(text):  # `__PRETTY_FUNCTION__`, or no name at all
-        name = declared(text) if re.search(r"[\w>=\])]\(", text) else ""
+        name = declared(text) if re.search(r"[\w>\])]\(|operator\W+\(", text) else ""
     if _NAME.fullmatch(name):
         yield Assertion(name, text, bool(file and file["header"]))

@@ -7,16 +7,17 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache
 
-from heedful.binary.analysis.values import ARG
+from heedful.binary.analysis.values import ARG, RET, CallSite
 from heedful.binary.demangling import constructor_of, destructor_of
 from heedful.binary.facts.fact import Fact
 from heedful.binary.facts.vtables import Vtable, read_classes
 from heedful.binary.formats.image import Image
 from heedful.binary.labels import is_named
+from heedful.binary.processors import instructions as ir
 from heedful.binary.program import Routine
 
 REASON = "vtable"
-_VIRTUAL, _DESTRUCTOR, _MAY_DESTROY, _CONSTRUCTOR, _MAY_CONSTRUCT = 0.95, 0.95, 0.6, 0.85, 0.3
+_VIRTUAL, _DESTRUCTOR, _EITHER, _CONSTRUCTOR, _MAY_CONSTRUCT = 0.95, 0.95, 0.6, 0.85, 0.3
 _SMALL = 24  # instructions, of a deleting destructor that only calls the other
 _MAX_ANCESTORS = 256
 _NEW, _DELETE = re.compile(r"_Znw|\?\?2@"), re.compile(r"_Zdl|\?\?3@")
@@ -32,8 +33,14 @@ class Hierarchy:
         mentioned = {address for routine in routines for address in routine.data}
         self.classes, self.tables = read_classes(image, self.routines, mentioned)
         self.ancestors = cache(self._ancestors)
+        self.uses: dict[object, list[tuple[Routine, CallSite]]] = defaultdict(list)
+        for routine in routines:
+            for site in (site for site in routine.calls if site.kind == ir.CALL):
+                self.uses[site.callee].append((routine, site))
         self.places: dict[int, list[tuple[Vtable, int]]] = defaultdict(list)
+        self._further: dict[int, list[int]] = defaultdict(list)  # a class's tables after the first
         for table in self.tables:
+            self._further[table.owner] += [table.address] * (not table.is_primary)
             for slot, function in enumerate(table.functions):
                 if function is not None:
                     self.places[function].append((table, slot))
@@ -63,13 +70,16 @@ class Hierarchy:
         # A table has a function twice if the linker folded two, or it stands for a pure virtual.
         if not (found := common & owners) or len({t.address for t, _ in places}) < len(places):
             return
-        table, slot = next(place for place in places if place[0].owner in found)
+        own = (place for place in places if place[0].owner in found)
+        table, slot = max(own, key=lambda place: place[0].is_primary)
         name = self.classes[table.owner].name
         evidence = f"slot {slot} in the vtable of {name}"
         if (table.address, slot) in destructors:
             yield Fact(destructor_of(name), _DESTRUCTOR, REASON, evidence)
         else:
-            yield Fact(f"{name}::slot_{slot}", _VIRTUAL, REASON, evidence, scope=name)
+            further = self._further[table.owner]
+            place = slot if table.is_primary else f"{further.index(table.address) + 2}_{slot}"
+            yield Fact(f"{name}::slot_{place}", _VIRTUAL, REASON, evidence, scope=name)
 
     def _destructor_slots(self) -> set[tuple[int, int]]:
         """By vtable. A destructor sets its object's vtable, and the deleting one frees the object.
@@ -85,7 +95,7 @@ class Hierarchy:
                     table.owner
                 ):
                     twin = slot + 1
-                elif routine.instructions < _SMALL and _calls(routine, _DELETE):
+                elif self._only_deletes(routine, table):
                     twin = slot - 1
                 else:
                     continue
@@ -94,6 +104,18 @@ class Hierarchy:
                 break
         return found
 
+    def _only_deletes(self, routine: Routine, table: Vtable) -> bool:
+        if routine.instructions < _SMALL and _calls(routine, _DELETE):
+            return True
+        # Where `delete` is linked in, MSVC's is known by its test of the flag that asks for it.
+        is_flagged = 1 in routine.constants and "test" in routine.mnemonics
+        is_small = routine.instructions < _SMALL and len(routine.calls) == 2
+        callee = routine.calls[0].callee if is_small else None
+        first = self.routines.get(callee) if isinstance(callee, int) else None
+        return (
+            table.is_msvc and is_flagged and bool(first and table.owner in self._installed(first))
+        )
+
     def _installer(self, routine: Routine, is_torn_down: bool) -> Iterator[Fact]:
         """A constructor sets the vtables of its class and of the bases. So does a destructor."""
         installed = self._installed(routine)
@@ -101,12 +123,31 @@ class Hierarchy:
             name = self.classes[owner].name
             evidence = f"sets the vtable of {name}"
             if is_torn_down and routine.installs_address:
-                yield Fact(destructor_of(name), _MAY_DESTROY, REASON, evidence)
+                yield Fact(destructor_of(name), _EITHER, REASON, evidence)
             else:
                 in_place = routine.installs_address or self._starts_with_base(routine, owner)
                 is_own = in_place and not _calls(routine, _NEW)
                 confidence = _CONSTRUCTOR if is_own else _MAY_CONSTRUCT
+                # MSVC's plain destructors are in no vtable, and look just the same.
+                if is_own and self.tables[0].is_msvc and not self._is_used_to_build(routine):
+                    confidence = _EITHER
                 yield Fact(constructor_of(name), confidence, REASON, evidence)
+
+    def _is_used_to_build(self, routine: Routine, depth: int = 3) -> bool:
+        """On what `new` gave, with more than `this`, or as another constructor's first step."""
+        uses = self.uses[routine.address]
+        if uses and all(len(site.arguments) > 1 for _, site in uses):
+            return True
+        return any(
+            (site.arguments[:1] and site.arguments[0].origin == RET and not self._installed(caller))
+            or (
+                depth
+                and site is caller.calls[0]
+                and self._installed(caller)
+                and self._is_used_to_build(caller, depth - 1)
+            )
+            for caller, site in uses
+        )
 
     def _starts_with_base(self, routine: Routine, owner: int) -> bool:
         """Where a constructor returns `this`, the next one may go on with that result."""

@@ -20,8 +20,10 @@ _SEEDS = {"GetSystemTimeAsFileTime", "GetCurrentThreadId", "QueryPerformanceCoun
 def mains(image: Image, routines: Sequence[Routine], written_in: str) -> list[int]:
     """The C library's `main`. In Rust the compiler writes that, so the programmer's follows it."""
     at = {routine.address: routine for routine in routines}
+    if written_in == GO:
+        return []
     main = image.main
-    if main is None and written_in != GO and (entry := at.get(image.entry)):
+    if main is None and (entry := at.get(image.entry)):
         if image.is_windows:
             main = _called_on_windows(entry, at) or _called_by_msvcs_own(entry, at)
         else:

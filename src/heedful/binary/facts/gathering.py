@@ -7,9 +7,17 @@ from collections.abc import Sequence
 from itertools import chain
 
 from heedful.binary.facts import assertions, classes, entry, objective_c, python, rust, system_calls
-from heedful.binary.facts.fact import Facts
+from heedful.binary.facts.fact import Fact, Facts
 from heedful.binary.formats.image import CPP, GO, RUST, Image
 from heedful.binary.program import Routine
+from heedful.naming.confidence import LEAST_CONFIDENT
+
+
+def _in_order(facts: list[Fact]) -> list[Fact]:
+    """A whole name comes before a class alone, and a likely one makes that needless."""
+    is_known = any(not fact.scope and fact.confidence >= LEAST_CONFIDENT for fact in facts)
+    kept = (fact for fact in facts if not (fact.scope and is_known))
+    return sorted(kept, key=lambda fact: (bool(fact.scope), -fact.confidence))
 
 
 def read_facts(image: Image, routines: Sequence[Routine], written_in: str) -> Facts:
@@ -33,11 +41,7 @@ def read_facts(image: Image, routines: Sequence[Routine], written_in: str) -> Fa
             names[address].append(fact)
     return Facts(
         main=mains[-1] if mains else None,
-        # A whole name comes before a class alone.
-        names={
-            at: sorted(facts, key=lambda fact: (bool(fact.scope), -fact.confidence))
-            for at, facts in names.items()
-        },
+        names={at: _in_order(facts) for at, facts in names.items()},
         asserted=own_names,
         wrappers=system_calls.wrappers_allowed(made),
         files=rust.source_files(image, routines) if written_in == RUST else {},

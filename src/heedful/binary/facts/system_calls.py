@@ -56,7 +56,7 @@ _RENAMED |= {"pselect6": "pselect", "_newselect": "select", "newfstatat": "fstat
 # The C library makes these for its own ends, from many functions.
 _UNWRAPPED = frozenset(
     """futex exit sigreturn restart_syscall set_tid_address set_robust_list set_thread_area rseq
-    tkill tgkill gettid arch_prctl socketcall ipc statx getdents syscall""".split()  # noqa: SIM905
+    tkill tgkill gettid arch_prctl socketcall ipc statx getdents syscall sigprocmask""".split()  # noqa: SIM905
 )
 # 32-bit x86 reaches all of these through `socketcall`, whose first argument counts from 1.
 _SOCKET_CALLS = """socket bind connect listen accept getsockname getpeername socketpair send recv
@@ -146,7 +146,10 @@ def facts(
             fitting = {name: call for call in calls if (name := call.wrapper(is_small))}
             callees = {site.callee for site in routine.calls}
             is_simple = len(callees) <= _HELPERS and (own or callees.isdisjoint(wrapped))
-            if len(fitting) == 1 and is_simple:
+            # Messages, or memory that it maps as well, show that it has a job of its own.
+            names = {call.name for call in wrapped[routine.address]}
+            has_job = bool(routine.strings) or names > {"mmap"}
+            if len(fitting) == 1 and is_simple and not has_job:
                 (settled[routine.address],) = fitting
             confidence = _SETTLED if routine.address in settled else _POSSIBLE
             for name, call in list(fitting.items())[:3]:

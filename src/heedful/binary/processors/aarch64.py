@@ -249,7 +249,7 @@ def _on_registers(word: int) -> Step:
         if first == second == NONE:
             return _made(f"set{_CONDITIONS[condition ^ 1]}", target, NONE)
         kind, source = ir.COPY if target != NONE else ir.NOTHING, second if first == NONE else first
-        return Step(kind, target, source, mnemonic=f"cmov{_CONDITIONS[condition]}")
+        return Step(kind, target, source, 0, second, f"cmov{_CONDITIONS[condition]}")
     if operation == 2:
         return _made("cmp", NONE, first, word >> 16 & 31 if word >> 11 & 1 else None)
     if operation == 6:

@@ -33,6 +33,7 @@ _GENERAL = {
 AX, CX, DX, BX, SP, BP, SI, DI = range(8)
 _IMMEDIATES = {kind for kind, name in _names(OpKind).items() if name.startswith("immediate")}
 _MOVES = frozenset({"mov", "movzx", "movsx", "movsxd"})
+_REPEATED = frozenset({"stosb", "stosw", "stosd", "stosq", "movsb", "movsq", "scasb", "cmpsb"})
 _READ_ONLY = frozenset({"cmp", "test", "bt"})
 _CONTROL = {
     FlowControl.CALL: ir.CALL,
@@ -233,6 +234,8 @@ def _with_memory(
 
 
 def _on_registers(name: str, first: int, second: int, count: int, constant: int | None) -> _Effect:
+    if name in _REPEATED:
+        return ir.SPLIT, CX, NONE, DI, NONE
     if name == "push":
         return ir.PUSH, NONE, first, 0, NONE
     if name == "pop":
