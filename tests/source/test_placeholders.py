@@ -170,6 +170,23 @@ def test_a_model_is_confident_only_on_the_kinds_in_its_config(tmp_path):
     assert {(one.language, one.confident) for one in found} == {("python", True), ("c", False)}
 
 
+@pytest.mark.parametrize(
+    ("path", "code", "strays"),
+    [
+        ("a.py", "def %s(box): return box.width", ["FUNC0", "func1", "f"]),
+        ("a.js", "function %s(e){return e.width}", ["t", "He", "$t", "e3", "_0x3f2a"]),
+        ("a.js", "class Box { %s() { return this.width } }", ["#e"]),
+        ("Box.java", "class Box { int %s() { return width; } }", ["a", "m1234a"]),
+        ("a.c", "int %s(void) { return width; }", ["FUN_00401000", "sub_401000"]),
+    ],
+)
+def test_a_made_up_name_in_an_ordinary_file_is_not_confident(path, code, strays):
+    files = [(path, read(path, code % name)) for name in ("measure", "at", "md5", *strays)]
+    assert len({(one.kind, one.features) for _, (one,) in files}) == 1
+    found = named_in_rounds(files, Sure(), lambda some, _: [saying("width")] * len(some))
+    assert [one.is_confident for (one,) in found] == [True] * 3 + [False] * len(strays)
+
+
 def test_calibrating_anew_forgets_the_other_kinds():
     measured = Calibration(confident_from=0.7)
     both = measured.including("minified", replace(measured, confident_from=0.8))
@@ -179,7 +196,7 @@ def test_calibrating_anew_forgets_the_other_kinds():
 
 def test_check_passes_over_placeholders(tmp_path):
     code = "class Door { boolean %s() { return !locked; } }"
-    for name, count in (("isLocked", 1), ("FUNC0", 0)):
+    for name, count in (("isLocked", 1), ("FUNC0", 0), ("func1", 0), ("a", 0)):
         (tmp_path / "Door.java").write_text(code % name)
         assert len(list(heedful.check(tmp_path / "Door.java", threshold=0))) == count
 

@@ -77,7 +77,7 @@ def read_suspects(
     suspects = [
         _suspect(function, definition, doc, file)
         for function, definition, doc in zip(functions, file.functions, docs, strict=True)
-        if not (function.kind or function.is_placeholder)
+        if not (function.kind or function.is_stray)
         and not (definition.is_ignored or definition.is_damaged or definition in imposed)
     ]
     return Parsed(suspects, file.unparsed)

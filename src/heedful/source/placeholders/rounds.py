@@ -37,8 +37,8 @@ def named_in_rounds(
                 by_kind[function.kind].append((file, index, function))
         for kind, group in by_kind.items():
             found = predict([function.model_input for _, _, function in group], kind)
-            threshold = namer.threshold_for(kind)
             for (file, index, function), prediction in zip(group, found, strict=True):
+                threshold = None if function.is_stray else namer.threshold_for(kind)
                 answers[file][index] = NamedFunction(
                     files[file][0], function, prediction, threshold
                 )

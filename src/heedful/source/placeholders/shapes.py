@@ -43,7 +43,8 @@ _LAYOUT = re.compile(
 )
 
 SHORT_CLASS = re.compile(r"[a-z][a-zA-Z]?|(?:[A-Z][a-z]+)?C\d{3,}[a-zA-Z]{1,2}|class_\d+")
-SHORT_MEMBER = re.compile(r"(?!(?:of|to|is|at|on|id|io|or|in|as|by|up|go)$)[a-zA-Z]{1,2}")
+_NO_WORD = "(?!(?:of|to|is|at|on|id|io|or|in|as|by|up|go)$)"
+SHORT_MEMBER = re.compile(_NO_WORD + "[a-zA-Z]{1,2}")
 # From jadx, CFR, Procyon and Fernflower.
 _JAVA_VARIABLE = re.compile(
     r"""(?:var|arg|[a-z]{1,2})\d+(?:_\d+)* | f\d{3,}[a-zA-Z]{1,2} | field_\d+\w* | [a-z]{1,2}Var\d*
@@ -51,6 +52,7 @@ _JAVA_VARIABLE = re.compile(
     re.VERBOSE,
 )
 _SHORT_VARIABLE = re.compile(r"[\w$]{1,2}")
+_SHORT_FUNCTION = re.compile(_NO_WORD + r"#?[\w$]{1,2}", re.ASCII)
 
 _SHAPES = {
     SourceKind.ORDINARY: (),
@@ -71,3 +73,8 @@ _SHAPES = {
 def looks_made_up(name: str, kind: SourceKind) -> bool:
     """Whether a name has the shape of a placeholder, in a file of this kind."""
     return any(shape.fullmatch(name) for shape in (MADE_UP, *_SHAPES[kind]))
+
+
+def may_be_made_up(function: str) -> bool:
+    """Whether some tool names functions so, whatever the rest of the file looks like."""
+    return any(shape.fullmatch(function) for shape in (MADE_UP, NUMBERED, _SHORT_FUNCTION))

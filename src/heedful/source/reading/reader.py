@@ -10,7 +10,7 @@ from heedful.naming.features import Example, Features
 from heedful.naming.words import split_words
 from heedful.source.placeholders.habits import Placeholders
 from heedful.source.placeholders.kinds import SourceKind
-from heedful.source.placeholders.shapes import looks_made_up
+from heedful.source.placeholders.shapes import looks_made_up, may_be_made_up
 from heedful.source.placeholders.unnaming import unnamed
 from heedful.source.reading.builder import SourceFeatureBuilder
 from heedful.source.reading.containers import code_in
@@ -94,6 +94,11 @@ class SourceFunction(NamedTuple):
     @property
     def is_placeholder(self) -> bool:
         return bool(self.label)
+
+    @property
+    def is_stray(self) -> bool:
+        """Its name may be gone, in a file that passes for ordinary. No calibration covers that."""
+        return not self.kind and (self.is_placeholder or may_be_made_up(self.name))
 
     @property
     def model_input(self) -> Contexts | Features:
