@@ -1,5 +1,6 @@
 """A file that has very many functions on one line."""
 
+import re
 from itertools import product
 from string import ascii_letters
 
@@ -41,3 +42,11 @@ def test_a_bundle_that_has_run_out_of_shorter_names_is_minified():
     variables = ",".join(f"{name}x" for name in names[:50])
     bundle = f"var {variables};function abc(e){{f({','.join(names)})}}function abd(){{}}"
     assert [function.is_placeholder for function in read("a.js", bundle)] == [True, True]
+
+
+def test_the_bar_moves_while_a_worker_reads_a_bundle(tmp_path, monkeypatch):
+    (file := tmp_path / "a.js").write_text(BUNDLE + f"f('{'x' * 9999}');" * 120)
+    monkeypatch.setattr(progress, "_is_terminal", lambda: True)
+    shown = re.findall(r"(\d+)%  reading a.js", run("name", file, "--no-cache").stderr)
+    assert list(map(int, shown)) == sorted(map(int, shown))
+    assert len(set(shown)) == 6  # three pieces, twice

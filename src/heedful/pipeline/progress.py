@@ -5,10 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import partial
 from typing import TypeAlias, TypeVar
 
 from heedful.files.decoding import MEGABYTE
 from heedful.files.inputs import Input
+from heedful.workers.progress import listening
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -33,11 +35,14 @@ def watching(watch: Watch) -> Iterator[None]:
 def awaited(inputs: Iterable[Input], results: Iterator[Result]) -> Iterator[Result]:
     """Each input's result. The wait for that of a large file is told."""
     for item in inputs:
-        if is_large := item.size > MEGABYTE:
-            _watch.get()(item.path, "reading", 0)
-        result = next(results)
-        if is_large:
-            _watch.get()(item.path, "reading", 1)
+        if item.size <= MEGABYTE:
+            yield next(results)
+            continue
+        tell = partial(_watch.get(), item.path, "reading")
+        tell(0)
+        with listening(tell):
+            result = next(results)
+        tell(1)
         yield result
 
 

@@ -8,10 +8,11 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from itertools import islice
-from queue import LifoQueue
+from queue import LifoQueue, SimpleQueue
 from typing import TypeVar
 
 from heedful.files.errors import HeedfulError
+from heedful.workers import progress
 from heedful.workers.sandbox import Sandbox
 
 Item = TypeVar("Item")
@@ -59,18 +60,32 @@ def in_pool(
     for sandbox in sandboxes:
         idle.put(sandbox)
 
-    def run(item: Item) -> Result | HeedfulError:
+    def run(item: Item, reports: SimpleQueue[float | None]) -> Result | HeedfulError:
         sandbox = idle.get()
         try:
-            return sandbox.call(function, item, seconds(item))
+            with progress.listening(reports.put):
+                return sandbox.call(function, item, seconds(item))
         finally:
             idle.put(sandbox)
 
+    def submit(item: Item) -> Callable[[], Result | HeedfulError]:
+        """Gives a way to wait for the result, which passes on how far the work is."""
+        reports: SimpleQueue[float | None] = SimpleQueue()
+        future = threads.submit(run, item, reports)
+        future.add_done_callback(lambda _: reports.put(None))
+
+        def result() -> Result | HeedfulError:
+            while (done := reports.get()) is not None:
+                progress.report(done)
+            return future.result()
+
+        return result
+
     with ThreadPoolExecutor(len(sandboxes)) as threads:
         try:
-            submitted = ((item, threads.submit(run, item)) for item in items)
+            submitted = ((item, submit(item)) for item in items)
             ahead = read_ahead(submitted, lambda: max(_LOOKAHEAD, 4 * len(sandboxes)))
-            yield ((item, future.result()) for item, future in ahead)
+            yield ((item, result()) for item, result in ahead)
         finally:
             threads.shutdown(wait=False, cancel_futures=True)
             for sandbox in sandboxes:

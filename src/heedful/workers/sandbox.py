@@ -15,6 +15,7 @@ from contextlib import suppress
 from typing import IO, Any
 
 from heedful.files.errors import HeedfulError, cause_of
+from heedful.workers import progress
 
 WORKER_MEMORY = 4 << 30
 # Parsers make many small tuples and few cycles, so garbage is collected only after this many.
@@ -40,7 +41,10 @@ class Sandbox:
             assert process.stdin and process.stdout
             deadline.start()
             _send(process.stdin, (function, item, seconds))
-            return pickle.load(process.stdout)  # from our own child, and never from a file
+            # From our own child, and never from a file.
+            while isinstance(answer := pickle.load(process.stdout), progress.Report):
+                progress.report(answer.done)
+            return answer
         except (EOFError, OSError, ValueError, pickle.UnpicklingError):
             is_late = self._process is None
             self._stop()
@@ -97,7 +101,8 @@ def serve() -> None:
             alarm(int(seconds) + 5)  # ends a hung child even if the parent was killed
             began = time.monotonic()
             try:
-                result = function(item)
+                with progress.listening(lambda done: _send(answers, progress.Report(done))):
+                    result = function(item)
             except Exception as error:
                 result = HeedfulError(cause_of(error))
             alarm(0)

@@ -16,12 +16,13 @@ from heedful.source.reading import nodes
 from heedful.source.reading.functions import Definition, SourceFile
 from heedful.source.reading.groups import Groups
 from heedful.source.reading.inputs import source_of
+from heedful.source.reading.pieces import FilePiece
 from heedful.source.reading.reader import (
     Extractor,
     Parsed,
     SourceFunction,
     functions_of,
-    open_source,
+    read_pieces,
 )
 from heedful.source.reading.surroundings import Project
 from heedful.source.reading.tags import Role
@@ -65,22 +66,23 @@ def read_suspects(
     groups: Groups = (),
 ) -> Parsed[Suspect]:
     """Those whose names their author chose, and has not asked to keep."""
-    file, source, stem = open_source(item.path, source_of(item), item.encoding)
-    imposed, docs = ImposedNames(file), [_doc_words(function) for function in file.functions]
-    if extractor is None:  # an extractor needs the doc comment's place, to leave it out
-        for definition in file.functions:
-            definition.doc = []
     project = Project(item.project, docs=False)
-    functions = functions_of(
-        file, source, stem, context, excerpts, extractor, True, groups, project
-    )
-    suspects = [
-        _suspect(function, definition, doc, file)
-        for function, definition, doc in zip(functions, file.functions, docs, strict=True)
-        if not (function.kind or function.is_stray)
-        and not (definition.is_ignored or definition.is_damaged or definition in imposed)
-    ]
-    return Parsed(suspects, file.unparsed)
+
+    def read(piece: FilePiece, stem: str) -> list[Suspect]:
+        file, own = piece.file, [piece.file.functions[index] for index in piece.indexes]
+        imposed, docs = ImposedNames(file), list(map(_doc_words, own))
+        if extractor is None:  # an extractor needs the doc comment's place, to leave it out
+            for definition in file.functions:
+                definition.doc = []
+        functions = functions_of(piece, stem, context, excerpts, extractor, True, groups, project)
+        return [
+            _suspect(function, definition, doc, file)
+            for function, definition, doc in zip(functions, own, docs, strict=True)
+            if not (function.kind or function.is_stray)
+            and not (definition.is_ignored or definition.is_damaged or definition in imposed)
+        ]
+
+    return read_pieces(read, item.path, source_of(item), item.encoding)
 
 
 def _suspect(

@@ -6,6 +6,8 @@ One function's name never decides the kind of an ordinary file, or the kind woul
 from __future__ import annotations
 
 import re
+from bisect import bisect_left
+from collections import Counter
 from collections.abc import Callable, Collection
 from functools import cached_property
 
@@ -17,6 +19,7 @@ from heedful.source.reading.tokens import Token
 
 PROSE = (Role.STRING, Role.COMMENT)
 DECLARED = (Role.PARAMETER, Role.LOCAL)
+_SCRIPTS = ("javascript", "typescript")
 _MINIFIER_IDIOM = re.compile(rb"[=(,:?n] ?(?:![01]\b|void 0\b)")
 _SHORT_EXPORT = re.compile(rb"[;}]export\{[\w$]{1,2} as [\w$ ,]+\};?\s*$")
 _SHORT_PACKAGE = re.compile(rb"(?m)^package (?:\w+\.)*[a-z]{1,2};")
@@ -24,11 +27,49 @@ _SHORT_PACKAGE = re.compile(rb"(?m)^package (?:\w+\.)*[a-z]{1,2};")
 _MOST_SHORT_NAMES = 2500
 
 
-class Placeholders:
-    """Which of a file's tokens are placeholders."""
+class Census:
+    """The names by which a file's habits are judged. It can be taken a piece at a time."""
 
-    def __init__(self, file: SourceFile) -> None:
-        self._file, self.kind = file, _kind_of(file)
+    def __init__(self) -> None:
+        self.functions: set[str] = set()
+        # Only of scripts.
+        self.declared: Counter[str] = Counter()
+        self._short: set[str] = set()
+        self._members: set[str] = set()
+
+    def add(self, file: SourceFile, offsets: range) -> None:
+        self.functions.update(one.key for one in file.functions if one.offset in offsets)
+        if file.language.name not in _SCRIPTS:
+            return
+        first, last = (bisect_left(file.offsets, at) for at in (offsets.start, offsets.stop))
+        tokens, defined = file.tokens[first:last], {one.offset for one in file.functions}
+        self.declared.update(
+            t for t, at, role, _ in tokens if role in DECLARED and at not in defined
+        )
+        self._short.update(t.text for t in tokens if len(t.text) == 2)
+        self._members.update(t.text for t in tokens if file.source.startswith(b".", t.offset - 1))
+
+    @cached_property
+    def longest_minified(self) -> int:
+        return 3 if len(self._short) > _MOST_SHORT_NAMES else 2
+
+    @cached_property
+    def mangles_properties(self) -> bool:
+        """As Closure Compiler does."""
+        return len(self._members) >= 50 and _share(self._members, _is_short) >= 0.4
+
+    def share_declared(self, holds: Callable[[str], object]) -> float:
+        count = sum(times for name, times in self.declared.items() if holds(name))
+        return count / max(self.declared.total(), 1)
+
+
+class Placeholders:
+    """Which of a file's tokens are placeholders. A piece is given the `census` of its whole."""
+
+    def __init__(self, file: SourceFile, census: Census | None = None) -> None:
+        if census is None:
+            (census := Census()).add(file, range(len(file.source)))
+        self._file, self._census, self.kind = file, census, _kind_of(file, census)
         names = (function.key for function in file.functions)
         self._functions = {name for name in names if shapes.looks_made_up(name, self.kind)}
 
@@ -43,31 +84,20 @@ class Placeholders:
             return bool(shapes.MADE_UP.fullmatch(text)) or (
                 self.kind is SourceKind.NUMBERED and text in self._functions
             )
-        if self.kind is SourceKind.MINIFIED and len(text) <= self._longest:
+        if self.kind is SourceKind.MINIFIED and len(text) <= self._census.longest_minified:
             is_private = self._file.source.startswith(b"#", offset)
-            return is_private or self._mangles_properties or not self.is_property(offset)
+            return is_private or self._census.mangles_properties or not self.is_property(offset)
         return shapes.looks_made_up(text, self.kind)
 
     def is_property(self, offset: int) -> bool:
         node = self._file.root.descendant_for_byte_range(offset, offset + 1)
         return node is not None and node.type.endswith("property_identifier")
 
-    @cached_property
-    def _longest(self) -> int:
-        return _longest_minified(self._file)
 
-    @cached_property
-    def _mangles_properties(self) -> bool:
-        """As Closure Compiler does."""
-        source = self._file.source
-        members = {t.text for t in self._file.tokens if source.startswith(b".", t.offset - 1)}
-        return len(members) >= 50 and _share(members, _is_short) >= 0.4
-
-
-def _kind_of(file: SourceFile) -> SourceKind:
-    names = {function.key for function in file.functions}
+def _kind_of(file: SourceFile, census: Census) -> SourceKind:
+    names = census.functions
     match file.language.name:
-        case "javascript" | "typescript" if _is_minified(file, names):
+        case "javascript" | "typescript" if _is_minified(file.source, census):
             return SourceKind.MINIFIED
         case "java" if _is_obfuscated(file, names):
             return SourceKind.OBFUSCATED
@@ -80,29 +110,21 @@ def _kind_of(file: SourceFile) -> SourceKind:
     return SourceKind.NUMBERED if is_habit else SourceKind.ORDINARY
 
 
-def _is_minified(file: SourceFile, names: set[str]) -> bool:
-    if _SHORT_EXPORT.search(file.source, max(0, len(file.source) - 2000)):
+def _is_minified(source: bytes, census: Census) -> bool:
+    if _SHORT_EXPORT.search(source, max(0, len(source) - 2000)):
         return True
-    defined = {function.offset for function in file.functions}
-    declared = [text for text, at, role, _ in file.tokens if role in DECLARED and at not in defined]
-    longest = _longest_minified(file)
-    short = _share(declared, lambda name: len(name) <= longest or "_0x" in name)
+    names, declared = census.functions, census.declared.total()
+    short = census.share_declared(lambda n: len(n) <= census.longest_minified or "_0x" in n)
     if short < 0.6:
         return False
-    if _share(declared, shapes.MADE_UP.fullmatch) > 0.5:
+    if census.share_declared(shapes.MADE_UP.fullmatch) > 0.5:
         return True
-    source = file.source
     is_dense = source.count(b";") + source.count(b"{") > 3 * source.count(b"\n") + 1
     if is_dense and source.count(b"){") + source.count(b"=>") > 4 * source.count(b") {"):
-        return len(declared) >= 2
+        return declared >= 2
     # It has been through a formatter, so only its names and idioms tell it from terse arithmetic.
     signs = len(_MINIFIER_IDIOM.findall(source)) + max(0, sum(map(_is_short, names)) - 1)
-    return len(declared) >= 8 and short >= 0.85 and signs >= 2
-
-
-def _longest_minified(file: SourceFile) -> int:
-    short = {token.text for token in file.tokens if len(token.text) == 2}
-    return 3 if len(short) > _MOST_SHORT_NAMES else 2
+    return declared >= 8 and short >= 0.85 and signs >= 2
 
 
 def _is_obfuscated(file: SourceFile, names: set[str]) -> bool:

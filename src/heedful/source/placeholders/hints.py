@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from functools import cache
+from functools import cache, partial
 
 from heedful.naming.features import MAX_WORDS
 from heedful.source.reading.builder import SourceFeatureBuilder
@@ -24,7 +24,7 @@ _WHOLE_VALUE = re.compile(rb"[\w$]+\s*[,;})]")
 class Hints:
     def __init__(self, neighbours: Neighbourhood) -> None:
         self._neighbours, self._functions = neighbours, neighbours.functions
-        self._telling = cache(self._first_words)
+        self._telling = cache(partial(_first_words, neighbours))  # no cycle to keep a tree alive
 
     def added(self, builder: SourceFeatureBuilder, index: int) -> SourceFeatureBuilder:
         neighbours, file = self._neighbours, self._neighbours.file
@@ -55,14 +55,15 @@ class Hints:
                 builder.add(*entry)
         return builder
 
-    def _first_words(self, label: str) -> dict[str, int]:
-        found: dict[str, int] = {}
-        for text, offset, role, _ in self._functions[self._neighbours.by_name[label][0]].tokens:
-            if role in _TELLING and len(text) > 3 and not is_label(text):
-                found.setdefault(text, offset)
-                if len(found) == _OF_A_FUNCTION:
-                    break
-        return found
+
+def _first_words(neighbours: Neighbourhood, label: str) -> dict[str, int]:
+    found: dict[str, int] = {}
+    for text, offset, role, _ in neighbours.functions[neighbours.by_name[label][0]].tokens:
+        if role in _TELLING and len(text) > 3 and not is_label(text):
+            found.setdefault(text, offset)
+            if len(found) == _OF_A_FUNCTION:
+                break
+    return found
 
 
 def _alias_at(source: bytes, offset: int) -> str | None:

@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from copy import copy
 from dataclasses import replace
+from itertools import count
 
 from heedful.source.placeholders.habits import DECLARED, PROSE, Placeholders
 from heedful.source.placeholders.kinds import SourceKind
@@ -19,7 +20,8 @@ _WORD = re.compile(r"\b[^\W\d]+\d\w*")  # in prose, only those with a digit can 
 Meanings = Iterator[tuple[Token, object]]  # each token, with what is equal for those of one thing
 
 
-def unnamed(file: SourceFile, placeholders: Placeholders) -> SourceFile:
+def unnamed(file: SourceFile, placeholders: Placeholders, start: int) -> SourceFile:
+    """A piece's labels count on from its `start`, so that it shares none with another."""
     if not placeholders:
         return file
     found = [token for token in file.tokens if token.role not in PROSE and token in placeholders]
@@ -28,7 +30,8 @@ def unnamed(file: SourceFile, placeholders: Placeholders) -> SourceFile:
         meanings = _by_scope(file, found, placeholders)
     elif placeholders.kind is SourceKind.OBFUSCATED:
         meanings = _by_signature(file, found)
-    numbered: dict[object, str] = defaultdict(lambda: f"0_{len(numbered)}")
+    fresh = (f"0_{number}" for number in count(start * len(file.source)))
+    numbered: dict[object, str] = defaultdict(fresh.__next__)
     labels = {token.offset: numbered[meaning] for token, meaning in meanings}
 
     def in_prose(word: re.Match[str]) -> str:

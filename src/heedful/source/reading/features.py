@@ -46,13 +46,20 @@ _USE_TRAITS = {
 
 
 def builders_of(
-    file: SourceFile, stem: str, kind: SourceKind, context: bool, groups: Groups, project: Project
+    file: SourceFile,
+    indexes: list[int],
+    stem: str,
+    kind: SourceKind,
+    context: bool,
+    groups: Groups,
+    project: Project,
 ) -> Iterator[SourceFeatureBuilder]:
-    """For each of the file's functions. Without `context`, of its signature and body alone."""
+    """For these of the file's functions. Without `context`, of its signature and body alone."""
     neighbours = Neighbourhood(file) if context else None
     hints = Hints(neighbours) if neighbours and kind else None
     results = Results(file, groups)
-    for index, function in enumerate(file.functions):
+    for index in indexes:
+        function = file.functions[index]
         builder = _own_code(function, SourceFeatureBuilder(function.key))
         if neighbours is None:
             builder.traits |= FACT_TRAITS["no_context"]

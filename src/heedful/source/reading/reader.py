@@ -8,7 +8,6 @@ from typing import NamedTuple, TypeAlias, TypeVar
 
 from heedful.naming.features import Example, Features
 from heedful.naming.words import split_words
-from heedful.source.placeholders.habits import Placeholders
 from heedful.source.placeholders.kinds import SourceKind
 from heedful.source.placeholders.shapes import looks_made_up, may_be_made_up
 from heedful.source.placeholders.unnaming import unnamed
@@ -19,7 +18,7 @@ from heedful.source.reading.features import builders_of
 from heedful.source.reading.functions import Definition, SourceFile
 from heedful.source.reading.groups import Groups
 from heedful.source.reading.languages import plain_name
-from heedful.source.reading.parsing import parse
+from heedful.source.reading.pieces import FilePiece, pieces_of, whole_file
 from heedful.source.reading.surroundings import Project
 from heedful.source.reading.tags import Role
 from heedful.source.reading.tokens import is_label
@@ -113,10 +112,23 @@ def open_source(
     path: str, content: bytes, encoding: str | None = None
 ) -> tuple[SourceFile, bytes, str]:
     """The parsed file; its text in UTF-8; and its stem."""
-    (text, language, unread), file_name = code_in(path, content, encoding), plain_name(path)
-    file = parse(text, language, is_header=file_name.suffix.lower() == ".h")
-    file.unparsed = sorted([*file.unparsed, *unread])
-    return file, file.source, file_name.stem
+    file = whole_file(path, code_in(path, content, encoding))
+    return file, file.source, plain_name(path).stem
+
+
+def read_pieces(
+    read: Callable[[FilePiece, str], Iterable[Item]],
+    path: str,
+    content: bytes,
+    encoding: str | None,
+) -> Parsed[Item]:
+    """All that `read` finds, given each piece and the file's stem."""
+    found: Parsed[Item] = Parsed([], [])
+    for piece in pieces_of(path, content, encoding):
+        found.extend(read(piece, plain_name(path).stem))
+        found.unparsed = piece.file.unparsed  # a file that has any is one piece
+        del piece  # before the next is parsed
+    return found
 
 
 def read_source(
@@ -131,16 +143,16 @@ def read_source(
     project: bytes = b"",
 ) -> Parsed[SourceFunction]:
     """An `extractor` gives path contexts in place of features, and `leaves` where they end."""
-    file, original, stem = open_source(path, content, encoding)
-    found = functions_of(
-        file, original, stem, context, excerpts, extractor, leaves, groups, Project(project)
-    )
-    return Parsed(found, file.unparsed)
+    view = Project(project)
+
+    def read(piece: FilePiece, stem: str) -> list[SourceFunction]:
+        return functions_of(piece, stem, context, excerpts, extractor, leaves, groups, view)
+
+    return read_pieces(read, path, content, encoding)
 
 
 def functions_of(
-    file: SourceFile,
-    original: bytes,
+    piece: FilePiece,
     stem: str,
     context: bool,
     excerpts: bool,
@@ -149,21 +161,22 @@ def functions_of(
     groups: Groups,
     project: Project,
 ) -> list[SourceFunction]:
-    placeholders = Placeholders(file)
-    written, file, kind = file.functions, unnamed(file, placeholders), placeholders.kind
+    placeholders, indexes, original = piece.placeholders, piece.indexes, piece.file.source
+    file, kind = unnamed(piece.file, placeholders, piece.own.start), placeholders.kind
+    written, own = ([one.functions[index] for index in indexes] for one in (piece.file, file))
     stem = "" if placeholders and looks_made_up(stem, kind) else stem
-    builders = builders_of(file, stem, kind, context, groups, project)
+    builders = builders_of(file, indexes, stem, kind, context, groups, project)
     if extractor:
-        builders = (SourceFeatureBuilder(function.key) for function in file.functions)
-    columns = columns_of(file, original, (function.offset for function in file.functions))
+        builders = (SourceFeatureBuilder(function.key) for function in own)
+    columns = columns_of(file, original, (function.offset for function in own))
     labels = {function.key for function in file.functions if is_label(function.key)}
     found, paths = [], None
     if extractor:
-        trees = [function.tree() for function in file.functions]
+        trees = [function.tree() for function in own]
         extracted = extractor(trees, [function.key for function in written], file.source)
         paths = zip(extracted, (tree.spans for tree in trees), strict=True)
     for function, read, builder, style, column in zip(
-        written, file.functions, builders, styles(file), columns, strict=True
+        written, own, builders, map(styles(file).__getitem__, indexes), columns, strict=True
     ):
         contexts, spans = next(paths) if paths else (None, [])
         found.append(

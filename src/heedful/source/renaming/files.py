@@ -9,6 +9,7 @@ from heedful.files.datasets import ending_of
 from heedful.files.inputs import Input
 from heedful.source.reading.inputs import source_of
 from heedful.source.reading.languages import CPP, JAVASCRIPT
+from heedful.source.reading.pieces import FilePiece, pieces_of
 from heedful.source.reading.reader import open_source
 from heedful.source.renaming.classes import JavaClass, classes_in
 from heedful.source.renaming.decompiled import rename_throughout
@@ -26,11 +27,14 @@ def renamed_copy(library: Collection[str], task: FileToRename) -> Written:
     """Of a script, or of C. `library` has the C library's functions."""
     item, proposals = task
     content = source_of(item)
-    file = open_source(item.path, content, item.encoding)[0]
-    language, wanted = file.language, list(for_placeholders(file, proposals).values())
+    gone: set[Proposal] = set()
+    for piece in pieces_of(item.path, content, item.encoding):
+        language = piece.file.language
+        gone.update(for_placeholders(piece, proposals).values())
+        del piece  # its tree is large, and the next step parses the text as it was saved
+    wanted = [proposal for proposal in dict.fromkeys(proposals) if proposal in gone]
     if not wanted:
         return Written(content, 0, 0)
-    del file  # a bundle's tree is large, and the next step parses the text as it was saved
     saved = SavedText(content, item.encoding)
     if language.name == JAVASCRIPT.name:
         edits, added = rename_script(saved, wanted, is_module=ending_of(item.path) == ".mjs")
@@ -42,4 +46,4 @@ def renamed_copy(library: Collection[str], task: FileToRename) -> Written:
 def java_classes(task: FileToRename) -> list[JavaClass]:
     item, proposals = task
     file = open_source(item.path, source_of(item), item.encoding)[0]
-    return classes_in(file, for_placeholders(file, proposals))
+    return classes_in(file, for_placeholders(FilePiece.whole(file), proposals))

@@ -8,8 +8,7 @@ from itertools import chain, count
 from typing import NamedTuple
 
 from heedful.records import Function
-from heedful.source.placeholders.habits import Placeholders
-from heedful.source.reading.functions import SourceFile
+from heedful.source.reading.pieces import FilePiece
 from heedful.source.reading.reader import columns_of
 from heedful.source.reading.tags import Role
 from heedful.source.reading.tokens import Token
@@ -43,10 +42,11 @@ def proposals_in(records: Iterable[Function]) -> list[Proposal]:
     return sorted(found, key=lambda proposal: -proposal.confidence)
 
 
-def for_placeholders(file: SourceFile, proposals: Iterable[Proposal]) -> dict[int, Proposal]:
+def for_placeholders(piece: FilePiece, proposals: Iterable[Proposal]) -> dict[int, Proposal]:
     """Those for the functions whose own names are gone, by the offset of that name."""
-    placeholders = Placeholders(file)
-    gone = [f for f in file.functions if Token(f.key, f.offset, Role.DEFINED, 0) in placeholders]
+    file, placeholders, own = piece
+    functions = (function for function in file.functions if function.offset in own)
+    gone = [f for f in functions if Token(f.key, f.offset, Role.DEFINED, 0) in placeholders]
     columns = columns_of(file, file.source, (function.offset for function in gone))
     offsets = {
         (file.line_of(function.offset), column, function.name): function.offset
