@@ -24,15 +24,17 @@ UNSURE = LEAST_CONFIDENT - 0.01  # below any threshold that training chooses
 
 
 def restored(config: Mapping[str, Any]) -> Earned:
+    if "earned" not in config:
+        return _AT_FIRST
     return {
         kind: {basis: float(least) for basis, least in bases.items()}
-        for kind, bases in config.get("earned", _AT_FIRST).items()
+        for kind, bases in config["earned"].items()
     }
 
 
 def is_withdrawn(kind: str, earned: Earned) -> bool:
     """Whether a model of format 1 was confident on this kind, and is so no longer."""
-    return earned == _AT_FIRST and kind.startswith("elf-x86-64 ") and kind not in earned
+    return earned is _AT_FIRST and kind.startswith("elf-x86-64 ") and kind not in earned
 
 
 def on_trial(kinds: Iterable[str]) -> Earned:

@@ -29,7 +29,7 @@ class Input(NamedTuple):
     path: str
     content: bytes | HeedfulError | None = None  # None: read it from the path
     encoding: str | None = None
-    debug_files: dict[str, bytes] | None = None  # of a program that is read on another machine
+    debug_files: tuple[tuple[str, bytes], ...] | None = None  # by path, for another machine
     project: bytes = b""  # what the other files of its project say about it
 
     @property

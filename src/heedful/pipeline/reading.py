@@ -68,7 +68,7 @@ def _with_debug_files(item: Input) -> Input:
     if sum(map(len, found.values())) > MAX_PROGRAM_BYTES:
         cause = "its debug files are too large to send to a cluster; name it without --scheduler"
         return item._replace(content=HeedfulError(cause))
-    return item._replace(debug_files={path: content[:] for path, content in found.items()})
+    return item._replace(debug_files=tuple((path, content[:]) for path, content in found.items()))
 
 
 def content_of(item: Input) -> bytes:
@@ -109,5 +109,5 @@ def read_input(item: Input, options: Options) -> Content:
 
     from heedful.binary.reader import read_program
 
-    found = debug_files(content, path) if item.debug_files is None else item.debug_files
+    found = debug_files(content, path) if item.debug_files is None else dict(item.debug_files)
     return read_program(content, found, labelled=options.labelled, paths=options.call_paths)
