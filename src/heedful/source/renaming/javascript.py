@@ -50,17 +50,13 @@ def rename_script(
     saved: SavedText, proposals: Sequence[Proposal], is_module: bool = False
 ) -> tuple[list[Edit], int]:
     """The edits, and how many functions they name."""
-    root = parser_for(JAVASCRIPT).parse(saved.code).root_node
-    if root.has_error:
-        line, column = next(saved.places([_first_error(root).start_byte]))
-        raise HeedfulError(
-            f"line {line}, column {column} cannot be parsed, so no name can safely be changed"
-        )
-    scopes = ScopeAnalysis(root, saved.code, is_module)
+    scopes = _scopes_of(saved, is_module)
     olds = {proposal.old for proposal in proposals}
     free = (one for one in scopes.bindings if one.name in olds and not one.is_fixed)
-    by_offset = dict(sorted((mention.start, one) for one in free for mention in one.mentions))
-    by_place = dict(zip(saved.places(by_offset), by_offset.values(), strict=True))
+    by_offset = {mention.start: one for one in free for mention in one.mentions}
+    offsets, asked = sorted(by_offset), {(one.line, one.column) for one in proposals}
+    places = zip(saved.places(offsets), offsets, strict=True)
+    by_place = {place: by_offset[offset] for place, offset in places if place in asked}
 
     fresh = FreshNames(scopes.names | KEYWORDS["javascript"] | GLOBALS)
     names: dict[Binding, str] = {}
@@ -74,6 +70,16 @@ def rename_script(
 def edits_of(binding: Binding, new: str) -> Iterable[Edit]:
     for start, end, form in binding.mentions:
         yield Edit(start, end, form.format(old=binding.name, new=new))
+
+
+def _scopes_of(saved: SavedText, is_module: bool) -> ScopeAnalysis:
+    root = parser_for(JAVASCRIPT).parse(saved.code).root_node
+    if root.has_error:
+        line, column = next(saved.places([_first_error(root).start_byte]))
+        raise HeedfulError(
+            f"line {line}, column {column} cannot be parsed, so no name can safely be changed"
+        )
+    return ScopeAnalysis(root, saved.code, is_module)
 
 
 def _first_error(node: Node) -> Node:

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from itertools import takewhile
+from sys import intern
 from typing import NamedTuple
 
 from tree_sitter import Node
@@ -23,6 +24,7 @@ _NAMES = {
 _BLOCKS = ("statement_block", "switch_body", "for_statement")
 _NO_VARIABLES = ("string", "regex", "namespace_export", "jsx_namespace_name")
 _TAGS = ("jsx_opening_element", "jsx_closing_element", "jsx_self_closing_element")
+_OF_MODULES = ("import_statement", "export_statement")
 _GLOBAL_OBJECTS = (b"window", b"self", b"globalThis", b"global")
 # The field of each part of a pattern that holds names to bind. Any other holds an expression.
 _TARGETS = {
@@ -82,23 +84,27 @@ class ScopeAnalysis:
 
     def __init__(self, root: Node, code: bytes, is_module: bool = False) -> None:
         self._code = code
-        statements = root.named_children
-        is_module |= any(one.type in ("import_statement", "export_statement") for one in statements)
+        is_module |= any(one.type in _OF_MODULES for one in root.named_children)
         top = _LexicalScope(None, _ScopeKind.BODY, is_module or self._asks_for_strict(root))
-        self._mentions: list[tuple[str, Occurrence, _LexicalScope]] = []
+        # In step, since a bundle has a million.
+        self._mentions: list[Occurrence] = []
+        self._names: list[str] = []
+        self._scopes: list[_LexicalScope] = []
         self._hoisted: list[tuple[str, _LexicalScope, bool]] = []
         self._exported: set[int] = set()
         self._components: set[int] = set()
         self._of_global_object: set[str] = set()
         self._merged: dict[Binding, Binding] = {}
 
-        self._pending = [(statement, top) for statement in statements]
+        # A node keeps the children that it has listed, so those that are walked are not `root`'s.
+        self._pending: list[tuple[Node, _LexicalScope]] = []
+        self._enter(root.walk().node or root, top)
         while self._pending:  # no recursion: a bundle's expressions are thousands deep
             self._visit(*self._pending.pop())
         # Variables first: whether a function is hoisted past a block does not change them.
         for name, scope, is_function in sorted(self._hoisted, key=lambda one: one[2]):
             self._hoist(name, scope, is_function)
-        self.names = {name for name, _, _ in self._mentions}
+        self.names = set(self._names)
         self.bindings = self._resolve()
         # What a classic script declares at its top is a property of `window`.
         for name in () if is_module else self._of_global_object & top.bindings.keys():
@@ -146,9 +152,9 @@ class ScopeAnalysis:
         name = self._text(node).decode()
         if "\\" in name:
             name = _ESCAPE.sub(lambda escape: chr(int(escape[1] or escape[2], 16)), name)
-        self._mentions.append(
-            (name, Occurrence(*node.byte_range, form or _NAMES[node.type]), scope)
-        )
+        self._mentions.append(Occurrence(*node.byte_range, form or _NAMES[node.type]))
+        self._names.append(name := intern(name))
+        self._scopes.append(scope)
         return name
 
     def _declare(self, node: Node, scope: _LexicalScope, form: str | None = None) -> str:
@@ -288,7 +294,7 @@ class ScopeAnalysis:
 
     def _resolve(self) -> list[Binding]:
         found: dict[Binding, None] = {}
-        for name, mention, start in self._mentions:
+        for name, mention, start in zip(self._names, self._mentions, self._scopes, strict=True):
             is_uncertain = mention.start in self._exported
             for scope in start.outwards():
                 is_uncertain |= scope.kind is _ScopeKind.WITH
