@@ -62,7 +62,6 @@ def versions(folder: Path, groups: Sequence[str]) -> Iterator[Version]:
     for item in rng.sample(inputs, len(inputs)):
 
         def read(text: str, path: str = item.path) -> list[Suspect]:
-            """Alone, since a lie would have no callers in the other files."""
             return read_suspects(Input(path, text.encode(), "utf-8"), groups=groups)
 
         try:

@@ -51,11 +51,11 @@ def test_a_model_is_given_what_it_reads(job, groups, groups_seen):
     assert groups_seen == set(groups)
 
 
-def test_check_reads_the_project(groups_seen):
+def test_check_reads_each_file_alone_as_a_hook_must(groups_seen):
     namer = heedful.load_model(device="cpu")
-    namer.groups = (Group.CALLERS,)
+    namer.groups = (Group.CALLERS, Group.RESULTS)
     list(heedful.check("app", model=namer, jobs=1))
-    assert groups_seen == {Group.CALLERS}
+    assert groups_seen == {Group.RESULTS}
 
 
 def test_without_context_the_project_is_not_read(groups_seen):

@@ -11,7 +11,6 @@ from heedful.naming.features import MASK
 from heedful.naming.words import split_words
 from heedful.pipeline.reading import Options, read_input
 from heedful.pipeline.sources import Sources
-from heedful.source.checking.reader import read_suspects
 from heedful.source.project.survey import in_project
 from heedful.source.reading.groups import ALL_GROUPS, Group, bits_of, without
 from heedful.source.reading.tags import Mark, Role, role_mask
@@ -107,13 +106,6 @@ def test_the_declaration_gives_its_doc_comment_but_not_its_name(language):
     function = called(PROJECTS[language], "find", "user")
     assert words_in(function, role_mask(Role.DECLARED_DOC)) == {"fetch", "account", "with", "badge"}
     assert not words_in(function, bits_of([Group.SUPERTYPES])[0]) & {"find", "user"}
-
-
-def test_check_does_not_read_the_declarations_doc_comment():
-    (item,) = [one for one in inputs_of(PROJECTS["c"]) if one.path.endswith("disk.c")]
-    (suspect,) = read_suspects(item, groups=ALL_GROUPS)
-    assert "visitor" in suspect.function.features.words
-    assert "badge" not in suspect.function.features.words
 
 
 @pytest.mark.parametrize("language", PROJECTS)

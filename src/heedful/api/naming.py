@@ -45,9 +45,8 @@ def name(
     request = Request(top, context, threshold, excerpts, device)
     sources = Sources(paths, **source_options)
     run = _runner(name_files, request, model, sources, jobs, scheduler, cache)
-    for file in run(
-        sources.in_projects(groups_of(model), context, programs=True, jobs=jobs, cache=cache)
-    ):
+    inputs = sources.in_projects(groups_of(model), context, programs=True, jobs=jobs, cache=cache)
+    for file in run(inputs):
         if isinstance(file, Error):
             yield file
         else:
@@ -82,7 +81,8 @@ def check(
     request = Request(top, context, threshold, excerpts, device)
     sources = Sources(paths, **source_options)
     run = _runner(check_files, request, model, sources, jobs, scheduler, cache)
-    inputs = sources.in_projects(groups_of(model), context, programs=True, jobs=jobs, cache=cache)
+    # Each file alone, so that a hook, which is given a few, finds what a run on all of them does.
+    inputs = sources.inputs(programs=True)
     yield from worst_first(run, inputs, changed_since(since, sources.paths), baseline)
 
 

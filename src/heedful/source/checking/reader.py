@@ -66,19 +66,20 @@ def read_suspects(
     groups: Groups = (),
 ) -> Parsed[Suspect]:
     """Those whose names their author chose, and has not asked to keep."""
-    project = Project(item.project, docs=False)
 
     def read(piece: FilePiece, stem: str) -> list[Suspect]:
+        if piece.placeholders.kind:
+            return []
         file, own = piece.file, [piece.file.functions[index] for index in piece.indexes]
         imposed, docs = ImposedNames(file), list(map(_doc_words, own))
         if extractor is None:  # an extractor needs the doc comment's place, to leave it out
             for definition in file.functions:
                 definition.doc = []
-        functions = functions_of(piece, stem, context, excerpts, extractor, True, groups, project)
+        functions = functions_of(piece, stem, context, excerpts, extractor, True, groups, Project())
         return [
             _suspect(function, definition, doc, file)
             for function, definition, doc in zip(functions, own, docs, strict=True)
-            if not (function.kind or function.is_stray)
+            if not function.is_stray
             and not (definition.is_ignored or definition.is_damaged or definition in imposed)
         ]
 

@@ -73,9 +73,9 @@ class ProjectView(msgspec.Struct, array_like=True):
 class Project:
     """Enters a `ProjectView` in the builders of its file's functions."""
 
-    def __init__(self, packed: bytes, docs: bool = True) -> None:
+    def __init__(self, packed: bytes = b"") -> None:
         view = msgspec.msgpack.decode(packed, type=ProjectView) if packed else ProjectView()
-        self._functions, self._habits, self._docs = view.functions, view.habits, docs
+        self._functions, self._habits = view.functions, view.habits
         self._marks: dict[str, int] = Counter()
         if habits := view.habits:
             for words, mark in (
@@ -93,7 +93,7 @@ class Project:
         # The habits leave out the names that the first pass saw in this file, and no others.
         if (found := self._functions.get(line)) is None or found.name != function.key:
             return
-        if self._docs and not function.doc:
+        if not function.doc:
             _add_doc(builder, found.doc, function.key)
         _add_alike(builder, found, function)
         _add_calls(builder, found)
