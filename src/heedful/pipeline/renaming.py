@@ -7,11 +7,13 @@ import os
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
+from itertools import chain
 from pathlib import Path
 from typing import TypeVar
 
 from heedful.binary.analysis.prototypes import prototypes
+from heedful.files.atomic import is_stream
 from heedful.files.datasets import ending_of
 from heedful.files.decoding import decode, read_bytes, read_start
 from heedful.files.errors import HeedfulError, cause_of
@@ -29,7 +31,7 @@ from heedful.source.reading.containers import (
 from heedful.source.reading.languages import CPP, JAVA, JAVASCRIPT, C, language_of
 from heedful.source.renaming.editing import is_renamed
 from heedful.source.renaming.files import FileToRename, java_classes, renamed_copy
-from heedful.source.renaming.proguard import mapping_of
+from heedful.source.renaming.proguard import is_mapping, mapping_of
 from heedful.source.renaming.proposals import proposals_in, stem_of
 from heedful.workers.pool import in_pool
 from heedful.workers.reading import deadline_for
@@ -62,7 +64,7 @@ def check_renaming(sources: Sources, out: PathLike, used: Iterable[PathLike]) ->
         what = language.name if language else f"{ending_of(path)} files"
         raise HeedfulError(f"{_WRITTEN}, not for {what}", path)
     check_ending(out, [".txt" if is_mapped(path) else ending_of(path) or ".js"], "no ending")
-    check_output(out, used, partial(_is_earlier, sources, lambda _: True))
+    _check_replaced(out, used, cache(partial(_is_earlier, sources, lambda _: True)))
 
 
 def write_renamed(sources: Sources, records: Iterable[Function | Error], out: PathLike) -> int:
@@ -81,8 +83,9 @@ def write_renamed(sources: Sources, records: Iterable[Function | Error], out: Pa
         ((content, added, proposed),) = _in_workers(partial(renamed_copy, {*prototypes()}), tasks)
         mode = Path(path).stat().st_mode & 0o777 | 0o200
         why = "they are properties, share a variable, or are reached by name from elsewhere"
-    suggested = {stem_of(s.name) for f in functions[path] for s in f.suggestions}
-    is_earlier = partial(_is_earlier, sources, lambda name: stem_of(name) in suggested)
+    suggested = {stem_of(s.name) for f in chain(*functions.values()) for s in f.suggestions}
+    is_earlier = cache(partial(_is_earlier, sources, lambda name: stem_of(name) in suggested))
+    _check_replaced(out, [path], is_earlier)
     with writing(out, [path], is_earlier, mode) as file:
         file.write(content)
     if proposed > added:
@@ -116,12 +119,25 @@ def _in_workers(
             yield result
 
 
+def _check_replaced(
+    out: PathLike, used: Iterable[PathLike], is_earlier: Callable[[Path], bool]
+) -> None:
+    """Unlike a report, it replaces no other text: `mapping.txt` may be the obfuscator's own."""
+    check_output(out, used, is_earlier)
+    file = Path(out)
+    if file.is_file() and file.stat().st_size and not (is_stream(file) or is_earlier(file)):
+        raise HeedfulError("is not as an earlier run left it, so it will not be replaced", out)
+
+
 def _is_earlier(sources: Sources, is_new: Callable[[str], bool], other: Path) -> bool:
-    """A copy in which someone has written a name of their own is theirs to keep."""
+    """An output in which someone has written a name of their own is theirs to keep."""
+    (path,) = sources.paths
     with suppress(OSError, HeedfulError):
-        contents = read_bytes(sources.paths[0], MAX_SOURCE_BYTES), read_start(other, _COPY_BYTES)
-        original, copy = (decode(content, sources.encoding) for content in contents)
-        return is_renamed(original, copy, is_new)
+        content = read_start(other, _COPY_BYTES)
+        if is_mapped(path):
+            return is_mapping(content.decode(errors="replace"), is_new)
+        original = decode(read_bytes(path, MAX_SOURCE_BYTES), sources.encoding)
+        return is_renamed(original, decode(content, sources.encoding), is_new)
     return False
 
 

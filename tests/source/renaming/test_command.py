@@ -34,6 +34,13 @@ def test_a_copy_that_someone_has_worked_on_is_kept(change):
     assert Path("b.js").read_text() == edited
 
 
+def test_an_edited_copy_is_kept_though_it_does_not_end_like_code():
+    Path("b.txt").write_bytes(edited := written("a.js", SCRIPT, lambda _: "mine"))
+    with pytest.raises(heedful.HeedfulError, match="will not be replaced"):
+        heedful.write_symbols("a.js", records_for("a.js", lambda _: "area"), "b.txt")
+    assert Path("b.txt").read_bytes() == edited
+
+
 def test_names_that_people_wrote_stay():
     source = next(SAMPLES.glob("*.js")).read_bytes()
     assert written("a.js", source, lambda _: "other") == source

@@ -2,6 +2,8 @@ import re
 import subprocess
 from pathlib import Path
 
+import pytest
+
 import heedful
 from tests.source.renaming.conftest import needs, records_for
 
@@ -87,6 +89,18 @@ def test_methods_that_override_have_one_name_and_others_never_do():
         "e -> e:",
         "    void start_() -> a",
     ]
+
+
+@pytest.mark.parametrize(
+    "change", [("start", "mine"), ("e -> e", "Timer -> e"), ("\n", " # why\n")]
+)
+def test_a_mapping_replaces_only_an_earlier_one_that_nobody_has_edited(change):
+    mapping = mapping_for(FAMILIES, lambda _: "start")
+    assert mapping_for(FAMILIES, lambda _: "start") == mapping
+    Path("mapping.txt").write_text(edited := mapping.replace(*change))
+    with pytest.raises(heedful.HeedfulError, match="will not be replaced"):
+        mapping_for(FAMILIES, lambda _: "start")
+    assert Path("mapping.txt").read_text() == edited
 
 
 def test_the_names_that_jadx_made_up_are_traced_to_the_class_files():

@@ -5,8 +5,9 @@ Each line reads `NEW -> PLACEHOLDER`, with the types of the class file.
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, combinations
 from typing import NamedTuple
 
@@ -15,6 +16,8 @@ from heedful.source.renaming import jdk
 from heedful.source.renaming.classes import JavaClass, JavaMethod
 from heedful.source.renaming.hierarchy import PRIMITIVES, TypeHierarchy
 from heedful.source.renaming.proposals import Written, numbered
+
+_LINE = re.compile(r"(\S+) -> \1:|    \S+ (?P<new>[\w$]+)\(\S*\) -> \S+")
 
 
 class _Signature(NamedTuple):
@@ -53,6 +56,12 @@ def mapping_of(classes: Sequence[JavaClass]) -> Written:
     pieces = ([f"{owner} -> {owner}:\n", *sorted(lines[owner])] for owner in sorted(lines))
     proposed = sum(method.proposal is not None for owner in classes for method in owner.methods)
     return Written("".join(chain.from_iterable(pieces)).encode(), added, proposed)
+
+
+def is_mapping(text: str, is_new: Callable[[str], bool]) -> bool:
+    """Whether `mapping_of` could have written it, with only new names."""
+    lines = [_LINE.fullmatch(line) for line in text.splitlines()]
+    return bool(lines) and all(line and (not line["new"] or is_new(line["new"])) for line in lines)
 
 
 def _families(classes: Sequence[JavaClass], hierarchy: TypeHierarchy) -> Iterator[list[_Signature]]:
