@@ -30,6 +30,7 @@ def suggested(file, text, *words):
         ("a.js", "const run = () => {}", "delete", "next"),
         ("a.js", "class A { run() {} }", "delete", "delete"),
         ("a.js", "class A { run() {} }", "constructor", "next"),
+        ("a.js", "class A { #run() {} }", "constructor", "#next"),
         ("a.js", "A.prototype.run = function () {}", "catch", "catch"),
         ("a.js", "A.run = function run() {}", "catch", "next"),
         ("a.ts", "const a = { run: () => {} }", "default", "default"),
@@ -47,7 +48,7 @@ def suggested(file, text, *words):
 def test_a_keyword_gives_way_unless_it_is_legal_there(file, text, word, expected):
     function = suggested(file, text, word, "next")
     assert [one.name for one in function.suggestions] == [expected]
-    assert function.confident == (expected != "next")
+    assert function.confident == (not expected.endswith("next"))
 
 
 def test_there_is_a_suggestion_even_if_all_were_keywords():

@@ -13,7 +13,7 @@ from heedful.source.reading.functions import Definition, SourceFile
 from heedful.source.reading.languages import Case
 from heedful.source.reading.tokens import is_label
 
-_OF_PROPERTIES = frozenset({"constructor"})
+_OF_PROPERTIES = frozenset({"constructor", "#constructor"})
 
 
 class NameStyle(NamedTuple):

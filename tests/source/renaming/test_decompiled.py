@@ -1,6 +1,8 @@
 import subprocess
 from pathlib import Path
 
+import pytest
+
 from tests.source.renaming.conftest import needs, written
 
 GHIDRA = """#include <stdio.h>
@@ -32,9 +34,11 @@ def test_a_function_is_renamed_wherever_it_is_meant():
     assert copy.decode() == expected
 
 
-def test_a_short_name_is_left_where_it_means_something_else():
-    copy = written("a.c", SHORT.replace("§", "f1"), lambda f: {"f1": "same"}.get(f.name))
-    assert copy.decode() == SHORT.replace("§", "same")
+@pytest.mark.parametrize("name", ["f1", "func1"])
+def test_a_name_that_people_write_too_is_left_where_it_means_something_else(name):
+    code = SHORT.replace("f1", name)
+    copy = written("a.c", code.replace("§", name), lambda f: {name: "same"}.get(f.name))
+    assert copy.decode() == code.replace("§", "same")
 
 
 @needs("gcc")

@@ -12,6 +12,7 @@ from collections.abc import Collection, Iterator, Sequence
 from tree_sitter import Node
 
 from heedful.source.keywords import KEYWORDS
+from heedful.source.placeholders.shapes import MADE_UP
 from heedful.source.reading import nodes, repair
 from heedful.source.reading.languages import C, parser_for
 from heedful.source.renaming.editing import Edit, SavedText
@@ -20,8 +21,6 @@ from heedful.source.renaming.proposals import FreshNames, Proposal
 _WORD = re.compile(rb"[\w$\x80-\xff]+")
 _INCLUDE = re.compile(rb"#[ \t]*include[ \t]*<[^<>\n]*>")
 _MEMBER = re.compile(rb"(?:\.|(?<!-)->)\s*+(?=\w)")
-# Such a name means its function wherever it stands, even in a comment.
-_UNMISTAKABLE = re.compile(r"(?=.*\d).{5,}")
 _DECLARATIONS = ("declaration", "parameter_declaration")
 _BLOCKS = ("compound_statement", "for_statement", "function_definition", *_DECLARATIONS)
 # What the standard headers and compilers define, other than functions.
@@ -43,10 +42,11 @@ def rename_throughout(
     fresh = FreshNames([*taken, *KEYWORDS["c"], *KEYWORDS["cpp"], *_PREDEFINED, *library])
     names: dict[bytes, str] = {}
     for _, _, old, new, _ in proposals:
-        if old.encode() not in names and (_UNMISTAKABLE.fullmatch(old) or not is_cpp):
+        if old.encode() not in names and (MADE_UP.fullmatch(old) or not is_cpp):
             names[old.encode()] = fresh.like(new)
 
-    short = {old for old in names if not _UNMISTAKABLE.fullmatch(old.decode())}
+    # A name that only a tool makes up means its function wherever it stands, even in a comment.
+    short = {old for old in names if not MADE_UP.fullmatch(old.decode())}
     words = _WORD.finditer(repair.without_strings(saved.code, "c"))
     found = [word for word in words if word[0] in names and word[0] not in short]
     found += _short_mentions(saved.code, code, short) if short else []
