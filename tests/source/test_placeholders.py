@@ -18,6 +18,7 @@ from heedful.source.reading.reader import open_source
 from heedful.source.reading.tags import Role, role_mask
 from recipes.source_namer.disguises import decompiled, java, javascript, numbered
 from recipes.source_namer.disguises.proguard import true_methods
+from tests.api.test_cache import MODELS
 from tests.conftest import SAMPLE_FILES, SAMPLES, read, renamed
 
 MINIFIED = (
@@ -192,6 +193,23 @@ def test_calibrating_anew_forgets_the_other_kinds():
     both = measured.including("minified", replace(measured, confident_from=0.8))
     assert [both.of(kind).confident_from for kind in ("", "minified", "other")] == [0.7, 0.8, None]
     assert both.including("", both).of("minified").confident_from is None
+
+
+def test_placeholders_are_neither_learned_nor_scored(tmp_path):
+    (code := tmp_path / "code").mkdir()
+    (code / "a.c").write_text(GHIDRA)
+    (code / "a.py").write_text("".join(f"def add_{w}(): return {w}\n" for w in "abcdefghijkl"))
+    *_, counts = heedful.prepare(code, out=tmp_path / "corpus", jobs=1)
+    *_, scores = heedful.evaluate(code, jobs=1)
+    assert counts.to_json()["functions"] == scores.to_json()["functions"] == 12
+
+    base = shutil.copytree(MODELS / "namer", tmp_path / "base")
+    config = json.loads((base / "config.json").read_text())
+    config["calibration"]["kinds"] = {"decompiled": config["calibration"] | {"confident_from": 0.0}}
+    (base / "config.json").write_text(json.dumps(config))
+    heedful.train("name", code, out=tmp_path / "out", steps=1, start_from=base, jobs=1)
+    adapted = heedful.load_model(tmp_path / "out")
+    assert "fun" not in adapted.vocabulary.words and adapted.threshold_for("decompiled") is None
 
 
 def test_check_passes_over_placeholders(tmp_path):

@@ -88,9 +88,7 @@ def read_for_namer(
     with reading(inputs, options, choices.jobs) as stream:
         files = begin().readable(stream)
     programs = [(path, one) for path, p in files if isinstance(p, Program) for one in p.slices]
-    functions = [
-        list(map(CorpusFunction.of, found)) for _, found in files if isinstance(found, list)
-    ]
+    functions = [CorpusFunction.all_of(found) for _, found in files if isinstance(found, list)]
     reads = Reads.PROGRAMS if programs else Reads.FUNCTIONS
     name = asked or next(name for name in types if types[name].reads is reads)
     is_for_source = types[name].reads is Reads.FUNCTIONS

@@ -44,8 +44,11 @@ class NamedFunction(NamedTuple):
     def is_confident(self) -> bool:
         return is_confident(self.allowed().ranked[0][1], self.threshold)
 
-    def case(self) -> Case:
+    def case(self) -> Case | None:
+        """None if its true name is gone."""
         _, function, _, threshold = self
+        if function.is_placeholder:
+            return None
         outcome = self.allowed().outcome(function.example.name)
         return Case(function.language, outcome, threshold, function.is_accessor)
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import chain
 from typing import Protocol, TypeAlias, TypeVar
 
@@ -63,6 +64,7 @@ def train_namer(job: Job, functions: Functions, choices: Choices) -> Trained:
 
     task = prepared.streamed(task_of, held_out) if prepared else task_of(list(chain(*training)))
     job.run(task, namer.predict, features, accumulate=BASE_ACCUMULATE if is_base else 1)
+    namer.calibration = replace(namer.calibration, kinds={})  # other weights earned those
     namer.calibrate(validation)
     if not namer.calibration.is_fitted:
         _log.warning(

@@ -33,6 +33,11 @@ class CorpusFunction(NamedTuple):
     def of(cls, one: SourceFunction) -> CorpusFunction:
         return cls(one.digest, one.name, one.language, one.is_accessor, one.model_input)
 
+    @classmethod
+    def all_of(cls, file: Iterable[SourceFunction]) -> list[CorpusFunction]:
+        """A placeholder is no name to learn."""
+        return [cls.of(one) for one in file if not one.is_placeholder]
+
     @property
     def example(self) -> Example:
         assert isinstance(self.seen, Features)
@@ -68,7 +73,7 @@ class CorpusFunction(NamedTuple):
 
 def rows_of(read: Callable[[Input], Iterable[SourceFunction]], item: Input) -> Rows:
     found = read(item._replace(content=source_of(item)))  # which refuses an executable
-    return [(one.digest, json.dumps(CorpusFunction.of(one).to_row())) for one in found]
+    return [(one.digest, json.dumps(one.to_row())) for one in CorpusFunction.all_of(found)]
 
 
 def _features(words: Any, taken: Any, tags: bytes, links: bytes, traits: bytes) -> Features:
