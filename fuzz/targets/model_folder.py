@@ -57,4 +57,4 @@ def _answers(folder: Path) -> object:
 @cache
 def _program() -> object:
     program = read_program(elf.programs()[1], paths=sample_calls)
-    return program._replace(routines=program.routines[:2], main=None)
+    return program._replace(routines=program.routines[:2])

@@ -18,7 +18,7 @@ from heedful.binary.earning import MEMORY, SURE, Earned, hedged, is_withdrawn, r
 from heedful.binary.evidence import evidence_for
 from heedful.binary.facts.system_calls import contradicts
 from heedful.binary.features import ProgramContext
-from heedful.binary.labels import parts_of, words_of
+from heedful.binary.labels import STARTUP, parts_of, words_of
 from heedful.binary.program import Program
 from heedful.binary.recognition.memory import Memory
 from heedful.binary.recognition.recogniser import Matches, MemoryMatch, Recogniser
@@ -173,11 +173,10 @@ class BinaryNamer:
             yield Evidence(text=fact.evidence, source=fact.reason, weight=1.0)
         if best.reason == RECOGNISED:
             entries = (self.recogniser.memory.entries[one.entry] for one in known.matches(index))
-            for entry in [
-                entry for entry in entries if best.name.endswith(parts_of(entry.name)[-1])
-            ][:1]:
-                yield Evidence(
-                    text=f"{entry.name} in {entry.source}", source=RECOGNISED, weight=1.0
-                )
+            if entry := next(
+                (e for e in entries if best.name.endswith(parts_of(e.name)[-1])), None
+            ):
+                source = "the C runtime" if entry.name in STARTUP else entry.source
+                yield Evidence(text=f"{entry.name} in {source}", source=RECOGNISED, weight=1.0)
         if address in facts.files:
             yield Evidence(text=facts.files[address], source="source file", weight=1.0)

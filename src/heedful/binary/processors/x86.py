@@ -33,7 +33,6 @@ _GENERAL = {
 AX, CX, DX, BX, SP, BP, SI, DI = range(8)
 _IMMEDIATES = {kind for kind, name in _names(OpKind).items() if name.startswith("immediate")}
 _MOVES = frozenset({"mov", "movzx", "movsx", "movsxd"})
-_REPEATED = frozenset({"stosb", "stosw", "stosd", "stosq", "movsb", "movsq", "scasb", "cmpsb"})
 _READ_ONLY = frozenset({"cmp", "test", "bt"})
 _CONTROL = {
     FlowControl.CALL: ir.CALL,
@@ -182,6 +181,8 @@ class X86(Processor):
             effect = _on_registers(name, first, second, len(kinds), constant)
         else:
             effect = _with_memory(name, first, second, kinds, base, offset, index)
+        if instruction.has_rep_prefix and instruction.is_string_instruction:
+            effect = ir.SPLIT, NONE, NONE, CX, NONE  # it uses up its count
         kind, target, source, value, index = effect
         if constant is not None and constant in self._addresses and name != "and":
             reference, constant = constant, None
@@ -234,8 +235,6 @@ def _with_memory(
 
 
 def _on_registers(name: str, first: int, second: int, count: int, constant: int | None) -> _Effect:
-    if name in _REPEATED:
-        return ir.SPLIT, CX, NONE, DI, NONE
     if name == "push":
         return ir.PUSH, NONE, first, 0, NONE
     if name == "pop":

@@ -54,12 +54,6 @@ class X86In32Bits(X86):
                 if last.kind == ir.ANCHOR:
                     yield last.value
 
-    def _lower(self, instruction: Instruction, encoding: bytes) -> tuple[Step, bool]:
-        step, is_relative = super()._lower(instruction, encoding)
-        if instruction.is_string_instruction and instruction.has_rep_prefix:
-            step = step._replace(addend=CX)  # its count, which is then no method's `this`
-        return step, is_relative
-
     def _direct(self, instruction: Instruction, target: int) -> Step:
         """Position-independent code learns where it is by a call."""
         if instruction.mnemonic == Mnemonic.CALL and not self.image.is_windows:
