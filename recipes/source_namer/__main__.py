@@ -107,7 +107,9 @@ def main() -> None:
     languages = [tally.f1 for group, tally in tallies.items() if group not in kinds]
     print(f"Mean F1 of the languages: {mean(languages):.2f}")
     if options.until == "saved":
-        namer.card = card.write(namer, data.sizes(), tallies, TO_CALIBRATE, progress)
+        namer.card = card.write(
+            namer, data.sizes(), tallies, TO_CALIBRATE, progress, options.share, bool(options.start)
+        )
         namer.save_pretrained(options.out, half=True)
 
 

@@ -27,7 +27,7 @@ C and C++. A pre-norm Transformer with a pointer: {shape.encoder_layers} encoder
 
 `python -m recipes.source_namer WORK` trained it for {minutes:.0f} minutes on {machine},
 with seed 0: {steps:,} updates, or {epochs:.1f} passes over {functions:,} functions from the \
-packages below.
+packages below.{origin}
 Tests, generated files, bundled copies of other projects and duplicate functions were left out.
 The count includes copies whose names are gone: through terser, esbuild, or ProGuard and Procyon, or
 rewritten as these and C decompilers would leave them. Each such kind has its own calibration.
@@ -64,6 +64,8 @@ def write(
     tallies: Mapping[str, Tally],
     scored: int,
     progress: Progress,
+    share: float,
+    is_continued: bool,
 ) -> str:
     functions = sum(size for package, size in sizes.items() if package.split == "train")
     is_gpu = namer.device.type == "cuda"
@@ -75,6 +77,8 @@ def write(
         steps=progress.step,
         epochs=progress.examples / functions,
         functions=functions,
+        origin=f"\nIt read {share:.0%} of their files (`--share`)." * (share < 1)
+        + "\nIt went on from an earlier namer's weights and words (`--from`)." * is_continued,
         scored=scored,
         figures=score_rows(tallies),
         packages=package_rows({package: range(size) for package, size in sizes.items()}),
