@@ -117,6 +117,9 @@ class NamingModel(StoredModel, Generic[Input]):
             for beam, name in zip(beams, names, strict=True)
         ]
         threshold = confidence.confident_from(outcomes, _CONFIDENT_PRECISION)
+        if kind and threshold:
+            # Names that a bundle exports are all but given, and would make up for poor guesses.
+            threshold = max(threshold, self.threshold or 0)
         self.calibration = self.calibration.including(
             kind, replace(fitted, confident_from=threshold)
         )
