@@ -18,6 +18,7 @@ from heedful.files.errors import HeedfulError
 UNUSED_DAYS = 30
 
 _log = logging.getLogger("heedful")
+_warned_of: set[Path] = set()  # one run has several caches in the same folder
 
 
 def cache_folder() -> Path:
@@ -69,4 +70,6 @@ class ResultCache:
                 file.write(zlib.compress(json.dumps(value).encode(), 1))
         except HeedfulError as error:
             self._is_writable = False
-            _log.warning("warning: results are not kept for the next run: %a", str(error))
+            if (root := self._folder.parent.absolute()) not in _warned_of:
+                _warned_of.add(root)
+                _log.warning("warning: results are not kept for the next run: %a", str(error))

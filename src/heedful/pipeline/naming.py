@@ -77,7 +77,10 @@ def predictions(
     sources = [(path, content) for path, content in files if isinstance(content, list)]
 
     def predict(inputs: list[Any], kind: str) -> list[NamePrediction]:
-        ask = partial(models.source.predict, top=top, attention=evidence, kind=kind)
+        from heedful.naming.model import BEAMS  # a run from the cache needs no model
+
+        wanted = top + (top > BEAMS)  # a spare, should one be a keyword
+        ask = partial(models.source.predict, top=wanted, attention=evidence, kind=kind)
         return in_slices(ask, inputs, files[-1][0])
 
     found = iter(named_in_rounds(sources, models.source, predict) if sources else ())
