@@ -136,6 +136,7 @@ def materials(tmp_path_factory, build):  # noqa: F811
 
     for name, program in {
         "stripped": build().stripped,
+        "tool.exe": build().stripped,
         "build-1.0/libmine.so": build().original,
         "build-2.0/stripped": build().stripped,
         "build-2.0/unstripped": build().original,

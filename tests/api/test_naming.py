@@ -1,3 +1,4 @@
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -23,11 +24,11 @@ def test_a_script_without_a_main_guard_runs_once(tmp_path):
 def test_renaming_a_function_throughout_never_changes_its_words(tmp_path, namer):
     cases = [(file, i, f.name) for file in SAMPLE_FILES for i, f in enumerate(read(file))]
     for number, (file, _, old) in enumerate(cases):
-        (folder := tmp_path / f"{number:03}").mkdir()
+        shutil.copytree(SAMPLES, folder := tmp_path / f"{number:03}")  # so the project is the same
         text = renamed((SAMPLES / file).read_text(), old.lstrip("#"), "openWindow")
         (folder / file).write_text(text)
     before = list(heedful.name(SAMPLES, model=namer))
-    after = list(heedful.name(tmp_path, model=namer))
+    after = list(heedful.name(sorted(tmp_path.iterdir()), model=namer))
     for number, ((file, index, old), original) in enumerate(zip(cases, before, strict=True)):
         changed = [f for f in after if Path(f.path) == tmp_path / f"{number:03}" / file][index]
         assert (original.name, changed.name.lstrip("#")) == (old, "openWindow")

@@ -33,7 +33,7 @@ def test_a_finding_names_the_word_what_fits_and_the_line_though_the_doc_lies_too
     assert result.exit_code == 1 and set(found) == {"isLocked", "removeProperty"}
     assert "judged 4 functions" in result.stderr
     assert (found["removeProperty"]["word"], found["isLocked"]["word"]) == ("remove", "locked")
-    assert found["removeProperty"]["instead"] in ("add", "put")
+    assert found["removeProperty"]["instead"] == "set"
     assert found["removeProperty"]["message"].endswith("see `members.put` on line 16")
 
 
@@ -46,13 +46,15 @@ def test_findings_come_worst_first_and_the_threshold_moves_the_line(project):
 
 
 def test_a_repeated_name_is_one_finding_and_a_baseline_accepts_all_of_it(project):
-    for name in ("A.java", "B.java"):
-        Path(name).write_text(SETTINGS)
-    for finding in (found := json_lines(check("A.java", "B.java").stdout)):
-        assert [one["path"] for one in (finding, *finding["repeats"])] == ["A.java", "B.java"]
+    copies = ["a/Settings.java", "b/Settings.java"]  # the model reads a file's name
+    for path in map(Path, copies):
+        path.parent.mkdir()
+        path.write_text(SETTINGS)
+    for finding in (found := json_lines(check(*copies).stdout)):
+        assert [one["path"] for one in (finding, *finding["repeats"])] == copies
     assert len(found) == 2
-    run("name", "A.java", "B.java", "--check", "--baseline", "known.json", "--update-baseline")
-    assert check("B.java", "--baseline", "known.json").exit_code == 0
+    run("name", *copies, "--check", "--baseline", "known.json", "--update-baseline")
+    assert check(copies[1], "--baseline", "known.json").exit_code == 0
 
 
 def test_a_reversed_direction_is_found(project):
