@@ -71,6 +71,7 @@ class Function:
     scope: str | None = None  # the enclosing type, or ""
     address: int | None = None
     size: int | None = None
+    library: str | None = None  # the project that it was recognised as part of, such as zlib
     suggestions: tuple[Suggestion, ...]
     confident: bool
     evidence: tuple[Evidence, ...]
@@ -83,7 +84,8 @@ class Function:
     excerpt: Excerpt | None = field(default=None, repr=False)
 
     def to_json(self) -> dict[str, Any]:
-        return _line("function", _shown(self))
+        library = {} if self.address is None else {"library": self.library}
+        return _line("function", _shown(self) | library)
 
 
 @dataclass(frozen=True, kw_only=True)

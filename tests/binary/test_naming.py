@@ -41,6 +41,7 @@ def test_json_lines_keep_the_contract(build):
     record = records[address]
     assert result.exit_code == 0 and "line" not in record
     assert (record["language"], record["name"], record["size"]) == ("elf-x86-64", None, size)
+    assert record["library"] is None
     assert {'getenv("TZ")', "strlen(RET)"} <= {one["text"] for one in record["evidence"]}
     for record in records.values():
         confidences = [one["confidence"] for one in record["suggestions"]]
@@ -52,6 +53,7 @@ def test_each_source_of_names_is_given_as_the_reason(build, model):
     best = {name: found[name].suggestions[0] for name in found}
     assert (best["main"].name, best["main"].reason) == ("main", "entry point")
     assert (best["getenv"].name, best["getenv"].reason) == ("getenv", "recognised")
+    assert [found[name].library for name in ("getenv", "main", "_start")] == ["glibc", None, None]
     ticket = best["check_ticket_number"]
     assert (ticket.name, ticket.reason) == ("check_ticket_number", "assertion")
     assert {"frobnicate", "widget"} <= set(best["frobnicate_widget"].words)

@@ -24,6 +24,7 @@ class Guess(NamedTuple):
     confidence: float
     reason: str
     basis: str = DECODER
+    library: str | None = None  # on the best guess: the project that the function is part of
 
 
 class Answer(NamedTuple):
@@ -63,6 +64,7 @@ class NamedRoutine(NamedTuple):
             name=program.symbols.get(routine.address),
             address=routine.address,
             size=routine.size,
+            library=guesses[0].library,
             suggestions=tuple(
                 Suggestion(name=guess.name, words=guess.words, confidence=p, reason=guess.reason)
                 for guess, p in zip(guesses, confidences, strict=True)

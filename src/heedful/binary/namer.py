@@ -136,6 +136,8 @@ class BinaryNamer:
             predictions = self.decoder.predict(features, top=top + _SPARE, attention=evidence)
             for index, builder, prediction in zip(chunk, builders, predictions, strict=True):
                 guesses = self._guesses(known, index, builder, prediction)[:top]
+                library = self.recogniser.library_of(known.matches(index))
+                guesses[0] = guesses[0]._replace(library=library)
                 found = []
                 if evidence:
                     routine = known.program.routines[index]

@@ -26,7 +26,7 @@ from heedful.report.safe import cell
 # By the type of record.
 _COLUMNS = {
     "function": "path line column address size language scope name "
-    "suggestion confidence confident reason alternatives evidence",
+    "suggestion confidence confident reason alternatives evidence library",
     "finding": "path line column address size language scope name "
     "suggestion confidence confident reason alternatives evidence word instead score message",
     "metrics": "language",

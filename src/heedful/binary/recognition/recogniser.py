@@ -10,8 +10,10 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from heedful.binary.facts.system_calls import contradicts
+from heedful.binary.labels import STARTUP
 from heedful.binary.program import Program, Routine
 from heedful.binary.recognition.fingerprints import callers_of, own_features, relation_features
+from heedful.binary.recognition.libraries import library_from
 from heedful.binary.recognition.memory import Memory
 from heedful.naming.confidence import logistic
 
@@ -70,6 +72,13 @@ class Recogniser:
             elif found and found[0].confidence >= TRUSTED:
                 names[routine.address] = self.memory.entries[found[0].entry].name
         return names
+
+    def library_of(self, matches: Sequence[MemoryMatch]) -> str | None:
+        """The project of a function with these matches. Every toolchain has the start-up code."""
+        if not matches or matches[0].confidence < TRUSTED:
+            return None
+        entry = self.memory.entries[matches[0].entry]
+        return None if entry.name in STARTUP else library_from(entry.source)
 
     def _passes(
         self,
