@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from functools import partial
+from pathlib import Path
 from typing import Unpack
 
 from heedful.api.limits import check_top
 from heedful.api.models import ModelLike, digest_of_model, groups_of, namers_for, portable
+from heedful.binary.known.listings import Listed, Listing, read_listing
 from heedful.files.cache import ResultCache
 from heedful.files.errors import HeedfulError
-from heedful.files.inputs import Input, Paths
+from heedful.files.inputs import Input, Paths, arguments_of
 from heedful.files.release import release_digest
 from heedful.pipeline.baseline import Baseline
 from heedful.pipeline.cache import remembered
@@ -23,6 +25,7 @@ from heedful.records import Error, Function
 def name(
     paths: Paths,
     *,
+    known: Paths | Mapping[int, str] = (),
     model: ModelLike | None = None,
     top: int = 3,
     context: bool = True,
@@ -41,10 +44,15 @@ def name(
     carries its code or call sites, and the attention on them. A file that cannot be read gives an
     `Error` record, and lines that cannot be parsed an `Unparsed` one. With `cache`, unchanged files
     are not named again, unless `model` is an object.
+
+    `known` gives names to the functions of one executable, from which the others are named better:
+    files that list them, as nm, a linker or a disassembler does, or the names by address.
     """
     request = Request(top, context, threshold, excerpts, device)
     sources = Sources(paths, **source_options)
-    run = _runner(name_files, request, model, sources, jobs, scheduler, cache)
+    listings = _listings(known, sources)
+    job = partial(name_files, known=listings) if listings else name_files
+    run = _runner(job, request, model, sources, jobs, scheduler, cache and not listings)
     inputs = sources.in_projects(groups_of(model), context, programs=True, jobs=jobs, cache=cache)
     for file in run(inputs):
         if isinstance(file, Error):
@@ -84,6 +92,18 @@ def check(
     # Each file alone, so that a hook, which is given a few, finds what a run on all of them does.
     inputs = sources.inputs(programs=True)
     yield from worst_first(run, inputs, changed_since(since, sources.paths), baseline)
+
+
+def _listings(known: Paths | Mapping[int, str], sources: Sources) -> list[Listing]:
+    if not known:
+        return []
+    if len(sources.paths) != 1 or Path(sources.paths[0]).is_dir():
+        raise HeedfulError("known names go with one executable, not with several or with a folder")
+    if isinstance(known, Mapping):
+        return [Listing("known", [Listed(n, *both) for n, both in enumerate(known.items(), 1)])]
+    if [*sources.paths, *(files := arguments_of(known))].count("-") > 1:
+        raise HeedfulError("standard input can be read only once")
+    return [read_listing(file, sources.paths[0]) for file in files]
 
 
 def _runner(

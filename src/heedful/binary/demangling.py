@@ -81,6 +81,13 @@ def declared(declaration: str, templates: bool = False) -> str:
     return text
 
 
+def without_templates(name: str) -> str:
+    """Of a name that is demangled already."""
+    if "<" not in name or MANGLED.match(name):
+        return name
+    return _rust_path(name) if re.search(r"(^|::)<", name) else declared(name)
+
+
 def constructor_of(scope: str) -> str:
     return f"{scope}::{_own_name(scope)}"
 

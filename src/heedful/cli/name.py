@@ -42,6 +42,13 @@ from heedful.cli.progress import file_progress
     "least score to report  [default: 0.5].",
 )
 @click.option(
+    "--known",
+    metavar="FILE",
+    multiple=True,
+    help="Names that you know in an executable: nm's output, a linker map, or a list of functions "
+    "from Ghidra, IDA, radare2 or heedful. The others are named from them.",
+)
+@click.option(
     "--write-symbols",
     metavar="OUT",
     help="Copy an ELF file, a minified script or decompiled C to OUT, with the confident names. "
@@ -62,6 +69,7 @@ def name(
     since: str | None,
     baseline: str | None,
     update_baseline: bool,
+    known: tuple[str, ...],
     write_symbols: str | None,
     to: Destination,
     **settings: Any,
@@ -81,11 +89,14 @@ def name(
         raise click.UsageError(
             "--write-symbols takes one file or one folder of Java, and no --check"
         )
+    if check and known:
+        raise click.UsageError("--known is for executables, and --check for source code")
     if baseline and update_baseline:
         _update_baseline(baseline, paths, settings, to.quiet)
         return
 
     settings["excerpts"] = to.is_page
+    settings |= {"known": known} if known else {}
 
     def job() -> Iterable[heedful.Function | heedful.Error]:
         if check:

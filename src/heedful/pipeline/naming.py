@@ -7,6 +7,8 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from heedful.binary.answers import NamedRoutine
+from heedful.binary.known.listings import Listing
+from heedful.binary.known.placing import with_known
 from heedful.files.errors import HeedfulError
 from heedful.files.inputs import Input
 from heedful.pipeline.namers import Namers
@@ -49,6 +51,7 @@ def name_files(
     request: Request,
     jobs: int | None,
     scheduler: str | None,
+    known: Sequence[Listing] = (),
 ) -> Generator[Named, None, None]:
     options = Options(
         request.context, request.excerpts, evidence=True, warn=False, groups=models.groups
@@ -61,8 +64,16 @@ def name_files(
             _ = (
                 models.asked_for() or models.source
             )  # loading is slow, so do it while the workers read
-        for chunk in executor.run(partial(_name_chunk, models, request), in_chunks(files)):
+        chunks = in_chunks(_informed(files, known) if known else files)
+        for chunk in executor.run(partial(_name_chunk, models, request), chunks):
             yield from chunk
+
+
+def _informed(files: Iterable[Reading], known: Sequence[Listing]) -> Iterator[Reading]:
+    for path, content in files:
+        if isinstance(content, list):
+            raise HeedfulError("known names go with an executable, and this is source code", path)
+        yield path, content if isinstance(content, HeedfulError) else with_known(content, known)
 
 
 def predictions(

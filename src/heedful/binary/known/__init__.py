@@ -1,0 +1,1 @@
+"""Names that the user knows: from their tools' lists to the functions of a program."""

@@ -1,0 +1,185 @@
+"""Lists of addresses and names, as linkers, nm, disassemblers and heedful itself write them."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import PurePath
+from typing import Any, NamedTuple
+
+from heedful.files.datasets import json_objects, lines_of, read_data
+from heedful.files.errors import HeedfulError
+from heedful.files.tables import parse_table
+from heedful.naming.confidence import LEAST_CONFIDENT
+
+# The usual headings of a table, and keys of JSON.
+_ADDRESSES = ("new_address", "address", "location", "start", "addr", "offset", "vaddr", "entry")
+_NAMES = ("name", "function name", "function", "symbol", "label")
+_HEADING = re.compile(rf"(?im)(^|[,;|\t])[ \"]*({'|'.join(_ADDRESSES)})[ \"]*([,;|\t]|$)")
+_HEX = r"(?:0[xX])?([0-9a-fA-F]{1,16})"
+_ADDRESS = re.compile(rf"(?:[\w.]+:)?{_HEX}h?")  # after a segment, or Ghidra's address space
+_NM_TYPES, _NM_CODE = "AaBbCcDdGgIiNnPpRrSsTtUuVvWw?-", "TtWwi"
+# A symbol without an address or a name; a comment, a file's name, radare2's prompt, IDA's heading.
+_NO_ROW = re.compile(r"[Uwv] \S|[0-9a-f]{8,16} \w$|#|\S+:$|\[0x\w+\]>|Function name\s")
+# Each gives an address, then perhaps nm's type, then a name.
+_LINES = (
+    re.compile(r"0x([0-9a-f]+) +\d+ +\d+(?: +-> +\d+)? +()(\S+)"),  # radare2's afl
+    re.compile(rf"{_HEX}(?: [0-9a-f]{{8,16}})?\s+([{_NM_TYPES}])\s+(\S.*)"),  # -S adds a size
+    re.compile(rf"{_HEX}[:,]?\s+()(\S.*)"),
+)
+_IDA_ROW = re.compile(r"(\S.*?)\s+[\w.]+\s+([0-9A-F]{8,16})\s+[0-9A-F]{8,16}(\s.*)?")
+_CODE_SECTION = re.compile(r"\.(text|init$|fini$)|__libc_\w*_fn")
+
+
+class Listed(NamedTuple):
+    line: int
+    address: int
+    name: str  # as the tool wrote it; empty if there is none
+    language: str = ""  # of the program, if the list says
+
+
+class Listing(NamedTuple):
+    path: str
+    functions: list[Listed]
+    may_be_decimal: bool = False  # its addresses were read as hexadecimal, but have only digits
+
+
+def read_listing(file: str | os.PathLike[str], program: str) -> Listing:
+    """Of a list that covers several files, only the part on `program`."""
+    text = read_data(path := os.fspath(file))
+    lines, start = lines_of(text), text[:4096]
+    if re.match(r"\s*(\{|\[\s*[{\]])", start):
+        objects, faults = json_objects(text, path)
+        if faults:
+            raise HeedfulError("line {} is {}".format(*faults[0]), path)
+        return _of_records(path, objects, program)
+    if "Publics by Value" in text:
+        return Listing(path, list(_msvc_map(lines)))
+    if re.search(r"(?m)^(Linker script and memory map|Memory map)$", text):
+        return Listing(path, list(_gnu_map(lines)))
+    if re.match(r" *(VMA +LMA|Address) +Size +Align +Out +In +Symbol", start):
+        return Listing(path, list(_lld_map(lines)))
+    if start.startswith("# Path: "):
+        return Listing(path, list(_apple_map(lines)))
+    if _HEADING.search(start) or re.search(r"(?m)^\s*\w+[,;]\w", start):
+        return _of_records(path, _rows(text, path), program)
+    return _of_lines(path, lines)
+
+
+def _of_lines(path: str, lines: Sequence[str]) -> Listing:
+    found, spellings = [], []
+    for number, line in enumerate(map(str.strip, lines), 1):
+        if not line or _NO_ROW.match(line):
+            continue
+        if row := _IDA_ROW.fullmatch(line):
+            address, kind, name = row[2], "", row[1]
+        elif row := next(filter(None, (form.fullmatch(line) for form in _LINES)), None):
+            address, kind, name = row.groups()
+        else:
+            raise HeedfulError(f"line {number} is not ADDRESS [TYPE] NAME: {line[:60]!r}", path)
+        if kind in _NM_CODE:
+            found.append(Listed(number, int(address, 16), name.partition("\t")[0]))
+            spellings.append(line.split()[0])
+    return Listing(path, found, all(map(str.isdecimal, spellings)))
+
+
+def _rows(text: str, path: str) -> list[tuple[int, dict[str, Any]]]:
+    table = parse_table(text, path, lambda *_: False, usual=_ADDRESSES)
+    if table.faults:
+        raise HeedfulError("line {} has {}".format(*table.faults[0]), path)
+    names = table.names if table.header else ["address", "name"]
+    return [(line, dict(zip(names, cells, strict=False))) for line, cells in table.rows]
+
+
+def _of_records(
+    path: str, records: Sequence[tuple[int, Mapping[str, Any]]], program: str
+) -> Listing:
+    found, spellings = [], []
+    for line, record in _about(program, records, path):
+        fields = {key.strip().lower(): value for key, value in record.items()}
+        if _is_aside(fields):
+            continue
+        keys = [next((key for key in usual if key in fields), "") for usual in (_ADDRESSES, _NAMES)]
+        if not all(keys):
+            missing = "name" if keys[0] else "address"
+            raise HeedfulError(f"line {line} has no {missing!r}, only: {', '.join(record)}", path)
+        address, name = (fields[key] for key in keys)
+        if address in (None, "") or str(address).startswith(("EXTERNAL:", "External[")):
+            continue
+        spellings.append(spelled := hex(address) if type(address) is int else str(address).strip())
+        if not (digits := _ADDRESS.fullmatch(spelled)) or not isinstance(name, str | None):
+            cause = f"{name!r:.60} is no name" if digits else f"{address!r:.60} is no address"
+            raise HeedfulError(f"line {line}: {cause}", path)
+        name = (name or "").strip().removeprefix("'")  # which guards a spreadsheet's cell
+        found.append(Listed(line, int(digits[1], 16), name, str(fields.get("language") or "")))
+    return Listing(path, found, all(map(str.isdecimal, spellings)))
+
+
+def _about(
+    program: str, records: Sequence[tuple[int, Mapping[str, Any]]], path: str
+) -> Sequence[tuple[int, Mapping[str, Any]]]:
+    files = {str(one["path"]) for _, one in records if "path" in one and "address" in one}
+    if len(files) < 2:
+        return records
+    alike = {file for file in files if PurePath(file).name == PurePath(program).name}
+    if len(own := files & {program} or alike) != 1:
+        raise HeedfulError(f"it lists {len(files)} files; keep only the lines of {program}", path)
+    return [(line, one) for line, one in records if one.get("path") in own]
+
+
+def _is_aside(fields: Mapping[str, Any]) -> bool:
+    """A record of something else, or of a pairing that is in doubt."""
+    if "new_address" not in fields:
+        kind = str(fields.get("type")).lower()
+        return kind in ("error", "unparsed", "overview", "data label", "instruction label")
+    if "confident" in fields:
+        return str(fields["confident"]).lower() != "true"
+    confidence = str(fields.get("confidence", 1)).replace(",", ".")
+    return not re.fullmatch(r"\d+(\.\d+)?", confidence) or float(confidence) < LEAST_CONFIDENT
+
+
+def _gnu_map(lines: Sequence[str]) -> Iterator[Listed]:
+    """Only global symbols are in it, but -ffunction-sections names a section after each static."""
+    is_code, section = False, ""
+    for number, line in enumerate(lines, 1):
+        if line[:1].strip():
+            is_code = bool(_CODE_SECTION.match(line.split()[0]))
+        elif not is_code:
+            continue
+        elif row := re.fullmatch(r" {16}0x([0-9a-f]+) {16}(?!.* = )(\S.*)", line):
+            yield Listed(number, int(row[1], 16), row[2])
+        elif row := re.fullmatch(r" (\.\S+)?(?: +0x([0-9a-f]+) +0x([0-9a-f]+) .*)?", line):
+            section = row[1] or section  # a long one has a line to itself
+            own = re.fullmatch(r"\.text\.(?:startup\.|hot\.)?(?!unlikely)(.+)", section)
+            if own and own[1] not in ("startup", "hot", "exit") and int(row[3] or "0", 16):
+                yield Listed(number, int(row[2], 16), own[1])
+
+
+def _lld_map(lines: Sequence[str]) -> Iterator[Listed]:
+    """The depth of a row's text tells a section from an input and from a symbol."""
+    is_code = False
+    for number, line in enumerate(lines, 1):
+        if row := re.fullmatch(r" *([0-9a-f]+)(?: +[0-9a-f]+){1,2} +\d+ ( *)(\S.*)", line):
+            if not row[2]:
+                is_code = bool(_CODE_SECTION.match(row[3]))
+            elif is_code and len(row[2]) >= 16:
+                yield Listed(number, int(row[1], 16), row[3])
+
+
+def _msvc_map(lines: Sequence[str]) -> Iterator[Listed]:
+    code = {line.split(":")[0].strip() for line in lines if line.rstrip().endswith(" CODE")}
+    for number, line in enumerate(lines, 1):
+        row = re.match(r" *(\w{4}):\w{8} +(\S+) +([0-9a-fA-F]{8,16}) (f )?", line)
+        if row and (row[4] or row[1] in code):
+            yield Listed(number, int(row[3], 16), row[2])
+
+
+def _apple_map(lines: Sequence[str]) -> Iterator[Listed]:
+    code = range(0)
+    for number, line in enumerate(lines, 1):
+        if row := re.fullmatch(rf"{_HEX}\s+{_HEX}\s+__TEXT\s+__text", line):
+            code = range(start := int(row[1], 16), start + int(row[2], 16))
+        row = re.fullmatch(rf"{_HEX}\s+(?:{_HEX}\s+)?\[ *\d+\] (.+)", line)
+        if row and int(row[1], 16) in code:
+            yield Listed(number, int(row[1], 16), row[3])

@@ -1,0 +1,229 @@
+import json
+import logging
+import random
+import shutil
+from functools import cache
+from pathlib import Path
+
+import pytest
+
+import heedful
+from heedful.binary.known.listings import read_listing
+from heedful.binary.known.placing import with_known
+from heedful.binary.known.spelling import symbols_of
+from heedful.binary.reader import read_program
+from tests.binary.conftest import SOURCE, nm, tool
+from tests.conftest import json_lines, run
+
+OURS = ("zone_length", "open_settings", "dispatch", "release", "check_ticket_number", "main")
+
+
+@pytest.fixture(autouse=True)
+def in_tmp_path(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="module")
+def model():
+    return heedful.load_model("binary-namer", device="cpu")
+
+
+@cache
+def program_of(file):
+    return read_program(file.read_bytes())
+
+
+def placed(file, text):
+    Path("known").write_text(text)
+    known = with_known(program_of(file), [read_listing("known", str(file))])
+    return {name: address for address, name in known.symbols.items()}
+
+
+def ours(functions):
+    return {name: functions[name] for name in OURS}
+
+
+@pytest.mark.parametrize("options", ["", "-S", "-n -C", "-t d", "-l", "-a"])
+def test_nms_output_is_read(build, options, caplog):
+    built = build()
+    found = placed(built.stripped, tool("nm", *options.split(), built.original))
+    assert ours(found) == ours(built.functions) and found.items() <= built.functions.items()
+    assert not caplog.records
+
+
+@pytest.mark.parametrize("platform", ["pe-x86", "macho-aarch64", "elf-aarch64"])
+def test_a_platforms_decorations_come_off(cross, platform, caplog):
+    built = cross(platform)
+    table = built.original.with_stem("twin") if platform == "pe-x86" else built.original
+    assert ours(placed(built.stripped, tool("llvm-nm", table))) == ours(built.functions)
+    assert not caplog.records
+
+
+def test_demangled_names_mean_what_mangled_ones_do(cross):
+    built = cross("elf-x86-64", SOURCE.with_name("facts.cpp"))
+    expected = read_program(built.original.read_bytes()).unstripped
+    assert any("::" in name for name in expected.values())
+    for command in (["nm"], ["nm", "-C"], ["llvm-nm", "-C"]):
+        Path("known").write_text(tool(*command, built.original))
+        known = with_known(program_of(built.stripped), [read_listing("known", "")])
+        assert known.exports | known.unstripped == known.exports | expected
+
+
+@pytest.mark.parametrize("linker", ["bfd", "gold", "lld"])
+def test_a_linkers_map_is_read(build, linker, caplog):
+    if not shutil.which(f"ld.{linker}"):
+        pytest.skip(f"ld.{linker} is not installed")
+    built = build(f"-fuse-ld={linker} -ffunction-sections -Wl,-Map=map")
+    found = placed(built.stripped, Path("map").read_text())
+    assert ours(found) == ours(built.functions) and found.items() <= built.functions.items()
+    assert not caplog.records
+
+
+@pytest.mark.parametrize(
+    ("platform", "flag"),
+    [("pe-x86", "/map:map"), ("pe-x86-64", "/lldmap:map"), ("macho-x86-64", "-map,map")],
+)
+def test_maps_of_windows_and_macos_are_read(cross, platform, flag):
+    built = cross(platform, flags=f"-Wl,{flag}")
+    assert ours(placed(built.stripped, Path("map").read_text())) == ours(built.functions)
+
+
+def ghidra(rows):
+    lines = [
+        f'"{name}","{at + 0x100000:08x}","undefined {name}(int, int)","9"' for at, name in rows
+    ]
+    return "\n".join(['"Name","Location","Function Signature","Function Size"', *lines])
+
+
+def ida(rows):
+    lines = [f"{name}\t.text\t{at:016X}\t00000010\t00000008\t\tR\t.\t." for at, name in rows]
+    return "\n".join(["Function name\tSegment\tStart\tLength\tLocals\tArguments\tR\tF\tL", *lines])
+
+
+TOOLS = {
+    "Ghidra": ("FUN_{:08x}", ghidra),
+    "IDA": ("sub_{:X}", ida),
+    "IDA's rows alone": ("sub_{:X}", lambda rows: ida(rows).partition("\n")[2]),
+    "afl": (
+        "fcn.{:08x}",
+        lambda rows: "\n".join(f"{at:#010x}    4 41   -> 34   sym.{name}" for at, name in rows),
+    ),
+    "aflj": (
+        "fcn.{:08x}",
+        lambda rows: json.dumps([{"addr": at, "name": name, "type": "fcn"} for at, name in rows]),
+    ),
+    "by hand": ("sub_{:x}", lambda rows: "\n".join(f"{at:#x} {name}" for at, name in rows)),
+    "two columns": ("sub_{:x}", lambda rows: "\n".join(f"{at:x},{name}" for at, name in rows)),
+}
+
+
+@pytest.mark.parametrize("name", TOOLS)
+def test_a_tools_placeholders_are_no_names(build, name, caplog):
+    built, (placeholder, write) = build(), TOOLS[name]
+    rows = [(at, n if n in OURS else placeholder.format(at)) for n, at in built.functions.items()]
+    rows.append((0x1030, "getenv"))  # an import's stub
+    assert placed(built.stripped, write(rows)) == ours(built.functions)
+    assert not caplog.records
+
+
+@pytest.mark.parametrize(
+    ("written", "meant"),
+    [
+        ("sub_add", "sub_add"),
+        ("thunk_FUN_00101230", ""),
+        ("sym.func.100003f50", ""),
+        ("entry.init0", ""),
+        ("entry", "entry"),
+        ("method.re2::Info.EmptyString__", "re2::Info::EmptyString"),
+        ("malloc@@GLIBC_2.2.5", "malloc"),
+        ("main.(*Server).Run", "main.(*Server).Run"),
+        ("-[Gate(Locks) open:]", "-[Gate(Locks) open:]"),
+        ("int Box<int>::get(char const*) const", "Box<int>::get"),
+        ("f(int) [clone .cold]", "f.cold"),
+    ],
+)
+def test_spellings(written, meant):
+    assert symbols_of([written], "elf-x86-64") == [meant]
+
+
+def test_any_load_address_is_found(build):
+    built, rng = build(), random.Random(0)
+    for shift in (rng.randrange(1 << 34) << 12 for _ in range(5)):
+        text = "\n".join(f"{at + shift:x} {name}" for name, at in built.functions.items())
+        assert ours(placed(built.stripped, text)) == ours(built.functions)
+    at = built.functions["release"]
+    assert placed(built.stripped, f"{at + 0x100000:x} release") == {"release": at}
+
+
+def test_an_address_that_fits_in_two_ways_is_named(build, caplog):
+    first = (program := program_of(build().stripped)).routines[0]
+    far = first._replace(address=first.address + 0x100000)
+    Path("known").write_text(f"{far.address:x} which")
+    program = with_known(program._replace(routines=[first, far]), [read_listing("known", "")])
+    assert program.symbols == {far.address: "which"} and "also fit less 0x100000" in caplog.text
+
+
+def test_an_address_that_starts_no_function_is_reported(build, caplog):
+    at = build().functions["dispatch"]
+    assert placed(build().stripped, f"{at:x} T dispatch\n{at + 1:x} T inside") == {"dispatch": at}
+    (record,) = caplog.records
+    assert record.levelno == logging.WARNING and f"{at + 1:#x} 'inside' (line 2)" in record.message
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("1130 T main\nwhat is this\n", "line 2 is not ADDRESS"),
+        ("Name,Location\nmain,1.01E+03\n", "line 2: '1.01E\\+03' is no address"),
+        ("address,size\n1130,12\n", "has no 'name'"),
+        ('{"address": 1, "name": "a"}\n{"addr', "line 2 is not valid JSON"),
+        ("".join(f"{0x1001 + 16 * n:x} f{n}\n" for n in range(20)), "another program or build"),
+    ],
+)
+def test_a_bad_list_is_refused(build, text, cause):
+    with pytest.raises(heedful.HeedfulError, match=f"^known: .*{cause}"):
+        placed(build().stripped, text)
+
+
+def test_a_pair_in_doubt_gives_no_name(build):
+    at = build().functions
+    pairs = [(at["main"], "main", 0.9), (at["release"], "wrong", 0.2), (None, "gone", 1)]
+    keys = ("new_address", "name", "confidence")
+    text = "\n".join(json.dumps(dict(zip(keys, pair, strict=True))) for pair in pairs)
+    assert placed(build().stripped, text) == {"main": at["main"]}
+
+
+@pytest.mark.parametrize("form", ["jsonl", "csv"])
+def test_our_own_output_is_read_and_its_guesses_are_no_names(build, form):
+    built = build()
+    tool("strip", "-N", "dispatch", built.original, "-o", "partly")
+    found = placed(built.stripped, run("name", "partly", "--format", form).stdout)
+    assert found.items() <= nm("partly").items() and "release" in found
+
+
+def test_known_names_are_read_by_the_others_and_never_by_their_own(build, model):
+    built = build()
+    at = built.functions["zone_length"]
+
+    def named(known):
+        return {f.address: f for f in heedful.name(built.stripped, model=model, known=known)}
+
+    plain, tea = named({}), named({at: "brew_green_tea"})
+    assert tea[at].name == "brew_green_tea"
+    assert (tea[at].suggestions, tea[at].evidence) == (plain[at].suggestions, plain[at].evidence)
+    assert any("brew_green_tea" in one.text for f in tea.values() for one in f.evidence)
+    assert any(tea[other].suggestions != plain[other].suggestions for other in plain)
+
+
+def test_the_command_takes_several_lists_and_writes_their_names(build):
+    built = build()
+    at = built.functions["release"]
+    Path("a").write_text(f"{at:x} first\n{built.functions['dispatch']:x} choose\n")
+    Path("b").write_text(f"{at:x} second\n")
+    known = ("--known", "a", "--known", "b")
+    result = run("name", built.stripped, *known, "--write-symbols", "out", "--format", "jsonl")
+    assert {r["name"] for r in json_lines(result.stdout)} == {None, "choose", "second"}
+    assert nm("out")["second"] == at
+    assert run("name", built.stripped, *known, "--output", "a").exit_code == 2
+    assert "source code" in run("name", SOURCE, *known).stderr
+    assert "one executable" in run("name", built.stripped, built.original, *known).stderr
