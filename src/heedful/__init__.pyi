@@ -15,6 +15,7 @@ from heedful.api.lab import lab as lab
 from heedful.api.models import load_model as load_model
 from heedful.api.naming import check as check
 from heedful.api.naming import name as name
+from heedful.api.pairing import diff as diff
 from heedful.api.preparing import prepare as prepare
 from heedful.api.text import classify as classify
 from heedful.api.text import generate as generate
@@ -46,6 +47,7 @@ from heedful.records import Completion as Completion
 from heedful.records import Copy as Copy
 from heedful.records import Curve as Curve
 from heedful.records import Description as Description
+from heedful.records import Difference as Difference
 from heedful.records import Duplicate as Duplicate
 from heedful.records import Edge as Edge
 from heedful.records import Error as Error
@@ -53,6 +55,7 @@ from heedful.records import Evidence as Evidence
 from heedful.records import Excerpt as Excerpt
 from heedful.records import Explanation as Explanation
 from heedful.records import Function as Function
+from heedful.records import FunctionPair as FunctionPair
 from heedful.records import Gaze as Gaze
 from heedful.records import Head as Head
 from heedful.records import Label as Label

@@ -89,6 +89,37 @@ class Function:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Difference:
+    kind: str  # string, call, branches, data or constant
+    text: str  # empty for branches
+    old: int  # how often the old function has it
+    new: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class FunctionPair:
+    """A function in two builds. One that was added or removed lacks an address and a size."""
+
+    old_path: str
+    new_path: str
+    old_language: str
+    new_language: str
+    old_address: int | None
+    new_address: int | None
+    old_size: int | None
+    new_size: int | None
+    name: str | None  # the old build's, or else the new one's
+    new_name: str | None  # what the new build itself calls it
+    status: str  # same, changed, added or removed
+    confidence: float  # that the two are one function, or that the one has no partner
+    confident: bool
+    differences: tuple[Difference, ...]  # of one without a partner, its strings and calls
+
+    def to_json(self) -> dict[str, Any]:
+        return _line("pair", _shown(self))
+
+
+@dataclass(frozen=True, kw_only=True)
 class MatchedLine:
     line: int
     text: str  # without its indent; of a long line, a part
@@ -409,6 +440,7 @@ class Unparsed(Error):
 
 Record = (
     Function
+    | FunctionPair
     | Match
     | Duplicate
     | Description

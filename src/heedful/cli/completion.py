@@ -31,7 +31,7 @@ class Place(StringParamType):
 
 
 _PLACES = {
-    **dict.fromkeys(("PATH", "FILE", "FILE:LINE", "DATA", "OUT"), Place("file")),
+    **dict.fromkeys(("PATH", "FILE", "FILE:LINE", "DATA", "OUT", "OLD", "NEW"), Place("file")),
     **dict.fromkeys(("DIR", "M"), Place("dir")),
 }
 

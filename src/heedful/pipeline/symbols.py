@@ -17,16 +17,17 @@ from heedful.files.decoding import read_bytes, read_start
 from heedful.files.errors import HeedfulError, cause_of
 from heedful.files.inputs import MAX_PROGRAM_BYTES
 from heedful.pipeline.outputs import PathLike, check_output, writing
+from heedful.pipeline.pairing import as_functions
 from heedful.pipeline.renaming import check_renaming, holds_source, write_renamed
 from heedful.pipeline.sources import SourceOptions, Sources
-from heedful.records import Error, Function
+from heedful.records import Error, Function, FunctionPair
 
 _HEADER_BYTES = 64
 
 
 def write_symbols(
     path: PathLike,
-    functions: Iterable[Function | Error],
+    functions: Iterable[Function | FunctionPair | Error],
     out: PathLike,
     **source_options: Unpack[SourceOptions],
 ) -> int:
@@ -35,9 +36,10 @@ def write_symbols(
     `functions` are what `name` gave for `path`. An ELF file, a script or a file of C is copied
     with them. Java, in a file or a folder, gets a ProGuard mapping. A repeated name gets a number.
     """
+    records = as_functions(functions)
     if holds_source(path):
-        return write_renamed(Sources(path, **source_options), functions, out)
-    return _write_program(path, functions, out)
+        return write_renamed(Sources(path, **source_options), records, out)
+    return _write_program(path, records, out)
 
 
 def check_symbols(

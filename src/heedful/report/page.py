@@ -20,6 +20,7 @@ from heedful.report import (
     graph_text,
     heatmaps,
     layer_norm,
+    pairs,
     plots,
     shading,
     text,
@@ -33,6 +34,7 @@ _TEMPLATES = Path(__file__).with_name("templates")
 # By the type of record: the page's title, and what its footer counts.
 _WORDS = {
     "function": ("Function names", "Functions"),
+    "pair": ("What changed", "Functions"),
     "metrics": ("Scores", "Rows"),
     "match": ("Matches", "Matches"),
     "duplicate": ("Copied functions", "Groups"),
@@ -60,6 +62,7 @@ _ALONE: dict[type, str] = {
 _TOGETHER: dict[type, str] = {
     types.Metrics: "metrics.html",
     types.Curve: "curves.html",
+    types.FunctionPair: "pairs.html",
     types.Match: "matches.html",
     types.Prediction: "predictions.html",
     types.Head: "audit.html",
@@ -126,7 +129,7 @@ def _environment() -> Environment:
         "base64": lambda content: base64.b64encode(content).decode(),
     }
     pictures = arcs, drawings, heatmaps, layer_norm, plots
-    for helper in (*pictures, audits, differences, graph_text, shading, text):
+    for helper in (*pictures, audits, differences, graph_text, pairs, shading, text):
         environment.globals[helper.__name__.rpartition(".")[2]] = helper
     return environment
 

@@ -15,12 +15,14 @@ from heedful.records import (
     Error,
     Explanation,
     Function,
+    FunctionPair,
     Head,
     Label,
     Metrics,
     Record,
     Text,
 )
+from heedful.report import pairs
 from heedful.report.safe import cell
 
 # By the type of record.
@@ -29,6 +31,8 @@ _COLUMNS = {
     "suggestion confidence confident reason alternatives evidence library",
     "finding": "path line column address size language scope name "
     "suggestion confidence confident reason alternatives evidence word instead score message",
+    "pair": "status old_address new_address name confidence confident new_name old_size new_size "
+    "old_language new_language differences",
     "metrics": "language",
     "match": "path line language scope name score words",
     "duplicate": "group path line end_line language scope name score",
@@ -91,6 +95,8 @@ def _ragged(records: Iterable[Record]) -> Iterator[Iterable[object]]:
 def _rows(record: Record, number: int) -> list[dict[str, Any]]:
     if isinstance(record, Duplicate):
         return [{"type": "duplicate", "group": number, **vars(copy)} for copy in record.functions]
+    if isinstance(record, FunctionPair):
+        return [_pair_row(record)]
     if isinstance(record, Head):
         return [
             {"type": "head", **vars(record), "position": at, "token": token}
@@ -114,6 +120,16 @@ def _rows(record: Record, number: int) -> list[dict[str, Any]]:
         others = "; ".join(f"{label} {share}" for label, share in getattr(record, "others", ()))
         return [record.to_json() | {"source": record.source, "others": others}]
     return [_function_row(record) if isinstance(record, Function) else record.to_json()]
+
+
+def _pair_row(pair: FunctionPair) -> dict[str, Any]:
+    differences = (f"{one.kind} {pairs.sign(one)} {pairs.thing(one)}" for one in pair.differences)
+    return vars(pair) | {
+        "type": "pair",
+        "old_address": None if pair.old_address is None else hex(pair.old_address),
+        "new_address": None if pair.new_address is None else hex(pair.new_address),
+        "differences": "; ".join(differences),
+    }
 
 
 def _function_row(function: Function) -> dict[str, Any]:

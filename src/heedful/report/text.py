@@ -19,6 +19,7 @@ from heedful.records import (
     Evidence,
     Explanation,
     Function,
+    FunctionPair,
     Head,
     Label,
     Match,
@@ -28,7 +29,7 @@ from heedful.records import (
     Record,
     Text,
 )
-from heedful.report import audits, graph_text
+from heedful.report import audits, graph_text, pairs
 from heedful.report.safe import printable
 
 _METRIC_TITLES = {
@@ -84,6 +85,10 @@ def text(
             heads.append(record)
         elif isinstance(record, Match):
             yield from _match(record, paint)
+        elif isinstance(record, FunctionPair):
+            if (title := pairs.title(record)) != heading:
+                yield paint(heading := title, bold=True) + "\n"
+            yield from pairs.lines(record, paint)
         elif isinstance(record, Duplicate):
             yield from _duplicate(record, paint)
         elif isinstance(record, Text):

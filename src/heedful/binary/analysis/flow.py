@@ -17,7 +17,7 @@ from heedful.binary.processors.instructions import JumpTable, Processor, Step
 def jump_tables(
     processor: Processor, addresses: list[int], steps: list[Step]
 ) -> dict[int, list[int]]:
-    """For the index of each indirect jump, the indexes that its table leads to.
+    """For the index of each indirect jump, the index that each entry of its table leads to.
 
     Data counts as a table while its entries hit instructions of this code.
     """
@@ -35,7 +35,7 @@ def jump_tables(
     for jump, ways in processor.tables(addresses, steps, jumps):
         for table in ways if ways[0].address not in index_of or processor.image.is_windows else ():
             if targets := list(_cases(processor.image, table, index_of, mentioned)):
-                tables[jump] = list(dict.fromkeys([*tables.get(jump, ()), *targets]))
+                tables.setdefault(jump, []).extend(targets)
                 break
     return tables
 
@@ -84,7 +84,7 @@ def basic_blocks(linker: Linker, addresses: list[int], steps: list[Step]) -> lis
                 exits[index].append(index_of[value])
         elif kind == ir.JUMP:
             tables = jump_tables(linker.processor, addresses, steps) if tables is None else tables
-            exits[index] = tables.get(index, [])
+            exits[index] = list(dict.fromkeys(tables.get(index, ())))
         else:
             exits[index] = []
     leaders = {0, *(index + 1 for index in exits), *chain.from_iterable(exits.values())}

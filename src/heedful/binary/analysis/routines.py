@@ -29,6 +29,8 @@ from heedful.binary.program import Routine
 PathSampler: TypeAlias = Callable[
     [list[Block], Callable[[list[Block]], list[CallSite]]], tuple[tuple[CallSite, ...], ...]
 ]
+# Is shown each function's addresses, steps and end, since a `Routine` keeps only a summary.
+Onlooker: TypeAlias = Callable[[Linker, Slicer, list[int], list[Step], int], None]
 
 _MAX_LISTED = 64
 _IDIOMS, _IDIOM_REACH = 8, 200
@@ -40,7 +42,9 @@ _NEARBY = (1, 2, 3, 4, -1, -2, -3, 5, 6)
 MAX_FUNCTION_BYTES = 1 << 20
 
 
-def analyse(image: Image, paths: PathSampler | None = None) -> list[Routine]:
+def analyse(
+    image: Image, paths: PathSampler | None = None, onlooker: Onlooker | None = None
+) -> list[Routine]:
     """The functions in address order. Without a sampler, they have no `paths`."""
     linker = Linker(processor_of(image))
     _skip_thunks(image, linker.thunks)
@@ -61,6 +65,8 @@ def analyse(image: Image, paths: PathSampler | None = None) -> list[Routine]:
         for index, step in enumerate(steps) if strings.have_lengths else ():
             if step.reference:
                 slicer.at(step.reference, _numbers_near(steps, index))
+        if onlooker:
+            onlooker(linker, slicer, addresses, steps, end)
         return _routine(linker, slicer, addresses, steps, end, paths)
 
     routines = list(filter(None, starmap(describe, ends.items())))

@@ -96,6 +96,12 @@ class AArch64(Processor):
         makes_frame = word & 0xFFE003E0 == 0xA9A003E0 or word & 0xFFF00FE0 == 0xF8100FE0
         return makes_frame or word & 0xFF8003FF == 0xD10003FF or word & ~0x40 == 0xD503233F
 
+    def without_address(self, encoding: bytes, step: Step, end: int) -> bytes:
+        word = int.from_bytes(encoding, "little")
+        if step.kind == ir.BRANCH:  # the bit that it tests, or the width of the register
+            return (word & (0xFFF80000 if word >> 25 & 1 else 0xFF000000)).to_bytes(4, "little")
+        return encoding[3:4] if step.kind in (ir.LOAD, ir.STORE) else b""
+
     def _word(self, address: int) -> int:
         return int.from_bytes(self.image.read(address, 4), "little")
 

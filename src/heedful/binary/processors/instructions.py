@@ -105,6 +105,10 @@ class Processor(ABC):
     def is_prologue(self, address: int) -> bool:
         """Whether the code there is such as only the start of a function has."""
 
+    @abstractmethod
+    def without_address(self, encoding: bytes, step: Step, end: int) -> bytes:
+        """What stays of an instruction that holds an address, wherever a linker puts things."""
+
     def data_in_code(self) -> dict[int, int]:
         """The ends, by start, of the tables that lie among the instructions."""
         return {}

@@ -124,6 +124,13 @@ class X86(Processor):
     def is_prologue(self, address: int) -> bool:
         return bool(self._prologue.match(self.image.read(address, 8)))
 
+    def without_address(self, encoding: bytes, step: Step, end: int) -> bytes:
+        for origin in (end, 0, self.image.global_table, self._base) if step.reference else ():
+            offset = (((step.reference or 0) - origin) % (1 << 32)).to_bytes(4, "little")
+            if offset in encoding:
+                return encoding[: encoding.index(offset)]
+        return b""
+
     def data_in_code(self) -> dict[int, int]:
         found: dict[int, int] = {}
         for start, end in self.image.code if self.image.is_windows else ():

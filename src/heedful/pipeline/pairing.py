@@ -1,0 +1,81 @@
+"""From paths to the builds whose functions are paired, read in worker processes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
+
+from heedful.files.decoding import read_bytes
+from heedful.files.errors import HeedfulError
+from heedful.files.inputs import MAX_PROGRAM_BYTES, Input
+from heedful.records import Error, Function, FunctionPair, Suggestion
+from heedful.workers.reading import in_workers
+
+if TYPE_CHECKING:
+    from heedful.binary.pairing.builds import Build
+
+
+def builds_in(
+    inputs: Iterable[Input], jobs: int | None
+) -> Iterator[tuple[str, list[Build]] | Error]:
+    """For each file, a build for each processor that it has code for."""
+    with in_workers(_read, inputs, jobs, _content_of) as files:
+        for path, found in files:
+            if isinstance(found, HeedfulError):
+                yield Error(path=path, message=found.message)
+            else:
+                yield path, found
+
+
+def diff_files(old: str, new: str, jobs: int | None) -> list[FunctionPair]:
+    from heedful.binary.pairing.changes import pairs_of
+
+    olds, news = map(readable, list(builds_in([Input(old), Input(new)], jobs)))
+    alike = [(one, other) for other in news for one in olds if _processor(one) == _processor(other)]
+    couples = alike or [(olds[0], other) for other in news]
+    return [pair for one, other in couples for pair in pairs_of(old, one, new, other)]
+
+
+def readable(file: tuple[str, list[Build]] | Error) -> list[Build]:
+    if isinstance(file, Error):
+        raise HeedfulError(file.message, file.path)
+    return file[1]
+
+
+def as_functions(records: Iterable[Function | FunctionPair | Error]) -> Iterator[Function | Error]:
+    """A pair becomes the new build's function, with the old one's name as its suggestion."""
+    for record in records:
+        if not isinstance(record, FunctionPair):
+            yield record
+        elif record.new_address is not None and record.name:
+            yield _as_function(record, record.name)
+
+
+def _as_function(pair: FunctionPair, name: str) -> Function:
+    return Function(
+        path=pair.new_path,
+        language=pair.new_language,
+        name=pair.new_name,
+        address=pair.new_address,
+        size=pair.new_size,
+        suggestions=(Suggestion(name=name, words=(), confidence=pair.confidence),),
+        confident=pair.confident,
+        evidence=(),
+    )
+
+
+def _processor(build: Build) -> str:
+    return build.language.partition("-")[2]
+
+
+def _content_of(item: Input) -> bytes:
+    if isinstance(item.content, HeedfulError):
+        raise item.content
+    return read_bytes(item.path, MAX_PROGRAM_BYTES) if item.content is None else item.content
+
+
+def _read(item: Input) -> list[Build]:
+    from heedful.binary.formats.loading import load
+    from heedful.binary.pairing.builds import build_of
+
+    return [build_of(image) for image in load(_content_of(item), item.path)]
