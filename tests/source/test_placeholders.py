@@ -62,7 +62,7 @@ def test_placeholders_are_known_and_give_no_words(path, code, kind, placeholders
     assert [f.name for f in functions if f.is_placeholder] == placeholders.split()
     words = {word for function in functions for word in function.features.words}
     pieces = {word for name in re.findall(r"\w*\d\w*", code) for word in split_words(name)}
-    assert words.isdisjoint(pieces - {"undefined"} | {"a", "b", "e", "he"})
+    assert words.isdisjoint(pieces | {"a", "b", "e", "he"})
 
 
 @pytest.mark.parametrize(
@@ -73,6 +73,8 @@ def test_placeholders_are_known_and_give_no_words(path, code, kind, placeholders
         ("a.go", "package a\nfunc (c *Conn) Do(f func()) {}\nfunc (c *Conn) ID() int { return 1 }"),
         ("a.c", "int sha256(int v1, int v2) { return v1; } int add_dead(int a1) { return a1; }"),
         ("a.c", "int sub_facade(int arg1) { return data_1024; } int sub_add(void) { return 0; }"),
+        ("a.c", "int __fastcall twice(int n) { int result = 2 * n; return result; }"),
+        ("a.c", "void __thiscall resize(int width); int area(void) { return 0; }"),
         ("a.rs", "fn f32() {} fn f64() {} fn f16() {}"),
         ("P.java", "class P { int x() { return x; } int y() { return y; } P of() { return p; } }"),
         ("M.java", "class M { int m11() { return 1; } int m12() { return 2; } }"),

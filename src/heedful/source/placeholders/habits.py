@@ -10,21 +10,30 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Collection
 from functools import cached_property
+from itertools import chain
 
 from heedful.source.placeholders import shapes
+from heedful.source.placeholders.decompilers import SIGNATURE
 from heedful.source.placeholders.kinds import SourceKind
 from heedful.source.reading.functions import SourceFile
+from heedful.source.reading.repair import code_only
 from heedful.source.reading.tags import Role
 from heedful.source.reading.tokens import Token
 
 PROSE = (Role.STRING, Role.COMMENT)
 DECLARED = (Role.PARAMETER, Role.LOCAL)
+_FROM_DECOMPILERS = (SourceKind.DECOMPILED, SourceKind.OBFUSCATED)
+_TYPES = (Role.TYPE, Role.PARAMETER_TYPE, Role.RETURN_TYPE, Role.CONSTRUCTED, Role.SCOPE)
 _SCRIPTS = ("javascript", "typescript")
 _MINIFIER_IDIOM = re.compile(rb"[=(,:?n] ?(?:![01]\b|void 0\b)")
 _SHORT_EXPORT = re.compile(rb"[;}]export\{[\w$]{1,2} as [\w$ ,]+\};?\s*$")
 _SHORT_PACKAGE = re.compile(rb"(?m)^package (?:\w+\.)*[a-z]{1,2};")
+_CAPITAL_PAIR = re.compile(r"[A-Z][a-z]")
+_HASH = re.compile(r"[-.](?=\w*\d|\w*[A-Z]\w*[A-Z])[\w-]{8,}(?=\.|$)")  # index-BePA97H0
 # Minifiers take the shortest names first, so longer ones mean that these have nearly run out.
 _MOST_SHORT_NAMES = 2500
+_MOST_IN_A_MODULE = 40
+_LOGGING = frozenset("vdiwe")  # Android's `Log.d(…)`
 
 
 class Census:
@@ -56,6 +65,8 @@ class Census:
     @cached_property
     def mangles_properties(self) -> bool:
         """As Closure Compiler does."""
+        if sum(bool(_CAPITAL_PAIR.fullmatch(name)) for name in self._members) >= 12:
+            return True
         return len(self._members) >= 50 and _share(self._members, _is_short) >= 0.4
 
     def share_declared(self, holds: Callable[[str], object]) -> float:
@@ -80,6 +91,8 @@ class Placeholders:
         text, offset, role, _ = token
         if not self.kind:
             return text in self._functions
+        if role is Role.COMMENT and self.kind in _FROM_DECOMPILERS:
+            return len(text) > 1 and not text.isalpha() and shapes.is_made_up_in(self.kind, text)
         if role in PROSE:
             return bool(shapes.MADE_UP.fullmatch(text)) or (
                 self.kind is SourceKind.NUMBERED and text in self._functions
@@ -87,7 +100,30 @@ class Placeholders:
         if self.kind is SourceKind.MINIFIED and len(text) <= self._census.longest_minified:
             is_private = self._file.source.startswith(b"#", offset)
             return is_private or self._census.mangles_properties or not self.is_property(offset)
-        return shapes.looks_made_up(text, self.kind)
+        return shapes.is_made_up_in(self.kind, text) or text in self._classes
+
+    @cached_property
+    def _classes(self) -> set[str]:
+        """Those that only their place tells from a variable or a package."""
+        if self.kind is not SourceKind.OBFUSCATED:
+            return set()
+        file = self._file
+        return {
+            text
+            for text, at, role, _ in chain(file.tokens, *(one.scope for one in file.functions))
+            if role in _TYPES and shapes.LONGER_CLASS.fullmatch(text)
+            if not file.source.startswith(b".", at + len(text))
+        }
+
+    def meant_in(self, stem: str) -> str:
+        """What the file's name says of its functions."""
+        if self.kind is SourceKind.DECOMPILED:  # it is the whole program's, or an address
+            return ""
+        if self.kind is SourceKind.MINIFIED and len(self._census.functions) > _MOST_IN_A_MODULE:
+            return "bundle"  # as in training: a module may be named after a function, a bundle not
+        if self and (shapes.is_made_up_in(self.kind, stem) or stem in self._classes):
+            return ""
+        return _HASH.sub("", stem) if self.kind is SourceKind.MINIFIED else stem
 
     def is_property(self, offset: int) -> bool:
         node = self._file.root.descendant_for_byte_range(offset, offset + 1)
@@ -138,25 +174,41 @@ def _is_obfuscated(file: SourceFile, names: set[str]) -> bool:
     called = {text for text, _, role, _ in file.tokens if role == Role.CALLEE}
     if {"a", "b"} <= short | called and 4 * len(short) >= len(names):
         return True
-    renamed = {
-        t.text for t in file.tokens if t.text[:1] == "m" and shapes.MADE_UP.fullmatch(t.text)
-    }
-    return len(renamed) >= 2
+    code = {text for text, _, role, _ in file.tokens if role not in PROSE}
+    if sum(text[:1] == "m" and bool(shapes.MADE_UP.fullmatch(text)) for text in code) >= 2:
+        return True
+    if sum(text[:2] == "zz" and bool(shapes.GOOGLES.fullmatch(text)) for text in code) >= 2:
+        return True
+    # Where a decompiler has signed the file, a few short names are no accident.
+    members = short | {name for name in called - _LOGGING if shapes.SHORT_MEMBER.fullmatch(name)}
+    return len(members) >= 2 and bool(SIGNATURE.search(file.source))
 
 
 def _is_decompiled(file: SourceFile, names: set[str]) -> bool:
-    declared = {text for text, _, role, _ in file.tokens if role in DECLARED} - names
+    others = {text for text, _, role, _ in file.tokens if role not in PROSE}
+    signs = set(filter(shapes.DECOMPILER_DATA.fullmatch, others - names))
+    if shapes.DECOMPILER_TYPE.search(file.source):  # its tokens may have been respelled
+        found = shapes.DECOMPILER_TYPE.findall(code_only(file.source, "c"))
+        signs.update(sign.decode() for sign in found)
+    # Each function counts for itself, since `uVar1` is in most, and what the user has named in one.
+    declared = [
+        text for function in file.functions for text in _declared(function.tokens) - names
+    ] or list(_declared(file.tokens) - names - signs)
+    if signs - {"__fastcall"}:  # which people write too
+        declared = [text for text in declared if not shapes.USUAL_VARIABLE.fullmatch(text)]
     certain = _share(declared, shapes.DECOMPILER_VARIABLE.fullmatch)
     likely = certain + _share(declared, shapes.PLAIN_VARIABLE.fullmatch)
     if declared and likely < 0.4:
         return False
-    others = {text for text, _, role, _ in file.tokens if role not in PROSE}
-    telling = (shapes.DECOMPILER_DATA, shapes.DECOMPILER_TYPE)
     return (
         certain >= 0.4
-        or any(shape.fullmatch(text) for text in others - names for shape in telling)
+        or bool(signs)
         or (likely >= 0.6 and any(map(shapes.MADE_UP.fullmatch, others)))
     )
+
+
+def _declared(tokens: list[Token]) -> set[str]:
+    return {text for text, _, role, _ in tokens if role in DECLARED}
 
 
 def _is_short(name: str) -> bool:

@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from copy import copy
 from dataclasses import replace
+from functools import partial
 from itertools import count
 
 from heedful.source.placeholders.habits import DECLARED, PROSE, Placeholders
@@ -16,7 +17,7 @@ from heedful.source.reading.functions import SourceFile
 from heedful.source.reading.tags import Role
 from heedful.source.reading.tokens import Token
 
-_WORD = re.compile(r"\b[^\W\d]+\d\w*")  # in prose, only those with a digit can be told
+_WORD = re.compile(r"\b[^\W\d]*\d\w*")  # in prose, only those with a digit can be told
 Meanings = Iterator[tuple[Token, object]]  # each token, with what is equal for those of one thing
 
 
@@ -34,13 +35,13 @@ def unnamed(file: SourceFile, placeholders: Placeholders, start: int) -> SourceF
     numbered: dict[object, str] = defaultdict(fresh.__next__)
     labels = {token.offset: numbered[meaning] for token, meaning in meanings}
 
-    def in_prose(word: re.Match[str]) -> str:
-        return numbered[word[0]] if Token(word[0], 0, Role.COMMENT, 0) in placeholders else word[0]
+    def in_prose(role: Role, word: re.Match[str]) -> str:
+        return numbered[word[0]] if Token(word[0], 0, role, 0) in placeholders else word[0]
 
     def relabelled(tokens: list[Token]) -> list[Token]:
         return [
             Token(
-                _WORD.sub(in_prose, text) if role in PROSE else labels.get(at, text),
+                _WORD.sub(partial(in_prose, role), text) if role in PROSE else labels.get(at, text),
                 at,
                 role,
                 zones,

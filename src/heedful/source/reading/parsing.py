@@ -32,7 +32,10 @@ def normalised(text: str) -> str:
 
 
 def parse(text: str, language: Language, is_header: bool = False) -> SourceFile:
-    source = normalised(text).encode(errors="replace")
+    return parse_bytes(normalised(text).encode(errors="replace"), language, is_header)
+
+
+def parse_bytes(source: bytes, language: Language, is_header: bool = False) -> SourceFile:
     if is_header:
         language = header_language(source)
     plain = repair.without_macros(source) if language in (C, CPP) else source

@@ -4,17 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 from math import ceil
 from typing import NamedTuple
 
 from tree_sitter import Parser, Range
 
+from heedful.source.placeholders.decompilers import as_written
 from heedful.source.placeholders.habits import Census, Placeholders
 from heedful.source.reading.containers import code_in
 from heedful.source.reading.cutting import UncutError, excerpt, optional_spans
 from heedful.source.reading.functions import SourceFile
 from heedful.source.reading.languages import JAVASCRIPT, SourceText, parser_for, plain_name
-from heedful.source.reading.parsing import normalised, parse
+from heedful.source.reading.parsing import normalised, parse_bytes
 from heedful.workers import progress
 
 # A piece's own bytes; and those that are read for context on each side, and at the file's end,
@@ -49,7 +51,15 @@ def pieces_of(path: str, content: bytes, encoding: str | None = None) -> Iterato
 
 def whole_file(path: str, code: SourceText) -> SourceFile:
     text, language, unread = code
-    file = parse(text, language, is_header=plain_name(path).suffix.lower() == ".h")
+    source = normalised(text).encode(errors="replace")
+    read = partial(
+        parse_bytes, language=language, is_header=plain_name(path).suffix.lower() == ".h"
+    )
+    file = None
+    if (plain := as_written(source, language.name)) != source:
+        (file := read(plain)).source = source
+    if file is None or not Placeholders(file).kind:  # a programmer means every word
+        file = read(source)
     file.unparsed = sorted([*file.unparsed, *unread])
     return file
 

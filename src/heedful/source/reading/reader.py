@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeAlias, TypeVar
 from heedful.naming.features import Example, Features
 from heedful.naming.words import split_words
 from heedful.source.placeholders.kinds import SourceKind
-from heedful.source.placeholders.shapes import looks_made_up, may_be_made_up
+from heedful.source.placeholders.shapes import may_be_made_up
 from heedful.source.placeholders.unnaming import unnamed
 from heedful.source.reading.builder import SourceFeatureBuilder
 from heedful.source.reading.containers import code_in
@@ -164,7 +164,7 @@ def functions_of(
     placeholders, indexes, original = piece.placeholders, piece.indexes, piece.file.source
     file, kind = unnamed(piece.file, placeholders, piece.own.start), placeholders.kind
     written, own = ([one.functions[index] for index in indexes] for one in (piece.file, file))
-    stem = "" if placeholders and looks_made_up(stem, kind) else stem
+    stem = placeholders.meant_in(stem)
     builders = builders_of(file, indexes, stem, kind, context, groups, project)
     if extractor:
         builders = (SourceFeatureBuilder(function.key) for function in own)

@@ -103,6 +103,26 @@ def _not_code(language: str, more: bytes = b"") -> re.Pattern[bytes]:
     return re.compile(b"|".join(parts) + more, re.VERBOSE | re.DOTALL)
 
 
+def rewritten(source: bytes, language: str, dialect: bytes, remark: re.Pattern[bytes]) -> bytes:
+    """Blank the comments that start with a `remark`, and the code that `dialect` matches.
+
+    A match with a named group becomes that name, or the group's text if the name starts `kept`.
+    """
+
+    def respell(match: re.Match[bytes]) -> bytes:
+        if match["code"] is None and not remark.match(match[0]):
+            return match[0]
+        groups = (
+            text if name.startswith("kept") else name.encode()
+            for name, text in match.groupdict().items()
+            if text and name != "code"
+        )
+        word = next(groups, b"")
+        return word + match[0][len(word) :].translate(_SPACES)
+
+    return _not_code(language, rb"|(?P<code>%b)" % dialect).sub(respell, source)
+
+
 def bare_code(source: bytes, language: str) -> bytes:
     """`code_only`, without directives."""
     return _DIRECTIVE.sub(lambda match: b" " * len(match[0]), code_only(source, language))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from bisect import bisect_left
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
@@ -11,7 +10,6 @@ from typing import NamedTuple, TypeAlias
 from tree_sitter import Node
 
 from heedful.source.reading.functions import SourceFile
-from heedful.source.reading.tags import Role
 from heedful.source.renaming.proposals import Proposal
 
 _BODIES = ("class_body", "interface_body", "enum_body", "annotation_type_body")
@@ -180,11 +178,12 @@ def _dimensions(node: Node) -> int:
 def _renamed_from(file: SourceFile, declaration: Node) -> str | None:
     """The note stands before the declaration, or after its annotations."""
     name = declaration.child_by_field_name("name") or declaration
-    first, last = (bisect_left(file.offsets, one.start_byte) for one in (declaration, name))
-    while first and file.tokens[first - 1].role == Role.COMMENT:
-        first -= 1
-    comments = (token.text for token in file.tokens[first:last] if token.role == Role.COMMENT)
-    return next((found[1] for text in comments if (found := _RENAMED_FROM.search(text))), None)
+    before = declaration.prev_sibling
+    while before and before.is_extra:
+        before = before.prev_sibling
+    head = file.source[before.end_byte if before else 0 : name.start_byte]
+    found = _RENAMED_FROM.search(head.decode(errors="replace"))
+    return found[1] if found else None
 
 
 def _parts(node: Node | None) -> list[Node]:
