@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from heedful.binary.namer import BinaryNamer, RecognisedProgram
+from heedful.binary.namer import BinaryNamer
+from heedful.binary.recognised import RecognisedProgram
 from heedful.binary.training import LabelledProgram, outcomes
 from heedful.naming.metrics import Tally
 from recipes.binary_namer.corpus import packages

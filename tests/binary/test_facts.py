@@ -17,9 +17,10 @@ from heedful.binary.facts.vtables import read_classes
 from heedful.binary.formats.image import Image, Region
 from heedful.binary.formats.loading import load
 from heedful.binary.labels import label
-from heedful.binary.namer import BinaryNamer, RecognisedProgram
+from heedful.binary.namer import BinaryNamer
 from heedful.binary.program import call_text
 from heedful.binary.reader import read_program
+from heedful.binary.recognised import RecognisedProgram
 from heedful.binary.recognition.memory import Memory
 from heedful.binary.recognition.recogniser import Recogniser
 from heedful.binary.training import earn_confidence
@@ -382,3 +383,25 @@ def test_rust_gives_its_main_its_source_files_and_qualified_labels(written, tmp_
     at = {labels[0]: address for address, labels in program.labels.items()}
     assert (program.written_in, program.main) == ("Rust", at["gate::main"])
     assert program.facts.files[at["gate::seat"]] == f"{os.fspath(source)}:2"
+
+
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        ('APART void f(void) { puts("Usage: x"); exit(2); }', [0.9]),
+        ('APART void f(void) { printf("x %d\\nusage: x\\n", 1); exit(2); }', [0.9]),
+        ('APART int f(void) { return puts("Usage: x") + 1; }', [0.55]),
+        ('APART void f(void) { puts("memory usage: high"); exit(2); }', []),
+        ('static inline void f(void) { puts("Usage: x"); exit(2); }', []),
+    ],
+)
+def test_a_function_that_prints_the_usage_and_exits(tmp_path, body, expected):
+    (tmp_path / "a.c").write_text(
+        "#include <stdio.h>\n#include <stdlib.h>\n#define APART __attribute__((noinline))\n"
+        f"{body}\nint main(int n, char **v) {{ if (n > 1) f(); return 0; }}\n"
+    )
+    tool("gcc", "-O2", "-s", tmp_path / "a.c", "-o", tmp_path / "a")
+    names = read_program((tmp_path / "a").read_bytes()).facts.names
+    assert [
+        f.confidence for facts in names.values() for f in facts if f.name == "usage"
+    ] == expected

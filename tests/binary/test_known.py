@@ -11,7 +11,9 @@ import heedful
 from heedful.binary.known.listings import read_listing
 from heedful.binary.known.placing import with_known
 from heedful.binary.known.spelling import symbols_of
+from heedful.binary.notebook import Notebook
 from heedful.binary.reader import read_program
+from heedful.naming.namer import Namer
 from tests.binary.conftest import SOURCE, nm, tool
 from tests.conftest import json_lines, run
 
@@ -187,8 +189,8 @@ def test_a_bad_list_is_refused(build, text, cause):
 
 def test_a_pair_in_doubt_gives_no_name(build):
     at = build().functions
-    pairs = [(at["main"], "main", 0.9), (at["release"], "wrong", 0.2), (None, "gone", 1)]
-    keys = ("new_address", "name", "confidence")
+    pairs = [(at["main"], "main", True), (at["release"], "wrong", False), (None, "gone", True)]
+    keys = ("new_address", "name", "confident")
     text = "\n".join(json.dumps(dict(zip(keys, pair, strict=True))) for pair in pairs)
     assert placed(build().stripped, text) == {"main": at["main"]}
 
@@ -227,3 +229,74 @@ def test_the_command_takes_several_lists_and_writes_their_names(build):
     assert run("name", built.stripped, *known, "--output", "a").exit_code == 2
     assert "source code" in run("name", SOURCE, *known).stderr
     assert "one executable" in run("name", built.stripped, built.original, *known).stderr
+
+
+def outline(functions):
+    """Without the figures, whose last digits depend on a batch's other members."""
+    return [
+        (f.name, [s.name for s in f.suggestions], {e.text for e in f.evidence if e.address})
+        for f in functions
+    ]
+
+
+@pytest.fixture
+def decoded(monkeypatch):
+    """How many functions the decoder has read."""
+    counts, predict = [], Namer.predict
+
+    def counting(self, functions, **options):
+        counts.append(len(functions))
+        return predict(self, functions, **options)
+
+    monkeypatch.setattr(Namer, "predict", counting)
+    return counts
+
+
+@pytest.mark.parametrize("groups", [(), ("guesses", "prefix")])
+def test_a_notebook_changes_no_answer(build, model, groups, monkeypatch, decoded):
+    monkeypatch.setattr(model.decoder, "groups", groups)
+    program, notebook, rng = program_of(build().stripped), Notebook(), random.Random(1)
+    addresses, known = [one.address for one in program.routines], {}
+    for _ in range(8):
+        name = rng.choice(["malloc", "getenv", *(f"tea_{w}" for w in ("brew", "pour", "sip"))])
+        known = {at: old for at, old in known.items() if rng.random() < 0.9}
+        known[rng.choice(addresses)] = name
+        told = program._replace(unstripped=known)
+        for kept, fresh in zip(
+            model.name(told, 3, True, notebook), model.name(told, 3, True), strict=True
+        ):
+            assert [one.name for one in kept.guesses] == [one.name for one in fresh.guesses]
+            assert [one.text for one in kept.evidence] == [one.text for one in fresh.evidence]
+            assert kept.guesses[0].confidence == pytest.approx(fresh.guesses[0].confidence, 1e-3)
+    decoded.clear()
+    assert list(model.name(told, 3, True, notebook)) and not decoded
+
+
+def test_a_run_with_another_name_repeats_little(build, monkeypatch, decoded):
+    monkeypatch.setenv("HEEDFUL_CACHE", "cache")
+    built = build()
+    shutil.copy(built.stripped, "program")
+    known = {built.functions["zone_length"]: "brew_green_tea"}
+    count = len(list(heedful.name("program")))
+    with monkeypatch.context() as without:
+        without.delattr("heedful.pipeline.programs.reading")
+        without.delattr("heedful.binary.namer.Memory")
+        decoded.clear()
+        again = list(heedful.name("program", known=known))
+    assert 0 < sum(decoded) < count
+    assert outline(again) == outline(heedful.name("program", known=known, cache=False))
+
+    (kept,) = Path("cache/programs").glob("*/*")
+    kept.write_bytes(kept.read_bytes()[:-9])
+    assert outline(heedful.name("program", known=known)) == outline(again)
+    shutil.copy(build("-O0").stripped, "program")
+    starts = {f.address for f in heedful.name("program", known={0: "elsewhere"})}
+    assert starts == {one.address for one in program_of(build("-O0").stripped).routines}
+
+
+def test_a_function_between_two_with_a_prefix_gets_it(build, model):
+    program = program_of(build().stripped)
+    at = [one.address for one in program.routines]
+    n = at.index(build().functions["change_values"])
+    told = program._replace(unstripped={at[n - 1]: "qz_io_open", at[n + 1]: "qz_io_close"})
+    assert list(model.name(told))[n].guesses[0].words[0] == "qz"

@@ -85,7 +85,9 @@ def groups_of(model: ModelLike | None) -> tuple[str, ...]:
     """The groups of features that it reads of source code. Found without loading it."""
     from heedful.source.reading.groups import known
 
-    if not isinstance(model := model or SOURCE_NAMER, str | os.PathLike):
+    if type_of(model := model or SOURCE_NAMER).reads is Reads.PROGRAMS:
+        return ()
+    if not isinstance(model, str | os.PathLike):
         return known(getattr(model, "groups", ()), None)
     folder = _folder_of(model)
     return known(read_config(folder).get("groups", ()), folder / CONFIG)

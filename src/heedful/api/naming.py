@@ -3,13 +3,20 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Unpack
 
 from heedful.api.limits import check_top
-from heedful.api.models import ModelLike, digest_of_model, groups_of, namers_for, portable
+from heedful.api.models import (
+    BINARY_NAMER,
+    ModelLike,
+    digest_of_model,
+    groups_of,
+    namers_for,
+    portable,
+)
 from heedful.binary.known.listings import Listed, Listing, read_listing
 from heedful.files.cache import ResultCache
 from heedful.files.errors import HeedfulError
@@ -18,6 +25,7 @@ from heedful.files.release import release_digest
 from heedful.pipeline.baseline import Baseline
 from heedful.pipeline.cache import remembered
 from heedful.pipeline.naming import Named, Request, name_files
+from heedful.pipeline.programs import is_one_program, name_programs
 from heedful.pipeline.sources import SourceOptions, Sources
 from heedful.records import Error, Function
 
@@ -51,8 +59,7 @@ def name(
     request = Request(top, context, threshold, excerpts, device)
     sources = Sources(paths, **source_options)
     listings = _listings(known, sources)
-    job = partial(name_files, known=listings) if listings else name_files
-    run = _runner(job, request, model, sources, jobs, scheduler, cache and not listings)
+    run = _runner(name_files, request, model, sources, jobs, scheduler, cache, listings)
     inputs = sources.in_projects(groups_of(model), context, programs=True, jobs=jobs, cache=cache)
     for file in run(inputs):
         if isinstance(file, Error):
@@ -114,13 +121,23 @@ def _runner(
     jobs: int | None,
     scheduler: str | None,
     cache: bool,
+    known: Sequence[Listing] = (),
 ) -> Callable[[Iterable[Input]], Iterator[Named]]:
     check_top(request.top)
     if request.threshold is not None and not 0 <= request.threshold <= 1:
         raise HeedfulError(f"the threshold is from 0 to 1, not {request.threshold}")
     models = namers_for(portable(model) if scheduler else model, request.device)
     run = partial(job, models=models, request=request, jobs=jobs, scheduler=scheduler)
-    if not cache or not (model is None or isinstance(model, str | os.PathLike)):
+    versions = []
+    if cache and (model is None or isinstance(model, str | os.PathLike)):
+        versions = [release_digest(), model and digest_of_model(model), request.device]
+    is_usual = models.kind is None or models.kind.name == BINARY_NAMER
+    if job is name_files and is_usual and not scheduler and is_one_program(sources.paths):
+        work = ResultCache("programs", versions) if versions else None
+        run = partial(name_programs, models=models, request=request, known=known, cache=work)
+    elif known:
+        run = partial(run, known=known)
+    if known or not versions:
         return run
-    settings = [release_digest(), model and digest_of_model(model), request, sources.encoding]
-    return partial(remembered, name=run, cache=ResultCache("names", [job.__name__, *settings]))
+    settings = [job.__name__, *versions, request, sources.encoding]
+    return partial(remembered, name=run, cache=ResultCache("names", settings))

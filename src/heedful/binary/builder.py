@@ -6,15 +6,17 @@ Stored models depend on the order of the roles and flags: add at the end, and ne
 from __future__ import annotations
 
 import re
+from collections import Counter
+from collections.abc import Sequence
 from enum import IntEnum, auto
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 from heedful.binary.labels import words_of
 from heedful.naming.features import Bits, places, role_shift
 from heedful.naming.words import Words, split_words
 
-_MAX_WORDS = 56
+_MAX_WORDS, _MAX_OPERATIONS = 56, 24
 IDENTIFIER = re.compile(r"[A-Za-z_]\w{2,63}")
 _NOT_WORDS = re.compile(
     r"%[-+#\d.*]*(?:hh|ll|[hljzt])?[a-zA-Z]|\x1b\[\d*\w|\b(?:the|an?|be|of|\w)\b"
@@ -43,6 +45,10 @@ class BinaryRole(IntEnum):
     NEIGHBOUR_TEXT = auto()
     NEIGHBOUR_FILE = auto()
     PROGRAM = auto()
+    OPERATION = auto()
+    NEARBY_PREFIX = auto()
+    CALLS_PREFIX = auto()  # of its callers and callees
+    PROGRAM_PREFIX = auto()
 
 
 class Flag(Bits):
@@ -60,6 +66,10 @@ class Flag(Bits):
     VERY_LIKELY = auto()
     UNLIKELY = auto()
     IN_CAPITALS = auto()
+    GUESSED = auto()
+    GUESSED_WELL = auto()
+    IN_MOST = auto()
+    IN_MANY = auto()
 
 
 _TABLES = BinaryRole.TABLE_BEFORE, BinaryRole.TABLE_AFTER
@@ -88,6 +98,8 @@ class BinaryFeatureBuilder:
         self.links: dict[tuple[str, str], int] = {}
         self.origins: dict[str, Origin] = {}
         self.own_names: dict[Words, str] = {}  # the spelling of each name in its strings
+        self.consulted: set[int] = set()  # the functions whose names were looked up
+        self.prefix: Words = ()  # of the names on both sides
 
     def add(self, name: str, role: BinaryRole, flags: int = 0, origin: str | None = None) -> None:
         words = (words_of if role in _NAMES else split_words)(name)[:8]
@@ -100,6 +112,18 @@ class BinaryFeatureBuilder:
                 self.origins.setdefault(word, Origin(role, origin or name))
         for pair in pairwise(words):
             self.links[pair] = self.links.get(pair, 0) | _LINKS.get(role, 1)
+
+    def add_operations(self, tokens: Sequence[str]) -> None:
+        """Last, since they have room of their own."""
+        counts = Counter(tokens)
+        kept = {*islice(counts, _MAX_OPERATIONS)}
+        for token, place in zip(tokens, places(len(tokens)), strict=True):
+            if token in kept:
+                flags = Flag.TWICE * (counts[token] > 1) | Flag.FOUR_TIMES * (counts[token] > 3)
+                bits = place << role_shift(BinaryRole.OPERATION) | flags
+                self.tags[token] = self.tags.get(token, 0) | bits
+                self.origins[token] = Origin(BinaryRole.OPERATION, token[1:-1])
+        self.links |= dict.fromkeys(pairwise(tokens), 1)
 
     def add_text(self, text: str, role: BinaryRole, limit: int, flags: int = 0) -> None:
         self.add(" ".join(_NOT_WORDS.sub(" ", text).split()[:limit]), role, flags, origin=text)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeAlias
 
 from heedful.naming.confidence import LEAST_CONFIDENT, MIN_FUNCTIONS, confident_from
@@ -20,6 +20,7 @@ Earned: TypeAlias = Mapping[str, Mapping[str, float]]
 
 # For a model that does not say. No other kind could be read and labelled when it was trained.
 _AT_FIRST = {"elf-x86-64 C": {MEMORY: 0, STRING: 0, DECODER: 0.85}}
+_FEW = 20
 UNSURE = LEAST_CONFIDENT - 0.01  # below any threshold that training chooses
 
 
@@ -43,19 +44,36 @@ def on_trial(kinds: Iterable[str]) -> Earned:
 
 
 def earned_by(
-    outcomes: Iterable[tuple[str, str, Outcome]], threshold: float | None, before: Earned
+    outcomes: Iterable[tuple[str, str, Outcome]],
+    threshold: float | None,
+    before: Earned,
+    with_names: Sequence[tuple[str, str, Outcome]] = (),
 ) -> Earned:
-    """From held-out guesses, each with its kind and its basis. What was earned `before` stays."""
+    """From held-out guesses, each with its kind and its basis. What was earned `before` stays.
+
+    The guesses that were made `with_names` known can only ask for more confidence.
+    """
     found: dict[str, dict[str, list[Outcome]]] = defaultdict(lambda: defaultdict(list))
     for kind, basis, outcome in outcomes:
         found[kind][basis].append(outcome)
     earned = dict(before)
     for kind, bases in sorted(found.items()):
         measured = {basis: confident_from(bases[basis]) for basis in sorted(bases)}
+        for basis, least in measured.items():
+            told = [one for *both, one in with_names if both == [kind, basis]]
+            measured[basis] = least and _also_for(told, least)
         new = {basis: at * (at > (threshold or 0)) for basis, at in measured.items() if at}
         if new and sum(map(len, bases.values())) >= MIN_FUNCTIONS:
             earned[kind] = {**new, **before.get(kind, {})}
     return earned
+
+
+def _also_for(outcomes: Sequence[Outcome], least: float) -> float | None:
+    """Too few guesses that reach it prove nothing against it."""
+    if sum(one.confidence >= least for one in outcomes) < _FEW:
+        return least
+    needed = confident_from(outcomes)
+    return needed and max(least, needed)
 
 
 def hedged(confidence: float, kind: str, basis: str, earned: Earned) -> float:

@@ -17,7 +17,11 @@ _ROLES: dict[str, Sequence[int]] = {
     "callee": (BinaryRole.CALLEE_CALL, BinaryRole.CALLEE_TEXT),
     "neighbour": range(BinaryRole.PREVIOUS, BinaryRole.NEIGHBOUR_FILE + 1),
     "reference": (BinaryRole.DATA,),
-    "program": (BinaryRole.PROGRAM,),
+    "program": (
+        BinaryRole.PROGRAM,
+        *range(BinaryRole.NEARBY_PREFIX, BinaryRole.PROGRAM_PREFIX + 1),
+    ),
+    "instruction": (BinaryRole.OPERATION,),
 }
 _NAMES = (
     *(

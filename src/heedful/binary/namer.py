@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import logging
 import os
-from collections.abc import Collection, Iterator, Sequence
-from functools import cached_property
+from collections.abc import Callable, Container, Iterator, Sequence
+from functools import cached_property, partial
 from pathlib import Path
-from typing import Self
 
 import numpy as np
 
@@ -17,65 +16,21 @@ from heedful.binary.builder import BinaryFeatureBuilder
 from heedful.binary.earning import MEMORY, SURE, Earned, hedged, is_withdrawn, restored
 from heedful.binary.evidence import evidence_for
 from heedful.binary.facts.system_calls import contradicts
-from heedful.binary.features import ProgramContext
+from heedful.binary.groups import BinaryGroup, check_groups
 from heedful.binary.labels import STARTUP, parts_of, words_of
+from heedful.binary.notebook import Note, Notebook
 from heedful.binary.program import Program
+from heedful.binary.recognised import RecognisedProgram
 from heedful.binary.recognition.memory import Memory
-from heedful.binary.recognition.recogniser import Matches, MemoryMatch, Recogniser
-from heedful.naming.features import Features
+from heedful.binary.recognition.recogniser import Recogniser
 from heedful.naming.model import NamePrediction
 from heedful.naming.namer import Namer
 from heedful.records import Evidence
 from heedful.runtime import folder
+from heedful.workers.pool import chunks_of
 
 _CHUNK = 1024
-_SPARE = 4  # guesses of the decoder's, for when facts rule some out
 _NO_GUESS = Guess("function", ("function",), 0.0, DECODED)
-
-
-class RecognisedProgram:
-    """A program after recognition, ready to be read by the decoder.
-
-    A function without a name reads the names of all the others. One with a name reads nothing that
-    its own could have shaped: only the exports, and matches that were found without any table.
-    """
-
-    def __init__(
-        self, program: Program, recogniser: Recogniser, blind: Matches, refined: Matches
-    ) -> None:
-        self.program, self.recogniser, self.blind = program, recogniser, blind
-        self._table = program.unstripped | program.exports
-        self._refined = refined
-        self.names = recogniser.known_names(program, refined) | self._table
-
-    @classmethod
-    def of(cls, program: Program, recogniser: Recogniser, hidden: Collection[str] = ()) -> Self:
-        refined = blind = recogniser.recognise(program, hidden)
-        if table := program.unstripped | program.exports:
-            refined = recogniser.refine(program, blind, table, hidden)
-        return cls(program, recogniser, blind, refined)
-
-    def matches(self, index: int) -> list[MemoryMatch]:
-        return (self.blind if self._has_name(index) else self._refined)[index]
-
-    def read(self, index: int) -> tuple[BinaryFeatureBuilder, Features]:
-        entries = self.recogniser.memory.entries
-        resembles = [(entries[match.entry].name, match.confidence) for match in self.matches(index)]
-        context = self._for_the_named if self._has_name(index) else self._for_the_nameless
-        builder = context.gather(index, resembles)
-        return builder, context.features(index, builder)
-
-    def _has_name(self, index: int) -> bool:
-        return self.program.routines[index].address in self._table
-
-    @cached_property
-    def _for_the_nameless(self) -> ProgramContext:
-        return ProgramContext(self.program, self.names)
-
-    @cached_property
-    def _for_the_named(self) -> ProgramContext:
-        names = self.recogniser.known_names(self.program, self.blind) | self.program.exports
-        return ProgramContext(self.program, names)
 
 
 class BinaryNamer:
@@ -84,11 +39,20 @@ class BinaryNamer:
     model_type = "binary-namer"
 
     def __init__(
-        self, decoder: Namer, recogniser: Recogniser, earned: Earned | None = None
+        self,
+        decoder: Namer,
+        recogniser: Recogniser | Callable[[], Recogniser],
+        earned: Earned | None = None,
     ) -> None:
-        self.decoder, self.recogniser, self.earned = decoder, recogniser, earned or {}
+        check_groups(decoder.groups)
+        self.decoder, self._recogniser, self.earned = decoder, recogniser, earned or {}
         self.card = decoder.card
         self._warned_of: set[str] = set()
+
+    @cached_property
+    def recogniser(self) -> Recogniser:
+        """Unpacked when first needed, since a run with a notebook often does without."""
+        return self._recogniser() if callable(self._recogniser) else self._recogniser
 
     @property
     def threshold(self) -> float | None:
@@ -102,7 +66,7 @@ class BinaryNamer:
         with folder.loading(Path(path), Namer.framework) as stored:
             parts = [key for key in stored.weights if key.startswith("memory.")]
             packed = {k.removeprefix("memory."): stored.weights.pop(k).tobytes() for k in parts}
-            recogniser = Recogniser(Memory.unpack(packed), stored.config["recognition"])
+            recogniser = partial(_unpacked, packed, stored.config["recognition"], Path(path))
             return cls(Namer.restore(stored), recogniser, restored(stored.config))
 
     def save_pretrained(self, path: str | os.PathLike[str], *, half: bool = False) -> None:
@@ -115,8 +79,14 @@ class BinaryNamer:
             stored.weights[f"memory.{part}"] = np.frombuffer(content, np.uint8)
         folder.save(Path(path), stored)
 
-    def name(self, program: Program, top: int = 1, evidence: bool = False) -> Iterator[Answer]:
-        """An answer for each function, in order."""
+    def name(
+        self,
+        program: Program,
+        top: int = 1,
+        evidence: bool = False,
+        notebook: Notebook | None = None,
+    ) -> Iterator[Answer]:
+        """An answer for each function, in order. A `notebook` is read, and brought up to date."""
         if is_withdrawn(program.kind, self.earned) and program.kind not in self._warned_of:
             self._warned_of.add(program.kind)
             logging.getLogger("heedful").warning(
@@ -124,26 +94,78 @@ class BinaryNamer:
                 " matches are confident; train it on such programs, or lower the threshold",
                 program.written_in,
             )
-        recognised = RecognisedProgram.of(program, self.recogniser)
-        return self.answers(recognised, range(len(program.routines)), top, evidence)
+        notebook = notebook or Notebook()
+        known = RecognisedProgram.recalled(program, lambda: self.recogniser, notebook)
+        return self.answers(known, range(len(program.routines)), top, evidence, notebook)
 
     def answers(
-        self, known: RecognisedProgram, indexes: Sequence[int], top: int = 1, evidence: bool = False
+        self,
+        known: RecognisedProgram,
+        indexes: Sequence[int],
+        top: int = 1,
+        evidence: bool = False,
+        notebook: Notebook | None = None,
     ) -> Iterator[Answer]:
-        for start in range(0, len(indexes), _CHUNK):
-            chunk = indexes[start : start + _CHUNK]
-            builders, features = zip(*map(known.read, chunk), strict=True)
-            predictions = self.decoder.predict(features, top=top + _SPARE, attention=evidence)
-            for index, builder, prediction in zip(chunk, builders, predictions, strict=True):
-                guesses = self._guesses(known, index, builder, prediction)[:top]
-                library = self.recogniser.library_of(known.matches(index))
-                guesses[0] = guesses[0]._replace(library=library)
-                found = []
-                if evidence:
-                    routine = known.program.routines[index]
-                    found = evidence_for(routine, builder, prediction.attention, known.names)
-                    found += self._grounds(known, index, guesses[0])
-                yield Answer(guesses, found)
+        notes = notebook.notes if notebook else {}
+        if BinaryGroup.GUESSES in self.decoder.groups:
+            known = self.after_first_round(known, None, notes.setdefault("first round", {}))
+        return self._round(known, indexes, top, evidence, notes.setdefault(f"{top} {evidence}", {}))
+
+    def after_first_round(
+        self,
+        known: RecognisedProgram,
+        wanted: Container[int] | None = None,
+        notes: dict[int, Note] | None = None,
+    ) -> RecognisedProgram:
+        """With a guess for each function that has no name, or for those at some addresses."""
+        routines = known.program.routines
+        nameless = [
+            index
+            for index, one in enumerate(routines)
+            if one.address not in known.names and not one.is_fragment
+            if wanted is None or one.address in wanted
+        ]
+        answers = self._round(known, nameless, 1, False, {} if notes is None else notes)
+        return known.guessing(
+            {
+                routines[index].address: (best.name, best.confidence)
+                for index, ((best,), _) in zip(nameless, answers, strict=True)
+            }
+        )
+
+    def _round(
+        self,
+        known: RecognisedProgram,
+        indexes: Sequence[int],
+        top: int,
+        evidence: bool,
+        notes: dict[int, Note],
+    ) -> Iterator[Answer]:
+        def holds(index: int) -> bool:
+            note, groups = notes.get(index), self.decoder.groups
+            return bool(note and note.grounds == known.grounds(index, note.consulted, groups))
+
+        for chunk in chunks_of(indexes, _CHUNK):
+            if stale := [index for index in chunk if not holds(index)]:
+                notes.update(zip(stale, self._notes(known, stale, top, evidence), strict=True))
+            yield from (notes[index].answer for index in chunk)
+
+    def _notes(
+        self, known: RecognisedProgram, indexes: Sequence[int], top: int, evidence: bool
+    ) -> Iterator[Note]:
+        groups = self.decoder.groups
+        builders, features = zip(*(known.read(index, groups) for index in indexes), strict=True)
+        predictions = self.decoder.predict(features, top=top + 1, attention=evidence)
+        for index, builder, prediction in zip(indexes, builders, predictions, strict=True):
+            guesses = self._guesses(known, index, builder, prediction)[:top]
+            guesses[0] = guesses[0]._replace(library=known.library(index))
+            found = []
+            if evidence:
+                routine = known.program.routines[index]
+                found = evidence_for(routine, builder, prediction.attention, known.names)
+                found += self._grounds(known, index, guesses[0])
+            consulted = sorted(builder.consulted)
+            yield Note(Answer(guesses, found), consulted, known.grounds(index, consulted, groups))
 
     def _guesses(
         self,
@@ -154,15 +176,20 @@ class BinaryNamer:
     ) -> list[Guess]:
         program, routine = known.program, known.program.routines[index]
         matches = [
-            Guess(name, words, match.confidence, RECOGNISED, SURE if match.is_exact else MEMORY)
+            Guess(
+                match.name, words, match.confidence, RECOGNISED, SURE if match.is_exact else MEMORY
+            )
             for match in known.matches(index)
-            if (words := words_of(name := self.recogniser.memory.entries[match.entry].name))
+            if (words := words_of(match.name))
         ]
+        decoded = list(ranking.decoded(builder, prediction))
+        if BinaryGroup.PREFIX not in self.decoder.groups:
+            decoded = ranking.with_prefix(decoded, builder.prefix)
         guesses = [
             guess._replace(
                 confidence=hedged(guess.confidence, program.kind, guess.basis, self.earned)
             )
-            for guess in ranking.with_matches(list(ranking.decoded(builder, prediction)), matches)
+            for guess in ranking.with_matches(decoded, matches)
             if not contradicts(guess.name, program.facts.wrappers.get(routine.address))
         ]
         facts = program.facts.names.get(routine.address, ())
@@ -174,11 +201,14 @@ class BinaryNamer:
         for fact in facts.names.get(address, [])[:1]:
             yield Evidence(text=fact.evidence, source=fact.reason, weight=1.0)
         if best.reason == RECOGNISED:
-            entries = (self.recogniser.memory.entries[one.entry] for one in known.matches(index))
-            if entry := next(
-                (e for e in entries if best.name.endswith(parts_of(e.name)[-1])), None
-            ):
+            matches = (m for m in known.matches(index) if best.name.endswith(parts_of(m.name)[-1]))
+            if entry := next(matches, None):
                 source = "the C runtime" if entry.name in STARTUP else entry.source
                 yield Evidence(text=f"{entry.name} in {source}", source=RECOGNISED, weight=1.0)
         if address in facts.files:
             yield Evidence(text=facts.files[address], source="source file", weight=1.0)
+
+
+def _unpacked(packed: dict[str, bytes], weights: Sequence[float], path: Path) -> Recogniser:
+    with folder.as_a_model(path):
+        return Recogniser(Memory.unpack(packed), weights)

@@ -37,6 +37,7 @@ class Routine(NamedTuple):
     data: tuple[int, ...] = ()  # the other addresses that it mentions, in order
     system_calls: tuple[tuple[Value, ...], ...] = ()  # each one's number, then its arguments
     installs_address: bool = False  # at the start of a parameter, as a constructor does a vtable
+    operations: str = ""  # its first and last instructions, as tokens
 
 
 class Program(NamedTuple):

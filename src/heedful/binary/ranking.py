@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 
+from heedful.binary.analysis.operations import is_operation
 from heedful.binary.answers import DECODED, OWN_WORDS, RESEMBLES, Guess
 from heedful.binary.builder import OWN_ROLES, BinaryFeatureBuilder, BinaryRole
 from heedful.binary.earning import DECODER, STRING, SURE, UNSURE
@@ -12,21 +13,36 @@ from heedful.binary.labels import STARTUP, parts_of, words_of
 from heedful.binary.recognition.recogniser import TRUSTED
 from heedful.naming.confidence import LEAST_CONFIDENT
 from heedful.naming.model import NamePrediction
-from heedful.naming.words import distinct, split_words
+from heedful.naming.words import Words, distinct, split_words
 
 # The decoder often varies a good match into a name that scores alike, but is never exactly right.
 _HEAD_START = 0.25
 _WEAK = 0.3
+_PREFIX = 0.65  # how often it was right, where the decoder had left it out
 
 
 def decoded(builder: BinaryFeatureBuilder, prediction: NamePrediction) -> Iterator[Guess]:
     for (words, *_), confidence in prediction.ranked:
+        if any(map(is_operation, words)):
+            continue
         spelled = next((n for w, n in builder.own_names.items() if distinct(w) == words), None)
         roles = [builder.origins[word].role for word in words if word in builder.origins]
         is_own = spelled or 2 * sum(role in OWN_ROLES for role in roles) > len(words)
         name, reason = spelled or "_".join(words), OWN_WORDS if is_own else DECODED
         is_quoted = spelled and BinaryRole.OWN_NAME in roles
         yield Guess(name, split_words(name), confidence, reason, STRING if is_quoted else DECODER)
+
+
+def with_prefix(guesses: list[Guess], prefix: Words) -> list[Guess]:
+    """A function between two whose names begin alike is mostly from the same source file."""
+    found: dict[Words, Guess] = {}
+    for guess in guesses:
+        if prefix and guess.reason == DECODED and prefix[0] not in guess.words:
+            words = distinct(prefix + guess.words)
+            right = _PREFIX * (len(words) - len(guess.words)) + guess.confidence * len(guess.words)
+            guess = guess._replace(name="_".join(words), words=words, confidence=right / len(words))
+        found.setdefault(guess.words, guess)
+    return list(found.values())
 
 
 def with_matches(guesses: list[Guess], matches: Sequence[Guess]) -> list[Guess]:

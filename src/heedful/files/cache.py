@@ -52,12 +52,21 @@ class ResultCache:
 
     def get(self, place: Path) -> Any:
         """None if it is missing or damaged."""
-        with suppress(OSError):
-            os.utime(place)
-        with suppress(OSError, zlib.error, ValueError):
-            return json.loads(zlib.decompress(place.read_bytes()))
+        with suppress(ValueError):
+            return json.loads(self.read(place))
 
     def put(self, place: Path, value: object) -> None:
+        self.write(place, json.dumps(value).encode())
+
+    def read(self, place: Path) -> bytes:
+        """Empty if it is missing or damaged."""
+        with suppress(OSError):
+            os.utime(place)
+        with suppress(OSError, zlib.error):
+            return zlib.decompress(place.read_bytes())
+        return b""
+
+    def write(self, place: Path, content: bytes, level: int = 1) -> None:
         if not self._is_writable:
             return
         try:
@@ -67,7 +76,7 @@ class ResultCache:
                 sweep(place.parent)
             # Private, as it holds the names in private code. Its checksum stands in for a sync.
             with replacing(place, mode=0o600, durable=False) as file:
-                file.write(zlib.compress(json.dumps(value).encode(), 1))
+                file.write(zlib.compress(content, level))
         except HeedfulError as error:
             self._is_writable = False
             if (root := self._folder.parent.absolute()) not in _warned_of:

@@ -12,13 +12,14 @@ _PACKAGE = Path(__file__).parent.parent
 
 @cache
 def release_digest() -> str:
-    """Of the package's code, and of the bundled models' settings, which change with them."""
+    """Of the package's code, and of the bundled models' settings and cards."""
     patterns = (
         "**/*.py",
-        "binary/analysis/*.txt",
+        "binary/*/*.txt",
         "runtime/graphs/*",
         "source/*/*.json",
         "pretrained/*/config.json",
+        "pretrained/*/README.md",
     )
     return digest_of_files(file for pattern in patterns for file in sorted(_PACKAGE.glob(pattern)))
 

@@ -28,7 +28,7 @@ def remembered(
     cache: ResultCache,
 ) -> Iterator[Named]:
     """What `name(inputs)` gives. If every file is known, `name` never starts."""
-    places = ((item, _place_of(item, cache)) for item in inputs)
+    places = ((item, place_of(item, cache)) for item in inputs)
     ahead, behind = tee((item, at, at is not None and os.path.exists(at)) for item, at in places)  # noqa: PTH110
     with closing(name(item for item, _, is_known in ahead if not is_known)) as named:
         for item, place, is_known in behind:
@@ -37,13 +37,13 @@ def remembered(
                 continue
             (found,) = name([item]) if is_known else [next(named)]  # a known one was damaged
             if (
-                place and isinstance(found, FileRecords) and place == _place_of(item, cache)
+                place and isinstance(found, FileRecords) and place == place_of(item, cache)
             ):  # unchanged
                 cache.put(place, msgspec.to_builtins(found))
             yield found
 
 
-def _place_of(item: Input, cache: ResultCache) -> Path | None:
+def place_of(item: Input, cache: ResultCache) -> Path | None:
     """Of its folder, a file's results depend only on its debug files or its project."""
     with suppress(OSError, ValueError, HeedfulError):  # its reader will report that
         content = content_of(item)

@@ -60,10 +60,8 @@ def name_files(
         executor_for(jobs, scheduler) as executor,
         reading(inputs, options.for_type(models.kind), executor) as files,
     ):
-        if not executor.is_remote:
-            _ = (
-                models.asked_for() or models.source
-            )  # loading is slow, so do it while the workers read
+        if not executor.is_remote:  # loading is slow, so do it while the workers read
+            _ = models.asked_for() or models.source
         chunks = in_chunks(_informed(files, known) if known else files)
         for chunk in executor.run(partial(_name_chunk, models, request), chunks):
             yield from chunk
@@ -113,12 +111,12 @@ def _name_chunk(models: Namers, request: Request, files: list[Reading]) -> list[
     return [
         file
         if isinstance(file, Error)
-        else FileRecords(unparsed_in(*read), [_record(one, request) for one in file])
+        else FileRecords(unparsed_in(*read), [record_of(one, request) for one in file])
         for read, file in zip(files, named, strict=True)
     ]
 
 
-def _record(found: NamedFunction | NamedRoutine, request: Request) -> Function:
+def record_of(found: NamedFunction | NamedRoutine, request: Request) -> Function:
     if request.threshold is not None:
         found = found._replace(threshold=request.threshold)
     if isinstance(found, NamedFunction):

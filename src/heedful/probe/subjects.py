@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 
 from torch import nn
 
-from heedful.binary.namer import BinaryNamer, RecognisedProgram
+from heedful.binary.namer import BinaryNamer
+from heedful.binary.recognised import RecognisedProgram
 from heedful.files.datasets import read_data
 from heedful.files.errors import HeedfulError
 from heedful.files.inputs import Input
@@ -109,7 +110,7 @@ def routine(model: BinaryNamer, item: Input, focus: Focus) -> AuditedPass:
     if not sizes:
         raise HeedfulError("it has no function" + f" at {at or 0:#x}" * (at is not None))
     recognised = RecognisedProgram.of(program, model.recogniser)
-    features = recognised.read(max(sizes, key=sizes.__getitem__))[1]
+    features = recognised.read(max(sizes, key=sizes.__getitem__), model.decoder.groups)[1]
     return AuditedPass(
         model.decoder.network, lambda: model.decoder.read([features]), _words(features)
     )

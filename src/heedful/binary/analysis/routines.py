@@ -14,6 +14,7 @@ from zlib import crc32
 from heedful.binary.analysis.flow import Block, basic_blocks
 from heedful.binary.analysis.functions import listed_functions, other_functions
 from heedful.binary.analysis.linking import Linker
+from heedful.binary.analysis.operations import operations
 from heedful.binary.analysis.returns import Returns
 from heedful.binary.analysis.slicing import Slicer
 from heedful.binary.analysis.strings import Strings
@@ -175,6 +176,7 @@ def _routine(
         idioms=_idioms(mnemonics),
         shape=crc32(array("I", filter(None, shapes))),
         data=tuple(at for at in dict.fromkeys(references) if at and at not in functions),
+        operations=operations(steps),
         installs_address=bool(calls.installs),
         system_calls=tuple(dict.fromkeys(calls.system)),
     )

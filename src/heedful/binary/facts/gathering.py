@@ -6,7 +6,16 @@ from collections import defaultdict
 from collections.abc import Sequence
 from itertools import chain
 
-from heedful.binary.facts import assertions, classes, entry, objective_c, python, rust, system_calls
+from heedful.binary.facts import (
+    assertions,
+    classes,
+    entry,
+    objective_c,
+    python,
+    rust,
+    system_calls,
+    usage,
+)
 from heedful.binary.facts.fact import Fact, Facts
 from heedful.binary.formats.image import CPP, GO, RUST, Image
 from heedful.binary.program import Routine
@@ -31,6 +40,7 @@ def read_facts(image: Image, routines: Sequence[Routine], written_in: str) -> Fa
         objective_c.facts(image),
         assertions.facts(asserted, own_names),
         python.facts(image),
+        usage.facts(routines, mains),
         classes.facts(image, routines) if written_in in (CPP, RUST) else (),
         system_calls.facts(routines, made),
     )

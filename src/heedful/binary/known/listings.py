@@ -11,7 +11,6 @@ from typing import Any, NamedTuple
 from heedful.files.datasets import json_objects, lines_of, read_data
 from heedful.files.errors import HeedfulError
 from heedful.files.tables import parse_table
-from heedful.naming.confidence import LEAST_CONFIDENT
 
 # The usual headings of a table, and keys of JSON.
 _ADDRESSES = ("new_address", "address", "location", "start", "addr", "offset", "vaddr", "entry")
@@ -112,7 +111,8 @@ def _of_records(
             cause = f"{name!r:.60} is no name" if digits else f"{address!r:.60} is no address"
             raise HeedfulError(f"line {line}: {cause}", path)
         name = (name or "").strip().removeprefix("'")  # which guards a spreadsheet's cell
-        found.append(Listed(line, int(digits[1], 16), name, str(fields.get("language") or "")))
+        language = fields.get("language") or fields.get("new_language")
+        found.append(Listed(line, int(digits[1], 16), name, str(language or "")))
     return Listing(path, found, all(map(str.isdecimal, spellings)))
 
 
@@ -133,10 +133,7 @@ def _is_aside(fields: Mapping[str, Any]) -> bool:
     if "new_address" not in fields:
         kind = str(fields.get("type")).lower()
         return kind in ("error", "unparsed", "overview", "data label", "instruction label")
-    if "confident" in fields:
-        return str(fields["confident"]).lower() != "true"
-    confidence = str(fields.get("confidence", 1)).replace(",", ".")
-    return not re.fullmatch(r"\d+(\.\d+)?", confidence) or float(confidence) < LEAST_CONFIDENT
+    return str(fields.get("confident", True)).lower() != "true"
 
 
 def _gnu_map(lines: Sequence[str]) -> Iterator[Listed]:
