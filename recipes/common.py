@@ -18,6 +18,7 @@ from heedful.cli.progress import progress_bar
 from heedful.naming.metrics import Tally
 from heedful.training.checkpoint import Progress
 from heedful.training.loop import Run, Schedule
+from heedful.training.process_group import ALONE, ProcessGroup
 from heedful.training.task import Task
 
 
@@ -57,10 +58,12 @@ def lasting_objects() -> Iterator[None]:
         gc.enable()
 
 
-def train(task: Task, schedule: Schedule, folder: Path) -> Progress:
+def train(
+    task: Task, schedule: Schedule, folder: Path, processes: ProcessGroup = ALONE
+) -> Progress:
     """Goes on from the checkpoint in `folder`, if there is one."""
-    with progress_bar(quiet=False) as watch:
-        return Run(task, schedule, folder, resume=True).train(watch)
+    with progress_bar(quiet=not processes.is_leader) as watch:
+        return Run(task, schedule, folder, resume=True, processes=processes).train(watch)
 
 
 def millions_of_parameters(network: nn.Module) -> float:

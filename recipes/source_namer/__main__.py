@@ -2,6 +2,7 @@
 
 Each stage keeps what it has finished in WORK, so the same command resumes an interrupted run.
 Runs with different names share the examples, and can go side by side to compare sizes.
+Once the examples are extracted, `torchrun` can share the training among processes.
 """
 
 from __future__ import annotations
@@ -19,6 +20,7 @@ from heedful.naming.vocabulary import Vocabulary
 from heedful.runtime.devices import choose_device
 from heedful.source.placeholders.kinds import SourceKind
 from heedful.source.reading.groups import ALL_GROUPS
+from heedful.training.process_group import join
 from recipes.common import option_parser, score_rows, train
 from recipes.source_namer import card, corpus, dataset, training
 from recipes.source_namer.disguises.tools import disguise
@@ -84,12 +86,15 @@ def main() -> None:
         vocabulary = Vocabulary.of_counts(counts, options.words, options.sayable)
         namer = Namer(config, vocabulary).initialise(training.SEED)
     namer.groups = tuple(group for group in ALL_GROUPS if group not in options.without)
-    namer.network.to(device := choose_device(options.device))
+    processes = join(device := choose_device(options.device))
+    namer.network.to(device)
     task = training.PackedTask(namer, projects, data.held_out(TO_VALIDATE))
     schedule = training.schedule(
         device, options.minutes, options.epochs, options.rate, options.batch, options.validations
     )
-    progress = train(task, schedule, options.work / options.run)
+    progress = train(task, schedule, options.work / options.run, processes)
+    if not processes.is_leader:
+        return
     print(f"{progress.step} updates, {progress.examples} examples, {progress.seconds:.0f} s")
 
     namer.network.half().float()  # measure and calibrate the weights as they will be stored
