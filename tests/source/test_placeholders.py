@@ -241,6 +241,15 @@ def test_a_rewritten_copy_keeps_its_functions_and_loses_their_names(sample):
     assert {function.key for function in file.functions}.isdisjoint(words)
 
 
+def test_a_program_cut_into_functions_keeps_the_imports_that_it_is_told_to():
+    code = b"int pack(int n) { return MAX(deflate(n), tally(n)); } int run() { return pack(1); }"
+    file, _, _ = open_source("a.c", code)
+    assert decompiled.undefined_callees(file) == ["deflate", "tally"]
+    first, second = decompiled.apart(file, random.Random(0), {"deflate"})
+    assert (list(first.names.values()), list(second.names.values())) == (["pack"], ["run"])
+    assert re.findall("deflate|tally|MAX|pack|run", first.code + second.code) == ["deflate"]
+
+
 def test_proguards_mapping_tells_overloads_apart():
     mapping = """shop.Cart -> a.a:
     int size -> a

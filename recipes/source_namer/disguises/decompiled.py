@@ -6,7 +6,7 @@ import ctypes
 import random
 import re
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from ctypes.util import find_library
 from functools import cache
 from typing import NamedTuple
@@ -15,6 +15,7 @@ from zlib import crc32
 from tree_sitter import Node
 
 from heedful.source.reading.functions import SourceFile
+from heedful.source.reading.tags import Role
 from recipes.source_namer.disguises.copies import Disguised
 from recipes.source_namer.disguises.printing import Pieces, descendants, printed, text
 
@@ -52,6 +53,22 @@ def decompiled(file: SourceFile, rng: random.Random, kept: Collection[str] = ())
     code = printed(file, whole, decompiler.spell)
     names = {decompiler.function(function.key): function.key for function in file.functions}
     return Disguised("rewritten c", "program.c", code, names)
+
+
+def apart(file: SourceFile, rng: random.Random, kept: Collection[str]) -> Iterator[Disguised]:
+    """One function to a file, as many scripts export them."""
+    decompiler = _Decompiler(file, rng, kept)
+    for function in file.functions:
+        if not function.is_damaged:
+            code = printed(file, [function.node], decompiler.spell)
+            names = {decompiler.function(function.key): function.key}
+            yield Disguised("rewritten c", "program.c", code, names)
+
+
+def undefined_callees(file: SourceFile) -> list[str]:
+    called = {token.text for token in file.tokens if token.role == Role.CALLEE}
+    names = called - {function.key for function in file.functions}
+    return sorted(name for name in names if not name.isupper())  # a macro leaves no name
 
 
 class _Decompiler:

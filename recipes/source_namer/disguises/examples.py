@@ -6,7 +6,8 @@ import hashlib
 import random
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from itertools import islice
+from itertools import groupby, islice
+from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
@@ -15,12 +16,15 @@ from heedful.naming.features import Example
 from heedful.naming.words import split_words
 from heedful.source.placeholders.kinds import SourceKind
 from heedful.source.placeholders.rounds import with_names
+from heedful.source.reading.functions import SourceFile
 from heedful.source.reading.reader import SourceFunction, open_source
 from recipes.source_namer.disguises import copies, decompiled, java, javascript, numbered
 from recipes.source_namer.disguises.copies import Disguised
 
 # The shares of a project's files that are rewritten.
 NUMBERED_SHARE, C_SHARE, JAVA_SHARE, JAVASCRIPT_SHARE = 0.12, 1.0, 0.5, 0.3
+# Of decompiled files: those that call other libraries than libc, and those cut into functions.
+IMPORTING_SHARE, APART_SHARE = 0.3, 0.2
 FUNCTIONS_A_FILE = 120
 FUNCTIONS_A_MAKER = 1500  # of one package
 # A name that survived is seldom asked for.
@@ -50,15 +54,24 @@ def rewritten(
     kept = {function.key for function in file.functions if rng.random() < share}
     made = [numbered.numbered(file, path.name, kept)] if chance < NUMBERED_SHARE else []
     if path.suffix == ".c":
-        # The file's name seldom tells, since it is the program's or the user's.
-        name = rng.choice(["program.c", "out.c", "decompiled.c", "a.c", "dump.c", path.name])
-        made.append(decompiled.decompiled(file, rng, kept)._replace(file_name=name))
+        made += _decompiled(file, rng, kept, is_training)
     elif path.suffix == ".java" and is_training:
         made.append(java.obfuscated(file, rng))
     elif path.suffix == ".js" and is_training and not file.root.has_error:
         made.append(javascript.minified(file, path.name))
-    for copy in made:
-        yield from islice(_examples([copy], read, rng, is_training), FUNCTIONS_A_FILE)
+    for _, own in groupby(made, attrgetter("maker")):
+        yield from islice(_examples(own, read, rng, is_training), FUNCTIONS_A_FILE)
+
+
+def _decompiled(
+    file: SourceFile, rng: random.Random, kept: set[str], is_training: bool
+) -> Iterable[Disguised]:
+    if is_training and rng.random() < IMPORTING_SHARE:
+        share = rng.random()
+        kept = kept | {one for one in decompiled.undefined_callees(file) if rng.random() < share}
+    if is_training and rng.random() < APART_SHARE:
+        return decompiled.apart(file, rng, kept)
+    return [decompiled.decompiled(file, rng, kept)]
 
 
 def from_tools(

@@ -1,10 +1,11 @@
-"""Java much as a decompiler prints it after ProGuard: only the JDK's names stay."""
+"""Java much as a decompiler prints it after ProGuard: only the platform's names stay."""
 
 from __future__ import annotations
 
 import random
 import re
 from collections import Counter
+from collections.abc import Callable
 
 from tree_sitter import Node
 
@@ -23,7 +24,8 @@ _JAVA_LANG = re.compile(
 _OF_THE_JDK = re.compile(
     r"toString|equals|hashCode|clone|getClass|getMessage|compareTo|iterator|hasNext|length|main"
 )
-_IMPORT = re.compile(rb"import\s+(?:static\s+)?javax?\.[\w.]*\.(\w+)\s*;")
+_IMPORT = re.compile(rb"import\s+(?:static\s+)?(\w+\.\w+)[\w.]*\.(\w+)\s*;")
+_PACKAGE = re.compile(rb"package\s+(\w+\.\w+)")
 _GONE = ("import_declaration", "package_declaration", "annotation", "marker_annotation")
 _ERASED = ("type_arguments", "type_parameters", "throws")
 _STEMS = {"int": "n", "long": "n", "String": "s", "boolean": "b", "Object": "o", "char": "c"}
@@ -31,16 +33,25 @@ _STEMS = {"int": "n", "long": "n", "String": "s", "boolean": "b", "Object": "o",
 
 def obfuscated(file: SourceFile, rng: random.Random) -> Disguised:
     obfuscator = _Obfuscator(file, is_by_type=rng.random() < 0.5)
+    if rng.random() < 0.5:  # as Android's classes stay in an app
+        obfuscator.imported |= _imports(
+            file, lambda root: root not in _PACKAGE.findall(file.source)
+        )
     code = printed(file, [file.root], obfuscator.spell)
     names = {placeholder: name for name, placeholder in obfuscator.methods.items()}
     return Disguised("rewritten java", "a.java", code, names)
+
+
+def _imports(file: SourceFile, is_wanted: Callable[[bytes], bool]) -> set[str]:
+    """The classes of those packages whose first two names are wanted."""
+    return {name.decode() for root, name in _IMPORT.findall(file.source) if is_wanted(root)}
 
 
 class _Obfuscator:
     def __init__(self, file: SourceFile, is_by_type: bool) -> None:
         self.file, self.is_by_type = file, is_by_type
         self.methods, self.classes, self.fields = short_names(), short_names(), short_names()
-        self.imported = {name.decode() for name in _IMPORT.findall(file.source)}
+        self.imported = _imports(file, lambda root: root.startswith((b"java.", b"javax.")))
         self.types: dict[str, str] = {}  # of variables, as last declared
         self.locals: dict[str, str] = {}
         self.stems: Counter[str] = Counter()
