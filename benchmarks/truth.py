@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from heedful.binary.demangling import qualified
-from heedful.binary.formats.image import Names
+from heedful.binary.formats.image import Image, Names
 from heedful.binary.labels import STARTUP
 
 _CLONE = re.compile(r"(\.(\d+|isra|part|constprop|lto_priv|localalias|llvm))+$")
@@ -66,6 +66,12 @@ class Truth:
         new = {at for at, key in self.new.items() if not key}
         added = new - {at for _, at in pairs}
         return Score(shared.total(), right, right + wrong, len(new), len(added))
+
+
+def symbols_of(image: Image) -> Names:
+    """MinGW's tables also name the stub of each import."""
+    imports = set(image.imports.values())
+    return {at: names for at, names in image.symbols.items() if imports.isdisjoint(names)}
 
 
 def _is_function(symbol: str) -> bool:

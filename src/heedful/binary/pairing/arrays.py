@@ -21,5 +21,5 @@ def ranks(groups: np.ndarray, scores: np.ndarray) -> np.ndarray:
     return found
 
 
-def sums(groups: np.ndarray, values: np.ndarray, size: int) -> np.ndarray:
+def sums(groups: np.ndarray, values: np.ndarray, size: int = 0) -> np.ndarray:
     return np.bincount(groups, values, size).astype(float)

@@ -7,7 +7,6 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from hashlib import blake2b
-from itertools import chain
 from typing import NamedTuple
 
 from heedful.binary.analysis.linking import Linker
@@ -20,6 +19,7 @@ from heedful.binary.facts.go import go_functions
 from heedful.binary.formats.image import GO, Image, Names
 from heedful.binary.pairing.transcripts import (
     CODE,
+    COPIED_TEXT,
     DATA,
     IMPORT,
     JUMPED_TO,
@@ -125,10 +125,18 @@ def _procedure(
     own = [transcripts[part.address] for part in parts]
     links, imports, strings, tables = [], [], [], {}
     held: list[object] = [transcript.digest for transcript in own]
-    for kind, address, text in chain.from_iterable(transcript.mentions for transcript in own):
+    mentions = [mention for transcript in own for mention in transcript.mentions]
+    copied = {address for kind, address, _ in mentions if kind == COPIED_TEXT}
+    for kind, address, text in mentions:
         inside = [(n, address - p.address) for n, p in enumerate(parts) if _holds(p, address)]
         if kind == IMPORT:
             imports.append(text)
+            held.append(text)
+        elif kind == COPIED_TEXT:  # which need have no NUL, and so runs into whatever follows
+            end = address
+            while end in copied:
+                end = next(iter(edges[(at := bisect_right(edges, end)) : at + 1]), end + len(text))
+            strings.append(text := text[: end - address])
             held.append(text)
         elif kind == TEXT:
             strings.append(text)

@@ -11,7 +11,7 @@ import numpy as np
 
 from heedful.binary.labels import shown, underscores
 from heedful.binary.pairing.builds import Build, Procedure
-from heedful.binary.pairing.comparison import UNPAIRED
+from heedful.binary.pairing.footing import UNPAIRED
 from heedful.binary.pairing.matching import match
 from heedful.binary.pairing.traits import traits_of
 from heedful.binary.recognition.fingerprints import plain_api

@@ -7,11 +7,14 @@ from typing import NamedTuple
 import numpy as np
 
 from heedful.binary.pairing.arrays import ranks, sums
-from heedful.binary.pairing.comparison import UNPAIRED, Comparison
+from heedful.binary.pairing.candidates import candidates
+from heedful.binary.pairing.footing import UNPAIRED, Footing
+from heedful.binary.pairing.odds import log_odds
 from heedful.binary.pairing.traits import Traits
 
-_SURE, _LIKELY = 0.9, 0.5
-_REVIEWS, _ROUNDS, _MESSAGES = 3, 6, 8
+_SURE, _LIKELY = 0.8, 0.5
+_REVIEWS, _ROUNDS, _MESSAGES = 4, 5, 8
+_CAP = 20  # higher log odds are compressed, or rounding would lose their rivals'
 
 
 class Matching(NamedTuple):
@@ -30,7 +33,10 @@ def match(old: Traits, new: Traits, given: np.ndarray) -> Matching:
             gained, partners = (found != partners).sum(), found
             if gained <= old.functions // 200:
                 break
-        partners = (last := _round(old, new, partners, given, _LIKELY)).partners
+        last = _round(old, new, partners, given, _LIKELY)
+        moved, partners = (last.partners != partners).sum(), last.partners
+        if moved <= old.functions // 200:
+            break
     return last
 
 
@@ -41,9 +47,9 @@ def _round(
     olds, news = np.flatnonzero(kept == UNPAIRED), np.setdiff1d(np.arange(new.functions), kept)
     if not len(olds) or not len(news):
         return Matching(kept, np.ones(old.functions), np.ones(new.functions))
-    comparison = Comparison(old, new, partners)
-    one, other = comparison.candidates(olds, news)
-    chances = _chances(one, other, comparison.log_odds(one, other))
+    footing = Footing(old, new, partners)
+    one, other = pairs = candidates(footing, olds, news)
+    chances = _chances(one, other, log_odds(footing, pairs))
     chosen = (chances > least) & (ranks(one, chances) == 0) & (ranks(other, chances) == 0)
     partners = kept.copy()
     partners[one[chosen]] = other[chosen]
@@ -53,13 +59,13 @@ def _round(
     return Matching(partners, old_chances.clip(0), new_chances.clip(0))
 
 
-def _chances(old: np.ndarray, new: np.ndarray, log_odds: np.ndarray) -> np.ndarray:
+def _chances(old: np.ndarray, new: np.ndarray, scores: np.ndarray) -> np.ndarray:
     """Belief propagation, since a function that has a partner is no rival for another's."""
-    odds = np.exp(np.where(log_odds > 20, 20 + 3 * np.log1p(abs(log_odds - 20) / 3), log_odds))
+    odds = np.exp(np.minimum(scores, _CAP) + 3 * np.log1p((scores - _CAP).clip(0) / 3))
     free = np.ones(len(odds))
     for _ in range(_MESSAGES):
-        claims = odds / (1 + (sums(old, odds * free, 0)[old] - odds * free))
-        free = 1 / (1 + (sums(new, claims, 0)[new] - claims))
-    by_old = odds * free / (1 + sums(old, odds * free, 0)[old])
-    chances: np.ndarray = np.minimum(by_old, claims / (1 + sums(new, claims, 0)[new]))
+        claims = odds / (1 + (sums(old, odds * free)[old] - odds * free))
+        free = 1 / (1 + (sums(new, claims)[new] - claims))
+    by_old = odds * free / (1 + sums(old, odds * free)[old])
+    chances: np.ndarray = np.minimum(by_old, claims / (1 + sums(new, claims)[new]))
     return chances

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from bisect import bisect_right
-from collections import Counter
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import pairwise
@@ -24,7 +23,6 @@ from heedful.binary.recognition.fingerprints import plain_api
     FIELDS,
     OPERATIONS,
     TABLES,
-    ARGUMENTS,  # the numbers that it passes
     CALLEES,
     VARIABLES,
     CALLERS,
@@ -32,9 +30,8 @@ from heedful.binary.recognition.fingerprints import plain_api
     TURNS,  # what is called just before it and after it
     SLOTS,  # what lies beside a pointer to it
     IDIOMS,
-    REPEATS,  # how often it has a constant or a call
     CODE,
-) = range(KINDS := 16)
+) = range(KINDS := 14)
 NO_NODE = -1
 
 _EVERYWHERE = frozenset("mov lea push pop call ret jmp leave endbr64".split())  # noqa: SIM905
@@ -55,13 +52,13 @@ class Traits(NamedTuple):
     labels: np.ndarray  # hashes
     nodes: np.ndarray
     calls: np.ndarray  # [calls, 2]: a caller and its callee
-    measures: np.ndarray  # [functions, 4]: instructions, branches, calls made and calls taken
-    is_taken: np.ndarray
+    sizes: np.ndarray  # in instructions
+    uses: np.ndarray  # how often each is called, or has its address taken
     node_count: int
 
     @property
     def functions(self) -> int:
-        return len(self.measures)
+        return len(self.sizes)
 
 
 def traits_of(build: Build) -> Traits:
@@ -83,13 +80,11 @@ def traits_of(build: Build) -> Traits:
         [(nodes[b.address], nodes[at]) for b in procedures for at in b.links if nodes[at] < count],
         int,
     ).reshape(-1, 2)
-    taken = np.bincount(calls[:, 1], minlength=count)
-    own = [(len(b.mnemonics), b.branches, sum(len(p.calls) for p in b.parts)) for b in procedures]
     return Traits(
         *np.ascontiguousarray(table.T),
         calls=np.unique(calls, axis=0),
-        measures=np.column_stack([np.array(own, int).reshape(-1, 3), taken]),
-        is_taken=np.array([procedure.parts[0].is_taken for procedure in procedures], bool),
+        sizes=np.array([len(one.mnemonics) for one in procedures], int),
+        uses=np.bincount(calls[:, 1], minlength=count),
         node_count=len(nodes),
     )
 
@@ -100,14 +95,13 @@ def _hash(label: object) -> int:
 
 
 def _own(procedure: Procedure, nodes: dict[int, int], functions: int) -> Iterator[_Trait]:
-    imports = Counter(map(plain_api, procedure.imports))
     operations = [_operation(name) for name in procedure.mnemonics if name not in _EVERYWHERE]
     runs = set(
         zip(procedure.mnemonics, procedure.mnemonics[1:], procedure.mnemonics[2:], strict=False)
     )
     plain = {
         STRINGS: [text.removesuffix("\n") for text in procedure.strings],  # `printf` becomes `puts`
-        IMPORTS: imports,
+        IMPORTS: map(plain_api, procedure.imports),
         CONSTANTS: map(_plain, procedure.constants),
         FIELDS: procedure.fields,
         OPERATIONS: operations,
@@ -117,21 +111,12 @@ def _own(procedure: Procedure, nodes: dict[int, int], functions: int) -> Iterato
             *((text,) for text in procedure.parts[0].table_after),
         ],
         IDIOMS: sorted(map(_hash, runs))[:_MOST_IDIOMS],
-        REPEATS: [one for one in (imports + procedure.constants).items() if one[1] > 1],
         CODE: [procedure.digest],
     }
     for kind, labels in plain.items():
         yield from ((kind, label, NO_NODE) for label in labels)
-    for address, times in Counter([*procedure.links, *procedure.tables]).items():
-        is_function = nodes[address] < functions
-        yield CALLEES if is_function else VARIABLES, None, nodes[address]
-        if is_function and times > 1:
-            yield REPEATS, times, nodes[address]
-    for site in (site for part in procedure.parts for site in part.calls):
-        name, node = _callee(site.callee, nodes)
-        for place, (origin, content) in enumerate(site.arguments):
-            if origin == NUMBER and isinstance(content, int):
-                yield ARGUMENTS, (name, place, _plain(content)), node
+    for node in map(nodes.__getitem__, (*procedure.links, *procedure.tables)):
+        yield CALLEES if node < functions else VARIABLES, None, node
 
 
 def _from_callers(

@@ -15,8 +15,9 @@ from heedful.binary.analysis.values import FUNCTION, STRING
 from heedful.binary.processors import instructions as ir
 from heedful.binary.processors.instructions import Step
 
-JUMPED_TO, CODE, IMPORT, TEXT, DATA = range(5)
+JUMPED_TO, CODE, IMPORT, TEXT, COPIED_TEXT, DATA = range(6)
 _WITH_ADDRESS = frozenset({ir.ANCHOR, ir.CALL, ir.BRANCH, ir.JUMP, ir.STOP})
+_READS = frozenset({ir.LOAD, ir.NOTHING, ir.MIX})
 
 
 class Referent(NamedTuple):
@@ -77,8 +78,10 @@ def _mention(linker: Linker, slicer: Slicer, step: Step, address: int) -> Refere
         if callee is None:
             return Referent(DATA, address)
         return Referent(CODE if step.kind == ir.CALL else JUMPED_TO, callee)
-    image = linker.image
-    if (value := slicer.at(address)).origin not in (STRING, FUNCTION):
+    image, value = linker.image, slicer.at(address)
+    if value.origin == STRING and step.kind in _READS:
+        return Referent(COPIED_TEXT, address, str(value.content))
+    if value.origin not in (STRING, FUNCTION):
         value = slicer.stored_at(address)
         if value.origin == STRING or address in image.loader_slots:
             address = image.pointers.get(address, address)
