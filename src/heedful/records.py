@@ -132,6 +132,7 @@ class Match:
 
     path: str | None = None
     line: int | None = None
+    address: int | None = None  # in an executable, which has no lines
     language: str | None = None
     scope: str | None = None
     name: str

@@ -11,6 +11,7 @@ from heedful.api.models import ModelLike, load_describer, load_lexicon, portable
 from heedful.files.errors import HeedfulError
 from heedful.files.inputs import Paths
 from heedful.pipeline.baseline import Baseline
+from heedful.pipeline.pairing import is_executable, similar_in
 from heedful.pipeline.sources import SourceOptions, Sources
 from heedful.records import Duplicate, Error, Match
 from heedful.source.finding.copies import LEAST_THRESHOLD, THRESHOLD, duplicates_in, with_excerpts
@@ -53,8 +54,16 @@ def similar(
     device: str = "auto",
     **source_options: Unpack[SourceOptions],
 ) -> list[Match | Error]:
-    """Like `search`, for the functions most like the innermost one around `line` of `file`."""
+    """Like `search`, for the functions most like the innermost one around `line` of `file`.
+
+    If `file` is an executable, `line` is an address. That function is sought in the programs under
+    `paths`, and a match's score is the chance that it is the same one. No model is used.
+    """
     check_top(top, MAX_MATCHES)
+    if is_executable(file):
+        if model is not None or scheduler is not None:
+            raise HeedfulError("executables are compared here, with no model or scheduler", file)
+        return similar_in(os.fspath(file), line, Sources(paths, **source_options), top, jobs)
     indexer = indexer_of(model, jobs, device, scheduler)
     if os.path.isdir(file):  # noqa: PTH112 (Path("") would be a folder)
         raise HeedfulError("is a folder, not a file", file)

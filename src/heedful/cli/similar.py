@@ -26,6 +26,7 @@ from heedful.cli.output import (
 )
 
 _PLACE = re.compile(r"(.+?):([0-9]{1,9})(:[0-9]+)?:?", re.DOTALL)
+_ADDRESS = re.compile(r"(.+):(0[xX])?([0-9a-fA-F]{1,16})", re.DOTALL)
 _FOR_COPIES = ("check", "baseline", "update_baseline", "threshold", "min_lines")
 
 
@@ -52,9 +53,9 @@ def similar(paths: tuple[str, ...], top: int | None, to: Destination, **settings
     """List the groups of copied functions, renamed or lightly edited, largest first.
 
     With FILE:LINE before the paths, find the functions that do the same as that one, even under
-    other names.
+    other names. With PROGRAM:ADDRESS, in hexadecimal, find that function in other executables.
     """
-    place = _PLACE.fullmatch(paths[0])
+    place = _place(paths[0])
     if not place or os.path.exists(paths[0]):  # noqa: PTH110 (Path.exists may raise)
         _copies(paths, top, to, **settings)
         return
@@ -67,7 +68,16 @@ def similar(paths: tuple[str, ...], top: int | None, to: Destination, **settings
             raise click.UsageError(f"--{name.replace('_', '-')} does not go with FILE:LINE")
     context.params["paths"] = paths  # from which the outputs tell whether anything was read
     settings |= {} if top is None else {"top": top}
-    finish(lambda: heedful.similar(place[1], int(place[2]), paths, **settings), to, "match")
+    finish(lambda: heedful.similar(*place, paths, **settings), to, "match")
+
+
+def _place(argument: str) -> tuple[str, int] | None:
+    """A file, and a line or an address in it."""
+    from heedful.pipeline.pairing import is_executable
+
+    if (place := _ADDRESS.fullmatch(argument)) and (place[2] or is_executable(place[1])):
+        return place[1], int(place[3], 16)
+    return (place[1], int(place[2])) if (place := _PLACE.fullmatch(argument)) else None
 
 
 def _copies(

@@ -2,13 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+import os
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import closing, suppress
+from itertools import chain
 from typing import TYPE_CHECKING
 
-from heedful.files.decoding import read_bytes
+from heedful.files.decoding import read_bytes, read_start
 from heedful.files.errors import HeedfulError
-from heedful.files.inputs import MAX_PROGRAM_BYTES, Input
-from heedful.records import Error, Function, FunctionPair, Suggestion
+from heedful.files.inputs import MAX_PROGRAM_BYTES, Input, is_machine_code
+from heedful.pipeline.sources import Sources
+from heedful.records import Error, Function, FunctionPair, Match, Suggestion
+from heedful.source.reading.containers import START_BYTES
 from heedful.workers.reading import in_workers
 
 if TYPE_CHECKING:
@@ -17,7 +22,7 @@ if TYPE_CHECKING:
 
 def builds_in(
     inputs: Iterable[Input], jobs: int | None
-) -> Iterator[tuple[str, list[Build]] | Error]:
+) -> Generator[tuple[str, list[Build]] | Error, None, None]:
     """For each file, a build for each processor that it has code for."""
     with in_workers(_read, inputs, jobs, _content_of) as files:
         for path, found in files:
@@ -34,6 +39,38 @@ def diff_files(old: str, new: str, jobs: int | None) -> list[FunctionPair]:
     alike = [(one, other) for other in news for one in olds if _processor(one) == _processor(other)]
     couples = alike or [(olds[0], other) for other in news]
     return [pair for one, other in couples for pair in pairs_of(old, one, new, other)]
+
+
+def similar_in(
+    file: str, address: int, sources: Sources, top: int, jobs: int | None
+) -> list[Match | Error]:
+    """The function at `address` of `file`, in each other program of `sources`."""
+    from heedful.binary.pairing.finding import holder_of, matches_in
+    from heedful.binary.pairing.traits import traits_of
+
+    others = (item for real, item in sources.programs() if real != os.path.realpath(file))
+    errors: list[Error] = []
+    found: list[tuple[float, Match]] = []
+    with closing(builds_in(chain([Input(file)], others), jobs)) as files:
+        for build in readable(next(files)):
+            if (number := holder_of(build, address)) is not None:
+                break
+        else:
+            raise HeedfulError(f"no function is at {address:#x}; `heedful name` lists them", file)
+        home = traits_of(build)
+        for other in files:
+            if isinstance(other, Error):
+                errors.append(other)
+            else:
+                for build in other[1]:
+                    found += matches_in(other[0], build, home, number, top)
+    return [*errors, *(match for _, match in sorted(found, key=lambda one: -one[0])[:top])]
+
+
+def is_executable(file: str | os.PathLike[str]) -> bool:
+    with suppress(OSError, ValueError, HeedfulError):  # its reader will report that
+        return is_machine_code(read_start(os.fspath(file), START_BYTES))
+    return False
 
 
 def readable(file: tuple[str, list[Build]] | Error) -> list[Build]:

@@ -64,12 +64,18 @@ class Sources:
         """The inputs, each with what a namer that reads these `groups` needs of the others."""
         return in_project(self.inputs(programs), self.paths, groups if context else (), jobs, cache)
 
-    def by_real_path(self, programs: bool = False) -> Iterator[tuple[str, Input]]:
+    def programs(self) -> Iterator[tuple[str, Input]]:
+        """By real path. A folder gives its programs, even if it has source too."""
+        return self.by_real_path(programs=True, source=False)
+
+    def by_real_path(
+        self, programs: bool = False, source: bool = True
+    ) -> Iterator[tuple[str, Input]]:
         seen: set[str] = set()
         passed_over: dict[str, str] = {}  # each file's kind
         real_path = RealPaths()
         for argument in self.paths:
-            for path, content in self._files_of(argument, programs, passed_over):
+            for path, content in self._files_of(argument, programs, source, passed_over):
                 if (real := real_path(path)) not in seen:
                     seen.add(real)
                     yield real, Input(path, content, self.encoding)
@@ -78,28 +84,29 @@ class Sources:
             _log.info("passed over %s", ", ".join(starmap(_counted, counts.most_common())))
 
     def _files_of(
-        self, argument: str, programs: bool, passed_over: dict[str, str]
+        self, argument: str, programs: bool, source: bool, passed_over: dict[str, str]
     ) -> Iterator[_File]:
         if argument == "-":
             yield self.stdin_filename or "-", _standard_input(self.stdin_filename)
         elif not os.path.isdir(argument):  # noqa: PTH112 (Path("") would be a folder)
             yield argument, None
         else:
-            yield from self._files_under(argument, programs, passed_over)
+            yield from self._files_under(argument, programs, source, passed_over)
 
     def _files_under(
-        self, folder: str, programs: bool, passed_over: dict[str, str]
+        self, folder: str, programs: bool, source: bool, passed_over: dict[str, str]
     ) -> Iterator[_File]:
         found = list(discover(folder, self.exclude))
         files = [one for one in found if isinstance(one, str)]
         kinds = {path: kind_of(path) for path in files}
         wanted = {SOURCE, SCRIPT}
-        if programs and SOURCE not in kinds.values():
+        if programs and not (source and SOURCE in kinds.values()):
             kinds = {path: kind_of(path, is_thorough=True) for path in files}
-            wanted = {PROGRAM} if PROGRAM in kinds.values() else wanted
+            wanted = {PROGRAM} if PROGRAM in kinds.values() or not source else wanted
         passed_over |= {path: kind for path, kind in kinds.items() if kind and kind not in wanted}
         if wanted.isdisjoint(kinds.values()):
-            _log.warning("warning: no source files%s in %a", " or programs" * programs, folder)
+            sought = ["source files"] * source + ["programs"] * programs
+            _log.warning("warning: no %s in %a", " or ".join(sought), folder)
         for one in found:
             if isinstance(one, HeedfulError):
                 yield one.path or "", one

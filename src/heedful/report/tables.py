@@ -18,6 +18,7 @@ from heedful.records import (
     FunctionPair,
     Head,
     Label,
+    Match,
     Metrics,
     Record,
     Text,
@@ -34,7 +35,7 @@ _COLUMNS = {
     "pair": "status old_address new_address name confidence confident new_name old_size new_size "
     "old_language new_language differences",
     "metrics": "language",
-    "match": "path line language scope name score words",
+    "match": "path line language scope name score words address",
     "duplicate": "group path line end_line language scope name score",
     "description": "path line language scope name text comment",
     "text": "line source text cut",
@@ -95,6 +96,8 @@ def _ragged(records: Iterable[Record]) -> Iterator[Iterable[object]]:
 def _rows(record: Record, number: int) -> list[dict[str, Any]]:
     if isinstance(record, Duplicate):
         return [{"type": "duplicate", "group": number, **vars(copy)} for copy in record.functions]
+    if isinstance(record, Match) and record.address is not None:
+        return [record.to_json() | {"address": hex(record.address)}]
     if isinstance(record, FunctionPair):
         return [_pair_row(record)]
     if isinstance(record, Head):

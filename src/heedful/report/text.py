@@ -151,7 +151,7 @@ def _function(record: Function, is_crowded: bool, paint: Paint) -> Iterator[str]
 
 
 def _match(record: Match, paint: Paint) -> Iterator[str]:
-    place = f"{record.path}:{record.line}  " if record.path else ""
+    place = f"{place_of(record)}  " if record.path else ""
     name = paint(full_name(record), fg="cyan", bold=True)
     words = paint(f"  ({', '.join(record.words)})", dim=True) if record.words else ""
     yield f"{record.score:.2f}  {paint(place)}{name}{words}\n"
@@ -160,6 +160,10 @@ def _match(record: Match, paint: Paint) -> Iterator[str]:
             paint(part, fg="yellow" if is_marked else None) for part, is_marked in marked(line)
         )
         yield paint(f"{line.line:>10}  ", dim=True) + "".join(parts) + "\n"
+
+
+def place_of(match: Match) -> str:
+    return f"{match.path}:{match.line if match.address is None else hex(match.address)}"
 
 
 def marked(line: MatchedLine) -> list[tuple[str, bool]]:

@@ -50,6 +50,9 @@ class Procedure(NamedTuple):
     def address(self) -> int:
         return self.parts[0].address
 
+    def holds(self, address: int) -> bool:
+        return any(_holds(part, address) for part in self.parts)
+
     @property
     def branches(self) -> int:
         return sum(name[0] == "j" and name != "jmp" for name in self.mnemonics)

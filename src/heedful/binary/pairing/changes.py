@@ -12,7 +12,7 @@ import numpy as np
 from heedful.binary.labels import shown, underscores
 from heedful.binary.pairing.builds import Build, Procedure
 from heedful.binary.pairing.footing import UNPAIRED
-from heedful.binary.pairing.matching import match
+from heedful.binary.pairing.matching import Matching, match
 from heedful.binary.pairing.traits import traits_of
 from heedful.binary.recognition.fingerprints import plain_api
 from heedful.records import Difference, FunctionPair
@@ -23,12 +23,14 @@ CONFIDENT = 0.8
 # How much a difference of each kind tells. A compiler alone moves the last ones.
 _WEIGHTS = {"string": 3.0, "call": 3.0, "branches": 1.0, "data": 1.0, "constant": 0.5}
 _NUMBERED = re.compile(r"\.\d+$")
+_GUARD = re.compile(r"_+stack_chk_")  # which comes and goes with any array on the stack
 _BYTES_SHOWN = 12
 
 
 def pairs_of(old_path: str, old: Build, new_path: str, new: Build) -> list[FunctionPair]:
     """By status, and within one, the most telling first."""
     found = match(traits_of(old), traits_of(new), _by_name(old, new))
+    _pair_twins(old, new, found)
     couples: list[tuple[Procedure | None, Procedure | None, float]] = [
         (procedure, new.procedures[partner] if partner >= 0 else None, chance)
         for procedure, partner, chance in zip(
@@ -86,6 +88,19 @@ def _by_name(old: Build, new: Build) -> np.ndarray:
     return partners
 
 
+def _pair_twins(old: Build, new: Build, found: Matching) -> None:
+    """Functions with the same code may each surely have a partner, and nothing tell which."""
+    twins = defaultdict[bytes, tuple[list[int], list[int]]](lambda: ([], []))
+    is_free = found.partners == UNPAIRED, ~np.isin(np.arange(len(new.procedures)), found.partners)
+    for side, (build, chances) in enumerate([(old, found.old_chances), (new, found.new_chances)]):
+        for number in np.flatnonzero(is_free[side] & (chances < CONFIDENT)).tolist():
+            twins[build.procedures[number].digest][side].append(number)
+    for olds, news in twins.values():
+        for one, other in zip(olds, news, strict=False):
+            found.partners[one] = other
+            found.old_chances[one] = 1 / max(2, len(olds), len(news))
+
+
 class _Reviewer:
     def __init__(self, old: Build, new: Build, pairs: list[tuple[Procedure, Procedure]]) -> None:
         self._builds = old, new
@@ -133,11 +148,14 @@ class _Reviewer:
         found = Counter[tuple[str, str, object]]()
         if procedure:
             found.update(("string", text, None) for text in procedure.strings)
-            found.update(("call", plain_api(name), None) for name in procedure.imports)
+            imports = (name for name in procedure.imports if not _GUARD.match(name))
+            found.update(("call", plain_api(name), None) for name in imports)
             callees = (at for at in procedure.links if at in self._procedures[side])
             found.update(("call", *self._callee(side, at)) for at in callees)
             found["branches", "", None] = procedure.branches
-            found.update(("data", _hexadecimal(data), data) for data in procedure.tables.values())
+            found.update(
+                ("data", _hexadecimal(data), data) for data in procedure.tables.values() if data
+            )
             for number, times in procedure.constants.items():
                 found["constant", str(number) if abs(number) < 4096 else hex(number), None] += times
         return +found
@@ -164,7 +182,7 @@ def _undisputed(votes: Mapping[tuple[int, int], int], side: int) -> set[tuple[in
 
 
 def _hexadecimal(data: bytes) -> str:
-    return (data[:_BYTES_SHOWN].hex(" ") or "00") + " ..." * (len(data) > _BYTES_SHOWN)
+    return data[:_BYTES_SHOWN].hex(" ") + " ..." * (len(data) > _BYTES_SHOWN)
 
 
 def _in_order(pairs: list[FunctionPair]) -> list[FunctionPair]:
