@@ -9,9 +9,10 @@ from pathlib import Path
 
 from fuzz import edits
 from heedful.binary.formats.headers import read_headers, with_section_table
-from heedful.binary.formats.symbols import Symbol, with_symbols
+from heedful.binary.formats.symbols import Symbol
 from heedful.binary.program import call_text
 from heedful.binary.reader import read_program
+from heedful.binary.writing.elf import with_symbols
 from heedful.papers.nero.paths import sample_calls
 
 SOURCE = Path(__file__).parents[2] / "tests/binary/program.c"

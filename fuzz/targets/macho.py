@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from functools import cache
 
 from fuzz import edits
 from heedful.binary.reader import read_program
+from heedful.binary.writing.copies import with_symbols
+from heedful.files.errors import HeedfulError
 from tests.binary.test_formats import universal
 from tests.binary.test_formats_macho import chained
 
@@ -24,4 +27,8 @@ def seeds() -> list[bytes]:
 
 
 def read(data: bytes) -> object:
-    return read_program(edits.damaged(programs(), data))
+    content = edits.damaged(programs(), data)
+    program = read_program(content)
+    with suppress(HeedfulError):  # it may have no table to add to
+        with_symbols(content, "", {})
+    return program

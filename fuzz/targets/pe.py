@@ -6,6 +6,7 @@ from functools import cache
 
 from fuzz import edits
 from heedful.binary.reader import read_program
+from heedful.binary.writing.copies import with_symbols
 
 
 @cache
@@ -25,4 +26,5 @@ def seeds() -> list[bytes]:
 
 
 def read(data: bytes) -> object:
-    return read_program(edits.damaged(programs(), data)).routines
+    content = edits.damaged(programs(), data)
+    return read_program(content).routines, with_symbols(content, "", {})

@@ -9,10 +9,11 @@ import pytest
 from heedful import HeedfulError
 from heedful.binary.formats.headers import SYMTAB, read_headers, with_section_table
 from heedful.binary.formats.loading import load
-from heedful.binary.formats.symbols import Symbol, with_symbols
+from heedful.binary.formats.symbols import Symbol
 from heedful.binary.labels import STARTUP, label, labels
 from heedful.binary.program import Program, call_text
 from heedful.binary.reader import read_program
+from heedful.binary.writing.elf import with_symbols
 from heedful.files.inputs import Input
 from heedful.papers.nero.paths import sample_calls
 from heedful.pipeline.reading import Options, reading

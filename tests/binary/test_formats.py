@@ -142,13 +142,6 @@ def test_each_slice_of_a_universal_file_is_named_as_if_alone(cross, tmp_path):
     assert {row.language for row in heedful.evaluate(both)} >= set(platforms)
 
 
-@pytest.mark.parametrize(("platform", "name"), [("pe-x86", "PE"), ("macho-x86-64", "Mach-O")])
-def test_symbols_are_written_only_into_elf_files(cross, tmp_path, platform, name):
-    result = run("name", cross(platform).stripped, "--write-symbols", tmp_path / "out")
-    assert result.exit_code == 2 and f"this is a {name} file" in result.stderr
-    assert not (tmp_path / "out").exists()
-
-
 def test_naming_source_imports_no_parser_of_executables():
     script = "import sys, heedful.api.naming, heedful.pipeline.cache; print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", script], text=True).split()

@@ -4,7 +4,8 @@ import pytest
 
 from heedful.binary.formats.headers import with_section_table
 from heedful.binary.formats.loading import load
-from heedful.binary.formats.symbols import Symbol, with_symbols
+from heedful.binary.formats.symbols import Symbol
+from heedful.binary.writing.elf import with_symbols
 from tests.binary.test_formats import image_of
 from tests.binary.toolchains import functions, tool
 

@@ -13,6 +13,7 @@ from heedful.cli import options
 from heedful.cli.output import (
     BAD_INPUT,
     FINDINGS,
+    SCRIPTS,
     Destination,
     Totals,
     counted,
@@ -51,7 +52,7 @@ from heedful.cli.progress import file_progress
 @click.option(
     "--write-symbols",
     metavar="OUT",
-    help="Copy an ELF file, a minified script or decompiled C to OUT, with the confident names. "
+    help="Copy an executable, a minified script or decompiled C to OUT, with the confident names. "
     "For obfuscated Java, a file or a folder, OUT is a ProGuard mapping.",
 )
 @options.model()
@@ -62,7 +63,7 @@ from heedful.cli.progress import file_progress
 @click.option(
     "--cache/--no-cache", default=True, help="Keep results, and name only the files that changed."
 )
-@options.output("sarif")
+@options.output("sarif", *SCRIPTS)
 def name(
     paths: tuple[str, ...],
     check: bool,

@@ -23,6 +23,7 @@ FINDINGS, BAD_INPUT, INTERRUPTED = 1, 2, 130
 _ENDINGS = {f".{form}": form for form in ("json", "jsonl", "csv", "tsv", "html", "sarif")}
 _ENDINGS |= {".ndjson": "jsonl", ".htm": "html"}
 _IN_SARIF = ("function", "duplicate")
+SCRIPTS = ("ghidra", "ida", "radare2")
 
 
 def complain(message: str) -> None:
@@ -53,6 +54,7 @@ class Destination(NamedTuple):
 
     @classmethod
     def of(cls, form: str | None, output: str | None, quiet: bool) -> Destination:
+        form = form or "radare2" * (output or "").lower().endswith(".r2.js")
         form = form or _ENDINGS.get(PurePath(output or "").suffix.lower(), "text")
         return cls(form, None if output == "-" else output, quiet)
 
@@ -128,11 +130,14 @@ def emit(
 ) -> Totals:
     """Render records as they come; most are of type `kind`. A bad destination is noticed first."""
     from heedful.pipeline.outputs import check_ending, writing
+    from heedful.report.scripts import is_script
 
     form, output, _ = to
     if form == "sarif" and kind not in _IN_SARIF:
         advice = "choose another ending or a --format"
         raise HeedfulError(f"only `name` writes SARIF, and `similar` for copies; {advice}", output)
+    if form in SCRIPTS and (kind != "function" or findings):
+        raise HeedfulError(f"only `name` writes a script for {form}, and not with --check", output)
     if sys.stdout is None and not output:
         raise HeedfulError("it is closed", "standard output")
     stream = (totals := Totals()).count(job)
@@ -143,8 +148,9 @@ def emit(
         totals.is_cut_short = not print_pieces(pieces)
         return totals
     check_ending(output, [e for e in _ENDINGS if e != ".sarif" or kind in _IN_SARIF], ".txt")
+    is_earlier = is_script if form in SCRIPTS else None  # or it would be kept as code
     try:
-        with writing(output, paths_besides("output")) as file:
+        with writing(output, paths_besides("output"), is_earlier) as file:
             file.writelines(p.encode() if isinstance(p, str) else p for p in pieces)
             if not is_stream(output) and not totals.has_read():
                 raise HeedfulError("not written, because nothing could be read", output)
@@ -172,6 +178,10 @@ def _rendered(
         from heedful.report.page import page
 
         return page(records, findings=findings, kind=kind)
+    if to.form in SCRIPTS:
+        from heedful.pipeline.symbols import script_for
+
+        return script_for(to.form, records)
     if to.form == "sarif":
         from heedful.report.sarif import sarif
 

@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
+import logging
 import os
-from collections import Counter
-from collections.abc import Iterable
-from contextlib import suppress
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import Unpack
 
-from heedful.binary.formats.debug_files import debug_files
-from heedful.binary.formats.magic import format_of
-from heedful.binary.formats.symbols import Symbol, functions_elsewhere, with_symbols
+from heedful.binary.formats.symbols import Symbol
+from heedful.binary.writing import copies
 from heedful.files.decoding import read_bytes, read_start
 from heedful.files.errors import HeedfulError, cause_of
 from heedful.files.inputs import MAX_PROGRAM_BYTES
@@ -21,8 +21,10 @@ from heedful.pipeline.pairing import as_functions
 from heedful.pipeline.renaming import check_renaming, holds_source, write_renamed
 from heedful.pipeline.sources import SourceOptions, Sources
 from heedful.records import Error, Function, FunctionPair
+from heedful.report.safe import printable
+from heedful.report.scripts import Loaded, script, unique_names
 
-_HEADER_BYTES = 64
+_START_BYTES = 16
 
 
 def write_symbols(
@@ -33,7 +35,7 @@ def write_symbols(
 ) -> int:
     """Write the confident names to `out`, where names are gone. Returns how many were added.
 
-    `functions` are what `name` gave for `path`. An ELF file, a script or a file of C is copied
+    `functions` are what `name` gave for `path`. An executable, a script or a file of C is copied
     with them. Java, in a file or a folder, gets a ProGuard mapping. A repeated name gets a number.
     """
     records = as_functions(functions)
@@ -49,57 +51,62 @@ def check_symbols(
     if holds_source(path):
         check_renaming(Sources(path, **source_options), out, used)
     else:
-        check_writable(path)
         check_output(out, used, partial(is_copy, path))
+
+
+def script_for(tool: str, records: Iterable[object]) -> Iterator[str]:
+    """The script that gives the names of these programs to `tool`."""
+    programs = []
+    for (path, language), functions in _by_program(records).items():
+        if functions[0].address is None:
+            raise HeedfulError(f"--format {tool} is for executables, and this is source", path)
+        with _content_of(path) as content:
+            layout = copies.layouts(content)[language]
+        starts = [layout.read(one.address or 0, _START_BYTES) for one in functions]
+        programs.append(Loaded(layout.base, functions, starts))
+    yield from script(tool, programs)
 
 
 def _write_program(path: PathLike, functions: Iterable[Function | Error], out: PathLike) -> int:
     """Its symbol table has the names that survived, and the suggestions for the other functions."""
     check_output(out, [path], is_earlier := partial(is_copy, path))
-    check_writable(path)
-    found = []
-    for record in (record for record in functions if record.path == os.fspath(path)):
-        if isinstance(record, Error):
-            raise HeedfulError(record.message, path)
-        found.append(record)
-    taken = Counter(function.name for function in found)
-    symbols, added = [], 0
-    for function in sorted(found, key=lambda function: -function.suggestions[0].confidence):
-        name = function.name
-        if name is None and function.confident:
-            name, added = function.suggestions[0].name, added + 1
-            taken[name] += 1
-            name += f".{taken[name]}" * (taken[name] > 1)
-        if name and function.address is not None and function.size is not None:
-            symbols.append(Symbol(name, function.address, function.size))
-    try:
-        content = read_bytes(Path(path), MAX_PROGRAM_BYTES)
-        # Tools look no further once a file has a table, so these must be in it too.
-        true = functions_elsewhere(content, debug_files(content, os.fspath(path)))
-        named = {symbol.address for symbol in true}
-        content = with_symbols(content, [*true, *(s for s in symbols if s.address not in named)])
-    except (OSError, HeedfulError) as error:
-        raise HeedfulError(cause_of(error), path) from error
+    records = [record for record in functions if record.path == os.fspath(path)]
+    if error := next((record for record in records if isinstance(record, Error)), None):
+        raise HeedfulError(error.message, path)
+    symbols, added = defaultdict[str, list[Symbol]](list), 0
+    for (_, language), found in _by_program(records).items():
+        for function, name in zip(found, unique_names(found, printable, "."), strict=True):
+            if name and function.address is not None and function.size is not None:
+                name = printable(function.name or name)  # overloads may share theirs
+                symbols[language].append(Symbol(name, function.address, function.size))
+                added += function.name is None
+    with _content_of(path) as content:
+        copy = copies.with_symbols(content, os.fspath(path), symbols)
     with writing(out, [path], is_earlier, Path(path).stat().st_mode & 0o777 | 0o200) as file:
-        file.write(content)
+        file.write(copy.content)
+    if copy.warning:
+        logging.getLogger("heedful").warning("warning: %s: %s", printable(str(path)), copy.warning)
     return added
 
 
-def check_writable(path: PathLike) -> None:
-    start = b""
-    with suppress(OSError, HeedfulError):  # its reader will report that
-        start = read_start(Path(path), _HEADER_BYTES)
-    if name := {"pe": "PE", "macho": "Mach-O"}.get(format_of(start) or ""):
-        raise HeedfulError(
-            f"symbols are written only into ELF files, and this is a {name} file; "
-            "--format csv gives its addresses and names",
-            path,
-        )
-
-
 def is_copy(program: PathLike, other: Path) -> bool:
-    """A copy with symbols has all of the program, after a header of its own."""
-    with suppress(OSError, HeedfulError):
-        content = read_bytes(Path(program), MAX_PROGRAM_BYTES)
-        return read_start(other, len(content))[_HEADER_BYTES:] == content[_HEADER_BYTES:] != b""
+    with suppress(HeedfulError), _content_of(program) as content:
+        return copies.is_copy(content, read_start(other, 2 * MAX_PROGRAM_BYTES))
     return False
+
+
+def _by_program(records: Iterable[object]) -> dict[tuple[str, str], list[Function]]:
+    found = defaultdict(list)
+    for record in records:
+        if isinstance(record, Function):
+            found[record.path, record.language].append(record)
+    return found
+
+
+@contextmanager
+def _content_of(path: PathLike) -> Iterator[bytes]:
+    """What goes wrong with it is told under its name."""
+    try:
+        yield read_bytes(Path(path), MAX_PROGRAM_BYTES)
+    except (OSError, HeedfulError) as error:
+        raise HeedfulError(cause_of(error), path) from error

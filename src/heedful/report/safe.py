@@ -15,7 +15,8 @@ _FORMULA = re.compile(
 )
 # A CI runner obeys a line that starts "::name::", and "##[name]" or "##vso[name]" anywhere in one.
 _COMMAND = re.compile(r"(?<![^\r\n])[^\S\r\n]*:(?=:[\w-]+(?: .*)?::)|#(?=#(?:vso)?\[)")
-_ESCAPES = {"html": "&#{};", **dict.fromkeys(("json", "jsonl", "sarif"), "\\u{:04x}")}
+_WITH_JSON = ("json", "jsonl", "sarif", "ghidra", "ida", "radare2")
+_ESCAPES = {"html": "&#{};", **dict.fromkeys(_WITH_JSON, "\\u{:04x}")}
 
 
 def printable(text: str, keep: str = "") -> str:

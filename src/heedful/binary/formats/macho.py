@@ -15,10 +15,15 @@ from heedful.binary.formats import common
 from heedful.binary.formats.common import by_address, text, word_at
 from heedful.binary.formats.debug_files import DebugFiles
 from heedful.binary.formats.image import Image, Region
-from heedful.binary.formats.magic import UNIVERSAL, format_of, other_format, other_processor
+from heedful.binary.formats.magic import (
+    MACHO_PROCESSORS,
+    UNIVERSAL,
+    format_of,
+    other_format,
+    other_processor,
+)
 from heedful.files.errors import HeedfulError
 
-_PROCESSORS = {0x1000007: "x86-64", 7: "x86", 0x100000C: "aarch64"}
 _MACHINES = {12: "32-bit ARM", 0x200000C: "arm64_32", 18: "PowerPC", 0x1000012: "PowerPC"}
 _KINDS = {
     1: "an object file; link it first",
@@ -54,10 +59,10 @@ def _slices(content: bytes) -> dict[str, bytes]:
         if len(part) < 32:
             raise HeedfulError("truncated: the Mach-O header is incomplete")
         found.setdefault(int.from_bytes(part[4:8], "big" if part[0] == 0xFE else "little"), part)
-    if _PROCESSORS.keys().isdisjoint(found):
+    if MACHO_PROCESSORS.keys().isdisjoint(found):
         names = dict.fromkeys(_MACHINES.get(one, f"machine {one:#x}") for one in found)
         raise other_processor("a Mach-O file", " and ".join(names))
-    return {_PROCESSORS[one]: part for one, part in found.items() if one in _PROCESSORS}
+    return {MACHO_PROCESSORS[one]: part for one, part in found.items() if one in MACHO_PROCESSORS}
 
 
 def _parts(content: bytes) -> list[bytes]:

@@ -6,6 +6,8 @@ from heedful.files.errors import HeedfulError
 from heedful.files.inputs import PROGRAM_STARTS
 
 UNIVERSAL = (b"\xca\xfe\xba\xbe", b"\xca\xfe\xba\xbf")
+PE_PROCESSORS = {0x8664: "x86-64", 0x14C: "x86", 0xAA64: "aarch64"}
+MACHO_PROCESSORS = {0x1000007: "x86-64", 7: "x86", 0x100000C: "aarch64"}
 
 _OTHER_FORMATS = {
     b"!<arch>\n": "a static archive; link it into an executable first",

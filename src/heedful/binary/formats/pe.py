@@ -16,12 +16,11 @@ from heedful.binary.formats import common, pdata, pdb
 from heedful.binary.formats.common import by_address, text, word_at
 from heedful.binary.formats.debug_files import DebugFiles
 from heedful.binary.formats.image import Image, Region
-from heedful.binary.formats.magic import other_processor
+from heedful.binary.formats.magic import PE_PROCESSORS, other_processor
 from heedful.files.errors import HeedfulError
 
 MAX_SECTIONS = 1024
 
-_PROCESSORS = {0x8664: "x86-64", 0x14C: "x86", 0xAA64: "aarch64"}
 _MACHINES = {0x166: "MIPS", 0x1C0: "32-bit ARM", 0x1C2: "32-bit ARM", 0x1C4: "32-bit ARM"}
 _MACHINES |= {0x1F0: "PowerPC", 0x1F2: "PowerPC", 0x200: "Itanium", 0xEBC: "EFI byte code"}
 _MACHINES |= {0x5032: "RISC-V", 0x5064: "RISC-V", 0x6264: "LoongArch"}
@@ -89,11 +88,11 @@ def _processor(content: bytes) -> str:
     # Before the processor, since .NET's native images for other systems disguise theirs.
     if any(optional[(112 if is_wide else 96) + 8 * _DOT_NET :][:4]):
         raise HeedfulError("not supported: a .NET assembly; ILSpy shows its code and its names")
-    if machine not in _PROCESSORS:
+    if machine not in PE_PROCESSORS:
         raise other_processor("a PE file", _MACHINES.get(machine, f"machine {machine:#x}"))
-    if is_wide == (_PROCESSORS[machine] == "x86"):
+    if is_wide == (PE_PROCESSORS[machine] == "x86"):
         raise HeedfulError("damaged: its headers disagree on the size of an address")
-    return _PROCESSORS[machine]
+    return PE_PROCESSORS[machine]
 
 
 def _parse(content: bytes) -> lief.PE.Binary:
