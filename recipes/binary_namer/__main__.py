@@ -9,23 +9,26 @@ import random
 import sys
 import time
 from collections import Counter, defaultdict
+from functools import partial
 from pathlib import Path
 
 from heedful.api.models import BINARY_NAMER, BUNDLED
 from heedful.binary.answers import is_scored
+from heedful.binary.groups import ALL_GROUPS
 from heedful.binary.namer import BinaryNamer
 from heedful.binary.program import Program
 from heedful.binary.recognition.memory import Memory
 from heedful.binary.recognition.recogniser import Recogniser
 from heedful.binary.training import (
+    DecoderTask,
     LabelledProgram,
     as_unseen,
     calibrated,
     earn_confidence,
     examples,
     learnable,
+    with_groups,
 )
-from heedful.naming.task import NamingTask
 from heedful.pipeline.reading import Options, reading
 from heedful.pipeline.sources import Sources
 from heedful.training.loop import Schedule
@@ -81,7 +84,9 @@ def replace_memory(memory: Memory, dataset: list[LabelledProgram], out: Path) ->
 def main() -> None:
     parser = option_parser(__doc__, BINARY_NAMER, MINUTES)
     parser.add_argument("--only-memory", action="store_true", help="keep the bundled decoder")
+    parser.add_argument("--without", action="append", default=[], choices=ALL_GROUPS)
     options = parser.parse_args()
+    groups = [group for group in ALL_GROUPS if group not in options.without]
     corpus.fetch(options.work / "corpus")
     began = time.monotonic()
 
@@ -103,22 +108,19 @@ def main() -> None:
         recogniser = calibrated(memory, largest, SEED)
         say("calibrated recognition")
 
+        bundled = BinaryNamer.from_pretrained(BUNDLED / BINARY_NAMER)
+        read = partial(examples, groups=groups, guesser=bundled if "guesses" in groups else None)
         training, held_out = defaultdict(list), []
         for one in dataset:
             known = as_unseen(recogniser, one, dataset)
-            training[one.project] += examples(known, one.training)
+            training[one.project] += read(known, one.training)
             held_out += [(known, one)] if one.validation else []
-        validation = [e for known, one in held_out for e in examples(known, one.validation)]
+        validation = [e for known, one in held_out for e in read(known, one.validation)]
         say(f"gathered {sum(map(len, training.values())):,} examples")
 
-    decoder = transfer.starting_decoder(SEED)
-    task = NamingTask(
-        decoder.network,
-        decoder.vocabulary,
-        transfer.without_jargon(training),
-        validation,
-        word_dropout=0.1,
-    )
+    learned = transfer.without_jargon(training)
+    decoder = with_groups(groups, transfer.starting_decoder(SEED), learned)
+    task = DecoderTask(decoder, learned, validation, word_dropout=0.1)
     schedule = Schedule(
         minutes=options.minutes, accumulate=2, learning_rate=1.5e-3, validations=4, seed=SEED
     )

@@ -75,6 +75,7 @@ class Function:
     suggestions: tuple[Suggestion, ...]
     confident: bool
     evidence: tuple[Evidence, ...]
+    teaches: int | None = None  # with `advise`: how many functions in doubt would read its name
     # Only from `check`:
     word: str | None = None  # of the name: the one that misleads
     instead: str | None = None  # the word that fits, or what the code returns

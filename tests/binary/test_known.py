@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 import heedful
+from heedful.binary.advice import lessons
 from heedful.binary.known.listings import read_listing
 from heedful.binary.known.placing import with_known
 from heedful.binary.known.spelling import symbols_of
@@ -300,3 +301,23 @@ def test_a_function_between_two_with_a_prefix_gets_it(build, model):
     n = at.index(build().functions["change_values"])
     told = program._replace(unstripped={at[n - 1]: "qz_io_open", at[n + 1]: "qz_io_close"})
     assert list(model.name(told))[n].guesses[0].words[0] == "qz"
+
+
+def test_advice_spreads_out_and_avoids_what_is_known(build):
+    plain = program_of(build().stripped).routines[0]._replace(calls=(), references=())
+    routines = [plain._replace(address=n, instructions=9) for n in range(90)]
+    program = program_of(build().stripped)._replace(routines=routines)
+    doubts = {n: 1.0 for n in range(90) if n >= 30 or n % 2}
+    first, second, *rest = (at for at, _ in lessons(program, doubts))
+    assert min(first, second) > 35 and abs(first - second) > 10
+    assert {*rest} <= doubts.keys() - {first, second} and len({*rest}) == len(rest)
+
+
+def test_advice_lists_only_functions_in_doubt(build):
+    at = build().functions["dispatch"]
+    Path("known").write_text(f"{at:x} dispatch")
+    command = ("name", build().stripped, "--known", "known", "--advise")
+    records = json_lines(run(*command, "2", "--format", "jsonl").stdout)
+    assert len(records) == 2
+    assert all(r["teaches"] > 0 and not r["name"] and not r["confident"] for r in records)
+    assert run(*command, "0").exit_code == 2

@@ -34,6 +34,7 @@ def name(
     paths: Paths,
     *,
     known: Paths | Mapping[int, str] = (),
+    advise: int | None = None,
     model: ModelLike | None = None,
     top: int = 3,
     context: bool = True,
@@ -54,9 +55,10 @@ def name(
     are not named again, unless `model` is an object.
 
     `known` gives names to the functions of one executable, from which the others are named better:
-    files that list them, as nm, a linker or a disassembler does, or the names by address.
+    files that list them, as nm, a linker or a disassembler does, or the names by address. With
+    `advise`, only so many functions are given: those whose names would teach the most, best first.
     """
-    request = Request(top, context, threshold, excerpts, device)
+    request = Request(top, context, threshold, excerpts, device, advise)
     sources = Sources(paths, **source_options)
     listings = _listings(known, sources)
     run = _runner(name_files, request, model, sources, jobs, scheduler, cache, listings)
@@ -124,6 +126,8 @@ def _runner(
     known: Sequence[Listing] = (),
 ) -> Callable[[Iterable[Input]], Iterator[Named]]:
     check_top(request.top)
+    if request.advise is not None and request.advise < 1:
+        raise HeedfulError(f"advice is for 1 function or more, not {request.advise}")
     if request.threshold is not None and not 0 <= request.threshold <= 1:
         raise HeedfulError(f"the threshold is from 0 to 1, not {request.threshold}")
     models = namers_for(portable(model) if scheduler else model, request.device)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 import os
 from collections.abc import Callable, Container, Iterator, Sequence
+from copy import copy
 from functools import cached_property, partial
 from pathlib import Path
 
@@ -13,7 +14,7 @@ import numpy as np
 from heedful.binary import ranking
 from heedful.binary.answers import DECODED, RECOGNISED, Answer, Guess
 from heedful.binary.builder import BinaryFeatureBuilder
-from heedful.binary.earning import MEMORY, SURE, Earned, hedged, is_withdrawn, restored
+from heedful.binary.earning import MEMORY, SURE, Earned, hedged, is_withdrawn, on_trial, restored
 from heedful.binary.evidence import evidence_for
 from heedful.binary.facts.system_calls import contradicts
 from heedful.binary.groups import BinaryGroup, check_groups
@@ -125,7 +126,9 @@ class BinaryNamer:
             if one.address not in known.names and not one.is_fragment
             if wanted is None or one.address in wanted
         ]
-        answers = self._round(known, nameless, 1, False, {} if notes is None else notes)
+        unhedged = copy(self)  # nobody is shown these, so they need have earned nothing
+        unhedged.earned = on_trial([known.program.kind])
+        answers = unhedged._round(known, nameless, 1, False, {} if notes is None else notes)
         return known.guessing(
             {
                 routines[index].address: (best.name, best.confidence)

@@ -18,7 +18,7 @@ from heedful.naming.words import Words, distinct, split_words
 # The decoder often varies a good match into a name that scores alike, but is never exactly right.
 _HEAD_START = 0.25
 _WEAK = 0.3
-_PREFIX = 0.65  # how often it was right, where the decoder had left it out
+_PREFIX = 0.65  # the confidence of each word that it adds
 
 
 def decoded(builder: BinaryFeatureBuilder, prediction: NamePrediction) -> Iterator[Guess]:
@@ -37,7 +37,7 @@ def with_prefix(guesses: list[Guess], prefix: Words) -> list[Guess]:
     """A function between two whose names begin alike is mostly from the same source file."""
     found: dict[Words, Guess] = {}
     for guess in guesses:
-        if prefix and guess.reason == DECODED and prefix[0] not in guess.words:
+        if guess.reason == DECODED and not {*prefix} <= {*guess.words}:
             words = distinct(prefix + guess.words)
             right = _PREFIX * (len(words) - len(guess.words)) + guess.confidence * len(guess.words)
             guess = guess._replace(name="_".join(words), words=words, confidence=right / len(words))

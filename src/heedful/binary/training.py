@@ -211,7 +211,7 @@ def half_known(held_out: HeldOut) -> HeldOut:
     return halves
 
 
-def reading(groups: Sequence[str], decoder: Namer, training: Sequence[Example]) -> Namer:
+def with_groups(groups: Sequence[str], decoder: Namer, training: Sequence[Example]) -> Namer:
     """A decoder that reads these groups, and has a word for each usual instruction."""
     counts = Counter(word for one in training for word in one.words if is_operation(word))
     old, weights = decoder.vocabulary, dict(decoder.weights())

@@ -50,6 +50,12 @@ from heedful.cli.progress import file_progress
     "from Ghidra, IDA, radare2 or heedful. The others are named from them.",
 )
 @click.option(
+    "--advise",
+    metavar="N",
+    type=int,
+    help="List only the N functions of an executable that would teach the most if you named them.",
+)
+@click.option(
     "--write-symbols",
     metavar="OUT",
     help="Copy an executable, a minified script or decompiled C to OUT, with the confident names. "
@@ -71,6 +77,7 @@ def name(
     baseline: str | None,
     update_baseline: bool,
     known: tuple[str, ...],
+    advise: int | None,
     write_symbols: str | None,
     to: Destination,
     **settings: Any,
@@ -90,14 +97,16 @@ def name(
         raise click.UsageError(
             "--write-symbols takes one file or one folder of Java, and no --check"
         )
-    if check and known:
-        raise click.UsageError("--known is for executables, and --check for source code")
+    if check and (known or advise is not None):
+        raise click.UsageError("--known and --advise are for executables, and --check for source")
+    if write_symbols and advise is not None:
+        raise click.UsageError("--write-symbols needs every function, so it takes no --advise")
     if baseline and update_baseline:
         _update_baseline(baseline, paths, settings, to.quiet)
         return
 
     settings["excerpts"] = to.is_page
-    settings |= {"known": known} if known else {}
+    settings |= {} if check else {"known": known, "advise": advise}
 
     def job() -> Iterable[heedful.Function | heedful.Error]:
         if check:

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from functools import partial
+from itertools import groupby
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
+from heedful.binary.advice import advised
 from heedful.binary.answers import NamedRoutine
 from heedful.binary.known.listings import Listing
 from heedful.binary.known.placing import with_known
@@ -43,6 +45,7 @@ class Request(NamedTuple):
     threshold: float | None
     excerpts: bool
     device: str
+    advise: int | None = None
 
 
 def name_files(
@@ -62,7 +65,7 @@ def name_files(
     ):
         if not executor.is_remote:  # loading is slow, so do it while the workers read
             _ = models.asked_for() or models.source
-        chunks = in_chunks(_informed(files, known) if known else files)
+        chunks = in_chunks(_informed(files, known) if known or request.advise else files)
         for chunk in executor.run(partial(_name_chunk, models, request), chunks):
             yield from chunk
 
@@ -70,7 +73,7 @@ def name_files(
 def _informed(files: Iterable[Reading], known: Sequence[Listing]) -> Iterator[Reading]:
     for path, content in files:
         if isinstance(content, list):
-            raise HeedfulError("known names go with an executable, and this is source code", path)
+            raise HeedfulError("known names and advice are for executables, not source code", path)
         yield path, content if isinstance(content, HeedfulError) else with_known(content, known)
 
 
@@ -111,12 +114,24 @@ def _name_chunk(models: Namers, request: Request, files: list[Reading]) -> list[
     return [
         file
         if isinstance(file, Error)
-        else FileRecords(unparsed_in(*read), [record_of(one, request) for one in file])
+        else FileRecords(unparsed_in(*read), records_of(file, request))
         for read, file in zip(files, named, strict=True)
     ]
 
 
-def record_of(found: NamedFunction | NamedRoutine, request: Request) -> Function:
+def records_of(named: Sequence[NamedFunction | NamedRoutine], request: Request) -> list[Function]:
+    if request.advise is None:
+        return [_record(one, request) for one in named]
+    routines = (one for one in named if isinstance(one, NamedRoutine))
+    slices = (list(own) for _, own in groupby(routines, lambda one: one.program.language))
+    return [
+        record
+        for own in slices
+        for record in advised(own[0].program, [_record(r, request) for r in own], request.advise)
+    ]
+
+
+def _record(found: NamedFunction | NamedRoutine, request: Request) -> Function:
     if request.threshold is not None:
         found = found._replace(threshold=request.threshold)
     if isinstance(found, NamedFunction):

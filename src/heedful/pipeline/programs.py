@@ -18,7 +18,7 @@ from heedful.files.errors import HeedfulError
 from heedful.files.inputs import Input
 from heedful.pipeline.cache import place_of
 from heedful.pipeline.namers import Namers
-from heedful.pipeline.naming import FileRecords, Named, Request, record_of
+from heedful.pipeline.naming import FileRecords, Named, Request, records_of
 from heedful.pipeline.reading import Options, reading
 from heedful.pipeline.survey import PROGRAM, kind_of
 from heedful.records import Error
@@ -49,8 +49,8 @@ def name_programs(
             yield found
             continue
         model, slices = models.binary, with_known(found.program, known).slices
-        functions = [
-            record_of(NamedRoutine(item.path, one, *both, model.threshold), request)
+        named = [
+            NamedRoutine(item.path, one, *both, model.threshold)
             for one, notebook in zip(slices, found.notebooks, strict=True)
             for both in zip(one.routines, model.name(one, request.top, True, notebook), strict=True)
         ]
@@ -59,7 +59,7 @@ def name_programs(
         ):  # unchanged while it was read
             with suppress(UnicodeError):
                 cache.write(place, msgspec.json.encode(found))
-        yield FileRecords([], functions)
+        yield FileRecords([], records_of(named, request))
 
 
 def _analysed(item: Input, models: Namers) -> _Work | Error:

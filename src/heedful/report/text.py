@@ -134,6 +134,7 @@ def _crowding(records: Iterable[Record]) -> Iterator[tuple[Record, bool]]:
 def _function(record: Function, is_crowded: bool, paint: Paint) -> Iterator[str]:
     best, *others = (f"{one.name} {one.confidence:.2f}" for one in record.suggestions)
     notes = [record.suggestions[0].reason, None if record.confident else "unsure"]
+    notes.append(f"would teach {record.teaches}" if record.teaches else None)
     best += f" ({', '.join(filter(None, notes))})" * any(notes)
     place = f"{record.line:>5}" if record.address is None else f"{record.address:>8x}"
     place = f"{f'{record.line}:{record.column}':>10}" if is_crowded else place
