@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from heedful.binary.earning import DECODER, SURE
@@ -53,10 +52,10 @@ class NamedRoutine(NamedTuple):
 
     def record(self, excerpts: bool) -> Function:
         path, program, routine, (guesses, evidence), _ = self
-        evidence = [replace(one, weight=round(one.weight, 3)) for one in evidence]
-        calls = tuple(one for one in evidence if one.address is not None)
+        calls = (one for one in evidence if one.address is not None)
         # Call sites are shown even where they drew no attention, while there is room.
-        worth_showing = (one for one in evidence if one.address is not None or one.weight >= 0.02)
+        worth_showing = (one for one in evidence if one.address is not None or one.weight >= 0.0195)
+        shown = sorted(worth_showing, key=lambda one: -round(one.weight, 3))[:_EVIDENCE_SHOWN]
         confidences = falling(guess.confidence for guess in guesses)
         return Function(
             path=path,
@@ -71,9 +70,16 @@ class NamedRoutine(NamedTuple):
             ),
             confident=is_confident(guesses[0].confidence, self._needed())
             and not routine.is_fragment,
-            evidence=tuple(sorted(worth_showing, key=lambda one: -one.weight)[:_EVIDENCE_SHOWN]),
-            excerpt=Excerpt(attention=calls) if excerpts else None,
+            evidence=_rounded(shown),
+            excerpt=Excerpt(attention=_rounded(calls)) if excerpts else None,
         )
+
+
+def _rounded(evidence: Iterable[Evidence]) -> tuple[Evidence, ...]:
+    return tuple(
+        Evidence(text=one.text, weight=round(one.weight, 3), source=one.source, address=one.address)
+        for one in evidence
+    )
 
 
 def label_of(program: Program, routine: Routine) -> str | None:
