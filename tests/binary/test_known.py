@@ -9,7 +9,7 @@ import pytest
 
 import heedful
 from heedful.binary.advice import lessons
-from heedful.binary.known.listings import read_listing
+from heedful.binary.known.listings import Listed, Listing, read_listing
 from heedful.binary.known.placing import with_known
 from heedful.binary.known.spelling import symbols_of
 from heedful.binary.notebook import Notebook
@@ -137,7 +137,7 @@ def test_a_tools_placeholders_are_no_names(build, name, caplog):
         ("sym.func.100003f50", ""),
         ("entry.init0", ""),
         ("entry", "entry"),
-        ("method.re2::Info.EmptyString__", "re2::Info::EmptyString"),
+        ("method.re2::Info.EmptyString__", ""),
         ("malloc@@GLIBC_2.2.5", "malloc"),
         ("main.(*Server).Run", "main.(*Server).Run"),
         ("-[Gate(Locks) open:]", "-[Gate(Locks) open:]"),
@@ -147,6 +147,14 @@ def test_a_tools_placeholders_are_no_names(build, name, caplog):
 )
 def test_spellings(written, meant):
     assert symbols_of([written], "elf-x86-64") == [meant]
+
+
+def test_the_files_own_name_yields_only_to_another_name(build):
+    at = (program := program_of(build().original)).routines[-1].address
+    program = program._replace(symbols={at: "Box::open"}, unstripped={at: "Box::open"}, exports={})
+    for listed, shown in ("open", "Box::open"), ("sym.Box::open_int_", "Box::open"), ("shut",) * 2:
+        known = with_known(program, [Listing("known", [Listed(1, at, listed)])])
+        assert known.symbols == known.unstripped == {at: shown}
 
 
 def test_any_load_address_is_found(build):

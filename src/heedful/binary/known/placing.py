@@ -11,7 +11,7 @@ from typing import NamedTuple
 from heedful.binary.demangling import without_templates
 from heedful.binary.known.listings import Listed, Listing
 from heedful.binary.known.spelling import is_function, symbols_of
-from heedful.binary.labels import labels, parts_of, shown, underscores, words_of
+from heedful.binary.labels import is_named, labels, parts_of, shown, underscores, words_of
 from heedful.binary.program import Program
 from heedful.files.errors import HeedfulError
 
@@ -62,10 +62,9 @@ def with_known(program: Program, listings: Iterable[Listing]) -> Program:
 def _named(program: Program, names: dict[int, list[str]]) -> Program:
     unstripped, symbols = dict(program.unstripped), dict(program.symbols)
     for address, aliases in names.items():
-        usual = labels(map(without_templates, aliases))
-        own = {*words_of(unstripped.get(address) or program.exports.get(address, ""))}
-        # Tools drop a name's scope or its punctuation, so the file's own spelling is better.
-        if address in symbols and (not usual or any({*words_of(one)} <= own for one in usual)):
+        usual = labels(filter(is_named, map(without_templates, aliases)))
+        own = unstripped.get(address) or program.exports.get(address, "")
+        if address in symbols and (not usual or any(_is_garbled(one, own) for one in usual)):
             continue
         symbols[address] = shown(min(aliases, key=underscores))
         if usual:
@@ -73,11 +72,19 @@ def _named(program: Program, names: dict[int, list[str]]) -> Program:
     return program._replace(unstripped=unstripped, symbols=symbols)
 
 
+def _is_garbled(listed: str, own: str) -> bool:
+    """Ghidra drops a name's scope, and radare2 turns its parameters' brackets into underscores."""
+    words, true = {*words_of(listed)}, {*words_of(own)}
+    return words <= true or (listed.endswith("_") and parts_of(own)[-1] in listed)
+
+
 def _names_in(listing: Listing, program: Program) -> dict[int, list[str]]:
     starts, listed = {one.address for one in program.routines}, _functions(listing, program)
     best, *rivals = _placements(listing._replace(functions=listed), program)
     stubs = _imports(program)  # which tools list as functions
-    listed = [one for one in listed if best.of(one.address) in starts or one.name not in stubs]
+    listed = [
+        one for one in listed if best.of(one.address) in starts or one.name.strip("_") not in stubs
+    ]
     fitting = [one for one in listed if best.of(one.address) in starts]
     if _BEYOND_CHANCE <= len(listed) > 3 * len(fitting):
         raise HeedfulError(
@@ -116,7 +123,8 @@ def _imports(program: Program) -> set[str]:
     called = (site.callee for one in program.routines for site in one.calls)
     taken = (one.imported_data for one in program.routines)
     names = {name for name in chain(called, *taken) if isinstance(name, str)}
-    return {*names, *map(shown, names), *(parts_of(shown(name))[-1] for name in names)}
+    spelled = (*names, *map(shown, names), *(parts_of(shown(name))[-1] for name in names))
+    return {name.strip("_") for name in spelled}
 
 
 def _fit(program: Program, listing: Listing) -> int:

@@ -8,11 +8,12 @@ from collections.abc import Sequence
 from heedful.binary.demangling import MANGLED, declared
 
 _DIGITS = r"(?=[a-fA-F]*\d)[0-9a-fA-F]{3,16}"
-# What Ghidra, IDA, Binary Ninja and radare2 call a function that they know nothing of.
+# What Ghidra, IDA, Binary Ninja and radare2 call a function that they know no more of than we.
 _PLACEHOLDER = re.compile(
-    rf"(thunk_|j_)*((FUN|SUB|LAB|sub|loc|locret|fcn|func|case)[._]{_DIGITS}(_\d+)?|nullsub_\d+)"
+    rf"(thunk_|j_)*((FUN|SUB|LAB|sub|loc|locret|fcn|func)[._]{_DIGITS}(_\d+)?|nullsub_\d+)"
     r"|(Unwind|Catch|Catch_All)@\w+|(_INIT|_FINI|Ordinal|unknown_libname|SEH)_[\dA-F]+"
-    r"|_DT_(INIT|FINI)|(case|switch)D_.*|entry\.?((pre)?init|fini)?\d+|(sub|loc|int|section)\..*"
+    r"|_DT_(INIT|FINI)|(case|switch)D_.*|entry\.?((pre)?init|fini)?\d+"
+    r"|(sub|loc|int|section|case|switch|method)\..*"
 )
 _ENTRY_POINTS = ("entry", "start")  # beside placeholders; elsewhere a programmer chose them
 # Stubs of imports, and the assembler's labels.
@@ -46,8 +47,6 @@ def symbols_of(names: Sequence[str], language: str) -> list[str]:
 
 
 def _plain(name: str) -> str:
-    if method := re.fullmatch(r"method\.(.+?)\.(.+?)(?:_*clone_(\.[\w.]+?))?_*", name):  # radare2's
-        return f"{method[1]}::{method[2]}{method[3] or ''}"
     name = _TOOLS_PREFIX.sub("", name)
     if name.startswith("?") or _PLACEHOLDER.fullmatch(name):
         return name
