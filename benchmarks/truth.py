@@ -10,6 +10,7 @@ from typing import NamedTuple
 from heedful.binary.demangling import qualified
 from heedful.binary.formats.image import Image, Names
 from heedful.binary.labels import STARTUP
+from heedful.naming.words import split_words
 
 _CLONE = re.compile(r"(\.(\d+|isra|part|constprop|lto_priv|localalias|llvm))+$")
 _NO_FUNCTION = re.compile(r".*\.cold|OUTLINED_FUNCTION_|[.$]")
@@ -22,6 +23,7 @@ class Score(NamedTuple):
     said: int  # pairs
     new: int  # functions that only the new build has
     added: int  # those of them that were left unpaired
+    renamed: int  # and those paired with a vanished function whose name has half the same words
 
 
 class Truth:
@@ -65,7 +67,16 @@ class Truth:
         wrong = sum(self.is_wrong(*pair) for pair in pairs)
         new = {at for at, key in self.new.items() if not key}
         added = new - {at for _, at in pairs}
-        return Score(shared.total(), right, right + wrong, len(new), len(added))
+        renamed = sum(at in new and self._is_renamed(old, at) for old, at in pairs)
+        return Score(shared.total(), right, right + wrong, len(new), len(added), renamed)
+
+    def _is_renamed(self, old: int, new: int) -> bool:
+        if self.old.get(old) != "":
+            return False
+        before, after = (
+            set(split_words(_plain(s[at]))) for s, at in zip(self._stems, (old, new), strict=True)
+        )
+        return 2 * len(before & after) >= max(len(before), len(after))
 
 
 def symbols_of(image: Image) -> Names:

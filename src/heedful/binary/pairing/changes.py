@@ -6,6 +6,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from math import log1p
+from zlib import crc32
 
 import numpy as np
 
@@ -24,7 +25,7 @@ CONFIDENT = 0.8
 _WEIGHTS = {"string": 3.0, "call": 3.0, "branches": 1.0, "data": 1.0, "constant": 0.5}
 _NUMBERED = re.compile(r"\.\d+$")
 _GUARD = re.compile(r"_+stack_chk_")  # which comes and goes with any array on the stack
-_BYTES_SHOWN = 12
+_BYTES_SHOWN = 8
 
 
 def pairs_of(old_path: str, old: Build, new_path: str, new: Build) -> list[FunctionPair]:
@@ -182,7 +183,8 @@ def _undisputed(votes: Mapping[tuple[int, int], int], side: int) -> set[tuple[in
 
 
 def _hexadecimal(data: bytes) -> str:
-    return data[:_BYTES_SHOWN].hex(" ") + " ..." * (len(data) > _BYTES_SHOWN)
+    rest = f" ... ({len(data)} bytes; CRC {crc32(data):08x})"
+    return data[:_BYTES_SHOWN].hex(" ") + rest * (len(data) > _BYTES_SHOWN)
 
 
 def _in_order(pairs: list[FunctionPair]) -> list[FunctionPair]:
