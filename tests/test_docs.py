@@ -119,6 +119,7 @@ def materials(tmp_path_factory, build):  # noqa: F811
     for name in ("java-small.train.c2s", "java-small.test.c2s"):
         put(name, (f"get|{one} METHOD_NAME,Nm0|Ret|Nm1,{one}" for one in places * 2))
 
+    put("names.txt", [f"{build().functions['dispatch']:x} T dispatch"])
     put("app.min.js", ["function a(e,t){return e.width*t.height}function b(e){return{a}}"])
     put("firmware.c", ["int FUN_00401000(int param_1) { return param_1 + 1; }"])
     put("sources/a.java", ["class a { int a; int a() { return this.a; } }"])

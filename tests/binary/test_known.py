@@ -9,7 +9,7 @@ import pytest
 
 import heedful
 from heedful.binary.advice import lessons
-from heedful.binary.known.listings import Listed, Listing, read_listing
+from heedful.binary.known.listings import Listed, NameList, read_listing
 from heedful.binary.known.placing import with_known
 from heedful.binary.known.spelling import symbols_of
 from heedful.binary.notebook import Notebook
@@ -124,6 +124,7 @@ TOOLS = {
 def test_a_tools_placeholders_are_no_names(build, name, caplog):
     built, (placeholder, write) = build(), TOOLS[name]
     rows = [(at, n if n in OURS else placeholder.format(at)) for n, at in built.functions.items()]
+    rows.append((built.functions["_start"], "start"))
     rows.append((0x1030, "getenv"))  # an import's stub
     assert placed(built.stripped, write(rows)) == ours(built.functions)
     assert not caplog.records
@@ -153,7 +154,7 @@ def test_the_files_own_name_yields_only_to_another_name(build):
     at = (program := program_of(build().original)).routines[-1].address
     program = program._replace(symbols={at: "Box::open"}, unstripped={at: "Box::open"}, exports={})
     for listed, shown in ("open", "Box::open"), ("sym.Box::open_int_", "Box::open"), ("shut",) * 2:
-        known = with_known(program, [Listing("known", [Listed(1, at, listed)])])
+        known = with_known(program, [NameList("known", [Listed(1, at, listed)])])
         assert known.symbols == known.unstripped == {at: shown}
 
 
@@ -186,7 +187,8 @@ def test_an_address_that_starts_no_function_is_reported(build, caplog):
     [
         ("1130 T main\nwhat is this\n", "line 2 is not ADDRESS"),
         ("Name,Location\nmain,1.01E+03\n", "line 2: '1.01E\\+03' is no address"),
-        ("address,size\n1130,12\n", "has no 'name'"),
+        ('{"address": 1}\n', "line 1 has no 'name'"),
+        ('{"address": 1, "name": "a\\u0000"}', "line 1: the name .* is not plain text"),
         ('{"address": 1, "name": "a"}\n{"addr', "line 2 is not valid JSON"),
         ("".join(f"{0x1001 + 16 * n:x} f{n}\n" for n in range(20)), "another program or build"),
     ],

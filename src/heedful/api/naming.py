@@ -17,7 +17,7 @@ from heedful.api.models import (
     namers_for,
     portable,
 )
-from heedful.binary.known.listings import Listed, Listing, read_listing
+from heedful.binary.known.listings import Listed, NameList, read_listing
 from heedful.files.cache import ResultCache
 from heedful.files.errors import HeedfulError
 from heedful.files.inputs import Input, Paths, arguments_of
@@ -103,13 +103,13 @@ def check(
     yield from worst_first(run, inputs, changed_since(since, sources.paths), baseline)
 
 
-def _listings(known: Paths | Mapping[int, str], sources: Sources) -> list[Listing]:
+def _listings(known: Paths | Mapping[int, str], sources: Sources) -> list[NameList]:
     if not known:
         return []
     if len(sources.paths) != 1 or Path(sources.paths[0]).is_dir():
         raise HeedfulError("known names go with one executable, not with several or with a folder")
     if isinstance(known, Mapping):
-        return [Listing("known", [Listed(n, *both) for n, both in enumerate(known.items(), 1)])]
+        return [NameList("known", [Listed(n, *both) for n, both in enumerate(known.items(), 1)])]
     if [*sources.paths, *(files := arguments_of(known))].count("-") > 1:
         raise HeedfulError("standard input can be read only once")
     return [read_listing(file, sources.paths[0]) for file in files]
@@ -123,7 +123,7 @@ def _runner(
     jobs: int | None,
     scheduler: str | None,
     cache: bool,
-    known: Sequence[Listing] = (),
+    known: Sequence[NameList] = (),
 ) -> Callable[[Iterable[Input]], Iterator[Named]]:
     check_top(request.top)
     if request.advise is not None and request.advise < 1:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from heedful.binary.advice import advised
 from heedful.binary.answers import NamedRoutine
-from heedful.binary.known.listings import Listing
+from heedful.binary.known.listings import NameList
 from heedful.binary.known.placing import with_known
 from heedful.files.errors import HeedfulError
 from heedful.files.inputs import Input
@@ -54,7 +54,7 @@ def name_files(
     request: Request,
     jobs: int | None,
     scheduler: str | None,
-    known: Sequence[Listing] = (),
+    known: Sequence[NameList] = (),
 ) -> Generator[Named, None, None]:
     options = Options(
         request.context, request.excerpts, evidence=True, warn=False, groups=models.groups
@@ -70,7 +70,7 @@ def name_files(
             yield from chunk
 
 
-def _informed(files: Iterable[Reading], known: Sequence[Listing]) -> Iterator[Reading]:
+def _informed(files: Iterable[Reading], known: Sequence[NameList]) -> Iterator[Reading]:
     for path, content in files:
         if isinstance(content, list):
             raise HeedfulError("known names and advice are for executables, not source code", path)

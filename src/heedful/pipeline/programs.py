@@ -9,7 +9,7 @@ from typing import NamedTuple
 import msgspec
 
 from heedful.binary.answers import NamedRoutine
-from heedful.binary.known.listings import Listing
+from heedful.binary.known.listings import NameList
 from heedful.binary.known.placing import with_known
 from heedful.binary.notebook import Notebook
 from heedful.binary.program import Program
@@ -37,7 +37,7 @@ def name_programs(
     inputs: Iterable[Input],
     models: Namers,
     request: Request,
-    known: Sequence[Listing],
+    known: Sequence[NameList],
     cache: ResultCache | None,
 ) -> Generator[Named, None, None]:
     """What `name_files` gives, for executables and a `BinaryNamer` on this machine."""

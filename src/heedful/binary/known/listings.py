@@ -15,7 +15,7 @@ from heedful.files.tables import parse_table
 # The usual headings of a table, and keys of JSON.
 _ADDRESSES = ("new_address", "address", "location", "start", "addr", "offset", "vaddr", "entry")
 _NAMES = ("name", "function name", "function", "symbol", "label")
-_HEADING = re.compile(rf"(?im)(^|[,;|\t])[ \"]*({'|'.join(_ADDRESSES)})[ \"]*([,;|\t]|$)")
+_TITLES = 30  # lines that may stand above a table
 _HEX = r"(?:0[xX])?([0-9a-fA-F]{1,16})"
 _ADDRESS = re.compile(rf"(?:[\w.]+:)?{_HEX}h?")  # after a segment, or Ghidra's address space
 _NM_TYPES, _NM_CODE = "AaBbCcDdGgIiNnPpRrSsTtUuVvWw?-", "TtWwi"
@@ -38,15 +38,22 @@ class Listed(NamedTuple):
     language: str = ""  # of the program, if the list says
 
 
-class Listing(NamedTuple):
+class NameList(NamedTuple):
     path: str
     functions: list[Listed]
     may_be_decimal: bool = False  # its addresses were read as hexadecimal, but have only digits
 
 
-def read_listing(file: str | os.PathLike[str], program: str) -> Listing:
+def read_listing(file: str | os.PathLike[str], program: str) -> NameList:
     """Of a list that covers several files, only the part on `program`."""
-    text = read_data(path := os.fspath(file))
+    listing = _parsed(read_data(path := os.fspath(file)), path, program)
+    for line, _, name, _ in listing.functions:
+        if re.search(r"[\0-\x1f\ud800-\udfff]", name):
+            raise HeedfulError(f"line {line}: the name {name[:60]!a} is not plain text", path)
+    return listing
+
+
+def _parsed(text: str, path: str, program: str) -> NameList:
     lines, start = lines_of(text), text[:4096]
     if re.match(r"\s*(\{|\[\s*[{\]])", start):
         objects, faults = json_objects(text, path)
@@ -54,19 +61,25 @@ def read_listing(file: str | os.PathLike[str], program: str) -> Listing:
             raise HeedfulError("line {} is {}".format(*faults[0]), path)
         return _of_records(path, objects, program)
     if "Publics by Value" in text:
-        return Listing(path, list(_msvc_map(lines)))
+        return NameList(path, list(_msvc_map(lines)))
     if re.search(r"(?m)^(Linker script and memory map|Memory map)$", text):
-        return Listing(path, list(_gnu_map(lines)))
+        return NameList(path, list(_gnu_map(lines)))
     if re.match(r" *(VMA +LMA|Address) +Size +Align +Out +In +Symbol", start):
-        return Listing(path, list(_lld_map(lines)))
+        return NameList(path, list(_lld_map(lines)))
     if start.startswith("# Path: "):
-        return Listing(path, list(_apple_map(lines)))
-    if _HEADING.search(start) or re.search(r"(?m)^\s*\w+[,;]\w", start):
-        return _of_records(path, _rows(text, path), program)
+        return NameList(path, list(_apple_map(lines)))
+    has_heading = any(map(_is_heading, lines[:_TITLES]))
+    if has_heading or re.match(r'\s*"?\w+"?[,;]\S', start):
+        return _of_records(path, _rows(text, path, has_heading), program)
     return _of_lines(path, lines)
 
 
-def _of_lines(path: str, lines: Sequence[str]) -> Listing:
+def _is_heading(line: str) -> bool:
+    cells = {cell.strip(' "').lower() for cell in re.split(r"[,;|\t]", line)}
+    return not (cells.isdisjoint(_ADDRESSES) or cells.isdisjoint(_NAMES))
+
+
+def _of_lines(path: str, lines: Sequence[str]) -> NameList:
     found, spellings = [], []
     for number, line in enumerate(map(str.strip, lines), 1):
         if not line or _NO_ROW.match(line):
@@ -80,11 +93,11 @@ def _of_lines(path: str, lines: Sequence[str]) -> Listing:
         if kind in _NM_CODE:
             found.append(Listed(number, int(address, 16), name.partition("\t")[0]))
             spellings.append(line.split()[0])
-    return Listing(path, found, all(map(str.isdecimal, spellings)))
+    return NameList(path, found, all(map(str.isdecimal, spellings)))
 
 
-def _rows(text: str, path: str) -> list[tuple[int, dict[str, Any]]]:
-    table = parse_table(text, path, lambda *_: False, usual=_ADDRESSES)
+def _rows(text: str, path: str, has_heading: bool) -> list[tuple[int, dict[str, Any]]]:
+    table = parse_table(text, path, lambda *_: False, usual=_ADDRESSES * has_heading)
     if table.faults:
         raise HeedfulError("line {} has {}".format(*table.faults[0]), path)
     names = table.names if table.header else ["address", "name"]
@@ -93,7 +106,7 @@ def _rows(text: str, path: str) -> list[tuple[int, dict[str, Any]]]:
 
 def _of_records(
     path: str, records: Sequence[tuple[int, Mapping[str, Any]]], program: str
-) -> Listing:
+) -> NameList:
     found, spellings = [], []
     for line, record in _about(program, records, path):
         fields = {key.strip().lower(): value for key, value in record.items()}
@@ -113,7 +126,7 @@ def _of_records(
         name = (name or "").strip().removeprefix("'")  # which guards a spreadsheet's cell
         language = fields.get("language") or fields.get("new_language")
         found.append(Listed(line, int(digits[1], 16), name, str(language or "")))
-    return Listing(path, found, all(map(str.isdecimal, spellings)))
+    return NameList(path, found, all(map(str.isdecimal, spellings)))
 
 
 def _about(

@@ -9,7 +9,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from heedful.binary.demangling import without_templates
-from heedful.binary.known.listings import Listed, Listing
+from heedful.binary.known.listings import Listed, NameList
 from heedful.binary.known.spelling import is_function, symbols_of
 from heedful.binary.labels import is_named, labels, parts_of, shown, underscores, words_of
 from heedful.binary.program import Program
@@ -43,7 +43,7 @@ class Placement(NamedTuple):
         return f"{'less' if self.shift > 0 else 'plus'} {abs(self.shift):#x}"
 
 
-def with_known(program: Program, listings: Iterable[Listing]) -> Program:
+def with_known(program: Program, listings: Iterable[NameList]) -> Program:
     """A later listing overrules an earlier one. Each goes to the slice that it fits best."""
     slices = list(program.slices)
     for listing in listings:
@@ -78,7 +78,7 @@ def _is_garbled(listed: str, own: str) -> bool:
     return words <= true or (listed.endswith("_") and parts_of(own)[-1] in listed)
 
 
-def _names_in(listing: Listing, program: Program) -> dict[int, list[str]]:
+def _names_in(listing: NameList, program: Program) -> dict[int, list[str]]:
     starts, listed = {one.address for one in program.routines}, _functions(listing, program)
     best, *rivals = _placements(listing._replace(functions=listed), program)
     stubs = _imports(program)  # which tools list as functions
@@ -113,7 +113,7 @@ def _names_in(listing: Listing, program: Program) -> dict[int, list[str]]:
     return names
 
 
-def _functions(listing: Listing, program: Program) -> list[Listed]:
+def _functions(listing: NameList, program: Program) -> list[Listed]:
     listed = [one for one in listing.functions if is_function(one.name)]
     symbols = symbols_of([one.name for one in listed], program.language)
     return [one._replace(name=name) for one, name in zip(listed, symbols, strict=True)]
@@ -127,12 +127,12 @@ def _imports(program: Program) -> set[str]:
     return {name.strip("_") for name in spelled}
 
 
-def _fit(program: Program, listing: Listing) -> int:
+def _fit(program: Program, listing: NameList) -> int:
     starts, best = {one.address for one in program.routines}, _placements(listing, program)[0]
     return sum(best.of(one.address) in starts for one in listing.functions)
 
 
-def _placements(listing: Listing, program: Program) -> list[Placement]:
+def _placements(listing: NameList, program: Program) -> list[Placement]:
     """The best, and then those that fit as well. Among equals, addresses are taken as they are."""
     starts = {one.address for one in program.routines}
     addresses = sorted({one.address for one in listing.functions})
