@@ -71,10 +71,16 @@ class Function:
     scope: str | None = None  # the enclosing type, or ""
     address: int | None = None
     size: int | None = None
-    library: str | None = None  # the project that it was recognised as part of, such as zlib
+    library: str | None = None  # the project that it is part of, such as zlib
     suggestions: tuple[Suggestion, ...]
     confident: bool
     evidence: tuple[Evidence, ...]
+    # Only in an executable:
+    topics: tuple[str, ...] | None = None  # such as network or cryptography
+    callers: tuple[int, ...] | None = None  # by address, with those that take its address
+    callees: tuple[int, ...] | None = None  # likewise
+    imports: tuple[str, ...] | None = None  # those that it calls
+    strings: tuple[str, ...] | None = None
     teaches: int | None = None  # with `advise`: how many functions in doubt would read its name
     # Only from `check`:
     word: str | None = None  # of the name: the one that misleads
@@ -118,6 +124,62 @@ class FunctionPair:
 
     def to_json(self) -> dict[str, Any]:
         return _line("pair", _shown(self))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Library:
+    name: str
+    version: str | None
+    functions: int  # 0 if its messages are there, but its code was not found
+    size: int  # of those, in bytes
+    evidence: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Stretch:
+    """Addresses where the author's functions lie together."""
+
+    start: int
+    end: int
+    functions: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Landmark:
+    """A function that an overview points out."""
+
+    address: int
+    name: str | None  # the file's, or else a confident suggestion
+    evidence: tuple[str, ...]  # how it is entered, or what shows its topic
+
+
+@dataclass(frozen=True, kw_only=True)
+class Topic:
+    name: str
+    functions: tuple[Landmark, ...]  # the author's, those with the most evidence first
+
+
+@dataclass(frozen=True, kw_only=True)
+class Overview:
+    """What an executable is made of. Whatever no library accounts for counts as the author's."""
+
+    path: str
+    language: str
+    written_in: str  # C, C++, Rust or Go
+    toolchain: str  # the compiler, if the file tells, and else only the language
+    main: int | None
+    entries: tuple[Landmark, ...]  # the other ways in
+    functions: int
+    size: int  # of those, in bytes
+    libraries: tuple[Library, ...]  # linked statically, largest first
+    imported: tuple[str, ...]  # the files that the loader brings
+    own_functions: int
+    own_share: float  # of the size
+    own_ranges: tuple[Stretch, ...]
+    topics: tuple[Topic, ...]
+
+    def to_json(self) -> dict[str, Any]:
+        return _line("overview", _shown(self))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -443,6 +505,7 @@ class Unparsed(Error):
 Record = (
     Function
     | FunctionPair
+    | Overview
     | Match
     | Duplicate
     | Description

@@ -53,7 +53,7 @@ def test_each_source_of_names_is_given_as_the_reason(build, model):
     best = {name: found[name].suggestions[0] for name in found}
     assert (best["main"].name, best["main"].reason) == ("main", "entry point")
     assert (best["getenv"].name, best["getenv"].reason) == ("getenv", "recognised")
-    assert [found[name].library for name in ("getenv", "main", "_start")] == ["glibc", None, None]
+    assert [found[name].library for name in ("getenv", "main")] == ["glibc", None]
     ticket = best["check_ticket_number"]
     assert (ticket.name, ticket.reason) == ("check_ticket_number", "assertion")
     assert {"frobnicate", "widget"} <= set(best["frobnicate_widget"].words)

@@ -35,6 +35,7 @@ def name(
     *,
     known: Paths | Mapping[int, str] = (),
     advise: int | None = None,
+    own: bool = False,
     model: ModelLike | None = None,
     top: int = 3,
     context: bool = True,
@@ -57,6 +58,7 @@ def name(
     `known` gives names to the functions of one executable, from which the others are named better:
     files that list them, as nm, a linker or a disassembler does, or the names by address. With
     `advise`, only so many functions are given: those whose names would teach the most, best first.
+    With `own`, the functions that have a `library` are left out.
     """
     request = Request(top, context, threshold, excerpts, device, advise)
     sources = Sources(paths, **source_options)
@@ -68,7 +70,7 @@ def name(
             yield file
         else:
             yield from file.unparsed
-            yield from file.functions
+            yield from (one for one in file.functions if not (own and one.library))
 
 
 def check(

@@ -6,8 +6,9 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from heedful.binary.earning import DECODER, SURE
-from heedful.binary.labels import STARTUP, words_of
+from heedful.binary.labels import STARTUP, label, words_of
 from heedful.binary.program import Program, Routine
+from heedful.binary.recognition.recogniser import Likeness
 from heedful.naming.metrics import Outcome, shared_words
 from heedful.naming.scoring import Case, falling, is_confident
 from heedful.naming.words import Words
@@ -23,12 +24,20 @@ class Guess(NamedTuple):
     confidence: float
     reason: str
     basis: str = DECODER
-    library: str | None = None  # on the best guess: the project that the function is part of
+    likeness: Likeness | None = None  # on the best guess: the function's best match
 
 
 class Answer(NamedTuple):
     guesses: list[Guess]  # best first
     evidence: list[Evidence]  # every call site in order, then the rest
+
+
+class Setting(NamedTuple):
+    """What the rest of its program tells of a function."""
+
+    library: str | None = None
+    topics: tuple[str, ...] = ()
+    callers: tuple[int, ...] = ()
 
 
 class NamedRoutine(NamedTuple):
@@ -37,6 +46,7 @@ class NamedRoutine(NamedTuple):
     routine: Routine
     answer: Answer
     threshold: float | None
+    setting: Setting = Setting()
 
     def case(self) -> Case | None:
         if not is_scored(self.program, self.routine):
@@ -51,7 +61,8 @@ class NamedRoutine(NamedTuple):
         return _SURE_FROM if is_sure else self.threshold
 
     def record(self, excerpts: bool) -> Function:
-        path, program, routine, (guesses, evidence), _ = self
+        path, program, routine, (guesses, evidence), _, setting = self
+        called = dict.fromkeys((*(site.callee for site in routine.calls), *routine.references))
         calls = (one for one in evidence if one.address is not None)
         # Call sites are shown even where they drew no attention, while there is room.
         worth_showing = (one for one in evidence if one.address is not None or one.weight >= 0.0195)
@@ -63,7 +74,12 @@ class NamedRoutine(NamedTuple):
             name=program.symbols.get(routine.address),
             address=routine.address,
             size=routine.size,
-            library=guesses[0].library,
+            library=setting.library,
+            topics=setting.topics,
+            callers=setting.callers,
+            callees=tuple(at for at in called if isinstance(at, int) and at != routine.address),
+            imports=tuple(label(name) or name for name in called if isinstance(name, str)),
+            strings=routine.strings,
             suggestions=tuple(
                 Suggestion(name=guess.name, words=guess.words, confidence=p, reason=guess.reason)
                 for guess, p in zip(guesses, confidences, strict=True)

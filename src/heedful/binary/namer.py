@@ -161,7 +161,7 @@ class BinaryNamer:
         predictions = self.decoder.predict(features, top=top + 1, attention=evidence)
         for index, builder, prediction in zip(indexes, builders, predictions, strict=True):
             guesses = self._guesses(known, index, builder, prediction)[:top]
-            guesses[0] = guesses[0]._replace(library=known.library(index))
+            guesses[0] = guesses[0]._replace(likeness=known.likeness(index))
             found = []
             if evidence:
                 routine = known.program.routines[index]

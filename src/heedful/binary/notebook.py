@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from heedful.binary.answers import Answer
-from heedful.binary.recognition.recogniser import Matches
+from heedful.binary.recognition.recogniser import Likeness, Matches
 
 
 class Resemblance(NamedTuple):
@@ -25,7 +25,7 @@ class Recognition(NamedTuple):
     matches: Matches
     names: dict[int, str]  # those that are sure enough for other functions to read
     resemblances: list[list[Resemblance]]
-    libraries: list[str | None]
+    likenesses: list[Likeness | None]
 
 
 class Note(NamedTuple):

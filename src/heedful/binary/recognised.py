@@ -18,7 +18,7 @@ from heedful.binary.features import Guesses, ProgramContext
 from heedful.binary.notebook import Notebook, Recognition, Resemblance
 from heedful.binary.program import Program
 from heedful.binary.recognition.memory import Memory
-from heedful.binary.recognition.recogniser import Matches, MemoryMatch, Recogniser
+from heedful.binary.recognition.recogniser import Likeness, Matches, MemoryMatch, Recogniser
 from heedful.naming.features import Features
 
 
@@ -89,8 +89,8 @@ class RecognisedProgram:
     def matches(self, index: int) -> list[Resemblance]:
         return self._recognition(index).resemblances[index]
 
-    def library(self, index: int) -> str | None:
-        return self._recognition(index).libraries[index]
+    def likeness(self, index: int) -> Likeness | None:
+        return self._recognition(index).likenesses[index]
 
     def _context(self, index: int) -> ProgramContext:
         return self._for_the_named if self.has_name(index) else self._for_the_nameless
@@ -102,7 +102,7 @@ class RecognisedProgram:
     def grounds(self, index: int, consulted: Sequence[int], groups: Collection[str]) -> bytes:
         """While this stays the same, so does a function's answer."""
         read = self._context(index).grounds(index, consulted, groups)
-        found = [*map(tuple, self.matches(index))], self.library(index)
+        found = [*map(tuple, self.matches(index))], self.likeness(index)
         shown = [*map(self.names.get, consulted)]  # in the evidence, even of one with a name
         return blake2b(ascii((read, found, shown)).encode(), digest_size=12).digest()
 
@@ -130,7 +130,7 @@ def _recognition(
         matches=matches,
         names=recogniser.known_names(program, matches),
         resemblances=[list(map(resemblance, found)) for found in matches],
-        libraries=list(map(recogniser.library_of, matches)),
+        likenesses=list(map(recogniser.likeness_of, matches)),
     )
 
 

@@ -42,6 +42,7 @@ from heedful.cli.progress import file_progress
     help="The confidence that counts as confident  [default: the model's]; or with --check, the "
     "least score to report  [default: 0.5].",
 )
+@click.option("--own", is_flag=True, help="Leave out an executable's library code.")
 @click.option(
     "--known",
     metavar="FILE",
@@ -78,6 +79,7 @@ def name(
     update_baseline: bool,
     known: tuple[str, ...],
     advise: int | None,
+    own: bool,
     write_symbols: str | None,
     to: Destination,
     **settings: Any,
@@ -97,8 +99,8 @@ def name(
         raise click.UsageError(
             "--write-symbols takes one file or one folder of Java, and no --check"
         )
-    if check and (known or advise is not None):
-        raise click.UsageError("--known and --advise are for executables, and --check for source")
+    if check and (known or own or advise is not None):
+        raise click.UsageError("--known, --own and --advise are for executables, not for --check")
     if write_symbols and advise is not None:
         raise click.UsageError("--write-symbols needs every function, so it takes no --advise")
     if baseline and update_baseline:
@@ -106,7 +108,7 @@ def name(
         return
 
     settings["excerpts"] = to.is_page
-    settings |= {} if check else {"known": known, "advise": advise}
+    settings |= {} if check else {"known": known, "own": own, "advise": advise}
 
     def job() -> Iterable[heedful.Function | heedful.Error]:
         if check:

@@ -11,6 +11,7 @@ from heedful.binary.advice import advised
 from heedful.binary.answers import NamedRoutine
 from heedful.binary.known.listings import NameList
 from heedful.binary.known.placing import with_known
+from heedful.binary.overview.summary import named_routines
 from heedful.files.errors import HeedfulError
 from heedful.files.inputs import Input
 from heedful.pipeline.namers import Namers
@@ -103,9 +104,11 @@ def predictions(
             yield Error(path=path, message=content.message)
         else:
             yield [
-                NamedRoutine(path, one, *both, models.binary.threshold)
+                routine
                 for one in content.slices
-                for both in zip(one.routines, models.binary.name(one, top, evidence), strict=True)
+                for routine in named_routines(
+                    path, one, models.binary.name(one, top, evidence), models.binary.threshold
+                )
             ]
 
 

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import msgspec
 
-from heedful.binary.answers import NamedRoutine
 from heedful.binary.known.listings import NameList
 from heedful.binary.known.placing import with_known
 from heedful.binary.notebook import Notebook
+from heedful.binary.overview.summary import named_routines
 from heedful.binary.program import Program
 from heedful.files.cache import ResultCache
 from heedful.files.errors import HeedfulError
@@ -50,9 +50,11 @@ def name_programs(
             continue
         model, slices = models.binary, with_known(found.program, known).slices
         named = [
-            NamedRoutine(item.path, one, *both, model.threshold)
+            routine
             for one, notebook in zip(slices, found.notebooks, strict=True)
-            for both in zip(one.routines, model.name(one, request.top, True, notebook), strict=True)
+            for routine in named_routines(
+                item.path, one, model.name(one, request.top, True, notebook), model.threshold
+            )
         ]
         if (
             cache and place and (work or place == place_of(item, cache))

@@ -20,6 +20,7 @@ from heedful.report import (
     graph_text,
     heatmaps,
     layer_norm,
+    overviews,
     pairs,
     plots,
     shading,
@@ -34,6 +35,7 @@ _TEMPLATES = Path(__file__).with_name("templates")
 # By the type of record: the page's title, and what its footer counts.
 _WORDS = {
     "function": ("Function names", "Functions"),
+    "overview": ("Overview", "Programs"),
     "pair": ("What changed", "Functions"),
     "metrics": ("Scores", "Rows"),
     "match": ("Matches", "Matches"),
@@ -50,6 +52,7 @@ _WORDS = {
 # These templates show one `record` as it comes, after a legend if its `number` is 0.
 _ALONE: dict[type, str] = {
     types.Function: "function.html",
+    types.Overview: "overview.html",
     types.Duplicate: "duplicate.html",
     types.Description: "description.html",
     types.Completion: "completion.html",
@@ -129,7 +132,7 @@ def _environment() -> Environment:
         "base64": lambda content: base64.b64encode(content).decode(),
     }
     pictures = arcs, drawings, heatmaps, layer_norm, plots
-    for helper in (*pictures, audits, differences, graph_text, pairs, shading, text):
+    for helper in (*pictures, audits, differences, graph_text, overviews, pairs, shading, text):
         environment.globals[helper.__name__.rpartition(".")[2]] = helper
     return environment
 

@@ -20,6 +20,7 @@ from heedful.records import (
     Label,
     Match,
     Metrics,
+    Overview,
     Record,
     Text,
 )
@@ -29,11 +30,12 @@ from heedful.report.safe import cell
 # By the type of record.
 _COLUMNS = {
     "function": "path line column address size language scope name "
-    "suggestion confidence confident reason alternatives evidence library",
+    "suggestion confidence confident reason alternatives evidence library topics",
     "finding": "path line column address size language scope name "
     "suggestion confidence confident reason alternatives evidence word instead score message",
     "pair": "status old_address new_address name confidence confident new_name old_size new_size "
     "old_language new_language differences",
+    "overview": "path language toolchain library version functions size evidence",
     "metrics": "language",
     "match": "path line language scope name score words address",
     "duplicate": "group path line end_line language scope name score",
@@ -100,6 +102,14 @@ def _rows(record: Record, number: int) -> list[dict[str, Any]]:
         return [record.to_json() | {"address": hex(record.address)}]
     if isinstance(record, FunctionPair):
         return [_pair_row(record)]
+    if isinstance(record, Overview):  # a row for the author's code, and one for each library
+        own_size = record.size - sum(one.size for one in record.libraries)
+        whole = vars(record) | {
+            "type": "overview",
+            "functions": record.own_functions,
+            "size": own_size,
+        }
+        return [whole, *(whole | vars(one) | {"library": one.name} for one in record.libraries)]
     if isinstance(record, Head):
         return [
             {"type": "head", **vars(record), "position": at, "token": token}
@@ -144,6 +154,7 @@ def _function_row(function: Function) -> dict[str, Any]:
         "confidence": best.confidence,
         "reason": best.reason,
         "address": None if function.address is None else hex(function.address),
+        "topics": " ".join(function.topics or ()),
         "alternatives": " ".join(other.name for other in others),
         "evidence": "; ".join(piece.text for piece in function.evidence),
     }

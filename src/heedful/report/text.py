@@ -25,11 +25,12 @@ from heedful.records import (
     Match,
     MatchedLine,
     Metrics,
+    Overview,
     Prediction,
     Record,
     Text,
 )
-from heedful.report import audits, graph_text, pairs
+from heedful.report import audits, graph_text, overviews, pairs
 from heedful.report.safe import printable
 
 _METRIC_TITLES = {
@@ -89,6 +90,10 @@ def text(
             if (title := pairs.title(record)) != heading:
                 yield paint(heading := title, bold=True) + "\n"
             yield from pairs.lines(record, paint)
+        elif isinstance(record, Overview):
+            yield "\n" * bool(heading)
+            yield from (line + "\n" for line in overviews.lines(record, paint))
+            heading = record.path
         elif isinstance(record, Duplicate):
             yield from _duplicate(record, paint)
         elif isinstance(record, Text):

@@ -19,6 +19,15 @@ class Fact(NamedTuple):
     scope: str = ""  # if only its class is known, and the rest of the name stands in
 
 
+class Provenance(NamedTuple):
+    compiler: str | None
+    needed: tuple[str, ...]  # the libraries that it imports from
+    ways_in: dict[int, str]  # such as `export`, by address
+    messages: dict[str, str]  # those of well-known libraries that it holds, each with its library
+    versions: dict[str, str]  # by library
+    modules: dict[str, str | None]  # Go's, each with its version; the author's have none
+
+
 class Facts(NamedTuple):
     """Functions go by their address."""
 
@@ -27,6 +36,8 @@ class Facts(NamedTuple):
     asserted: dict[str, str]  # each assertion's text, and the name in it unless it was inlined
     wrappers: dict[int, frozenset[str]]  # the only ones that its system calls allow it to be
     files: dict[int, str]  # such as `src/main.rs:12`
+    system_calls: dict[int, tuple[str, ...]]  # each by the name of its usual wrapper
+    provenance: Provenance
 
 
 def number_at(image: Image, address: int, size: int, signed: bool = False) -> int:

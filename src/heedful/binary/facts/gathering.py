@@ -17,6 +17,7 @@ from heedful.binary.facts import (
     usage,
 )
 from heedful.binary.facts.fact import Fact, Facts
+from heedful.binary.facts.provenance import provenance_of
 from heedful.binary.formats.image import CPP, GO, RUST, Image
 from heedful.binary.program import Routine
 from heedful.naming.confidence import LEAST_CONFIDENT
@@ -55,4 +56,6 @@ def read_facts(image: Image, routines: Sequence[Routine], written_in: str) -> Fa
         asserted=own_names,
         wrappers=system_calls.wrappers_allowed(made),
         files=rust.source_files(image, routines) if written_in == RUST else {},
+        system_calls={at: tuple(call.name for call in calls) for at, calls in made.items()},
+        provenance=provenance_of(image),
     )

@@ -18,6 +18,8 @@ _MAX_TABLES, _MAX_STEPS = 8, 2048
 _STEP = re.compile(rb"([\x80-\xff]{0,4}[\0-\x7f])([\x80-\xff]{0,4}[\0-\x7f])")
 # The linker's marks in the code, which are no functions.
 _MARKS = re.compile(r"go[.:](buildid|textfips)|runtime\.e?text$")
+_BUILD_INFO, _INLINE = b"\xff Go buildinf:", 2
+_MODULES = re.compile(rb"\xe6\xd6\x18\xe6(path\t[^\xf9\0]*)")  # after the end of a fixed mark
 
 
 class GoFunction(NamedTuple):
@@ -31,6 +33,28 @@ def go_functions(image: Image) -> list[GoFunction]:
         if found := _functions(image, header):
             return found
     return []
+
+
+def build_info(image: Image) -> tuple[str, dict[str, str | None]]:
+    """Go's release, and each module's version, as `go version -m` prints them."""
+    release = b""
+    for region in image.regions:
+        for at in _places(b"\0" + region.data, _BUILD_INFO) if region.writable else ():
+            header = region.start + at - 1
+            if number_at(image, header + 15, 1) & _INLINE:  # from Go 1.18 on
+                start, size = header + 33, number_at(image, header + 32, 1)
+            else:
+                string = pointer_at(image, header + 16)
+                start, size = pointer_at(image, string), number_at(image, string + image.word, 1)
+            release = release or image.read(start, size)
+    listed = next(filter(None, (_MODULES.search(one.data) for one in image.regions)), [b"", b""])
+    rows = (line.split("\t") for line in listed[1].decode(errors="replace").splitlines())
+    modules = {
+        row[1]: row[2] if row[0] == "dep" and row[2] != "(devel)" else None
+        for row in rows
+        if row[0] in ("mod", "dep") and len(row) > 2
+    }
+    return (match[1].decode() if (match := re.match(rb"go(1[\w.]+)", release)) else ""), modules
 
 
 def _headers(image: Image) -> list[int]:

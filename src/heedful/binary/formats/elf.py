@@ -84,6 +84,10 @@ def load(content: bytes, debug_files: DebugFiles) -> list[Image]:
             image.global_table = entry.value
         elif isinstance(entry, lief.ELF.DynamicSharedObject):
             image.library_name = text(entry.name)
+        elif isinstance(entry, lief.ELF.DynamicEntryLibrary):
+            image.needed.append(text(entry.name))
+    if comment := elf.get_section(".comment"):
+        image.made_with = bytes(comment.content[:4096]).decode(errors="replace").split("\0")
     ranges = _unwind_ranges(elf, headers, image)
     image.code = _code_ranges(elf, image, [one[:2] for one in ranges])
     common.add_frames(image, ranges)

@@ -28,6 +28,8 @@ class Image:
     entry: int
     is_relocatable: bool  # if not, a plain number may be an address
     library_name: str = ""
+    needed: list[str] = field(default_factory=list)  # the libraries that it imports from
+    made_with: list[str] = field(default_factory=list)  # what its compilers and linker noted
     written_in: str = C
     base: int = 0  # from which PE's and Mach-O's tables count
     main: int | None = None  # if the file says

@@ -104,6 +104,10 @@ def _image(content: bytes, processor: str, debug_files: DebugFiles) -> Image:
     for library in macho.libraries:
         if library.command == lief.MachO.LoadCommand.TYPE.ID_DYLIB:
             image.library_name = text(library.name).rpartition("/")[2]
+        else:
+            image.needed.append(text(library.name).rpartition("/")[2])
+    if target := macho.build_version or macho.version_min:
+        image.made_with = [f"Apple SDK {'.'.join(map(str, target.sdk[:2]))}"] * any(target.sdk)
     exported = dict(_exports(macho, image.base))
     image.exports = by_address((at, name) for name, at in exported.items() if image.is_code(at))
     symbols = chain(_symbols(macho), _dsym_symbols(macho, processor, debug_files))

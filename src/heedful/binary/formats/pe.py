@@ -56,6 +56,9 @@ def load(content: bytes, debug_files: DebugFiles) -> list[Image]:
         image.exports = by_address(_exports(exported, image))
     if tls := pe.tls:
         image.initialisers = list(filter(image.is_code, tls.callbacks))
+    if pe.rich_header:  # which only Microsoft's linker writes
+        header = pe.optional_header
+        image.made_with = [f"MSVC {header.major_linker_version}.{header.minor_linker_version}"]
     _read_tables(pe, image)
     symbols = chain(_coff_symbols(pe, image), _pdb_symbols(pe, image, debug_files))
     image.symbols = by_address(
@@ -144,6 +147,7 @@ def _relocate(pe: lief.PE.Binary, image: Image) -> None:
 def _read_imports(pe: lief.PE.Binary, image: Image) -> None:
     libraries: list[lief.PE.Import | lief.PE.DelayImport] = [*pe.imports, *pe.delay_imports]
     for one in libraries:
+        image.needed.append(text(one.name))
         table = one.iat if isinstance(one, lief.PE.DelayImport) else one.import_address_table_rva
         entries: list[lief.PE.ImportEntry | lief.PE.DelayImportEntry] = [*one.entries]
         for index, entry in enumerate(entries):

@@ -39,6 +39,14 @@ class MemoryMatch(NamedTuple):
     is_exact: bool = False  # instruction for instruction, and too long for that to be chance
 
 
+class Likeness(NamedTuple):
+    """What a function is most like. Its neighbours decide whether it is that library's."""
+
+    name: str
+    library: str
+    confidence: float
+
+
 Matches: TypeAlias = list[list[MemoryMatch]]  # for each function
 
 
@@ -73,12 +81,13 @@ class Recogniser:
                 names[routine.address] = self.memory.entries[found[0].entry].name
         return names
 
-    def library_of(self, matches: Sequence[MemoryMatch]) -> str | None:
-        """The project of a function with these matches. Every toolchain has the start-up code."""
-        if not matches or matches[0].confidence < TRUSTED:
+    def likeness_of(self, matches: Sequence[MemoryMatch]) -> Likeness | None:
+        """Of a function with these matches. Every toolchain has the start-up code."""
+        if not matches:
             return None
         entry = self.memory.entries[matches[0].entry]
-        return None if entry.name in STARTUP else library_from(entry.source)
+        likeness = Likeness(entry.name, library_from(entry.source), matches[0].confidence)
+        return None if entry.name in STARTUP else likeness
 
     def _passes(
         self,

@@ -1,0 +1,190 @@
+"""Which libraries a program holds, and which functions are theirs.
+
+Matches, messages, system calls and source paths vote, and runs of neighbours settle the rest.
+"""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Collection, Container, Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from heedful.binary.formats.image import GO, RUST
+from heedful.binary.overview import packages
+from heedful.binary.overview.runs import runs_of
+from heedful.binary.overview.runtimes import C_LIBRARIES, runtime_votes, runtimes_of
+from heedful.binary.program import Program, Routine, quoted
+from heedful.binary.recognition.recogniser import Likeness
+
+# In log-odds, chosen on the validation programs of benchmarks/linked.py.
+_MATCH, _MESSAGE, _PATH, _INLINED, _NAME, _CERTAIN = 4.0, 7.0, 6.0, 0.3, 0.5, 100.0
+_CHANCE, _TEMPLATE, _EXPORT, _CRATE = 0.05, 0.5, 3.0, 2.0
+_WITNESS, _WITNESSES, _TELLING = 0.8, 3, 16
+_FILES = {"openssl": "crypto", "zlib": "z", "bzip2": "bz2", "xz": "lzma", "libjpeg-turbo": "jpeg"}
+# The memory has these too, but nobody links them.
+_PROGRAMS = frozenset(
+    "bash bc bison coreutils findutils flex grep gzip less m4 make nano patch sed socat tar".split()  # noqa: SIM905
+)
+_VERSION = re.compile(r"(?:[A-Za-z]+[ _-])?v?(\d+\.\d+(?:\.\d+)*)")
+
+
+class MakeUp(NamedTuple):
+    owners: dict[int, str]  # by address, each function's library; the author's are left out
+    evidence: dict[str, str]  # for each library
+    versions: dict[str, str]
+
+
+def make_up(program: Program, likenesses: Sequence[Likeness | None]) -> MakeUp:
+    if program.written_in == GO:
+        return _of_go(program)
+    runtimes, provenance = runtimes_of(program), program.facts.provenance
+    likenesses = [_as_linked(one, runtimes.c) for one in likenesses]
+    witnesses = {
+        routine.address: one
+        for routine, one in zip(program.routines, likenesses, strict=True)
+        if one and one.confidence >= _WITNESS and routine.instructions >= _TELLING
+    }
+    crates = {
+        crate: version
+        for crate, version in map(packages.crate_of, program.facts.files.values())
+        if crate
+    }
+    named = dict(_by_name(program, witnesses, runtimes.cpp, crates))
+    messages = {
+        text: library
+        for text, library in provenance.messages.items()
+        if library not in C_LIBRARIES or library == runtimes.c
+    }
+    counts = Counter(one.library for one in witnesses.values() if one.library not in _PROGRAMS)
+    evidence = {
+        **{one: "its namespace" for one in named.values() if one},
+        **dict.fromkeys(runtimes.implied, "it comes with the compiler"),
+        **{one: "recognised functions" for one, count in counts.items() if count >= _WITNESSES},
+        **dict.fromkeys(crates, "its source paths"),
+        **{library: quoted(text) for text, library in reversed(messages.items())},
+    }
+    evidence = {one: why for one, why in evidence.items() if not _is_imported(program, one)}
+
+    votes = (
+        [
+            *_votes(program, routine, likeness, messages),
+            *runtime_votes(program, routine, runtimes.c),
+            *[(named.get(routine.address), _NAME)] * (routine.address in named),
+        ]
+        for routine, likeness in zip(program.routines, likenesses, strict=True)
+    )
+    settled = _settled(program, [None, *evidence], votes, generic=named)
+    settled |= {at: one for at, one in named.items() if one is None or one in evidence}
+    owners = {at: library for at, library in settled.items() if library}
+
+    # One message alone may be a quotation of it.
+    shown = Counter([*messages.values(), *provenance.versions])
+    present = {
+        *owners.values(),
+        *crates,
+        *(library for library, count in shown.items() if count > 1),
+    }
+    versions = dict(_returned_versions(program, owners)) | provenance.versions
+    return MakeUp(
+        owners,
+        {library: why for library, why in evidence.items() if library in present},
+        versions | {crate: version for crate, version in crates.items() if version},
+    )
+
+
+def _settled(
+    program: Program,
+    libraries: list[str | None],
+    votes: Iterable[list[tuple[str | None, float]]],
+    generic: Container[int],
+) -> dict[int, str | None]:
+    index = {routine.address: n for n, routine in enumerate(program.routines)}
+    columns = {library: n for n, library in enumerate(libraries)}
+    scores = np.zeros((len(index), len(columns)))
+    for row, cast in zip(scores, votes, strict=True):
+        for library, weight in cast:
+            if library in columns:
+                row[columns[library]] += weight
+    callees = [
+        sorted(
+            {index[at] for site in one.calls if isinstance(at := site.callee, int) and at in index}
+        )
+        for one in program.routines
+    ]
+    closed = [program.written_in != RUST and at not in generic for at in index]
+    return {at: libraries[n] for at, n in zip(index, runs_of(scores, callees, closed), strict=True)}
+
+
+def _of_go(program: Program) -> MakeUp:
+    provenance = program.facts.provenance
+    found = {at: packages.of_go(name, provenance.modules) for at, name in program.symbols.items()}
+    owners = {at: library for at, library in found.items() if library}
+    versions = {module: version for module, version in provenance.modules.items() if version}
+    evidence = dict.fromkeys(owners.values(), "Go's table of functions")
+    return MakeUp(owners, evidence, versions | provenance.versions)
+
+
+def _as_linked(likeness: Likeness | None, c_library: str | None) -> Likeness | None:
+    """A program has one C library, and its functions resemble those of the others."""
+    if likeness is None or likeness.library not in C_LIBRARIES:
+        return likeness
+    return likeness._replace(library=c_library) if c_library else None
+
+
+def _is_imported(program: Program, library: str) -> bool:
+    """Then what resembles it is the author's wrapper, or comes from its headers."""
+    stem = re.escape(_FILES.get(library, library.removeprefix("lib")))
+    return any(re.match(rf"(?i)(lib)?{stem}[\d.-]", one) for one in program.facts.provenance.needed)
+
+
+def _by_name(
+    program: Program, witnesses: Mapping[int, Likeness], standard: str, crates: Collection[str]
+) -> Iterator[tuple[int, str | None]]:
+    """A template's code lies among its user's, so these hold whatever the neighbours are."""
+    names = {at: one.name for at, one in witnesses.items() if one.name.startswith("std::")}
+    names |= {
+        at: facts[0].name
+        for at, facts in program.facts.names.items()
+        if facts[0].confidence >= _WITNESS
+    }
+    for address, name in (names | program.symbols).items():
+        if "::" in name and program.written_in == RUST:
+            yield address, packages.of_rust(name, crates)
+        elif "::" in name and (library := packages.of_cpp(name, standard)):
+            yield address, library
+
+
+def _votes(
+    program: Program, routine: Routine, likeness: Likeness | None, messages: Mapping[str, str]
+) -> Iterator[tuple[str | None, float]]:
+    if routine.address == program.main:
+        yield None, _CERTAIN
+    if routine.address in program.exports and not (likeness and likeness.confidence > _CHANCE):
+        yield None, _EXPORT
+    if likeness and likeness.confidence > _CHANCE:
+        weight = _MATCH * (likeness.confidence - _CHANCE) * min(1, routine.instructions / _TELLING)
+        yield likeness.library, weight * (_TEMPLATE if "::" in likeness.name else 1)
+    if text := "\0".join(routine.strings):
+        yield from {(library, _MESSAGE) for message, library in messages.items() if message in text}
+    if file := program.facts.files.get(routine.address):
+        crate, _ = packages.crate_of(file)
+        if crate == packages.RUST_STD:
+            yield crate, _INLINED if packages.is_inlined(file) else _PATH
+        else:  # a crate's generic code is inlined in the author's too
+            yield crate, _CRATE if crate else _PATH
+
+
+def _returned_versions(program: Program, owners: Mapping[int, str]) -> Iterator[tuple[str, str]]:
+    """From a function that only returns one, as `sqlite3_libversion` does, well inside its run."""
+    found: dict[str, set[str]] = {}
+    routines = program.routines
+    for index, routine in enumerate(routines):
+        if routine.instructions <= 5 and len(routine.strings) == 1:
+            around = {owners.get(one.address) for one in routines[max(0, index - 3) : index + 4]}
+            match = _VERSION.fullmatch(routine.strings[0])
+            if match and len(around) == 1 and (library := around.pop()):
+                found.setdefault(library, set()).add(match[1])
+    return ((library, versions.pop()) for library, versions in found.items() if len(versions) == 1)

@@ -1,0 +1,85 @@
+"""Cut a program into runs of one library each, since a linker keeps a library's code together."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+OWN = 0  # the column of the author's code
+# In log-odds, chosen on the validation programs of benchmarks/linked.py.
+_CUT, _CUT_A_CALL, _NEAR = 2.0, 1.5, 40
+_SILENCE, _ODD_SILENCE, _CALLED, _TELLS = 0.08, 0.2, 1.5, 1.5
+_AT_FIRST, _BY_ITSELF, _ROUNDS = 0.3, 0.5, 8
+
+Scores = NDArray[np.float64]
+
+
+def runs_of(votes: Scores, callees: Sequence[Sequence[int]], closed: Sequence[bool]) -> list[int]:
+    """For each function, a column of `votes`, which is [functions, libraries].
+
+    What a library calls is a library's too, if the caller is `closed`: no template, which calls its
+    user's code. One call alone moves nothing, since a library may call the author's allocator.
+    """
+    costs, rows = _cut_costs(callees), np.arange(len(votes))
+    has_voted, called = votes >= _TELLS, np.zeros(votes.shape, bool)
+    silence = np.full(votes.shape[1], _AT_FIRST)  # so that runs grow from what is sure
+    path: list[int] = []
+    for _ in range(_ROUNDS):
+        silence[OWN] = 0
+        scores = votes - silence * ~has_voted + _BY_ITSELF * called
+        scores[:, OWN] -= _CALLED * called.any(axis=1)
+        before, path = path, _viterbi(scores, costs)
+        if path == before:
+            break
+        # The better a library is recognised here, the more it tells if a function is not.
+        sizes = np.bincount(path, minlength=len(silence))
+        rates = np.bincount(path, has_voted[rows, path], len(silence)) / (sizes + 10)
+        silence = _SILENCE - _ODD_SILENCE * np.log1p(-rates)
+        called = _called(path, has_voted[rows, path] & closed, callees, votes.shape)
+    return path
+
+
+def _called(
+    path: list[int],
+    seeds: NDArray[np.bool_],
+    callees: Sequence[Sequence[int]],
+    shape: tuple[int, ...],
+) -> NDArray[np.bool_]:
+    """What each library reaches from its sure functions, up to a step outside its runs."""
+    called = np.zeros(shape, bool)
+    waiting = [index for index in np.flatnonzero(seeds).tolist() if path[index] != OWN]
+    seen = set(waiting)
+    for caller in waiting:
+        called[callees[caller], path[caller]] = True
+        waiting += (new := [one for one in callees[caller] if path[one] != OWN and one not in seen])
+        seen.update(new)
+    return called
+
+
+def _cut_costs(callees: Sequence[Sequence[int]]) -> Scores:
+    """Of a cut before each function. Calls between near neighbours mostly stay within a library."""
+    changes = np.zeros(len(callees) + 1)
+    for caller, called in enumerate(callees):
+        for callee in called:
+            if abs(callee - caller) <= _NEAR:
+                # A library hardly ever calls back into what was linked before it.
+                weight = 1.0 if callee < caller else 0.3
+                changes[min(caller, callee) + 1] += weight
+                changes[max(caller, callee) + 1] -= weight
+    return _CUT + _CUT_A_CALL * np.log1p(changes.cumsum()[:-1].clip(0))
+
+
+def _viterbi(scores: Scores, costs: Scores) -> list[int]:
+    totals, leaders = np.where(np.arange(scores.shape[1]) == OWN, 0, -_CUT), []
+    stays = np.zeros(scores.shape, bool)
+    for index, cost in enumerate(costs):
+        leaders.append(leader := int(totals.argmax()))
+        stays[index] = totals >= (after_a_cut := totals[leader] - cost)
+        totals = np.maximum(totals, after_a_cut) + scores[index]
+    totals[OWN] += _CUT
+    path = [int(totals.argmax())]
+    for index in range(len(costs) - 1, 0, -1):
+        path.append(path[-1] if stays[index, path[-1]] else leaders[index])
+    return path[::-1][: len(costs)]

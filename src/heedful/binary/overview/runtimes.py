@@ -1,0 +1,75 @@
+"""The libraries that a compiler brings, and the signs of their code."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from heedful.binary.program import Program, Routine
+
+MSVC, MINGW = "msvc-runtime", "mingw-w64"
+C_LIBRARIES = ("glibc", "uclibc", "musl", MINGW, MSVC)
+_SYSTEM_CALL, _IMPORT = 1.0, 3.0  # in log-odds
+# Programs seldom call these themselves. Even one that imports its runtime has the start-up code.
+_OF_THE_RUNTIME = frozenset(
+    """InitializeSListHead RtlCaptureContext RtlLookupFunctionEntry RtlVirtualUnwind RtlUnwind
+    RtlUnwindEx RtlPcToFileHeader UnhandledExceptionFilter IsProcessorFeaturePresent EncodePointer
+    DecodePointer InterlockedFlushSList IsValidCodePage GetOEMCP GetCPInfo GetStringTypeW HeapSize
+    LCMapStringW EnumSystemLocalesW IsValidLocale FreeEnvironmentStringsW GetConsoleCP
+    IsDBCSLeadByteEx _initterm _initterm_e _amsg_exit __set_app_type _set_app_type __getmainargs
+    __wgetmainargs _initialize_onexit_table _execute_onexit_table _register_onexit_function
+    _seh_filter_dll _seh_filter_exe _configure_narrow_argv __setusermatherr __dllonexit _XcptFilter
+    ___lc_codepage_func ___mb_cur_max_func __iob_func SetHandleCount""".split()  # noqa: SIM905
+)
+# MSVC's runtime calls these too, and nothing else.
+_ALSO_OF_MSVC = re.compile(
+    r"""(Enter|Leave|Delete|Initialize|TryEnter)CriticalSection\w* | [FT]ls\w+ | Heap\w+
+    | \w*SRW\w+ | Interlocked\w+ | Rtl\w+ | [GS]etLastError | GetCurrent\w+
+    | GetModule(Handle|FileName)\w+ | GetProcAddress | (Load|Free)Library\w*
+    | MultiByteToWideChar | WideCharToMultiByte | Sleep
+    | \w*Console(W|Mode|CP|OutputCP|CtrlHandler|A) | [GS]etStdHandle | GetFileType
+    | GetFileSizeEx | (Read|Write)File | CreateFile[AW] | CloseHandle | SetFilePointer\w*
+    | FlushFileBuffers | GetACP | SetEndOfFile | Find(First|Next)File\w+ | FindClose
+    | \w+Environment\w+ | GetCommandLine[AW] | GetStartupInfo[AW] | (Exit|Terminate)Process
+    | \w+Thread | RaiseException | IsDebuggerPresent | SetUnhandledExceptionFilter
+    | GetProcessHeap | GetSystem(Time\w+|Info) | QueryPerformance\w+
+    | \w*(Locale|LCID|LCMap|CompareString|StringType|Format|TimeZone|Condition|InitOnce)\w*
+    | GetTickCount\w* | Virtual(Query|Protect|Alloc|Free) | OutputDebugString[AW]
+    | GetVersion\w* | \w+Event(W)? | WaitForSingleObjectEx | _\w+ | mem\w+ | malloc | free
+    | exit | abort | terminate""",
+    re.VERBOSE,
+)
+
+
+class Runtimes(NamedTuple):
+    c: str | None  # None if nothing of it is linked in
+    cpp: str
+    implied: tuple[str, ...]  # those that must be there
+
+
+def runtimes_of(program: Program) -> Runtimes:
+    provenance = program.facts.provenance
+    shown = set(provenance.messages.values())
+    if program.language.startswith("pe-"):
+        if MINGW in shown or (provenance.compiler or "").startswith("GCC"):
+            return Runtimes(MINGW, "libstdc++", (MINGW,))
+        return Runtimes(MSVC, MSVC, (MSVC,))
+    is_apple = program.language.startswith("macho-")
+    uses_llvms = "libc++" in shown or any("libc++." in one for one in provenance.needed)
+    cpp = "libc++" if is_apple or uses_llvms else "libstdc++"
+    if is_apple or provenance.needed or program.exports:
+        return Runtimes(None, cpp, ())
+    c = next((one for one in C_LIBRARIES[:3] if one in shown), "libc")
+    return Runtimes(c, cpp, (c, "libgcc") if c == "glibc" else (c,))
+
+
+def runtime_votes(program: Program, routine: Routine, c: str | None) -> Iterator[tuple[str, float]]:
+    if c and routine.address in program.facts.system_calls:
+        yield c, _SYSTEM_CALL
+    if c in (MSVC, MINGW):
+        used = {*routine.imported_data, *(site.callee for site in routine.calls)}
+        yield c, _IMPORT * min(2, len(used & _OF_THE_RUNTIME))
+        others = (one for one in used - _OF_THE_RUNTIME if isinstance(one, str))
+        if c == MSVC and not all(map(_ALSO_OF_MSVC.fullmatch, others)):
+            yield c, -_IMPORT

@@ -1,0 +1,125 @@
+"""A program's parts, as its overview and as each function's place among them."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+
+import numpy as np
+
+from heedful.binary.answers import Answer, NamedRoutine, Setting
+from heedful.binary.formats.image import GO, C
+from heedful.binary.overview.libraries import make_up
+from heedful.binary.overview.topics import TOPICS, topics_in
+from heedful.binary.program import Program
+from heedful.binary.recognition.fingerprints import callers_of
+from heedful.binary.recognition.recogniser import TRUSTED, Likeness
+from heedful.records import Landmark, Library, Overview, Stretch, Topic
+
+_EVIDENCE_KEPT, _GAP = 8, 10
+
+
+class Parts:
+    def __init__(self, program: Program, likenesses: Sequence[Likeness | None]) -> None:
+        self.program = program
+        self.owners, self.evidence, self.versions = make_up(program, likenesses)
+        recognised = {
+            routine.address: one.name
+            for routine, one in zip(program.routines, likenesses, strict=True)
+            if one and one.confidence >= TRUSTED
+        }
+        stated = {
+            at: first.name
+            for at, (first, *_) in program.facts.names.items()
+            if first.confidence >= TRUSTED and not first.scope
+        }
+        names = recognised | stated | program.unstripped | program.exports
+        self.topics = topics_in(program, self.owners, names)
+
+    def overview(self, path: str, names_at: Callable[[set[int]], Mapping[int, str]]) -> Overview:
+        """`names_at` is asked once, for the functions that are pointed out."""
+        program, provenance = self.program, self.program.facts.provenance
+        sizes = {routine.address: routine.size for routine in program.routines}
+        own = sizes.keys() - self.owners.keys()
+        main = program.main
+        if program.written_in == GO:
+            main = next((at for at, name in program.symbols.items() if name == "main.main"), None)
+        ways_in = {at: how for at, how in provenance.ways_in.items() if at in sizes and at != main}
+        dealing = {at: topics for at, topics in self.topics.items() if at in own}
+        names = {**names_at({*dealing} - program.symbols.keys()), **program.symbols}
+
+        def landmark(address: int, evidence: Sequence[str]) -> Landmark:
+            shown = tuple(evidence[:_EVIDENCE_KEPT])
+            return Landmark(address=address, name=names.get(address), evidence=shown)
+
+        def topic(name: str) -> Topic:
+            found = {at: topics[name] for at, topics in dealing.items() if name in topics}
+            order = sorted(found, key=lambda at: -len({one.split("(")[0] for one in found[at]}))
+            return Topic(name=name, functions=tuple(landmark(at, found[at]) for at in order))
+
+        return Overview(
+            path=path,
+            language=program.language,
+            written_in=program.written_in,
+            toolchain=_toolchain(program),
+            main=main,
+            entries=tuple(landmark(at, [how]) for at, how in sorted(ways_in.items())),
+            functions=len(sizes),
+            size=sum(sizes.values()),
+            libraries=self._libraries(sizes),
+            imported=provenance.needed,
+            own_functions=len(own),
+            own_share=round(sum(map(sizes.__getitem__, own)) / (sum(sizes.values()) or 1), 3),
+            own_ranges=tuple(self._own_ranges()),
+            topics=tuple(one for one in map(topic, TOPICS) if one.functions),
+        )
+
+    def _libraries(self, sizes: Mapping[int, int]) -> tuple[Library, ...]:
+        counts, totals = Counter[str](), Counter[str]()
+        for address in sizes.keys() & self.owners.keys():
+            counts[self.owners[address]] += 1
+            totals[self.owners[address]] += sizes[address]
+        return tuple(
+            Library(
+                name=name,
+                version=self.versions.get(name),
+                functions=counts[name],
+                size=totals[name],
+                evidence=self.evidence[name],
+            )
+            for name in sorted(self.evidence, key=lambda name: (-totals[name], name))
+        )
+
+    def _own_ranges(self) -> Iterator[Stretch]:
+        """A few of a library's templates among the author's functions do not end a range."""
+        routines = self.program.routines
+        own = np.flatnonzero([routine.address not in self.owners for routine in routines])
+        for run in np.split(own, np.flatnonzero(np.diff(own) > _GAP) + 1) if len(own) else ():
+            first, last = routines[run[0]], routines[run[-1]]
+            yield Stretch(start=first.address, end=last.address + last.size, functions=len(run))
+
+
+def _toolchain(program: Program) -> str:
+    compiler, language = program.facts.provenance.compiler, program.written_in
+    if compiler and language == GO:
+        return compiler
+    if language == C and any(one.startswith("libobjc.") for one in program.facts.provenance.needed):
+        language = "Objective-C"
+    return ", ".join(filter(None, (language, compiler)))
+
+
+def named_routines(
+    path: str, program: Program, answers: Iterable[Answer], threshold: float | None
+) -> list[NamedRoutine]:
+    """From an answer for each of its functions."""
+    answers, callers = list(answers), callers_of(program)
+    parts = Parts(program, [answer.guesses[0].likeness for answer in answers])
+
+    def setting(at: int) -> Setting:
+        topics = tuple(topic for topic in TOPICS if topic in parts.topics.get(at, ()))
+        return Setting(parts.owners.get(at), topics, tuple(callers[at]))
+
+    return [
+        NamedRoutine(path, program, routine, answer, threshold, setting(routine.address))
+        for routine, answer in zip(program.routines, answers, strict=True)
+    ]

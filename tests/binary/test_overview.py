@@ -1,0 +1,179 @@
+import csv
+import io
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import heedful
+from heedful.binary.overview import packages
+from heedful.binary.overview.runs import OWN, runs_of
+from heedful.binary.overview.topics import topic_of
+from tests.binary.conftest import nm
+from tests.binary.toolchains import PLATFORMS, tool
+from tests.conftest import json_lines, run
+
+TOPICS = Path(__file__).with_name("topics.c")
+EXPECTED = {
+    "network": {"call_home"},
+    "cryptography": {"mix"},
+    "files": {"wipe_log"},
+    "processes": {"start_shell"},
+}
+WITH_ZLIB = """#include <zlib.h>
+int main(int count, char **words) {
+    uLongf size = count;
+    return uncompress((Bytef *)words[0], &size, (Bytef *)words[1], count) + *ZLIB_VERSION;
+}"""
+
+
+@pytest.fixture(scope="module")
+def model():
+    return heedful.load_model("binary-namer", device="cpu")
+
+
+def overview(path, model):
+    (record,) = heedful.overview(path, model=model, jobs=1)
+    return record
+
+
+def dealing(record, functions):
+    names = {address: name for name, address in functions.items()}
+    return {t.name: {names.get(one.address) for one in t.functions} for t in record.topics}
+
+
+def linked(folder, compiler, source, *flags):
+    tool(compiler, "-O2", source, *flags, "-o", folder / "original")
+    tool("strip", folder / "original", "-o", folder / "stripped")
+    return folder / "stripped", nm(folder / "original")
+
+
+@pytest.fixture
+def with_zlib(tmp_path):
+    if not Path("/usr/lib/x86_64-linux-gnu/libz.a").exists():
+        pytest.skip("needs Debian's zlib1g-dev")
+    (tmp_path / "main.c").write_text(WITH_ZLIB)
+    return tmp_path / "main.c"
+
+
+@pytest.mark.parametrize("platform", PLATFORMS)
+def test_topics_and_main_on_each_platform(cross, platform, model):
+    built = cross(platform, TOPICS)
+    record = overview(built.stripped, model)
+    assert (record.language, record.written_in) == (platform, "C")
+    assert dealing(record, built.functions) == EXPECTED
+    files = next(topic for topic in record.topics if topic.name == "files")
+    assert 'unlink("/var/log/gate")' in files.functions[0].evidence
+    assert {one.name for one in record.libraries} <= {"mingw-w64", "msvc-runtime"}
+
+
+def test_a_static_program_has_its_own_code_apart_and_calls_to_its_libc_count(tmp_path, model):
+    stripped, functions = linked(tmp_path, "musl-gcc", TOPICS, "-static")
+    record = overview(stripped, model)
+    assert [one.name for one in record.libraries] == ["musl"] and record.imported == ()
+    assert record.main == functions["main"] and record.toolchain.startswith("C, GCC ")
+    assert dealing(record, functions) == EXPECTED
+
+    own = {one.address: one for one in heedful.name(stripped, model=model, own=True)}
+    assert len(own) == record.own_functions
+    assert {functions[name] for name in ("main", "greet", "wipe_log", "mix")} <= own.keys()
+    assert own.keys().isdisjoint(functions[name] for name in ("fopen", "puts", "fork", "malloc"))
+    assert all(any(r.start <= at < r.end for r in record.own_ranges) for at in own)
+    home = own[functions["call_home"]]
+    assert (home.topics, home.callers) == (("network",), (functions["main"],))
+    assert home.callees == (functions["socket"], functions["connect"])
+
+
+def test_a_library_is_either_linked_or_imported(with_zlib, tmp_path, model):
+    header = Path("/usr/include/zlib.h").read_text()
+    version = re.search(r'ZLIB_VERSION "(.+)"', header)[1]
+    stripped, functions = linked(tmp_path, "gcc", with_zlib, "-l:libz.a")
+    (zlib,) = overview(stripped, model).libraries
+    assert (zlib.name, zlib.version) == ("zlib", version)
+    found = {one.address: one.library for one in heedful.name(stripped, model=model)}
+    assert [found[functions[name]] for name in ("inflate", "main")] == ["zlib", None]
+
+    record = overview(linked(tmp_path, "gcc", with_zlib, "-lz")[0], model)
+    assert (record.libraries, record.imported) == ((), ("libz.so.1", "libc.so.6"))
+    assert record.own_share == 1
+
+
+def test_the_command_in_each_form(cross, tmp_path):
+    built = cross("elf-x86-64", TOPICS)
+    text = run("overview", built.stripped).stdout
+    assert re.search(
+        rf"Processes: 1 function\n +{built.functions['start_shell']:x} .*/bin/sh", text
+    )
+    (record,) = json_lines(run("overview", built.stripped, "--format", "jsonl").stdout)
+    assert (record["type"], record["main"]) == ("overview", built.functions["main"])
+    (row,) = csv.DictReader(io.StringIO(run("overview", built.stripped, "--format", "csv").stdout))
+    assert (row["library"], int(row["functions"])) == ("", record["own_functions"])
+    refused = run("overview", TOPICS)
+    assert refused.exit_code == 2 and "topics.c: is source code" in refused.stderr
+
+
+@pytest.mark.parametrize(
+    ("name", "library"),
+    [
+        ("main.(*Server).Run", None),
+        ("example.org/gate/internal/keys.Load", None),
+        ("example.org/gate/plugin.Load", "example.org/gate/plugin"),
+        ("gopkg.in/yaml%2ev3.Unmarshal", "gopkg.in/yaml.v3"),
+        ("type:.eq.[2]gopkg.in/yaml%2ev3.Node", "gopkg.in/yaml.v3"),
+        ("slices.Sort[example.org/gate.Key]", "go"),
+        ("vendor/golang.org/x/net/idna.ToASCII", "go"),
+        ("memeqbody", "go"),
+    ],
+)
+def test_gos_packages(name, library):
+    modules = {"example.org/gate": None, "example.org/gate/plugin": "v1", "gopkg.in/yaml.v3": "v3"}
+    assert packages.of_go(name, modules) == library
+
+
+def test_gos_build_info_agrees_with_go(tmp_path, model, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("go.mod").write_text("module example.org/gate\n")
+    Path("main.go").write_text('package main\nimport "os"\nfunc main() { os.Mkdir("x", 0) }\n')
+    tool("go", "build", "-ldflags=-s", "-buildvcs=false")
+    release = tool("go", "version", "gate").split()[-1].removeprefix("go")
+    record = overview("gate", model)
+    assert [(one.name, one.version) for one in record.libraries] == [("go", release)]
+    ((main,),) = (topic.functions for topic in record.topics)
+    assert (main.name, main.address, record.own_functions) == ("main.main", record.main, 1)
+
+
+def test_rusts_crates():
+    registry = r"C:\.cargo\registry\src\index-6f17d22bba15001f\utf8-width-0.1.7\src\lib.rs:3"
+    assert packages.crate_of(registry) == ("utf8-width", "0.1.7")
+    assert packages.crate_of("/rustc/abc/library/core/src/fmt/mod.rs:9") == ("rust", None)
+    assert packages.crate_of("src/main.rs:1") == (None, None)
+    names = ["<gate::Key as core::fmt::Debug>::fmt", "utf8_width::get", "<T as core::Any>::id"]
+    assert [packages.of_rust(name, ["utf8-width"]) for name in names] == [
+        None,
+        "utf8-width",
+        "rust",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("name", "topic"),
+    [
+        ("__open64_2", "files"),
+        ("RegOpenKeyExW", "registry"),
+        ("net/http.(*Client).Do", "network"),
+        ("_ZN4Mail4sendEv", None),
+        ("RegisterClassW", None),
+        ("write", None),
+    ],
+)
+def test_topics_of_names(name, topic):
+    assert topic_of(name) == topic
+
+
+def test_a_run_takes_in_what_its_library_calls_but_not_one_function_far_away():
+    votes, callees = np.zeros((60, 2)), [[] for _ in range(60)]
+    votes[40::2, 1] = 4
+    callees[40], callees[39], callees[50] = [37, 38, 39], [35, 36], [10]
+    assert runs_of(votes, callees, [True] * 60) == [OWN] * 35 + [1] * 25
+    assert runs_of(votes, callees, [False] * 60)[:35] == [OWN] * 35
