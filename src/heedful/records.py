@@ -202,6 +202,9 @@ class Match:
     score: float  # at most 1; it ranks the matches of one query
     words: tuple[str, ...] | None = None  # those of the query that the function has
     lines: tuple[MatchedLine, ...] | None = None  # a few that have those words
+    evidence: tuple[str, ...] | None = (
+        None  # in an executable: the strings and calls that have them
+    )
 
     def to_json(self) -> dict[str, Any]:
         return _line("match", _shown(self))

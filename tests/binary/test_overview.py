@@ -1,6 +1,7 @@
 import csv
 import io
 import re
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -113,6 +114,17 @@ def test_the_command_in_each_form(cross, tmp_path):
     assert refused.exit_code == 2 and "topics.c: is source code" in refused.stderr
 
 
+def test_search_by_strings_calls_and_topics(cross, tmp_path):
+    built = cross("pe-x86-64", TOPICS)
+    shutil.copy(built.stripped, tmp_path / "gate.exe")
+    queries = {"the gate's log": "wipe_log", "forking": "start_shell", "encrypt it": "mix"}
+    for query, name in queries.items():
+        assert heedful.search(query, tmp_path, top=1)[0].address == built.functions[name]
+    assert heedful.search("photosynthesis", tmp_path) == []
+    shown = run("search", "the gate's log", tmp_path / "gate.exe", "--top", "1").stdout
+    assert f"gate.exe:{built.functions['wipe_log']:#x}" in shown and '"/var/log/gate"' in shown
+
+
 @pytest.mark.parametrize(
     ("name", "library"),
     [
@@ -173,7 +185,7 @@ def test_topics_of_names(name, topic):
 
 def test_a_run_takes_in_what_its_library_calls_but_not_one_function_far_away():
     votes, callees = np.zeros((60, 2)), [[] for _ in range(60)]
-    votes[40::2, 1] = 4
-    callees[40], callees[39], callees[50] = [37, 38, 39], [35, 36], [10]
+    votes[41::2, 1] = 4
+    callees[41], callees[39], callees[51] = [37, 38, 39, 40], [35, 36], [10]
     assert runs_of(votes, callees, [True] * 60) == [OWN] * 35 + [1] * 25
     assert runs_of(votes, callees, [False] * 60)[:35] == [OWN] * 35

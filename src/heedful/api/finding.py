@@ -33,13 +33,27 @@ def search(
 ) -> list[Match | Error]:
     """An `Error` for each unreadable file, then what `query` describes, best first.
 
-    If nothing fits, there is a warning and no match, unless the `closest` are wanted.
+    If nothing fits, there is a warning and no match, unless the `closest` are wanted. An
+    executable's functions are found by their strings, calls and names, be those known or guessed.
     """
     check_top(top, MAX_MATCHES)
     check_query(query)
-    indexer = indexer_of(model, jobs, device, scheduler)
-    found = index_of(Sources(paths, **source_options), indexer)
-    return described_by(found, query, indexer.lexicon, top, closest)
+    sources = Sources(paths, **source_options)
+    programs = list(filter(sources.holds_programs, sources.paths))
+    found: list[Match | Error] = []
+    if others := [path for path in sources.paths if path not in programs]:
+        indexer = indexer_of(model, jobs, device, scheduler)
+        indexed = index_of(sources.only(others), indexer)
+        found += described_by(indexed, query, indexer.lexicon, top, closest)
+    if programs:
+        from heedful.api.naming import name
+        from heedful.pipeline.program_search import described_in
+
+        named = name(programs, jobs=jobs, scheduler=scheduler, device=device, **source_options)
+        found += described_in(named, query, load_lexicon(model), top, closest)
+    errors = [one for one in found if isinstance(one, Error)]
+    matches = [one for one in found if isinstance(one, Match)]
+    return [*errors, *sorted(matches, key=lambda match: -match.score)[:top]]
 
 
 def similar(

@@ -60,7 +60,7 @@ def name(
     `advise`, only so many functions are given: those whose names would teach the most, best first.
     With `own`, the functions that have a `library` are left out.
     """
-    request = Request(top, context, threshold, excerpts, device, advise)
+    request = Request(top, context, threshold, excerpts, device, advise, own and advise is not None)
     sources = Sources(paths, **source_options)
     listings = _listings(known, sources)
     run = _runner(name_files, request, model, sources, jobs, scheduler, cache, listings)

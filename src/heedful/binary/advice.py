@@ -19,13 +19,15 @@ _REACH, _FADING = 10, 0.9  # in functions, and for each of them
 _SMALLEST = 4  # instructions; from fewer, nobody could tell a name
 
 
-def advised(program: Program, functions: Sequence[Function], count: int) -> list[Function]:
+def advised(
+    program: Program, functions: Sequence[Function], count: int, own: bool = False
+) -> list[Function]:
     """Of a program's records, those to name next."""
     records = {one.address: f for one, f in zip(program.routines, functions, strict=True)}
     doubts = {
         one.address: 1 - record.suggestions[0].confidence
         for one, record in zip(program.routines, functions, strict=True)
-        if not (record.name or record.confident or one.is_fragment)
+        if not (record.name or record.confident or one.is_fragment or (own and record.library))
     }
     best = islice(lessons(program, doubts), count)
     return [replace(records[address], teaches=readers) for address, readers in best]

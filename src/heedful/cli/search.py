@@ -25,5 +25,6 @@ def search(query: str, paths: tuple[str, ...], to: Destination, **settings: Any)
     """Find the functions and constants that some words describe.
 
     The first search of these paths indexes them. Later ones read only the files that changed.
+    An executable is named first, and its functions are found by their strings, calls and names.
     """
     finish(lambda: heedful.search(query, paths, **settings), to, "match")

@@ -47,6 +47,7 @@ class Request(NamedTuple):
     excerpts: bool
     device: str
     advise: int | None = None
+    own: bool = False  # advise only on the author's code
 
 
 def name_files(
@@ -130,7 +131,9 @@ def records_of(named: Sequence[NamedFunction | NamedRoutine], request: Request) 
     return [
         record
         for own in slices
-        for record in advised(own[0].program, [_record(r, request) for r in own], request.advise)
+        for record in advised(
+            own[0].program, [_record(r, request) for r in own], request.advise, request.own
+        )
     ]
 
 

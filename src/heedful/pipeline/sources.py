@@ -7,7 +7,7 @@ import os
 import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import starmap
+from itertools import starmap, tee
 from typing import TypedDict
 
 from heedful.files.decoding import codec_named, read_stream
@@ -48,6 +48,15 @@ class Sources:
     def only(self, paths: Paths) -> Sources:
         """Other paths, read in the same way."""
         return Sources(paths, self.exclude, self.stdin_filename, self.encoding)
+
+    def holds_programs(self, argument: str) -> bool:
+        """Whether it is an executable, or a folder that has some and no source file."""
+        if not os.path.isdir(argument):  # noqa: PTH112 (Path("") would be a folder)
+            return argument != "-" and kind_of(argument, is_thorough=True) == PROGRAM
+        found, again = tee(one for one in discover(argument, self.exclude) if isinstance(one, str))
+        return SOURCE not in map(kind_of, found) and any(
+            kind_of(path, is_thorough=True) == PROGRAM for path in again
+        )
 
     def inputs(self, programs: bool = False) -> Iterator[Input]:
         """Each file once. A folder gives its source files or, if it has none, its `programs`."""

@@ -161,6 +161,8 @@ def _match(record: Match, paint: Paint) -> Iterator[str]:
     name = paint(full_name(record), fg="cyan", bold=True)
     words = paint(f"  ({', '.join(record.words)})", dim=True) if record.words else ""
     yield f"{record.score:.2f}  {paint(place)}{name}{words}\n"
+    if record.evidence:
+        yield paint(f"      {'; '.join(record.evidence)}", dim=True) + "\n"
     for line in record.lines or ():
         parts = (
             paint(part, fg="yellow" if is_marked else None) for part, is_marked in marked(line)

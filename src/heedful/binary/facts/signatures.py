@@ -11,17 +11,17 @@ from typing import NamedTuple
 from heedful.binary.formats.image import Image
 
 
-class Signature(NamedTuple):
+class Marks(NamedTuple):
     messages: tuple[str, ...]
     namespaces: tuple[str, ...]
     versions: tuple[re.Pattern[bytes], ...]
 
 
 @cache
-def signatures() -> dict[str, Signature]:
+def signatures() -> dict[str, Marks]:
     lines = files("heedful.binary.facts").joinpath("libraries.txt").read_text().splitlines()
     return {
-        library: Signature(
+        library: Marks(
             tuple(one for one in marks if not one.startswith("=") and not one.endswith("::")),
             tuple(one for one in marks if one.endswith("::")),
             tuple(re.compile(one[1:].encode()) for one in marks if one.startswith("=")),

@@ -40,33 +40,35 @@ class MakeUp(NamedTuple):
 def make_up(program: Program, likenesses: Sequence[Likeness | None]) -> MakeUp:
     if program.written_in == GO:
         return _of_go(program)
-    runtimes, provenance = runtimes_of(program), program.facts.provenance
-    likenesses = [_as_linked(one, runtimes.c) for one in likenesses]
     witnesses = {
         routine.address: one
         for routine, one in zip(program.routines, likenesses, strict=True)
         if one and one.confidence >= _WITNESS and routine.instructions >= _TELLING
     }
+    counts = Counter(one.library for one in witnesses.values() if one.library not in _PROGRAMS)
+    recognised = [library for library, count in counts.items() if count >= _WITNESSES]
+    runtimes, provenance = runtimes_of(program, recognised), program.facts.provenance
+    likenesses = [_as_linked(one, runtimes.c) for one in likenesses]
     crates = {
         crate: version
         for crate, version in map(packages.crate_of, program.facts.files.values())
         if crate
     }
     named = dict(_by_name(program, witnesses, runtimes.cpp, crates))
-    messages = {
-        text: library
-        for text, library in provenance.messages.items()
-        if library not in C_LIBRARIES or library == runtimes.c
-    }
-    counts = Counter(one.library for one in witnesses.values() if one.library not in _PROGRAMS)
+    messages = {text: library for text, library in provenance.messages.items()}
     evidence = {
         **{one: "its namespace" for one in named.values() if one},
         **dict.fromkeys(runtimes.implied, "it comes with the compiler"),
-        **{one: "recognised functions" for one, count in counts.items() if count >= _WITNESSES},
+        **dict.fromkeys(recognised, "recognised functions"),
         **dict.fromkeys(crates, "its source paths"),
         **{library: quoted(text) for text, library in reversed(messages.items())},
     }
-    evidence = {one: why for one, why in evidence.items() if not _is_imported(program, one)}
+    rivals = {*C_LIBRARIES} - {runtimes.c}
+    evidence = {
+        one: why
+        for one, why in evidence.items()
+        if not (one in rivals or _is_imported(program, one))
+    }
 
     votes = (
         [

@@ -78,7 +78,6 @@ def _viterbi(scores: Scores, costs: Scores) -> list[int]:
         leaders.append(leader := int(totals.argmax()))
         stays[index] = totals >= (after_a_cut := totals[leader] - cost)
         totals = np.maximum(totals, after_a_cut) + scores[index]
-    totals[OWN] += _CUT
     path = [int(totals.argmax())]
     for index in range(len(costs) - 1, 0, -1):
         path.append(path[-1] if stays[index, path[-1]] else leaders[index])

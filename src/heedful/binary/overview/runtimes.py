@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from heedful.binary.program import Program, Routine
@@ -48,7 +48,7 @@ class Runtimes(NamedTuple):
     implied: tuple[str, ...]  # those that must be there
 
 
-def runtimes_of(program: Program) -> Runtimes:
+def runtimes_of(program: Program, recognised: Collection[str]) -> Runtimes:
     provenance = program.facts.provenance
     shown = set(provenance.messages.values())
     if program.language.startswith("pe-"):
@@ -60,7 +60,8 @@ def runtimes_of(program: Program) -> Runtimes:
     cpp = "libc++" if is_apple or uses_llvms else "libstdc++"
     if is_apple or provenance.needed or program.exports:
         return Runtimes(None, cpp, ())
-    c = next((one for one in C_LIBRARIES[:3] if one in shown), "libc")
+    c = next((one for one in C_LIBRARIES[:3] if one in shown), None)
+    c = c or ("musl" if "musl" in recognised else "libc")  # a small program has none of its text
     return Runtimes(c, cpp, (c, "libgcc") if c == "glibc" else (c,))
 
 
