@@ -11,17 +11,17 @@ from typing import NamedTuple
 from heedful.binary.formats.image import Image
 
 
-class Marks(NamedTuple):
+class Hallmarks(NamedTuple):
     messages: tuple[str, ...]
     namespaces: tuple[str, ...]
     versions: tuple[re.Pattern[bytes], ...]
 
 
 @cache
-def signatures() -> dict[str, Marks]:
+def signatures() -> dict[str, Hallmarks]:
     lines = files("heedful.binary.facts").joinpath("libraries.txt").read_text().splitlines()
     return {
-        library: Marks(
+        library: Hallmarks(
             tuple(one for one in marks if not one.startswith("=") and not one.endswith("::")),
             tuple(one for one in marks if one.endswith("::")),
             tuple(re.compile(one[1:].encode()) for one in marks if one.startswith("=")),

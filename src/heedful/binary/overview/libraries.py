@@ -55,7 +55,7 @@ def make_up(program: Program, likenesses: Sequence[Likeness | None]) -> MakeUp:
         if crate
     }
     named = dict(_by_name(program, witnesses, runtimes.cpp, crates))
-    messages = {text: library for text, library in provenance.messages.items()}
+    messages = provenance.messages
     evidence = {
         **{one: "its namespace" for one in named.values() if one},
         **dict.fromkeys(runtimes.implied, "it comes with the compiler"),
