@@ -67,7 +67,8 @@ class BinaryNamer:
         with folder.loading(Path(path), Namer.framework) as stored:
             parts = [key for key in stored.weights if key.startswith("memory.")]
             packed = {k.removeprefix("memory."): stored.weights.pop(k).tobytes() for k in parts}
-            recogniser = partial(_unpacked, packed, stored.config["recognition"], Path(path))
+            weights = Recogniser(Memory.empty(), stored.config["recognition"]).weights  # checked
+            recogniser = partial(_unpacked, packed, weights, Path(path))
             return cls(Namer.restore(stored), recogniser, restored(stored.config))
 
     def save_pretrained(self, path: str | os.PathLike[str], *, half: bool = False) -> None:
