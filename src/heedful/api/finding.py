@@ -35,6 +35,7 @@ def search(
 
     If nothing fits, there is a warning and no match, unless the `closest` are wanted. An
     executable's functions are found by their strings, calls and names, be those known or guessed.
+    If there is no source among the `paths`, `model` is the one that names them.
     """
     check_top(top, MAX_MATCHES)
     check_query(query)
@@ -49,8 +50,11 @@ def search(
         from heedful.api.naming import name
         from heedful.pipeline.program_search import described_in
 
-        named = name(programs, jobs=jobs, scheduler=scheduler, device=device, **source_options)
-        found += described_in(named, query, load_lexicon(model), top, closest)
+        namer = None if others else model
+        named = name(
+            programs, model=namer, jobs=jobs, scheduler=scheduler, device=device, **source_options
+        )
+        found += described_in(named, query, top)
     errors = [one for one in found if isinstance(one, Error)]
     matches = [one for one in found if isinstance(one, Match)]
     return [*errors, *sorted(matches, key=lambda match: -match.score)[:top]]

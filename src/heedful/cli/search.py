@@ -16,7 +16,7 @@ from heedful.cli.output import Destination, finish
 @options.paths
 @options.matches
 @click.option("--closest", is_flag=True, help="Show the nearest even if nothing fits.")
-@options.model("source-describer")
+@options.model("source-describer or binary-namer")
 @options.source
 @options.reading
 @options.scheduler

@@ -13,14 +13,15 @@ import numpy as np
 
 from heedful.naming.words import split_words
 from heedful.records import Error, Function, Match
-from heedful.source.finding.lexicon import Lexicon
 from heedful.source.finding.ranking import best_rows, query_terms
 from heedful.source.finding.terms import stem
 
 # The chance that a query for a function uses a word of each of these. They and the weights below
 # were chosen on the validation programs of benchmarks/program_search.py.
-_IN_NAME, _IN_STRING, _IN_CALL, _IN_CALLER = 0.5, 0.1, 0.05, 0.005
-_SHORTENED, _BACKGROUND, _MEANING, _MISSING = 0.4, 0.05, 6.0, 1.0
+_IN_NAME, _IN_STRING, _IN_CALL, _IN_CALLER = 0.5, 0.1, 0.02, 0.005
+_SHORTENED, _OF_ANY_WORD = 0.4, 0.003
+# In log-odds, what a function loses for having many words, and for being a library's.
+_WORDY, _LIBRARY = 1.5, 3.0
 _NOT_WORDS = re.compile(r"%[-+#\d.*]*(?:hh|ll|[hljzt])?[a-zA-Z]")
 _EVIDENCE_SHOWN = 3
 _OF_TOPICS = {
@@ -36,21 +37,18 @@ class _Clue(NamedTuple):
     shown: str = ""  # as evidence, unless it is the function's own name
 
 
-def described_in(
-    named: Iterable[Function | Error], query: str, lexicon: Lexicon, top: int, closest: bool
-) -> list[Match | Error]:
+def described_in(named: Iterable[Function | Error], query: str, top: int) -> list[Match | Error]:
     records = list(named)
-    index = ProgramIndex([one for one in records if isinstance(one, Function)], lexicon)
-    return [*(one for one in records if isinstance(one, Error)), *index.search(query, top, closest)]
+    index = ProgramIndex([one for one in records if isinstance(one, Function)])
+    return [*(one for one in records if isinstance(one, Error)), *index.search(query, top)]
 
 
 class ProgramIndex:
-    def __init__(self, functions: Sequence[Function], lexicon: Lexicon) -> None:
-        self._functions, self._lexicon = functions, lexicon
+    def __init__(self, functions: Sequence[Function]) -> None:
+        self._functions = functions
         self._at = {(one.path, one.language, one.address): one for one in functions}
         self._rows: dict[str, dict[int, float]] = defaultdict(dict)  # by stem
-        self._vectors = np.zeros((len(functions), lexicon.width), np.float32)
-        self._expected = np.zeros(len(functions))  # how many of its words a query should have
+        self._handicaps = np.array([_LIBRARY * bool(one.library) for one in functions])
         for row, function in enumerate(functions):
             chances: dict[str, float] = {}
             for text, chance, _ in self._clues(function):
@@ -59,26 +57,23 @@ class ProgramIndex:
             for word, chance in chances.items():
                 rows = self._rows[stem(word)]
                 rows[row] = max(rows.get(row, 0.0), chance)
-            self._expected[row] = math.sqrt(sum(chances.values()))
-            self._vectors[row] = lexicon.vector(w for w in chances if chances[w] > _IN_CALLER)
+            self._handicaps[row] += _WORDY * math.sqrt(sum(chances.values()))
 
-    def search(self, query: str, top: int, closest: bool = False) -> list[Match]:
-        """Only functions that have a word of it, unless the `closest` are wanted."""
+    def search(self, query: str, top: int) -> list[Match]:
+        """Only functions that have one of its words, in some form."""
         words = list(query_terms(query).values())
         forms = {word: self._forms_of(word) for word in words}
-        evidence, most = np.zeros(len(self._functions)), _MEANING
+        evidence, most = np.zeros(len(self._functions)), 0.0
         for word in words:
             chances = np.zeros(len(evidence))
             for form, share in forms[word].items():
                 rows = list(self._rows[form])
                 shares = share * np.fromiter(self._rows[form].values(), float)
                 chances[rows] = np.maximum(chances[rows], shares)
-            usual = (chances.sum() + _IN_NAME) / (len(evidence) + 50) + _BACKGROUND / 100
+            usual = (chances.sum() + _IN_NAME) / (len(evidence) + 50) + _OF_ANY_WORD
             evidence += np.log1p(chances / usual)
             most += math.log1p(_IN_NAME / usual)
-        meaning = (self._vectors @ self._lexicon.vector(split_words(query))).clip(0)
-        scores = np.logaddexp(0, evidence + _MEANING * meaning - _MISSING * self._expected) / most
-        scores *= (evidence > 0) | closest
+        scores = np.logaddexp(0, evidence - self._handicaps) / most * (evidence > 0)
         return [self._match(row, float(scores[row]), forms) for row in best_rows(scores, top)]
 
     def _forms_of(self, word: str) -> dict[str, float]:

@@ -20,7 +20,7 @@ from heedful.binary.program import Program, Routine, quoted
 from heedful.binary.recognition.recogniser import Likeness
 
 # In log-odds, chosen on the validation programs of benchmarks/linked.py.
-_MATCH, _MESSAGE, _PATH, _INLINED, _NAME, _CERTAIN = 4.0, 7.0, 6.0, 0.3, 0.5, 100.0
+_MATCH, _MESSAGE, _PATH, _INLINED, _NAME, _CERTAIN = 4.0, 12.0, 6.0, 0.3, 0.5, 100.0
 _CHANCE, _TEMPLATE, _EXPORT, _CRATE = 0.05, 0.5, 3.0, 2.0
 _WITNESS, _WITNESSES, _TELLING = 0.8, 3, 16
 _FILES = {"openssl": "crypto", "zlib": "z", "bzip2": "bz2", "xz": "lzma", "libjpeg-turbo": "jpeg"}
