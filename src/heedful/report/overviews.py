@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 from textwrap import shorten, wrap
@@ -9,6 +10,7 @@ from textwrap import shorten, wrap
 from heedful.records import Landmark, Overview
 
 _WIDTH, _LIBRARIES, _RANGES, _FUNCTIONS, _ENTRIES = 100, 12, 4, 5, 4
+_GO_PATH = r"^[\w.%/-]*/"
 
 
 def lines(record: Overview, paint: Callable[..., str] = lambda text, **_: text) -> Iterator[str]:
@@ -16,7 +18,7 @@ def lines(record: Overview, paint: Callable[..., str] = lambda text, **_: text) 
     yield paint(f"{record.path}: {record.language}, {record.toolchain}", bold=True)
     yield f"{_counted(record.functions, 'function')}, {_bytes(record.size)} of code"
     yield ""
-    for title, texts in (*_ways_in(record), ("imports", record.imported)):
+    for title, texts in (*_ways_in(record), ("imports", _imports(record))):
         for n, line in enumerate(wrap(", ".join(texts), _WIDTH - 14, break_on_hyphens=False)):
             yield f"{'' if n else title:<14}{paint(line)}"
 
@@ -44,8 +46,8 @@ def lines(record: Overview, paint: Callable[..., str] = lambda text, **_: text) 
         title = f"{topic.name.capitalize()}: {_counted(len(topic.functions), 'function')}"
         yield paint(title, bold=True)
         for function in topic.functions[:_FUNCTIONS]:
-            name = f"{function.name}  " if function.name else ""
-            evidence = _evidence(function, _WIDTH - 12 - len(name))
+            name = f"{re.sub(_GO_PATH, '', function.name)}  " if function.name else ""
+            evidence = _evidence(function, _WIDTH - len(f"  {function.address:x}  {name}"))
             yield f"  {function.address:x}  {paint(name, fg='cyan')}{paint(evidence)}"
         yield from _more(topic.functions, _FUNCTIONS, paint)
 
@@ -57,7 +59,13 @@ def _ways_in(record: Overview) -> Iterator[tuple[str, list[str]]]:
     for how, group in groupby(entries, key=lambda one: one.evidence[0]):
         texts = [f"{one.address:x} {one.name or ''}".strip() for one in group]
         more = [f"and {len(texts) - _ENTRIES:,} more"] * (len(texts) > _ENTRIES)
-        yield how + "s" * (len(texts) > 1), texts[:_ENTRIES] + more
+        yield how, texts[:_ENTRIES] + more
+
+
+def _imports(record: Overview) -> list[str]:
+    """Windows splits its C library into a dozen files."""
+    names = (re.sub(r"(?i)^(api-ms-win-\w+)-.*", r"\1-*", name) for name in record.imported)
+    return list(dict.fromkeys(names))
 
 
 def _evidence(function: Landmark, room: int) -> str:
@@ -70,7 +78,7 @@ def _evidence(function: Landmark, room: int) -> str:
         else:
             is_call = rest and not callee.endswith(".") and not text.startswith('"')
             calls.setdefault(callee, callee + rest.rpartition(")")[2] if is_call else text)
-    return shorten("; ".join(calls.values()), max(room, 60), placeholder=" ...")
+    return shorten("; ".join(calls.values()), max(room, 50), placeholder=" ...")
 
 
 def _more(items: Sequence[object], shown: int, paint: Callable[..., str]) -> Iterator[str]:

@@ -24,12 +24,10 @@ def provenance_of(image: Image) -> Provenance:
     versions = dict(signatures.versions_in(texts, set(messages.values())))
     release, modules = go.build_info(image) if image.written_in == GO else ("", {})
     ways_in = dict.fromkeys(
-        image.initialisers, "TLS callback" if image.is_windows else "initialiser"
+        image.initialisers, "TLS callback" if image.is_windows else "init or fini"
     )
     ways_in |= dict.fromkeys(image.exports, "export")
-    # A library's header may name its first function, which nothing enters there.
-    if not (image.format == "elf" and image.library_name):
-        ways_in[image.entry] = "entry point"
+    ways_in[image.entry] = "entry point"
     return Provenance(
         compiler=f"Go {release}".strip() if image.written_in == GO else _compiler(image, texts),
         needed=tuple(dict.fromkeys(image.needed)),

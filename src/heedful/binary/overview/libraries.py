@@ -125,7 +125,7 @@ def _of_go(program: Program) -> MakeUp:
     found = {at: packages.of_go(name, provenance.modules) for at, name in program.symbols.items()}
     owners = {at: library for at, library in found.items() if library}
     versions = {module: version for module, version in provenance.modules.items() if version}
-    evidence = dict.fromkeys(owners.values(), "Go's table of functions")
+    evidence = dict.fromkeys(owners.values(), "its packages")
     return MakeUp(owners, evidence, versions | provenance.versions)
 
 

@@ -16,7 +16,8 @@ from heedful.binary.recognition.fingerprints import callers_of
 from heedful.binary.recognition.recogniser import TRUSTED, Likeness
 from heedful.records import Landmark, Library, Overview, Stretch, Topic
 
-_EVIDENCE_KEPT, _GAP = 8, 10
+_EVIDENCE_KEPT, _GAP, _START_UP = 8, 10, 3
+_MAINS = ("main.main", "wmain", "WinMain", "wWinMain")
 
 
 class Parts:
@@ -41,10 +42,9 @@ class Parts:
         program, provenance = self.program, self.program.facts.provenance
         sizes = {routine.address: routine.size for routine in program.routines}
         own = sizes.keys() - self.owners.keys()
-        main = program.main
-        if program.written_in == GO:
-            main = next((at for at, name in program.symbols.items() if name == "main.main"), None)
-        ways_in = {at: how for at, how in provenance.ways_in.items() if at in sizes and at != main}
+        named = (at for at, name in program.symbols.items() if name in _MAINS)
+        main = next(named, None) if program.main is None else program.main
+        ways_in = {at: how for at, how in self._ways_in(main).items() if at in sizes and at != main}
         dealing = {at: topics for at, topics in self.topics.items() if at in own}
         names = {**names_at({*dealing} - program.symbols.keys()), **program.symbols}
 
@@ -73,6 +73,22 @@ class Parts:
             own_ranges=tuple(self._own_ranges()),
             topics=tuple(one for one in map(topic, TOPICS) if one.functions),
         )
+
+    def _ways_in(self, main: int | None) -> dict[int, str]:
+        program, listed = self.program, self.program.facts.provenance.ways_in
+        if main is not None:
+            return listed
+        entries = {at for at, how in listed.items() if how == "entry point"}
+        if program.language.startswith("elf") and program.exports:  # nothing enters a library there
+            return {at: how for at, how in listed.items() if at not in entries}
+        # `WinMain` and `DllMain` are among what the runtime's first functions call.
+        calls = {one.address: one.calls for one in program.routines}
+        handed: dict[int, str] = {}
+        for _ in range(_START_UP):
+            sites = (site for at in entries if at in self.owners for site in calls[at])
+            entries = {site.callee for site in sites if isinstance(site.callee, int)} & calls.keys()
+            handed |= dict.fromkeys(entries - self.owners.keys(), "from start-up")
+        return handed | listed
 
     def _libraries(self, sizes: Mapping[int, int]) -> tuple[Library, ...]:
         counts, totals = Counter[str](), Counter[str]()
