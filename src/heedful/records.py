@@ -48,6 +48,7 @@ class Excerpt:
     line: int | None = None
     text: str | None = None
     words: tuple[tuple[int, int], ...] = ()  # where each word of the text starts and ends
+    overview: Overview | None = None  # of an executable, with one of its functions
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -167,7 +167,9 @@ def test_since_says_what_it_lacks(git, tmp_path_factory):
 def test_the_page_sets_a_findings_code_as_code(project):
     Path("Settings.java").write_text(SETTINGS)
     page = run("name", "--check", "Settings.java", "--format", "html").stdout
-    assert "see <code>members.put</code> on line 16" in page and "`" not in page
+    assert (
+        "see <code>members.put</code> on line 16" in page and "`" not in page.split("<script>")[0]
+    )
 
 
 @pytest.mark.parametrize("command", [("name", "--check"), ("describe",), ("similar",)])

@@ -14,7 +14,7 @@ least => {
   const texts = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT);
   while (texts.nextNode()) {
     const { parentElement: element, data } = texts.currentNode;
-    if (!data.trim() || element.localName === "title") continue;
+    if (!data.trim() || ["title", "script"].includes(element.localName)) continue;
     let behind = background(element);
     for (const circle of element.closest("g")?.querySelectorAll("circle") ?? []) {
       const { fill, opacity } = getComputedStyle(circle);

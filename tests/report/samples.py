@@ -6,7 +6,7 @@ import numpy as np
 
 import heedful as h
 from heedful.naming.words import word_spans
-from heedful.records import Drawing
+from heedful.records import Difference, Drawing, Landmark, Library, Stretch, Topic
 
 SHARES = (1.0, 0.7, 0.45, 0.25, 0.1)  # one for each shade
 WORDS = ("size", "count", "width", "depth", "total")
@@ -19,6 +19,7 @@ def samples(text, token):
         name: (kind, [error, *records])
         for name, (kind, records) in {
             **_of_code(text, token),
+            **_of_programs(text, token),
             **_of_text(text, token),
             **_of_graphs(text, token),
             **_of_figures(text, token),
@@ -50,7 +51,9 @@ def _of_code(text, token):
         function(words, shaded, line=1, scope=text, confident=True),
         function(words, shaded, line=1, name="add", confident=False),
     ]
-    sites = h.Excerpt(attention=calls)
+    sites = h.Excerpt(attention=calls, overview=_overview(text, token))
+    linked = {"callers": (16, 32) * 7, "callees": (16,), "topics": ("files",), "strings": (text,)}
+    routine = function(calls + words, sites, text, address=16, size=9, confident=True, **linked)
     nodes = tuple(
         h.Node(label=text, depth=depth, probability=0.5, source=source)
         for depth, source in enumerate(("grammar", "chosen", "context", "vocabulary"))
@@ -67,7 +70,7 @@ def _of_code(text, token):
         "findings": ("function", [replace(one, **wrong) for one in source]),
         "executable": (
             "function",
-            [function(calls + words, sites, text, address=16, size=9, confident=True)],
+            [routine, replace(routine, address=48, name=None, library=text)],
         ),
         "paths": ("function", [function(paths, drawn, line=1, confident=False)]),
         "descriptions": ("description", [h.Description(**place, **about, **said)]),
@@ -76,6 +79,38 @@ def _of_code(text, token):
         "copies": ("duplicate", [h.Duplicate(functions=(copy, copy), score=0.9, lines=2)]),
         "analogies": ("match", [h.Match(name=text, score=0.5)]),
     }
+
+
+def _overview(text, token):
+    landmarks = (Landmark(address=16, name=text, evidence=(token,)),) * 9
+    library = Library(name=text, version=text, functions=1, size=9, evidence=text)
+    return h.Overview(
+        **{"path": text, "language": "elf-x86", "written_in": "C", "toolchain": text},
+        **{"main": 16, "entries": landmarks, "functions": 2, "size": 18, "imported": (text,)},
+        libraries=(library, replace(library, version=None, functions=0, size=0)),
+        **{"own_functions": 1, "own_share": 0.5},
+        own_ranges=(Stretch(start=16, end=25, functions=1),),
+        topics=(Topic(name=text, functions=landmarks),),
+    )
+
+
+def _of_programs(text, token):
+    counts = ((0, 1), (1, 0), (1, 2))
+    differences = [Difference(kind="call", text=text, old=old, new=new) for old, new in counts]
+    changed = h.FunctionPair(
+        **{"old_path": text, "new_path": text, "old_language": "pe-x86", "new_language": "pe-x86"},
+        **{"old_address": 16, "new_address": 32, "old_size": 9, "new_size": 9},
+        **{"name": text, "new_name": token, "confidence": 0.9, "confident": True},
+        status="changed",
+        differences=(Difference(kind="string", text="new", old=0, new=1), *differences),
+    )
+    pairs = [
+        replace(changed, status="same", differences=()),
+        changed,
+        replace(changed, status="added", old_address=None, old_size=None, name=None),
+        replace(changed, status="removed", new_address=None, new_size=None, confident=False),
+    ]
+    return {"overview": ("overview", [_overview(text, token)]), "pairs": ("pair", pairs)}
 
 
 def _of_text(text, token):

@@ -45,6 +45,7 @@ class Tab:
         self.page = browser.new_page(reduced_motion="reduce")
         self.page.route("**/*", self._answer)
         self.page.on("console", lambda message: self.complaints.append(message.text))
+        self.page.on("pageerror", lambda error: self.complaints.append(error.message))
         self.ask = self.page.evaluate
 
     def show(self, content, theme="light", width=1200):
@@ -52,6 +53,14 @@ class Tab:
         self.page.emulate_media(color_scheme=theme)
         self.page.set_viewport_size({"width": width, "height": 900})
         self.page.goto(ADDRESS)
+
+    def settle(self):
+        """Cards are built a frame after they come into view."""
+        self.ask("async () => { for (const _ of '123') await new Promise(requestAnimationFrame) }")
+
+    def unfold(self):
+        self.ask("document.querySelectorAll('.fold').forEach(one => { one.open = true })")
+        self.settle()
 
     def _answer(self, route):
         if route.request.url == ADDRESS:
@@ -85,17 +94,21 @@ def test_the_samples_have_every_type_of_record():
 @pytest.mark.parametrize("name", PAGES)
 def test_hostile_text_shows_literally_and_does_nothing(tab, name):
     tab.show(html(name, BENIGN))
+    tab.unfold()
     elements, text = tab.ask(ELEMENTS), tab.ask(TEXT)
     tab.show(html(name))
+    tab.unfold()
     assert tab.ask(ELEMENTS) == elements
     assert tab.ask(TEXT) == text.replace(BENIGN[0], SHOWN[0]).replace(BENIGN[1], SHOWN[1]) != text
-    assert tab.ask("window.ran") is None and tab.ask("document.scripts.length") == 0
+    assert tab.ask("window.ran") is None
+    assert tab.ask("document.scripts.length") == tab.page.locator("nav").count()
     assert tab.requests == tab.complaints == []
 
 
 @pytest.mark.parametrize("name", PAGES)
 def test_text_is_legible_in_both_themes_and_fits_a_phone(tab, name):
     tab.show(html(name), width=360)
+    tab.unfold()
     backgrounds = set()
     for theme in ("light", "dark"):
         tab.page.emulate_media(color_scheme=theme)
@@ -107,12 +120,13 @@ def test_text_is_legible_in_both_themes_and_fits_a_phone(tab, name):
         .some(one => one.scrollWidth > one.clientWidth)""")
 
 
-def test_the_policy_would_stop_markup_that_slipped_through(tab):
+@pytest.mark.parametrize("name", ["errors", "executable"])
+def test_the_policy_would_stop_markup_that_slipped_through(tab, name):
     intruder = """<script>ran=1</script><img src=a onerror=ran=1><link rel=stylesheet href=b>
         <iframe src=c></iframe><p style="background:url(d)">x</p><style>h1{display:none}</style>"""
     tab.show(intruder)
     assert tab.ask("window.ran") and len(tab.requests) == 4
-    tab.show(html("errors") + intruder)
+    tab.show(html(name) + intruder)
     assert not tab.ask("window.ran") and not tab.requests and tab.page.is_visible("h1")
 
 

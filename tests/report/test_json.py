@@ -23,7 +23,7 @@ from heedful.report.tables import jsonl
             ),
             r'"function", "path": "\u00e9\udc80", "language": "c", "name": null, "address": 0, '
             '"suggestions": [{"name": "a", "words": ["a"], "confidence": 1e-05}], '
-            '"confident": false, "evidence": []',
+            '"confident": false, "evidence": [], "library": null',
         ),
         (
             h.Prediction(index=0, value={"y": np.float64(2)}, uncertainty=0.5, cells={"a": "b"}),

@@ -50,7 +50,8 @@ def test_hostile_text_shows_literally_and_adds_no_markup(hostile):
 def test_the_page_shades_attended_words_and_needs_nothing_else():
     html = "".join(page(records("benign")))
     assert 'get_<mark class="s5" title="50%">size</mark>(' in html
-    assert not any(mark in html for mark in ("<script", "src=", "href=", "url(", "@import"))
+    assert not any(mark in html for mark in ("src=", "url(", "@import"))
+    assert html.count("href=") == html.count('href="#')
 
 
 @pytest.mark.parametrize("findings", [False, True])

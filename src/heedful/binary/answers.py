@@ -12,7 +12,7 @@ from heedful.binary.recognition.recogniser import Likeness
 from heedful.naming.metrics import Outcome, shared_words
 from heedful.naming.scoring import Case, falling, is_confident
 from heedful.naming.words import Words
-from heedful.records import Evidence, Excerpt, Function, Suggestion
+from heedful.records import Evidence, Excerpt, Function, Overview, Suggestion
 
 RECOGNISED, RESEMBLES, OWN_WORDS, DECODED = "recognised", "resembles", "own words", "decoded"
 _EVIDENCE_SHOWN, _SURE_FROM = 12, 0.8
@@ -38,6 +38,7 @@ class Setting(NamedTuple):
     library: str | None = None
     topics: tuple[str, ...] = ()
     callers: tuple[int, ...] = ()
+    overview: Overview | None = None  # one function carries it to the page
 
 
 class NamedRoutine(NamedTuple):
@@ -87,7 +88,9 @@ class NamedRoutine(NamedTuple):
             confident=is_confident(guesses[0].confidence, self._needed())
             and not routine.is_fragment,
             evidence=_rounded(shown),
-            excerpt=Excerpt(attention=_rounded(calls)) if excerpts else None,
+            excerpt=Excerpt(attention=_rounded(calls), overview=setting.overview)
+            if excerpts
+            else None,
         )
 
 

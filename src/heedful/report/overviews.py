@@ -47,7 +47,7 @@ def lines(record: Overview, paint: Callable[..., str] = lambda text, **_: text) 
         yield paint(title, bold=True)
         for function in topic.functions[:_FUNCTIONS]:
             name = f"{re.sub(_GO_PATH, '', function.name)}  " if function.name else ""
-            evidence = _evidence(function, _WIDTH - len(f"  {function.address:x}  {name}"))
+            evidence = evidence_of(function, _WIDTH - len(f"  {function.address:x}  {name}"))
             yield f"  {function.address:x}  {paint(name, fg='cyan')}{paint(evidence)}"
         yield from _more(topic.functions, _FUNCTIONS, paint)
 
@@ -68,7 +68,7 @@ def _imports(record: Overview) -> list[str]:
     return list(dict.fromkeys(names))
 
 
-def _evidence(function: Landmark, room: int) -> str:
+def evidence_of(function: Landmark, room: int) -> str:
     """One call of each callee, with its arguments only if a string is among them."""
     calls: dict[str, str] = {}
     for text in function.evidence:

@@ -1,4 +1,4 @@
-"""Records as one HTML page that needs no script and no network. The markup is in templates/."""
+"""Records as one HTML page that needs no network. The markup is in templates/."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cache
+from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -18,6 +19,7 @@ from heedful.report import (
     differences,
     drawings,
     graph_text,
+    groups,
     heatmaps,
     layer_norm,
     overviews,
@@ -49,9 +51,10 @@ _WORDS = {
     "explanation": ("Explanations", "Explanations"),
     "head": ("What attention can see", "Heads"),
 }
+# These pages have an index and filters, and so a script.
+_INDEXED = ("function", "pair")
 # These templates show one `record` as it comes, after a legend if its `number` is 0.
 _ALONE: dict[type, str] = {
-    types.Function: "function.html",
     types.Overview: "overview.html",
     types.Duplicate: "duplicate.html",
     types.Description: "description.html",
@@ -76,14 +79,17 @@ def page(
     records: Iterable[Record], *, findings: bool = False, kind: str = "function"
 ) -> Iterator[str]:
     title, things = _WORDS[kind]
-    style, counts = (_TEMPLATES / "page.css").read_text(encoding="utf-8"), Counter[str]()
+    style, script = (
+        (_TEMPLATES / name).read_text(encoding="utf-8") for name in ("page.css", "page.js")
+    )
+    counts = Counter[str]()
     yield from (
         _environment()
         .get_template("page.html")
         .generate(
             title="Misleading names" if findings else title,
             style=style,
-            digest=hashlib.sha256(style.encode()).digest(),
+            script=script if kind in _INDEXED else None,
             parts=_parts(records, findings, counts),
             things=things,
             counts=counts,
@@ -94,7 +100,14 @@ def page(
 def _parts(records: Iterable[Record], findings: bool, counts: Counter[str]) -> Iterator[str]:
     template, path = _environment().get_template, None
     gathered: dict[type, list[Record]] = defaultdict(list)
-    for record in records:
+    for record in _by_file(records):
+        if isinstance(record, list):
+            number = counts["files"]
+            yield template("functions.html").render(
+                records=record, number=number, findings=findings
+            )
+            counts.update(files=1, shown=len(record))
+            continue
         if isinstance(record, Error):
             yield template("error.html").render(record=record)
             counts["errors"] += 1
@@ -102,7 +115,7 @@ def _parts(records: Iterable[Record], findings: bool, counts: Counter[str]) -> I
         if name := _ALONE.get(type(record)):
             before, path = path, text.file_title(record)
             yield template(name).render(
-                record=record, number=counts["shown"], opens_file=path != before, findings=findings
+                record=record, number=counts["shown"], opens_file=path != before
             )
         else:
             gathered[type(record)].append(record)
@@ -110,6 +123,19 @@ def _parts(records: Iterable[Record], findings: bool, counts: Counter[str]) -> I
     for kind, name in _TOGETHER.items():
         if kind in gathered:
             yield template(name).render(records=gathered[kind])
+
+
+def _by_file(records: Iterable[Record]) -> Iterator[Record | list[Record]]:
+    """The functions of one file come together, and other records as they are."""
+
+    def file_of(record: Record) -> str | None:
+        return text.file_title(record) if isinstance(record, types.Function) else None
+
+    for file, run in groupby(records, file_of):
+        if file is None:
+            yield from run
+        else:
+            yield list(run)
 
 
 @cache
@@ -129,12 +155,27 @@ def _environment() -> Environment:
     environment.filters |= {
         "format": format,  # Python's, and not printf's
         "printable": printable,
-        "base64": lambda content: base64.b64encode(content).decode(),
+        "base64": _base64,
+        "sha256": lambda code: _base64(hashlib.sha256(code.encode()).digest()),
     }
     pictures = arcs, drawings, heatmaps, layer_norm, plots
-    for helper in (*pictures, audits, differences, graph_text, overviews, pairs, shading, text):
+    for helper in (
+        *pictures,
+        audits,
+        differences,
+        graph_text,
+        groups,
+        overviews,
+        pairs,
+        shading,
+        text,
+    ):
         environment.globals[helper.__name__.rpartition(".")[2]] = helper
     return environment
+
+
+def _base64(content: bytes) -> str:
+    return base64.b64encode(content).decode()
 
 
 def _without_controls(value: object) -> object:

@@ -37,6 +37,12 @@ def thing(difference: Difference) -> str:
     return (text + counts).lstrip()
 
 
+def by_kind(pair: FunctionPair, mark: str) -> list[tuple[str, list[str]]]:
+    """The things that have this sign."""
+    signed = (one for one in pair.differences if sign(one) == mark)
+    return [(kind, list(map(thing, run))) for kind, run in groupby(signed, lambda one: one.kind)]
+
+
 def lines(pair: FunctionPair, paint: Callable[..., str]) -> Iterator[str]:
     if pair.status == "same":
         return
@@ -45,9 +51,7 @@ def lines(pair: FunctionPair, paint: Callable[..., str]) -> Iterator[str]:
     status = paint(f"{pair.status:<7}", fg=_COLOURS[pair.status], bold=True)
     yield f"{status}  {old:>8}  {new:>8}  {paint(names(pair), fg='cyan')}{doubt}\n"
     for mark, colour in _SIGNS.items():
-        signed = (one for one in pair.differences if sign(one) == mark)
-        for kind, group in groupby(signed, lambda one: one.kind):
-            things = list(map(thing, group))
+        for kind, things in by_kind(pair, mark):
             more = len(things) - _MOST_OF_A_KIND
             listed = ", ".join(things[:_MOST_OF_A_KIND]) + f" and {more:,} more" * (more > 0)
             yield paint(f"{mark:>10} {kind:<9}{listed}", fg=colour) + "\n"

@@ -131,9 +131,15 @@ def named_routines(
     answers, callers = list(answers), callers_of(program)
     parts = Parts(program, [answer.guesses[0].likeness for answer in answers])
 
+    # The page links each of the overview's functions to its card, which has the name.
+    overview = parts.overview(path, lambda _: {})
+    first = min((one.address for one in program.routines), key=parts.owners.__contains__, default=0)
+
     def setting(at: int) -> Setting:
         topics = tuple(topic for topic in TOPICS if topic in parts.topics.get(at, ()))
-        return Setting(parts.owners.get(at), topics, tuple(callers[at]))
+        return Setting(
+            parts.owners.get(at), topics, tuple(callers[at]), overview if at == first else None
+        )
 
     return [
         NamedRoutine(path, program, routine, answer, threshold, setting(routine.address))
