@@ -16,9 +16,9 @@ from heedful.binary.pairing.traits import KINDS
 # Two accounts of a pair: its body is much as it was, or it was rewritten where it stood. For each,
 # the weight of what is shared and of what is lacking, as chosen on validation projects.
 _BY_KIND = {
-    traits.STRINGS: ((0.6, 1.6), (0, 0.5)),
-    traits.IMPORTS: ((0.3, 2.4), (0, 0)),
-    traits.CONSTANTS: ((1.1, 1.9), (0, 0)),
+    traits.STRINGS: ((0.6, 1.6), (0.1, 1.0)),
+    traits.IMPORTS: ((0.3, 2.4), (0.1, 0.8)),
+    traits.CONSTANTS: ((1.1, 1.9), (0.2, 0.4)),
     traits.FIELDS: ((0.9, 1.8), (0, 0)),
     traits.OPERATIONS: ((0.7, 2.0), (0, 0)),
     traits.TABLES: ((0.7, 1.3), (0, 0)),

@@ -39,6 +39,7 @@ def transcript_of(
 ) -> Transcript:
     start, processor = addresses[0], linker.processor
     code, cut = linker.image.read(start, end - start), min(end, start + MAX_FUNCTION_BYTES)
+    steps = processor.with_operands(addresses, steps)
     # A jump's target goes by its place among the instructions, which padding does not move.
     places = list(accumulate((step.kind != ir.PADDING for step in steps), initial=0))
     place_of = dict(zip(addresses, places, strict=False))

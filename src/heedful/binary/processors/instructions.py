@@ -109,6 +109,10 @@ class Processor(ABC):
     def without_address(self, encoding: bytes, step: Step, end: int) -> bytes:
         """What stays of an instruction that holds an address, wherever a linker puts things."""
 
+    def with_operands(self, addresses: list[int], steps: list[Step]) -> list[Step]:
+        """With a `reference` also where an operand in memory has no part in a step's effect."""
+        return steps
+
     def data_in_code(self) -> dict[int, int]:
         """The ends, by start, of the tables that lie among the instructions."""
         return {}

@@ -6,16 +6,17 @@ import re
 from collections.abc import Iterator
 from typing import ClassVar
 
-from iced_x86 import Instruction, Mnemonic
+from iced_x86 import Decoder, Instruction, Mnemonic, Register
 
 from heedful.binary.formats.image import Image
 from heedful.binary.processors import instructions as ir
 from heedful.binary.processors.conventions import Convention
 from heedful.binary.processors.instructions import NONE, Step
-from heedful.binary.processors.x86 import AX, BP, BX, CX, DI, DX, SI, X86
+from heedful.binary.processors.x86 import AX, BP, BX, CX, DI, DX, SI, SP, X86
 
 _REGPARM, _FASTCALL = (AX, DX, CX), (CX, DX)
 _CDECL = Convention((), (AX, CX, DX), (AX, BX, CX, DX, SI, DI, BP), float_places=2)
+_LOSE_OPERANDS = frozenset({ir.NOTHING, ir.MIX, ir.DERIVE, ir.SPLIT})
 
 
 class X86In32Bits(X86):
@@ -45,6 +46,22 @@ class X86In32Bits(X86):
         if image.global_table and image.is_relocatable:
             image.global_table = next(self._tables_found(), image.global_table)
             self._given = {BX: image.global_table}  # as stubs and cold fragments expect
+
+    def with_operands(self, addresses: list[int], steps: list[Step]) -> list[Step]:
+        """Such as `add eax, [ebx + offset]`, where `ebx` has held the GOT."""
+        table, steps = self.image.global_table, steps.copy()
+        bases = {step.target for step in steps if step.kind == ir.ANCHOR and step.value == table}
+        for index, step in enumerate(steps) if bases else ():
+            if step.kind in _LOSE_OPERANDS and step.reference is None:
+                instruction = Decoder(32, self.image.read(addresses[index], 15)).decode()
+                offset = instruction.memory_displacement
+                if instruction.memory_displ_size == 4 and offset:
+                    base = instruction.memory_base - Register.EAX
+                    # No structure has fields far before its start.
+                    is_counted = base in bases or (offset >> 31 and base not in (SP, BP))
+                    if is_counted and self.image.region_of(address := (table + offset) % (1 << 32)):
+                        steps[index] = step._replace(reference=address, field=None)
+        return steps
 
     def _tables_found(self) -> Iterator[int]:
         """What the code takes for the GOT. With mold, it is not what the file gives."""
