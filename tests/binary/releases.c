@@ -22,7 +22,7 @@ KEPT int only_old(int code) { return code > 4097 ? system("shutdown now") + 3 : 
 #endif
 
 int opened, closed;
-static const short squares[] = {1000, 1001, 4, 9, 16, 25, 36, 49, 64, 81, 100, OR(121, 122)};
+static const short squares[] = {10, 1001, 4, 9, 16, 25, 36, 49, 64, 81, 100, OR(121, 122)};
 static const short cubes[] = {2000, 2001, 8, 27, 64, 125, 216, 343};
 
 KEPT int keeps_opened(int n) { return opened += n * 77; }

@@ -31,6 +31,7 @@ from heedful.binary.processors.instructions import Step
 from heedful.binary.program import Routine
 
 _MAX_TABLE = 1 << 14  # bytes that are compared
+_SHORTEST_TEXT = 3
 
 
 class Procedure(NamedTuple):
@@ -136,15 +137,15 @@ def _procedure(
             imports.append(text)
             held.append(text)
         elif kind == COPIED_TEXT:  # which need have no NUL, and so runs into whatever follows
-            end = address
-            while end in copied:
-                end = next(iter(edges[(at := bisect_right(edges, end)) : at + 1]), end + len(text))
-            strings.append(text := text[: end - address])
-            held.append(text)
+            near = edges[bisect_right(edges, address) : bisect_right(edges, address + len(text))]
+            end = next((at for at in near if at not in copied), address + len(text))
+            strings.append(text[: end - address])
+            held.append(_data(image, address, edges))
         elif kind == TEXT:
             strings.append(text)
-            is_cut = len(text) == MAX_STRING
-            held.append((text, is_cut and _data(image, address, edges).partition(b"\0")[0]))
+            # A long one was cut, and a short one may be the start of a table of numbers.
+            is_whole = _SHORTEST_TEXT <= len(text) < MAX_STRING
+            held.append(text if is_whole else (text, _data(image, address, edges)[len(text) :]))
         elif inside:
             held.append(inside if kind in (CODE, JUMPED_TO) else None)
         elif kind == DATA and _is_cases(image, address):

@@ -37,7 +37,7 @@ _OTHERS = [
     (0.35, 0.45),  # and by the worse
     (8, 14),  # the builds' kinship
     (-1, -1),  # the number of rivals
-    (6.1, 3.5),
+    (6.1, 3.5),  # a constant
 ]
 _WEIGHTS = np.vstack(
     [*np.array([_BY_KIND[kind] for kind in range(KINDS)]).transpose(2, 0, 1), _OTHERS]
@@ -127,7 +127,7 @@ def _uses(footing: Footing, groups: tuple[np.ndarray, ...]) -> np.ndarray:
 
 def _places(footing: Footing, groups: tuple[np.ndarray, ...]) -> np.ndarray:
     """By the better of its neighbours, and by the worse. Builds keep much of their order."""
-    found = []
+    found: list[np.ndarray] = []
     for side in OLD, NEW:
         distances = (pairs[1 - side] - footing.expected(side, pairs[side]) for pairs in groups)
         found += map(_log_ratios, *(np.digitize(both, _DISTANCES) for both in distances))

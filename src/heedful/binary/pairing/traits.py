@@ -80,8 +80,12 @@ def traits_of(build: Build) -> Traits:
         [(nodes[b.address], nodes[at]) for b in procedures for at in b.links if nodes[at] < count],
         int,
     ).reshape(-1, 2)
+    owners, kinds, labels, subjects = np.ascontiguousarray(table.T)
     return Traits(
-        *np.ascontiguousarray(table.T),
+        owners=owners,
+        kinds=kinds,
+        labels=labels,
+        nodes=subjects,
         calls=np.unique(calls, axis=0),
         sizes=np.array([len(one.mnemonics) for one in procedures], int),
         uses=np.bincount(calls[:, 1], minlength=count),
