@@ -41,7 +41,7 @@ def provenance_of(image: Image) -> Provenance:
 def _compiler(image: Image, texts: bytes) -> str | None:
     notes = image.made_with
     if image.is_windows:  # MinGW leaves its notes among the data
-        notes = [*(one.decode() for one in re.findall(rb"GCC: \([ -~]+", texts)), *notes]
+        notes = [*(one.decode() for one in re.findall(rb"GCC: \([ -~]{,200}", texts)), *notes]
     noted = {}
     for compiler, pattern in _COMPILERS.items():
         found = Counter(match[1] for note in notes if (match := re.search(pattern, note)))

@@ -28,6 +28,8 @@ _FILES = {"openssl": "crypto", "zlib": "z", "bzip2": "bz2", "xz": "lzma", "libjp
 _PROGRAMS = frozenset(
     "bash bc bison coreutils findutils flex grep gzip less m4 make nano patch sed socat tar".split()  # noqa: SIM905
 )
+# Projects copy these from one another, or generate them, so they show no library.
+_COPIED = re.compile(r"(?i)yy|md5|sha1|sha256|crc32|base64|getopt|strlc")
 _VERSION = re.compile(r"(?:[A-Za-z]+[ _-])?v?(\d+\.\d+(?:\.\d+)*)")
 
 
@@ -45,7 +47,11 @@ def make_up(program: Program, likenesses: Sequence[Likeness | None]) -> MakeUp:
         for routine, one in zip(program.routines, likenesses, strict=True)
         if one and one.confidence >= _WITNESS and routine.instructions >= _TELLING
     }
-    counts = Counter(one.library for one in witnesses.values() if one.library not in _PROGRAMS)
+    counts = Counter(
+        one.library
+        for one in witnesses.values()
+        if one.library not in _PROGRAMS and not _COPIED.search(one.name)
+    )
     recognised = [library for library, count in counts.items() if count >= _WITNESSES]
     runtimes, provenance = runtimes_of(program, recognised), program.facts.provenance
     likenesses = [_as_linked(one, runtimes.c) for one in likenesses]

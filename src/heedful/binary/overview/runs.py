@@ -47,14 +47,19 @@ def _called(
     callees: Sequence[Sequence[int]],
     shape: tuple[int, ...],
 ) -> NDArray[np.bool_]:
-    """What each library reaches from its sure functions, up to a step outside its runs."""
+    """What each library reaches from two of its sure functions, up to a step outside its runs.
+
+    From one, a single mistake would spread through all of the author's code.
+    """
     called = np.zeros(shape, bool)
-    waiting = [index for index in np.flatnonzero(seeds).tolist() if path[index] != OWN]
-    seen = set(waiting)
-    for caller in waiting:
-        called[callees[caller], path[caller]] = True
-        waiting += (new := [one for one in callees[caller] if path[one] != OWN and one not in seen])
-        seen.update(new)
+    waiting = [(index, index) for index in np.flatnonzero(seeds).tolist() if path[index] != OWN]
+    sources: list[set[int]] = [set() for _ in path]
+    for caller, seed in waiting:
+        for callee in callees[caller]:
+            if len(sources[callee]) < 2 and seed not in sources[callee]:
+                sources[callee].add(seed)
+                waiting += [(callee, seed)] * (path[callee] != OWN)
+            called[callee, path[caller]] |= len(sources[callee]) == 2
     return called
 
 
