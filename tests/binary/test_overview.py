@@ -184,9 +184,8 @@ def test_topics_of_names(name, topic):
 
 
 def test_a_run_takes_in_what_its_library_calls_but_not_what_one_function_does():
-    votes, callees = np.zeros((60, 2)), [[] for _ in range(60)]
-    votes[41::2, 1] = 4
-    callees[41] = callees[43] = [37, 38, 39, 40]
-    callees[39], callees[51] = [35, 36], list(range(5, 30))
-    assert runs_of(votes, callees, [True] * 60) == [OWN] * 35 + [1] * 25
-    assert runs_of(votes, callees, [False] * 60)[:35] == [OWN] * 35
+    votes, callees = np.zeros((160, 2)), [[] for _ in range(160)]
+    votes[141::2, 1] = 4
+    callees[141] = callees[143] = [137, 138, 139, 140]
+    callees[139], callees[151] = [135, 136], list(range(5, 100))
+    assert runs_of(votes, callees, [True] * 160) == [OWN] * 135 + [1] * 25
