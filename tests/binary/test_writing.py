@@ -2,6 +2,7 @@
 
 import hashlib
 import struct
+from dataclasses import replace
 
 import lief
 import pefile
@@ -33,7 +34,7 @@ def written(content, platform, built):
 
 
 @pytest.mark.parametrize("platform", PLATFORMS)
-def test_nm_objdump_and_heedful_read_the_names_and_nothing_else_changes(cross, tmp_path, platform):
+def test_nm_and_objdump_read_the_names_and_nothing_else_changes(cross, tmp_path, platform):
     built, out = cross(platform), tmp_path / "named"
     wanted = {name: built.functions[name] for name in WANTED}
     records = [record(built.stripped, platform, at, name) for name, at in wanted.items()]
@@ -44,8 +45,19 @@ def test_nm_objdump_and_heedful_read_the_names_and_nothing_else_changes(cross, t
     assert found.items() >= wanted.items() and "unsure" not in found
     assert "dispatch>:" in tool("llvm-objdump", "-d", out)
     (before,), (after,) = load(built.stripped.read_bytes()), load(out.read_bytes())
-    assert after.symbols[wanted["dispatch"]] == ["dispatch"]
-    assert vars(after) == vars(before) | {"symbols": after.symbols}
+    assert vars(after) == vars(before)
+
+
+@pytest.mark.parametrize("platform", ["elf-x86", "pe-x86", MACHO[1]])
+def test_of_a_copys_names_only_those_that_were_known_are_true_names(cross, tmp_path, platform):
+    built, out = cross(platform), tmp_path / "named"
+    guessed, known = built.functions["dispatch"], built.functions["zone_length"]
+    records = [record(built.stripped, platform, at, f"at_{at:x}") for at in (guessed, known)]
+    heedful.write_symbols(built.stripped, [records[0], replace(records[1], name="mine")], out)
+    (image,) = load(out.read_bytes())
+    assert image.symbols[known] == ["mine"] and guessed not in image.symbols
+    with pytest.raises(heedful.HeedfulError, match="named: it is a copy with guessed names"):
+        heedful.write_symbols(out, [], tmp_path / "again")
 
 
 @pytest.mark.parametrize(

@@ -38,10 +38,9 @@ def write_symbols(
     `functions` are what `name` gave for `path`. An executable, a script or a file of C is copied
     with them. Java, in a file or a folder, gets a ProGuard mapping. A repeated name gets a number.
     """
-    records = as_functions(functions)
     if holds_source(path):
-        return write_renamed(Sources(path, **source_options), records, out)
-    return _write_program(path, records, out)
+        return write_renamed(Sources(path, **source_options), as_functions(functions), out)
+    return _write_program(path, functions, out)
 
 
 def check_symbols(
@@ -67,10 +66,14 @@ def script_for(tool: str, records: Iterable[object]) -> Iterator[str]:
     yield from script(tool, programs)
 
 
-def _write_program(path: PathLike, functions: Iterable[Function | Error], out: PathLike) -> int:
+def _write_program(
+    path: PathLike, functions: Iterable[Function | FunctionPair | Error], out: PathLike
+) -> int:
     """Its symbol table has the names that survived, and the suggestions for the other functions."""
     check_output(out, [path], is_earlier := partial(is_copy, path))
-    records = [record for record in functions if record.path == os.fspath(path)]
+    functions = list(functions)
+    is_guessing = any(isinstance(one, Function) for one in functions)  # a pair has a true name
+    records = [record for record in as_functions(functions) if record.path == os.fspath(path)]
     if error := next((record for record in records if isinstance(record, Error)), None):
         raise HeedfulError(error.message, path)
     symbols, added = defaultdict[str, list[Symbol]](list), 0
@@ -78,7 +81,8 @@ def _write_program(path: PathLike, functions: Iterable[Function | Error], out: P
         for function, name in zip(found, unique_names(found, printable, "."), strict=True):
             if name and function.address is not None and function.size is not None:
                 name = printable(function.name or name)  # overloads may share theirs
-                symbols[language].append(Symbol(name, function.address, function.size))
+                is_guess = is_guessing and function.name is None
+                symbols[language].append(Symbol(name, function.address, function.size, is_guess))
                 added += function.name is None
     with _content_of(path) as content:
         copy = copies.with_symbols(content, os.fspath(path), symbols)

@@ -11,6 +11,7 @@ import lief
 from heedful.binary.formats import common, symbols, unwind
 from heedful.binary.formats.common import by_address, text, word_at
 from heedful.binary.formats.debug_files import DebugFiles
+from heedful.binary.formats.guesses import guessed_in
 from heedful.binary.formats.headers import (
     ALLOCATED,
     LOAD,
@@ -68,8 +69,9 @@ def load(content: bytes, debug_files: DebugFiles) -> list[Image]:
     common.refuse_packed(image, content)
 
     image.exports = _functions(elf.dynamic_symbols)
-    # A copy that was given symbols before its debug file was there has guesses in its table.
-    for found in symbols.functions_in(content), symbols.functions_elsewhere(content, debug_files):
+    guessed = guessed_in(content)
+    own = (one for one in symbols.functions_in(content) if one.address not in guessed)
+    for found in own, symbols.functions_elsewhere(content, debug_files):
         image.symbols |= by_address((one.address, one.name.partition("@")[0]) for one in found)
     for section in elf.sections:
         if section.flags & (ALLOCATED | _THREAD_LOCAL) == ALLOCATED:

@@ -14,6 +14,7 @@ import lief
 from heedful.binary.formats import common
 from heedful.binary.formats.common import by_address, text, word_at
 from heedful.binary.formats.debug_files import DebugFiles
+from heedful.binary.formats.guesses import guessed_in
 from heedful.binary.formats.image import Image, Region
 from heedful.binary.formats.magic import (
     MACHO_PROCESSORS,
@@ -110,7 +111,9 @@ def _image(content: bytes, processor: str, debug_files: DebugFiles) -> Image:
         image.made_with = [f"Apple SDK {'.'.join(map(str, target.sdk[:2]))}"] * any(target.sdk)
     exported = dict(_exports(macho, image.base))
     image.exports = by_address((at, name) for name, at in exported.items() if image.is_code(at))
-    symbols = chain(_symbols(macho), _dsym_symbols(macho, processor, debug_files))
+    guessed = guessed_in(content)
+    own = ((at, name) for at, name in _symbols(macho) if at not in guessed)
+    symbols = chain(own, _dsym_symbols(macho, processor, debug_files))
     image.symbols = by_address((at, name) for at, name in symbols if image.is_code(at))
     if image.symbols == image.exports:  # Apple's `strip` leaves these in the table
         image.symbols = {}

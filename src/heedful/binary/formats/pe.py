@@ -15,6 +15,7 @@ import lief
 from heedful.binary.formats import common, pdata, pdb
 from heedful.binary.formats.common import by_address, text, word_at
 from heedful.binary.formats.debug_files import DebugFiles
+from heedful.binary.formats.guesses import guessed_in
 from heedful.binary.formats.image import Image, Region
 from heedful.binary.formats.magic import PE_PROCESSORS, other_processor
 from heedful.files.errors import HeedfulError
@@ -60,7 +61,9 @@ def load(content: bytes, debug_files: DebugFiles) -> list[Image]:
         header = pe.optional_header
         image.made_with = [f"MSVC {header.major_linker_version}.{header.minor_linker_version}"]
     _read_tables(pe, image)
-    symbols = chain(_coff_symbols(pe, image), _pdb_symbols(pe, image, debug_files))
+    guessed = guessed_in(content)
+    own = ((at, name) for at, name in _coff_symbols(pe, image) if at not in guessed)
+    symbols = chain(own, _pdb_symbols(pe, image, debug_files))
     image.symbols = by_address(
         (at, name) for at, name in symbols if image.is_code(at) and at not in image.interior
     )

@@ -31,6 +31,7 @@ class Symbol(NamedTuple):
     name: str
     address: int
     size: int
+    is_guess: bool = False
 
 
 def functions_in(content: Content) -> Iterator[Symbol]:

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from itertools import chain
 
 from heedful.binary.formats.debug_files import debug_files
+from heedful.binary.formats.guesses import guessed_in
 from heedful.binary.formats.magic import format_of
 from heedful.binary.formats.symbols import Symbol, functions_elsewhere
 from heedful.binary.writing import elf, macho, pe
@@ -25,6 +26,10 @@ def layouts(content: bytes) -> dict[str, Layout]:
 
 def with_symbols(content: bytes, path: str, symbols: Mapping[str, list[Symbol]]) -> NamedCopy:
     """`symbols` are by language. A function that the file's own table has keeps that name."""
+    if guessed_in(content):
+        raise HeedfulError(
+            "it is a copy with guessed names, which would stay; start from its original"
+        )
     together = list(chain.from_iterable(symbols.values()))
     with _reading_headers():
         if _format(content) == "macho":

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
+from heedful.binary.formats.guesses import note_on
 from heedful.binary.formats.headers import (
     ALLOCATED,
     LOAD,
@@ -55,12 +56,13 @@ def with_symbols(content: bytes, symbols: Iterable[Symbol]) -> bytes:
         strings = section_names if shares_names else own
 
     present = {address for _, address, _ in function_entries(bytes(table), headers.word)}
-    for symbol in symbols:
-        if symbol.address not in present:
-            home = next((i for i, s in enumerate(sections) if _holds(s, symbol.address)), _ABSOLUTE)
-            name = append(strings, symbol.name)
-            what, where = (_GLOBAL_FUNCTION, 0, home), (symbol.address, symbol.size)
-            table += record.pack(name, *(what + where if is_wide else where + what))
+    new = [symbol for symbol in symbols if symbol.address not in present]
+    for symbol in new:
+        home = next((i for i, s in enumerate(sections) if _holds(s, symbol.address)), _ABSOLUTE)
+        name = append(strings, symbol.name)
+        what, where = (_GLOBAL_FUNCTION, 0, home), (symbol.address, symbol.size)
+        table += record.pack(name, *(what + where if is_wide else where + what))
+    append(strings, note_on(new))
 
     result = bytearray(content)
     written = {table_index: table, sections[table_index].link: strings, names_index: section_names}

@@ -6,6 +6,7 @@ import struct
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
+from heedful.binary.formats.guesses import note_on
 from heedful.binary.formats.magic import MACHO_PROCESSORS, UNIVERSAL
 from heedful.binary.formats.symbols import Symbol
 from heedful.binary.writing import signature
@@ -74,11 +75,13 @@ class Slice:
 
         entries = record.iter_unpack(bytes(table))
         present = {at for _, kind, _, _, at in entries if kind & _STAB_OR_KIND == _IN_SECTION}
+        absent = [symbol for symbol in symbols if symbol.address not in present]
         new = [
             record.pack(append(strings, f"_{name}"), _IN_SECTION, index + 1, 0, address)
-            for name, address, _ in symbols
-            if address not in present and (index := layout.index_of(address)) is not None
+            for name, address, *_ in absent
+            if (index := layout.index_of(address)) is not None
         ]
+        append(strings, note_on(absent))
         append(strings, stamp)
         strings += bytes(-len(strings) % 8)
 

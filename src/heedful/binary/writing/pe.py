@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from heedful.binary.formats.guesses import note_on
 from heedful.binary.formats.magic import PE_PROCESSORS
 from heedful.binary.formats.symbols import Symbol
 from heedful.binary.writing.common import Layout, NamedCopy, append
@@ -49,13 +50,15 @@ def with_symbols(content: bytes, symbols: Iterable[Symbol], stamp: str) -> Named
     at, header = _header(content)
     ((language, layout),) = layouts(content).items()
     table, strings = _tables(content, header)
-    present = set(_functions(table))
-    for name, address, _ in symbols:
-        if (index := layout.index_of(address)) is not None:
-            place = address - layout.parts[index][0], index + 1
+    present, new = set(_functions(table)), []
+    for symbol in symbols:
+        if (index := layout.index_of(symbol.address)) is not None:
+            place = symbol.address - layout.parts[index][0], index + 1
             if place not in present:  # debuggers take cdecl's underscore off again
-                offset = append(strings, "_" * (language == "pe-x86") + name)
+                offset = append(strings, "_" * (language == "pe-x86") + symbol.name)
                 table += _SYMBOL.pack(0, offset, *place, _FUNCTION, _EXTERNAL, 0)
+                new.append(symbol)
+    append(strings, note_on(new))
     append(strings, stamp)
     strings[:4] = len(strings).to_bytes(4, "little")
 
