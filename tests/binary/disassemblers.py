@@ -5,6 +5,7 @@ Each opens a file at some base, takes a user's names and comments, and runs scri
 
 import json
 import sys
+from base64 import b64encode
 from contextlib import redirect_stdout
 from io import StringIO
 from pathlib import Path
@@ -13,6 +14,10 @@ from unittest.mock import patch
 
 from heedful.binary.formats.loading import load
 from tests.binary.toolchains import tool
+
+
+def unescaped(text):
+    return text.encode().decode("unicode_escape").encode("latin-1").decode()
 
 
 class Radare2:
@@ -25,7 +30,8 @@ class Radare2:
         self.commands += [f"{one} @ {address + self.shift}" for one in ("af", f"afn {name}")]
 
     def comment(self, address, text):
-        self.commands.append(f"CC {text} @ {address + self.shift}")
+        encoded = b64encode(text.encode()).decode()
+        self.commands.append(f"CCu base64:{encoded} @ {address + self.shift}")
 
     def run(self, script, save_to=None):
         self.commands += [f". {script}", *[f"js known() > {save_to}"] * bool(save_to)]
@@ -40,7 +46,7 @@ class Radare2:
         functions, comments = (json.loads(line) for line in lines if line.startswith("["))
         said = "".join(line for line in lines if not line.startswith("["))
         names = {one.get("addr", one.get("offset")) - self.shift: one["name"] for one in functions}
-        notes = {one["offset"] - self.shift: one["name"].replace("\\n", "\n") for one in comments}
+        notes = {one["offset"] - self.shift: unescaped(one["name"]) for one in comments}
         return said, {at: n for at, n in names.items() if not n.startswith("fcn.")}, notes
 
 

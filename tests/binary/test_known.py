@@ -1,6 +1,8 @@
+import csv
 import json
 import logging
 import random
+import re
 import shutil
 from functools import cache
 from pathlib import Path
@@ -9,7 +11,7 @@ import pytest
 
 import heedful
 from heedful.binary.advice import lessons
-from heedful.binary.known.listings import Listed, NameList, read_listing
+from heedful.binary.known.listings import listing_of, read_listing
 from heedful.binary.known.placing import with_known
 from heedful.binary.known.spelling import symbols_of
 from heedful.binary.notebook import Notebook
@@ -150,12 +152,39 @@ def test_spellings(written, meant):
     assert symbols_of([written], "elf-x86-64") == [meant]
 
 
-def test_the_files_own_name_yields_only_to_another_name(build):
+@pytest.mark.parametrize(
+    ("own", "garbled", "others"),
+    [
+        ("Box::open", ["open", "sym.Box::open_int_"], ["shut", "Box", "Lid::open"]),
+        ("-[Gate open:]", ["open:"], ["gate"]),
+        ("main.(*Server).Run", ["sym.go.main.__Server_.Run"], ["RunServer"]),
+        ("read_config_file", [], ["read_config", "config_file", "file_read_config", "读取"]),
+    ],
+)
+def test_the_files_own_name_yields_only_to_another_name(build, own, garbled, others):
     at = (program := program_of(build().original)).routines[-1].address
-    program = program._replace(symbols={at: "Box::open"}, unstripped={at: "Box::open"}, exports={})
-    for listed, shown in ("open", "Box::open"), ("sym.Box::open_int_", "Box::open"), ("shut",) * 2:
-        known = with_known(program, [NameList("known", [Listed(1, at, listed)])])
-        assert known.symbols == known.unstripped == {at: shown}
+    program = program._replace(symbols={at: own}, unstripped={at: own}, exports={})
+    for listed in garbled + others:
+        known = with_known(program, [listing_of({at: listed})])
+        assert known.symbols == known.unstripped == {at: own if listed in garbled else listed}
+
+
+def test_a_remark_is_no_part_of_a_name(build):
+    at = build().functions
+    text = f"{at['main']:x} start_here  # surely\n{at['release']:x} T let_go // or drop"
+    assert placed(build().stripped, text) == {"start_here": at["main"], "let_go": at["release"]}
+
+
+@pytest.mark.parametrize("names", [{"0x1130": "main"}, {0x1130: None}, {0x1130: "a\nb"}])
+def test_a_bad_dictionary_is_refused(build, names):
+    with pytest.raises(heedful.HeedfulError, match=r"^known: "):
+        list(heedful.name(build().stripped, known=names))
+
+
+@pytest.mark.parametrize("form", ["jsonl", "csv"])
+def test_the_guesses_that_search_shows_are_no_names(build, form):
+    found = run("search", "ticket number", build().stripped, "--format", form).stdout
+    assert str(build().stripped) in found and placed(build().stripped, found) == {}
 
 
 def test_any_load_address_is_found(build):
@@ -186,6 +215,8 @@ def test_an_address_that_starts_no_function_is_reported(build, caplog):
     ("text", "cause"),
     [
         ("1130 T main\nwhat is this\n", "line 2 is not ADDRESS"),
+        ("1130 2a main\n", "line 1 is not ADDRESS"),
+        ("0000000000001130 l     F .text\t000000000000002a main\n", "line 1 is not ADDRESS"),
         ("Name,Location\nmain,1.01E+03\n", "line 2: '1.01E\\+03' is no address"),
         ('{"address": 1}\n', "line 1 has no 'name'"),
         ('{"address": 1, "name": "a\\u0000"}', "line 1: the name .* is not plain text"),
@@ -291,7 +322,7 @@ def test_a_run_with_another_name_repeats_little(build, monkeypatch, decoded):
     count = len(list(heedful.name("program")))
     with monkeypatch.context() as without:
         without.delattr("heedful.pipeline.programs.reading")
-        without.delattr("heedful.binary.namer.Memory")
+        without.delattr("heedful.binary.namer.Memory.unpack")
         decoded.clear()
         again = list(heedful.name("program", known=known))
     assert 0 < sum(decoded) < count
@@ -330,4 +361,8 @@ def test_advice_lists_only_functions_in_doubt(build):
     records = json_lines(run(*command, "2", "--format", "jsonl").stdout)
     assert len(records) == 2
     assert all(r["teaches"] > 0 and not r["name"] and not r["confident"] for r in records)
+    taught = [str(r["teaches"]) for r in json_lines(run(*command, "9", "--format", "jsonl").stdout)]
+    rows = csv.DictReader(run(*command, "9", "--format", "csv").stdout.splitlines())
+    assert [row["teaches"] for row in rows] == taught
+    assert re.findall(r"would teach (\d+)", run(*command, "9", "--format", "html").stdout) == taught
     assert run(*command, "0").exit_code == 2

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 import heedful
+from heedful.binary.known.listings import read_listing
 from heedful.pipeline.symbols import script_for
 from heedful.report.safe import inert
 from tests.binary.disassemblers import DISASSEMBLERS
@@ -16,6 +17,7 @@ from tests.binary.test_writing import MACHO, record
 from tests.conftest import json_lines, run
 
 PUNCTUATED = "a;b `c` $(d) | e > f @ g \"h\" ''' \\ \n {@url i} ##[j] \u202e é"
+NOTE = "my note\n\nin two parts: é; C:\\temp"
 NAMED = "zone_length", "open_settings", "check_ticket_number", "dispatch", "release"
 
 each_tool = pytest.mark.parametrize("tool", DISASSEMBLERS)
@@ -34,7 +36,9 @@ def script(tool, records, stem="names"):
 
 def guesses(built, platform, names=NAMED, path=None, **fields):
     pairs = zip(map(built.functions.get, NAMED), names, strict=True)
-    return [record(path or built.stripped, platform, at, name, **fields) for at, name in pairs]
+    path, smallest = path or built.stripped, built.functions["quit_now"]
+    sure = [record(path, platform, at, name, **fields) for at, name in pairs]
+    return [*sure, record(path, platform, smallest, "unsure", 0.1, size=1)]
 
 
 @each_tool
@@ -59,7 +63,7 @@ def test_a_users_names_and_comments_stay_and_only_those_names_come_back(cross, t
     first, second, third, fourth, fifth = map(built.functions.get, NAMED)
     opened = DISASSEMBLERS[tool](built.stripped, platform, 0x100000)
     opened.rename(first, "mine")
-    opened.comment(third, "my note")
+    opened.comment(third, NOTE)
     opened.run(script(tool, guesses(built, platform, "abcde"), "earlier"))
     opened.rename(second, "corrected")
     later = guesses(built, platform, ["v", "w", "mine", "y", "z"])
@@ -69,12 +73,28 @@ def test_a_users_names_and_comments_stay_and_only_those_names_come_back(cross, t
     found = [names.get(at) for at in (first, second, third, fourth, fifth)]
     assert found == ["mine", "corrected", f"mine_{third:x}", "y", None]
     assert "heedful" not in comments.get(first, "") + comments.get(second, "")
-    assert comments[third].startswith("my note\nheedful: named mine_")
+    assert comments[third].startswith(f"{NOTE}\nheedful: named mine_")
     assert comments[fifth] == "heedful: perhaps doubtful\nheedful: confidence 0.30, decoded"
 
     back = run("name", built.stripped, "--known", "mine.txt", "--format", "jsonl")
     known = {one["address"]: one["name"] for one in json_lines(back.stdout)}
     assert [known[at] for at in (first, second, third, fourth)] == ["mine", "corrected", None, None]
+
+
+@each_tool
+@pytest.mark.parametrize("count", [5, 6])  # without and with a function that gets no guess
+def test_a_tools_own_list_is_refused_once_it_has_guesses(cross, tool, count):
+    built = cross(platform := "elf-x86-64")
+    opened = DISASSEMBLERS[tool](built.stripped, platform, 0)
+    for _ in range(2):
+        opened.run(script(tool, guesses(built, platform)[:count]), save_to="mine.txt")
+    names = opened.result()[1]
+    assert sum("heedful_was_here" in name for name in names.values()) == 1
+    Path("all.txt").write_text("".join(f"{at:x} {name}\n" for at, name in names.items()))
+    with pytest.raises(heedful.HeedfulError, match="heedful's own guesses"):
+        read_listing("all.txt", "")
+    saved = {one.address for one in read_listing("mine.txt", "").functions}
+    assert saved.isdisjoint(built.functions.values())
 
 
 @each_tool

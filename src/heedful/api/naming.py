@@ -17,7 +17,7 @@ from heedful.api.models import (
     namers_for,
     portable,
 )
-from heedful.binary.known.listings import Listed, NameList, read_listing
+from heedful.binary.known.listings import NameList, listing_of, read_listing
 from heedful.files.cache import ResultCache
 from heedful.files.errors import HeedfulError
 from heedful.files.inputs import Input, Paths, arguments_of
@@ -111,7 +111,7 @@ def _listings(known: Paths | Mapping[int, str], sources: Sources) -> list[NameLi
     if len(sources.paths) != 1 or Path(sources.paths[0]).is_dir():
         raise HeedfulError("known names go with one executable, not with several or with a folder")
     if isinstance(known, Mapping):
-        return [NameList("known", [Listed(n, *both) for n, both in enumerate(known.items(), 1)])]
+        return [listing_of(known)]
     if [*sources.paths, *(files := arguments_of(known))].count("-") > 1:
         raise HeedfulError("standard input can be read only once")
     return [read_listing(file, sources.paths[0]) for file in files]

@@ -30,6 +30,8 @@ class IndexLine(NamedTuple):
 
 def of_program(functions: Sequence[Function]) -> list[Fold[Function]]:
     """The author's code, from `main` on, and then each library, folded away."""
+    if functions[0].teaches:
+        return [Fold("To name next", functions)]
     by_library = defaultdict(list)
     for function in functions:
         by_library[function.library].append(function)

@@ -86,7 +86,7 @@ def _json(program: Loaded, tool: Tool) -> str:
 
     names = unique_names(program.functions, spell, "_")
     rows = (
-        json.dumps([f"{one.address:#x}", start.hex(), name, [] if one.name else _notes(one)])
+        json.dumps([f"{one.address:#x}", start.hex(), one.size, name, _notes(one)])
         for one, start, name in zip(program.functions, program.starts, names, strict=True)
     )
     return f'{{"base": "{program.base:#x}", "functions": [\n' + ",\n".join(rows) + "\n]}"
@@ -94,6 +94,8 @@ def _json(program: Loaded, tool: Tool) -> str:
 
 def _notes(function: Function) -> list[str]:
     """The lines of its comment."""
+    if function.name:
+        return []
     best, *others = function.suggestions
     verdict = f"confidence {best.confidence:.2f}, {best.reason}"
     lines = [verdict] if function.confident else [f"perhaps {best.name}", verdict]

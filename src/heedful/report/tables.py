@@ -30,7 +30,7 @@ from heedful.report.safe import cell
 # By the type of record.
 _COLUMNS = {
     "function": "path line column address size language scope name "
-    "suggestion confidence confident reason alternatives evidence library topics",
+    "suggestion confidence confident reason alternatives evidence library topics teaches",
     "finding": "path line column address size language scope name "
     "suggestion confidence confident reason alternatives evidence word instead score message",
     "pair": "status old_address new_address name confidence confident new_name old_size new_size "

@@ -6,7 +6,7 @@ import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import PurePath
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, SupportsIndex
 
 from heedful.files.datasets import json_objects, lines_of, read_data
 from heedful.files.errors import HeedfulError
@@ -15,6 +15,8 @@ from heedful.files.tables import parse_table
 # The usual headings of a table, and keys of JSON.
 _ADDRESSES = ("new_address", "address", "location", "start", "addr", "offset", "vaddr", "entry")
 _NAMES = ("name", "function name", "function", "symbol", "label")
+_OTHER_TYPES = ("error", "unparsed", "overview", "match", "data label", "instruction label")
+_SIGN_OF_GUESSES = "heedful_was_here"  # our scripts leave it in one function's name
 _TITLES = 30  # lines that may stand above a table
 _HEX = r"(?:0[xX])?([0-9a-fA-F]{1,16})"
 _ADDRESS = re.compile(rf"(?:[\w.]+:)?{_HEX}h?")  # after a segment, or Ghidra's address space
@@ -25,8 +27,9 @@ _NO_ROW = re.compile(r"[Uwv] \S|[0-9a-f]{8,16} \w$|#|\S+:$|\[0x\w+\]>|Function n
 _LINES = (
     re.compile(r"0x([0-9a-f]+) +\d+ +\d+(?: +-> +\d+)? +()(\S+)"),  # radare2's afl
     re.compile(rf"{_HEX}(?: [0-9a-f]{{8,16}})?\s+([{_NM_TYPES}])\s+(\S.*)"),  # -S adds a size
-    re.compile(rf"{_HEX}[:,]?\s+()(\S.*)"),
+    re.compile(rf"{_HEX}[:,]?\s+()(?!\d\w*\s|[^\t]*  )(\S.*)"),  # and no further columns
 )
+_COMMENT = re.compile(r"\s(#|//|;).*")
 _IDA_ROW = re.compile(r"(\S.*?)\s+[\w.]+\s+([0-9A-F]{8,16})\s+[0-9A-F]{8,16}(\s.*)?")
 _CODE_SECTION = re.compile(r"\.(text|init$|fini$)|__libc_\w*_fn")
 
@@ -46,10 +49,29 @@ class NameList(NamedTuple):
 
 def read_listing(file: str | os.PathLike[str], program: str) -> NameList:
     """Of a list that covers several files, only the part on `program`."""
-    listing = _parsed(read_data(path := os.fspath(file)), path, program)
+    return _checked(_parsed(read_data(path := os.fspath(file)), path, program))
+
+
+def listing_of(names: Mapping[int, str]) -> NameList:
+    for address, name in names.items():
+        if not (isinstance(address, SupportsIndex) and isinstance(name, str)):
+            raise HeedfulError(f"{address!r}: {name!r} is not an integer with a name", "known")
+    listed = [Listed(n, int(at), name) for n, (at, name) in enumerate(names.items(), 1)]
+    return _checked(NameList("known", listed))
+
+
+def _checked(listing: NameList) -> NameList:
     for line, _, name, _ in listing.functions:
         if re.search(r"[\0-\x1f\ud800-\udfff]", name):
-            raise HeedfulError(f"line {line}: the name {name[:60]!a} is not plain text", path)
+            cause = f"the name {name[:60]!a} is not plain text"
+        elif _SIGN_OF_GUESSES in name:
+            cause = (
+                f"{name[:80]!a} shows that heedful's own guesses are among these names; have its "
+                "script save only yours, or delete this line if you have checked them all"
+            )
+        else:
+            continue
+        raise HeedfulError(f"line {line}: {cause}", listing.path)
     return listing
 
 
@@ -84,6 +106,7 @@ def _of_lines(path: str, lines: Sequence[str]) -> NameList:
     for number, line in enumerate(map(str.strip, lines), 1):
         if not line or _NO_ROW.match(line):
             continue
+        line = _COMMENT.sub("", line).rstrip()
         if row := _IDA_ROW.fullmatch(line):
             address, kind, name = row[2], "", row[1]
         elif row := next(filter(None, (form.fullmatch(line) for form in _LINES)), None):
@@ -142,11 +165,10 @@ def _about(
 
 
 def _is_aside(fields: Mapping[str, Any]) -> bool:
-    """A record of something else, or of a pairing that is in doubt."""
-    if "new_address" not in fields:
-        kind = str(fields.get("type")).lower()
-        return kind in ("error", "unparsed", "overview", "data label", "instruction label")
-    return str(fields.get("confident", True)).lower() != "true"
+    """A record of something else, a pairing in doubt, or a match, whose name may be a guess."""
+    if "new_address" in fields:
+        return str(fields.get("confident", True)).lower() != "true"
+    return str(fields.get("type")).lower() in _OTHER_TYPES or fields.keys() >= {"score", "words"}
 
 
 def _gnu_map(lines: Sequence[str]) -> Iterator[Listed]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from itertools import chain
@@ -11,7 +12,7 @@ from typing import NamedTuple
 from heedful.binary.demangling import without_templates
 from heedful.binary.known.listings import Listed, NameList
 from heedful.binary.known.spelling import is_function, symbols_of
-from heedful.binary.labels import is_named, labels, parts_of, shown, underscores, words_of
+from heedful.binary.labels import is_named, labels, parts_of, shown, underscores
 from heedful.binary.program import Program
 from heedful.files.errors import HeedfulError
 
@@ -74,8 +75,10 @@ def _named(program: Program, names: dict[int, list[str]]) -> Program:
 
 def _is_garbled(listed: str, own: str) -> bool:
     """Ghidra drops a name's scope, and radare2 turns its parameters' brackets into underscores."""
-    words, true = {*words_of(listed)}, {*words_of(own)}
-    return words <= true or (listed.endswith("_") and parts_of(own)[-1] in listed)
+    last = parts_of(own)[-1].rpartition(" ")[2]  # Objective-C's scope ends at a space
+    letters, whole, end = (re.sub(r"[\W_]", "", name) for name in (listed, own, last))
+    lacks_scope = whole.endswith(letters) and letters.endswith(end)
+    return lacks_scope or (listed.endswith("_") and last in listed)
 
 
 def _names_in(listing: NameList, program: Program) -> dict[int, list[str]]:

@@ -1,5 +1,6 @@
 (function () {
-  const MARK = "heedful: ", PAGE = 0x1000n;
+  const MARK = "heedful: ", PAGE = 0x1000n, SIGN = "heedful_was_here";
+  const WHY = "this name tells `heedful name --known` that a list of these functions has guesses in it";
   const UNNAMED = /^((fcn|loc|sym\.func)\.[0-9a-f]+|sub\..*_[0-9a-f]{3,})$/;
   const PLACES = /^(section|segment|case|switch|hit\d)[._]/;  // flags that name no function
   const hex = (number) => "0x" + number.toString(16);
@@ -32,7 +33,7 @@
   const functions = () =>
     new Map([...r2.cmd("afl").matchAll(/^(0x[0-9a-f]+) .* (\S+)$/gm)].map((row) => [BigInt(row[1]), row[2]]));
   const isGiven = (name) => !UNNAMED.test(name) && !PLACES.test(name) && !registers.has(name);
-  const linesAt = (address) => at(address, "CC.").split("\n").filter(Boolean);
+  const linesAt = (address) => at(address, "CC.").split("\n").filter((line, _, all) => line || all.length > 1);
   // It stops being one when it is renamed, or when that line of its comment is deleted.
   const isGuess = (address, name) => linesAt(address).includes(`${MARK}named ${name}`);
 
@@ -60,17 +61,31 @@
     }
   }
 
+  // The smallest function that nobody has named, if there are guesses to give.
+  function placeForSign(rows, given) {
+    const free = rows.filter(([address, , notes]) => notes.length && !given.has(address));
+    if (!free.some(([, name]) => name)) return null;
+    const existing = functions();
+    for (const [address] of free.sort((one, other) => one[3] - other[3])) {
+      if (existing.has(address)) return address;
+      at(address, "af");
+      if (functions().has(address)) return address;
+    }
+  }
+
   function giveNames(rows, shift) {
-    rows = rows.map(([address, , name, notes]) => [BigInt(address) + shift, name, notes]);
+    rows = rows.map(([address, , size, name, notes]) => [BigInt(address) + shift, name, notes, size]);
     withdrawGuesses(rows.map(([address]) => address));
     const [given, taken] = names(), existing = functions();
     // From the last, or one that ends in a call to exit would run on into the next.
     for (const [address, name] of [...rows].reverse()) {
       if (name && !given.has(address) && !existing.has(address)) at(address, "af");
     }
-    const found = functions();
+    const signed = placeForSign(rows, given), found = functions();
     let named = 0, kept = 0;
-    for (let [address, name, notes] of rows) {
+    for (let [address, guess, notes] of rows) {
+      let name = guess;
+      if (address === signed) [name, notes] = [guess ? `${guess}_${SIGN}` : SIGN, [...notes, WHY]];
       if (given.has(address)) {
         notes = [];
         kept++;
@@ -79,7 +94,7 @@
         // Code that the analysis gave to another function can only have a flag.
         at(address, `${found.has(address) ? "afn" : "f"} ${name}`);
         notes = notes.length ? [`named ${name}`, ...notes] : [];
-        named++;
+        if (guess) named++;
       }
       annotate(address, notes);
     }
