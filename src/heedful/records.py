@@ -175,6 +175,7 @@ class Overview:
     libraries: tuple[Library, ...]  # linked statically, largest first
     imported: tuple[str, ...]  # the files that the loader brings
     own_functions: int
+    own_size: int
     own_share: float  # of the size
     own_ranges: tuple[Stretch, ...]
     topics: tuple[Topic, ...]
@@ -203,9 +204,7 @@ class Match:
     score: float  # at most 1; it ranks the matches of one query
     words: tuple[str, ...] | None = None  # those of the query that the function has
     lines: tuple[MatchedLine, ...] | None = None  # a few that have those words
-    evidence: tuple[str, ...] | None = (
-        None  # in an executable: the strings and calls that have them
-    )
+    evidence: tuple[str, ...] | None = None  # in an executable: strings and calls with those words
 
     def to_json(self) -> dict[str, Any]:
         return _line("match", _shown(self))

@@ -8,6 +8,9 @@ import numpy as np
 import pytest
 
 import heedful
+from heedful.binary.facts.go import build_info
+from heedful.binary.formats.image import Image, Region
+from heedful.binary.formats.loading import load
 from heedful.binary.overview import packages
 from heedful.binary.overview.runs import OWN, runs_of
 from heedful.binary.overview.topics import topic_of
@@ -22,6 +25,11 @@ EXPECTED = {
     "files": {"wipe_log"},
     "processes": {"start_shell"},
 }
+WITH_HOOKS = """volatile int n;
+__attribute__((constructor)) static void early(void) { n += 3; }
+__attribute__((destructor)) static void late(void) { n -= 5; }
+__attribute__((noinline)) int count(void) { return n; }
+int main(void) { return count() + 1; }"""
 WITH_ZLIB = """#include <zlib.h>
 int main(int count, char **words) {
     uLongf size = count;
@@ -86,6 +94,52 @@ def test_a_static_program_has_its_own_code_apart_and_calls_to_its_libc_count(tmp
     assert home.callees == (functions["socket"], functions["connect"])
 
 
+@pytest.mark.parametrize(
+    ("platform", "flags"),
+    [
+        *((one, "") for one in ("elf-x86-64", "elf-x86", "elf-aarch64")),
+        *(("elf-x86-64", flags) for flags in ("-O0 -no-pie", "-shared -fPIC")),
+    ],
+)
+def test_start_up_code_is_not_the_authors_but_a_constructor_is(
+    cross, platform, flags, model, tmp_path
+):
+    (source := tmp_path / "hooks.c").write_text(WITH_HOOKS)
+    built = cross(platform, source, flags, "gcc")
+    ours = {built.functions[name] for name in ("early", "late", "count", "main")}
+    record = overview(built.stripped, model)
+    assert {one.address for one in heedful.name(built.stripped, model=model, own=True)} == ours
+    assert (record.own_functions, record.libraries) == (4, ())
+    hooks = {(one.address, *one.evidence) for one in record.entries if "tor" in one.evidence[0]}
+    assert hooks == {
+        (built.functions["early"], "constructor"),
+        (built.functions["late"], "destructor"),
+    }
+
+
+@pytest.mark.parametrize("platform", ["pe-x86-64", "pe-x86"])
+def test_mingws_runtime_does_not_swallow_a_small_program(cross, platform, model):
+    built = cross(platform, TOPICS, "-w -Dfork=rand -Dsocket=strcmp -Dconnect=strncmp", "gcc")
+    own = {one.address for one in heedful.name(built.stripped, model=model, own=True)}
+    ours = ("call_home", "wipe_log", "start_shell", "greet", "mix", "spread", "main")
+    assert own >= {built.functions[name] for name in ours}
+    assert own.isdisjoint(built.functions[name] for name in ("__main", "__tmainCRTStartup"))
+
+
+@pytest.mark.parametrize("platform", ["elf-x86-64", "pe-x86", "macho-aarch64"])
+def test_an_imported_files_name_may_be_any_bytes(cross, platform):
+    content = cross(platform, TOPICS).stripped.read_bytes()
+    name = load(content)[0].needed[0]
+    odd = content.replace(name.encode(), b"\xd1" + name[1:].encode())
+    assert load(odd)[0].needed[0] == f"\ufffd{name[1:]}"
+
+
+def test_a_folder_gives_its_programs_though_it_has_source(cross, tmp_path, model):
+    shutil.copy(TOPICS, tmp_path)
+    copy = shutil.copy(cross("elf-x86-64", TOPICS).stripped, tmp_path)
+    assert overview(tmp_path, model).path == copy
+
+
 def test_a_library_is_either_linked_or_imported(with_zlib, tmp_path, model):
     header = Path("/usr/include/zlib.h").read_text()
     version = re.search(r'ZLIB_VERSION "(.+)"', header)[1]
@@ -97,7 +151,7 @@ def test_a_library_is_either_linked_or_imported(with_zlib, tmp_path, model):
 
     record = overview(linked(tmp_path, "gcc", with_zlib, "-lz")[0], model)
     assert (record.libraries, record.imported) == ((), ("libz.so.1", "libc.so.6"))
-    assert record.own_share == 1
+    assert record.own_functions == 1
 
 
 def test_the_command_in_each_form(cross, tmp_path):
@@ -153,6 +207,18 @@ def test_gos_build_info_agrees_with_go(tmp_path, model, monkeypatch):
     assert [(one.name, one.version) for one in record.libraries] == [("go", release)]
     ((main,),) = (topic.functions for topic in record.topics)
     assert (main.name, main.address, record.own_functions) == ("main.main", record.main, 1)
+
+
+def test_a_replaced_module_of_go_has_the_version_that_was_linked():
+    listed = (
+        "path\tgate\nmod\tgate\t(devel)\t\ndep\ta.org/kept\tv1.0.0\th1:x\n"
+        "dep\ta.org/forked\tv1.0.0\n=>\tb.org/fork\tv1.2.0\th1:x\n\n"
+        "dep\tgate/keys\tv0.0.0\n=>\t./keys\t(devel)\t\n\n"
+    )
+    data = b"\xe6\xd6\x18\xe6" + listed.encode() + b"\xf9"
+    image = Image("elf", "x86-64", [Region(0, len(data), data, False)], [], 0, False)
+    versions = {"gate": None, "a.org/kept": "v1.0.0", "a.org/forked": "v1.2.0", "gate/keys": None}
+    assert build_info(image)[1] == versions
 
 
 def test_rusts_crates():

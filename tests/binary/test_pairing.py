@@ -179,6 +179,11 @@ def test_a_file_that_is_no_build_is_named(releases, other, cause):
     assert result.exit_code == 2 and f"{other}: " in result.stderr and cause in result.stderr
 
 
+def test_a_build_may_come_from_standard_input(releases):
+    old, new = (one.stripped for one in releases)
+    assert run("diff", "-", new, input=old.read_bytes()).stderr == run("diff", old, new).stderr
+
+
 def test_neither_build_is_replaced(releases, tmp_path):
     old, new = (shutil.copy(one.stripped, tmp_path / str(n)) for n, one in enumerate(releases))
     for option, file in ("--write-symbols", old), ("--output", new):

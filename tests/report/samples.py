@@ -88,7 +88,7 @@ def _overview(text, token):
         **{"path": text, "language": "elf-x86", "written_in": "C", "toolchain": text},
         **{"main": 16, "entries": landmarks, "functions": 2, "size": 18, "imported": (text,)},
         libraries=(library, replace(library, version=None, functions=0, size=0)),
-        **{"own_functions": 1, "own_share": 0.5},
+        **{"own_functions": 1, "own_size": 9, "own_share": 0.5},
         own_ranges=(Stretch(start=16, end=25, functions=1),),
         topics=(Topic(name=text, functions=landmarks),),
     )

@@ -26,5 +26,5 @@ def overview(
     A universal file has an overview for each processor. One that cannot be read gives an `Error`.
     """
     namer = load_model(of_type(model or BINARY_NAMER, BINARY_NAMER), device=device)
-    inputs = Sources(paths, exclude).inputs(programs=True)
+    inputs = (item for _, item in Sources(paths, exclude).programs())
     yield from overviews_of(inputs, cast(BinaryNamer, namer), jobs)

@@ -35,7 +35,10 @@ def builds_in(
 def diff_files(old: str, new: str, jobs: int | None) -> list[FunctionPair]:
     from heedful.binary.pairing.changes import pairs_of
 
-    olds, news = map(readable, list(builds_in([Input(old), Input(new)], jobs)))
+    if old == new == "-":
+        raise HeedfulError("standard input can be read only once")
+    inputs = [next(Sources(one).inputs()) if one == "-" else Input(one) for one in (old, new)]
+    olds, news = map(_readable, list(builds_in(inputs, jobs)))
     alike = [(one, other) for other in news for one in olds if _processor(one) == _processor(other)]
     couples = alike or [(olds[0], other) for other in news]
     return [pair for one, other in couples for pair in pairs_of(old, one, new, other)]
@@ -52,7 +55,7 @@ def similar_in(
     errors: list[Error] = []
     found: list[tuple[float, Match]] = []
     with closing(builds_in(chain([Input(file)], others), jobs)) as files:
-        for build in readable(next(files)):
+        for build in _readable(next(files)):
             if (number := holder_of(build, address)) is not None:
                 break
         else:
@@ -73,7 +76,7 @@ def is_executable(file: str | os.PathLike[str]) -> bool:
     return False
 
 
-def readable(file: tuple[str, list[Build]] | Error) -> list[Build]:
+def _readable(file: tuple[str, list[Build]] | Error) -> list[Build]:
     if isinstance(file, Error):
         raise HeedfulError(file.message, file.path)
     return file[1]

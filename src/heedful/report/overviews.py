@@ -95,4 +95,6 @@ def _share(part: int, whole: int) -> str:
 
 
 def _bytes(size: int) -> str:
+    if size < 1e3:
+        return _counted(size, "byte")
     return f"{size / 1e6:.1f} MB" if size >= 1e6 else f"{size / 1e3:,.0f} kB"

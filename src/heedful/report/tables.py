@@ -103,11 +103,10 @@ def _rows(record: Record, number: int) -> list[dict[str, Any]]:
     if isinstance(record, FunctionPair):
         return [_pair_row(record)]
     if isinstance(record, Overview):  # a row for the author's code, and one for each library
-        own_size = record.size - sum(one.size for one in record.libraries)
         whole = vars(record) | {
             "type": "overview",
             "functions": record.own_functions,
-            "size": own_size,
+            "size": record.own_size,
         }
         return [whole, *(whole | vars(one) | {"library": one.name} for one in record.libraries)]
     if isinstance(record, Head):

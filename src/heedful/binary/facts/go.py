@@ -49,11 +49,12 @@ def build_info(image: Image) -> tuple[str, dict[str, str | None]]:
             release = release or image.read(start, size)
     listed = next(filter(None, (_MODULES.search(one.data) for one in image.regions)), [b"", b""])
     rows = (line.split("\t") for line in listed[1].decode(errors="replace").splitlines())
-    modules = {
-        row[1]: row[2] if row[0] == "dep" and row[2] != "(devel)" else None
-        for row in rows
-        if row[0] in ("mod", "dep") and len(row) > 2
-    }
+    modules: dict[str, str | None] = {}
+    module = ""
+    for kind, path, version, *_ in (row for row in rows if len(row) > 2):
+        if kind in ("mod", "dep", "=>"):  # the last replaces the one before, perhaps by a folder
+            module = module if kind == "=>" else path
+            modules[module] = None if kind == "mod" or version in ("", "(devel)") else version
     return (match[1].decode() if (match := re.match(rb"go(1[\w.]+)", release)) else ""), modules
 
 

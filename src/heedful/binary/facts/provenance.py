@@ -9,6 +9,9 @@ from heedful.binary.facts import go, signatures
 from heedful.binary.facts.fact import Provenance
 from heedful.binary.formats.image import GO, RUST, Image
 
+ENTRY, INIT_OR_FINI = "entry point", "init or fini"
+CONSTRUCTOR, DESTRUCTOR = "constructor", "destructor"
+
 _RUSTC = re.compile(rb"/rustc/([0-9a-f]{9})|rustc-(1\.\d+\.\d+)")
 # The start-up objects bring their own compiler's note, which is GCC's unless all is clang's.
 _COMPILERS = {
@@ -23,19 +26,26 @@ def provenance_of(image: Image) -> Provenance:
     messages = signatures.messages_in(texts)
     versions = dict(signatures.versions_in(texts, set(messages.values())))
     release, modules = go.build_info(image) if image.written_in == GO else ("", {})
-    ways_in = dict.fromkeys(
-        image.initialisers, "TLS callback" if image.is_windows else "init or fini"
-    )
-    ways_in |= dict.fromkeys(image.exports, "export")
-    ways_in[image.entry] = "entry point"
     return Provenance(
         compiler=f"Go {release}".strip() if image.written_in == GO else _compiler(image, texts),
         needed=tuple(dict.fromkeys(image.needed)),
-        ways_in=ways_in,
+        ways_in=_ways_in(image),
         messages=messages,
         versions=versions | ({"go": release} if release else {}),
         modules=modules,
     )
+
+
+def _ways_in(image: Image) -> dict[int, str]:
+    sections = (image.sections[name].start for name in (".init", ".fini") if name in image.sections)
+    return {
+        **dict.fromkeys(image.exports, "export"),
+        **dict.fromkeys(sections if image.format == "elf" else (), INIT_OR_FINI),
+        **dict.fromkeys(image.initialisers, "TLS callback" if image.is_windows else INIT_OR_FINI),
+        **dict.fromkeys(image.destructors, DESTRUCTOR),
+        **dict.fromkeys(image.constructors, CONSTRUCTOR),
+        image.entry: ENTRY,
+    }
 
 
 def _compiler(image: Image, texts: bytes) -> str | None:

@@ -26,6 +26,7 @@ from heedful.files.errors import HeedfulError
 _EXECUTE, _WRITE = 1, 2
 _CODE_SECTION, _THREAD_LOCAL = 0x6, 0x400
 _UNWIND_HEADER, _PROTECTED = 0x6474E550, 0x6474E552
+_MAX_ARRAY = 1 << 16
 _Relocation, _Tag, _Symbol = lief.ELF.Relocation.TYPE, lief.ELF.DynamicEntry.TAG, lief.ELF.Symbol
 _FUNCTIONS = (_Symbol.TYPE.FUNC, _Symbol.TYPE.GNU_IFUNC)
 _FOR_THE_LOADER = (lief.ELF.Relocation.PURPOSE.DYNAMIC, lief.ELF.Relocation.PURPOSE.PLTGOT)
@@ -99,7 +100,17 @@ def load(content: bytes, debug_files: DebugFiles) -> list[Image]:
         if segment.kind == _PROTECTED:
             image.protected = range(segment.address, segment.address + segment.memory_size)
     _relocate(elf, image)
+    image.constructors = _array(elf, image, "preinit") + _array(elf, image, "init")
+    image.destructors = _array(elf, image, "fini")
     return [image]
+
+
+def _array(elf: lief.ELF.Binary, image: Image, kind: str) -> list[int]:
+    """A static program has only the section, and one without section headers only the tags."""
+    start, size = (elf.get(_Tag[f"{kind.upper()}_ARRAY{end}"]) for end in ("", "SZ"))
+    tagged = range(start.value, start.value + size.value) if start and size else range(0)
+    slots = (tagged or image.sections.get(f".{kind}_array", tagged))[:: image.word]
+    return [image.pointers[slot] for slot in slots[:_MAX_ARRAY] if slot in image.pointers]
 
 
 def _parse(content: bytes) -> lief.ELF.Binary:

@@ -43,6 +43,8 @@ class Image:
     # What stripping would remove, and so the labels of training: symbols, and debug data.
     symbols: Names = field(default_factory=dict)
     initialisers: list[int] = field(default_factory=list)
+    constructors: list[int] = field(default_factory=list)  # those in ELF's arrays
+    destructors: list[int] = field(default_factory=list)
     imports: dict[int, str] = field(default_factory=dict)  # by the slot that the loader fills
     pointers: dict[int, int] = field(default_factory=dict)  # words of data that hold an address
     # Writable in the file, but written only by the loader.

@@ -104,9 +104,9 @@ def _image(content: bytes, processor: str, debug_files: DebugFiles) -> Image:
         image.entry = thread.pc
     for library in macho.libraries:
         if library.command == lief.MachO.LoadCommand.TYPE.ID_DYLIB:
-            image.library_name = text(library.name).rpartition("/")[2]
+            image.library_name = _file_name(library)
         else:
-            image.needed.append(text(library.name).rpartition("/")[2])
+            image.needed.append(_file_name(library))
     if target := macho.build_version or macho.version_min:
         image.made_with = [f"Apple SDK {'.'.join(map(str, target.sdk[:2]))}"] * any(target.sdk)
     exported = dict(_exports(macho, image.base))
@@ -171,6 +171,13 @@ def _has_instructions(section: lief.MachO.Section) -> bool:
 def _plain(name: str | bytes) -> str:
     """Without the underscore, and the variant of a system's function: `_stat$INODE64`."""
     return _VARIANT.sub("", text(name).removeprefix("_"))
+
+
+def _file_name(library: lief.MachO.DylibCommand) -> str:
+    """LIEF's own `name` fails on one that is not UTF-8."""
+    command = bytes(library.data)
+    path = command[int.from_bytes(command[8:12], "little") :].partition(b"\0")[0]
+    return text(path).rpartition("/")[2]
 
 
 def _exports(macho: lief.MachO.Binary, base: int) -> Iterator[tuple[str, int]]:

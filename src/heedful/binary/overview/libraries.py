@@ -15,7 +15,8 @@ import numpy as np
 from heedful.binary.formats.image import GO, RUST
 from heedful.binary.overview import packages
 from heedful.binary.overview.runs import runs_of
-from heedful.binary.overview.runtimes import C_LIBRARIES, runtime_votes, runtimes_of
+from heedful.binary.overview.runtimes import C_LIBRARIES, linking_votes, runtime_votes, runtimes_of
+from heedful.binary.overview.start_up import START_UP, start_up_code
 from heedful.binary.program import Program, Routine, quoted
 from heedful.binary.recognition.recogniser import Likeness
 
@@ -76,17 +77,21 @@ def make_up(program: Program, likenesses: Sequence[Likeness | None]) -> MakeUp:
         if not (one in rivals or _is_imported(program, one))
     }
 
+    by_linking = linking_votes(program, likenesses, runtimes.c)
     votes = (
         [
             *_votes(program, routine, likeness, messages),
             *runtime_votes(program, routine, runtimes.c),
+            *by_linking.get(routine.address, ()),
             *[(named.get(routine.address), _NAME)] * (routine.address in named),
         ]
         for routine, likeness in zip(program.routines, likenesses, strict=True)
     )
-    settled = _settled(program, [None, *evidence], votes, generic=named)
-    settled |= {at: one for at, one in named.items() if one is None or one in evidence}
-    owners = {at: library for at, library in settled.items() if library}
+    libraries = [None, *evidence]
+    settled = _settled(program, libraries, votes, generic=named)
+    settled |= {at: one for at, one in named.items() if at in settled and one in libraries}
+    owners = dict.fromkeys(start_up_code(program), runtimes.c or START_UP)
+    owners |= {at: library for at, library in settled.items() if library}
 
     # One message alone may be a quotation of it.
     shown = Counter([*messages.values(), *provenance.versions])
@@ -128,8 +133,12 @@ def _settled(
 
 def _of_go(program: Program) -> MakeUp:
     provenance = program.facts.provenance
-    found = {at: packages.of_go(name, provenance.modules) for at, name in program.symbols.items()}
-    owners = {at: library for at, library in found.items() if library}
+    owners = {
+        one.address: library
+        for one in program.routines
+        if (name := program.symbols.get(one.address))
+        and (library := packages.of_go(name, provenance.modules))
+    }
     versions = {module: version for module, version in provenance.modules.items() if version}
     evidence = dict.fromkeys(owners.values(), "its packages")
     return MakeUp(owners, evidence, versions | provenance.versions)

@@ -15,6 +15,7 @@ _OF_GO = frozenset(
     plugin reflect regexp runtime slices sort strconv strings structs sync syscall testing text time
     type unicode unique unsafe uuid vendor weak""".split()  # noqa: SIM905
 )
+_LONGEST_MODULE = 512
 _FOR_A_TYPE = re.compile(r"type[.:]\.(?:eq|hash)\.(?:\[[\d.]*\]|\*)*")
 _OF_RUST = frozenset(
     """std core alloc __rustc compiler_builtins panic_unwind panic_abort std_detect hashbrown gimli
@@ -34,8 +35,8 @@ _STANDARD = ("std::", "__gnu_cxx::", "__cxxabiv1::", "__gnu_internal::", "Concur
 def of_go(name: str, modules: Mapping[str, str | None]) -> str | None:
     """A module, or Go's own library. None for the author's."""
     path = _FOR_A_TYPE.sub("", name).partition("[")[0].replace("%2e", ".")
-    within = (one for one in modules if path.startswith((f"{one}.", f"{one}/")))
-    if module := max(within, key=len, default=None):
+    prefixes = (path[: mark.start()] for mark in re.finditer("[./]", path[:_LONGEST_MODULE]))
+    if module := max(filter(modules.__contains__, prefixes), key=len, default=None):
         return module if modules[module] else None
     if "/vendor/" in path:
         return re.sub(r"\.[^/]*$", "", "/".join(path.partition("/vendor/")[2].split("/")[:3]))

@@ -3,14 +3,20 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
+from heedful.binary.facts.provenance import ENTRY
+from heedful.binary.formats.image import RUST
+from heedful.binary.overview.start_up import reached
 from heedful.binary.program import Program, Routine
+from heedful.binary.recognition.recogniser import Likeness
 
 MSVC, MINGW = "msvc-runtime", "mingw-w64"
 C_LIBRARIES = ("glibc", "uclibc", "musl", MINGW, MSVC)
-_SYSTEM_CALL, _IMPORT = 1.0, 3.0  # in log-odds
+# In log-odds.
+_SYSTEM_CALL, _IMPORT, _BEFORE_MAIN, _LINKED_FIRST, _LINKED_EARLY = 1.0, 3.0, 3.0, 12.0, 1.0
+_EARLY, _KNOWN = 12, 0.3  # functions from the entry point on; a match that speaks for a library
 # Programs seldom call these themselves. Even one that imports its runtime has the start-up code.
 _OF_THE_RUNTIME = frozenset(
     """InitializeSListHead RtlCaptureContext RtlLookupFunctionEntry RtlVirtualUnwind RtlUnwind
@@ -63,6 +69,27 @@ def runtimes_of(program: Program, recognised: Collection[str]) -> Runtimes:
     c = next((one for one in C_LIBRARIES[:3] if one in shown), None)
     c = c or ("musl" if "musl" in recognised else "libc")  # a small program has none of its text
     return Runtimes(c, cpp, (c, "libgcc") if c == "glibc" else (c,))
+
+
+def linking_votes(
+    program: Program, likenesses: Sequence[Likeness | None], c: str | None
+) -> dict[int, list[tuple[str | None, float]]]:
+    """GCC links the start-up files, the author's objects and then the libraries.
+
+    It puts `main` elsewhere, so the runtime on both sides would swallow a small program.
+    """
+    addresses, ways_in = [one.address for one in program.routines], program.facts.provenance.ways_in
+    entry = next((n for n, at in enumerate(addresses) if ways_in.get(at) == ENTRY), None)
+    if c in (None, MSVC) or entry is None or program.main is None:
+        return {}
+    before_main = reached(program, addresses[entry], barred=program.main)
+    from_main = reached(program, program.main) - before_main
+    votes: dict[int, list[tuple[str | None, float]]] = {}
+    if c == MINGW and program.written_in != RUST:  # whose `main` is called by its library
+        votes = {at: [(c, _BEFORE_MAIN)] for at in before_main}
+    early = zip(addresses[entry:][:_EARLY], likenesses[entry:], strict=False)
+    own = [at for at, one in early if at in from_main and not (one and one.confidence >= _KNOWN)]
+    return votes | {at: [(None, _LINKED_FIRST if at == own[0] else _LINKED_EARLY)] for at in own}
 
 
 def runtime_votes(program: Program, routine: Routine, c: str | None) -> Iterator[tuple[str, float]]:

@@ -8,15 +8,17 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 import numpy as np
 
 from heedful.binary.answers import Answer, NamedRoutine, Setting
+from heedful.binary.facts.provenance import ENTRY
 from heedful.binary.formats.image import GO, C
 from heedful.binary.overview.libraries import make_up
+from heedful.binary.overview.start_up import start_up_code
 from heedful.binary.overview.topics import TOPICS, topics_in
 from heedful.binary.program import Program
 from heedful.binary.recognition.fingerprints import callers_of
 from heedful.binary.recognition.recogniser import TRUSTED, Likeness
 from heedful.records import Landmark, Library, Overview, Stretch, Topic
 
-_EVIDENCE_KEPT, _GAP, _START_UP = 8, 10, 3
+_EVIDENCE_KEPT, _GAP, _HANDOVERS = 8, 10, 3
 _MAINS = ("main.main", "wmain", "WinMain", "wWinMain")
 
 
@@ -69,22 +71,25 @@ class Parts:
             libraries=self._libraries(sizes),
             imported=provenance.needed,
             own_functions=len(own),
-            own_share=round(sum(map(sizes.__getitem__, own)) / (sum(sizes.values()) or 1), 3),
+            own_size=(own_size := sum(sizes[at] for at in own)),
+            own_share=round(own_size / (sum(sizes.values()) or 1), 3),
             own_ranges=tuple(self._own_ranges()),
             topics=tuple(one for one in map(topic, TOPICS) if one.functions),
         )
 
     def _ways_in(self, main: int | None) -> dict[int, str]:
-        program, listed = self.program, self.program.facts.provenance.ways_in
+        program, usual = self.program, start_up_code(self.program)
+        every = program.facts.provenance.ways_in
+        listed = {at: how for at, how in every.items() if how == ENTRY or at not in usual}
         if main is not None:
             return listed
-        entries = {at for at, how in listed.items() if how == "entry point"}
+        entries = {at for at, how in listed.items() if how == ENTRY}
         if program.language.startswith("elf") and program.exports:  # nothing enters a library there
             return {at: how for at, how in listed.items() if at not in entries}
         # `WinMain` and `DllMain` are among what the runtime's first functions call.
         calls = {one.address: one.calls for one in program.routines}
         handed: dict[int, str] = {}
-        for _ in range(_START_UP):
+        for _ in range(_HANDOVERS):
             sites = (site for at in entries if at in self.owners for site in calls[at])
             entries = {site.callee for site in sites if isinstance(site.callee, int)} & calls.keys()
             handed |= dict.fromkeys(entries - self.owners.keys(), "from start-up")
@@ -92,9 +97,9 @@ class Parts:
 
     def _libraries(self, sizes: Mapping[int, int]) -> tuple[Library, ...]:
         counts, totals = Counter[str](), Counter[str]()
-        for address in sizes.keys() & self.owners.keys():
-            counts[self.owners[address]] += 1
-            totals[self.owners[address]] += sizes[address]
+        for address, library in self.owners.items():
+            counts[library] += 1
+            totals[library] += sizes[address]
         return tuple(
             Library(
                 name=name,

@@ -69,7 +69,7 @@ def topics_in(
     """By address and topic, what shows it. `owners` has the library of each library function."""
     routines = {routine.address: routine for routine in program.routines}
     callees = {at: {site.callee for site in routine.calls} for at, routine in routines.items()}
-    users = Counter(callee for at in owners if at in callees for callee in callees[at])
+    users = Counter(callee for at in owners for callee in callees[at])
     is_named = program.symbols.keys() >= routines.keys()
 
     @cache
@@ -96,7 +96,7 @@ def topics_in(
             if isinstance(callee, str):
                 if topic := topic_of(callee):
                     yield topic, call_text(site, {})
-            elif callee in owners and callee in routines and routine.address not in owners:
+            elif callee in owners and routine.address not in owners:
                 name, library = names.get(callee), owners[callee]
                 if topic := (name and topic_of(name)) or _OF_LIBRARIES.get(library):
                     text = call_text(site, {callee: name} if name else {})
