@@ -13,7 +13,7 @@ import subprocess
 import tempfile
 from collections import Counter
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -25,7 +25,7 @@ from heedful.binary.formats.image import Names
 from heedful.binary.formats.loading import load
 from heedful.binary.pairing.arrays import join, sums
 from heedful.binary.pairing.builds import Build, build_of
-from heedful.binary.pairing.changes import pairs_of
+from heedful.binary.pairing.changes import CONFIDENT, pairs_of
 from heedful.binary.pairing.finding import Finder
 from heedful.binary.pairing.traits import Traits, traits_of
 from heedful.binary.recognition.fingerprints import own_features, relation_features
@@ -58,9 +58,10 @@ def truth_of(case: Path) -> Truth:
     return Truth(read(case / "old").symbols, read(case / "new").symbols)
 
 
-def by_heedful(case: Path) -> Pairs:
+def by_heedful(case: Path, least: float = 0) -> Pairs:
     found = pairs_of("old", read(case / "old").build, "new", read(case / "new").build)
-    return [(p.old_address, p.new_address) for p in found if p.status in ("same", "changed")]
+    paired = (one for one in found if one.status in ("same", "changed"))
+    return [(one.old_address, one.new_address) for one in paired if one.confidence >= least]
 
 
 def cosines(queries: list, pool: list) -> np.ndarray:
@@ -159,7 +160,12 @@ def print_finding(kinds: dict[str, list[Path]], cases: list[Path]) -> None:
         print_row(f"{case.parent.name}: {case.name}", found["queries"], *rates)
 
 
-METHODS = {"heedful": by_heedful, "cosine": by_cosine, "radiff2": by_radiff2}
+METHODS = {
+    "heedful": by_heedful,
+    "confident": partial(by_heedful, least=CONFIDENT),
+    "cosine": by_cosine,
+    "radiff2": by_radiff2,
+}
 
 
 def main() -> None:

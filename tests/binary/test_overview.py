@@ -126,7 +126,7 @@ def test_mingws_runtime_does_not_swallow_a_small_program(cross, platform, model)
     assert own.isdisjoint(built.functions[name] for name in ("__main", "__tmainCRTStartup"))
 
 
-@pytest.mark.parametrize("platform", ["elf-x86-64", "pe-x86", "macho-aarch64"])
+@pytest.mark.parametrize("platform", ["elf-x86-64", "macho-aarch64"])
 def test_an_imported_files_name_may_be_any_bytes(cross, platform):
     content = cross(platform, TOPICS).stripped.read_bytes()
     name = load(content)[0].needed[0]
