@@ -96,7 +96,7 @@ def topics_in(
             if isinstance(callee, str):
                 if topic := topic_of(callee):
                     yield topic, call_text(site, {})
-            elif callee in owners and routine.address not in owners:
+            elif callee is not None and callee in owners and routine.address not in owners:
                 name, library = names.get(callee), owners[callee]
                 if topic := (name and topic_of(name)) or _OF_LIBRARIES.get(library):
                     text = call_text(site, {callee: name} if name else {})
