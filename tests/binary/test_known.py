@@ -208,7 +208,8 @@ def test_an_address_that_starts_no_function_is_reported(build, caplog):
     at = build().functions["dispatch"]
     assert placed(build().stripped, f"{at:x} T dispatch\n{at + 1:x} T inside") == {"dispatch": at}
     (record,) = caplog.records
-    assert record.levelno == logging.WARNING and f"{at + 1:#x} 'inside' (line 2)" in record.message
+    assert record.levelno == logging.WARNING
+    assert f"{at + 1:#x} 'inside' (line 2; inside the one at {at:#x})" in record.message
 
 
 @pytest.mark.parametrize(
@@ -227,6 +228,28 @@ def test_an_address_that_starts_no_function_is_reported(build, caplog):
 def test_a_bad_list_is_refused(build, text, cause):
     with pytest.raises(heedful.HeedfulError, match=f"^known: .*{cause}"):
         placed(build().stripped, text)
+
+
+def test_slips_get_a_hint(build):
+    program, start = build().stripped, build().functions["dispatch"]
+    assert "output of `nm`" in run("name", program, "--known", build().original).stderr
+    for paths in [f"{program}:dispatch", "."], [".", f"{program}:{start:x}"], [program, "."]:
+        assert "give PROGRAM:ADDRESS first" in run("similar", *paths).stderr
+    found = json_lines(
+        run("similar", f"{program}:sub_{start:x}", build().original, "--format", "jsonl")
+    )
+    assert found[0]["name"] == "dispatch"
+
+
+@pytest.mark.parametrize(
+    "text", ["1130 mine\n11a0 yours", "# mine\r\n0x1130 T a\r\n0x11a0 t b\r\n"]
+)
+def test_an_output_does_not_replace_a_list_of_names(build, text):
+    Path("names.txt").write_bytes(text.encode())
+    assert "list of known names" in run("name", build().stripped, "--output", "names.txt").stderr
+    assert Path("names.txt").read_bytes() == text.encode()
+    for _ in range(2):
+        assert run("name", build().stripped, "--output", "report.txt").exit_code == 0
 
 
 def test_a_pair_in_doubt_gives_no_name(build):

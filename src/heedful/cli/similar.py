@@ -26,7 +26,7 @@ from heedful.cli.output import (
 )
 
 _PLACE = re.compile(r"(.+?):([0-9]{1,9})(:[0-9]+)?:?", re.DOTALL)
-_ADDRESS = re.compile(r"(.+):(0[xX])?([0-9a-fA-F]{1,16})", re.DOTALL)
+_ADDRESS = re.compile(r"(.+):(0[xX]|sub_|FUN_)?([0-9a-fA-F]{1,16})", re.DOTALL)
 _FOR_COPIES = ("check", "baseline", "update_baseline", "threshold", "min_lines")
 
 
@@ -56,6 +56,11 @@ def similar(paths: tuple[str, ...], top: int | None, to: Destination, **settings
     other names. With PROGRAM:ADDRESS, in hexadecimal, find that function in other executables.
     """
     place = _place(paths[0])
+    if not place and len(paths) <= 2 and any(map(_is_in_a_program, paths)):
+        raise click.UsageError(
+            "for an executable, give PROGRAM:ADDRESS first, in hexadecimal as `heedful name` lists "
+            "it, and then the paths to look in"
+        )
     if not place or os.path.exists(paths[0]):  # noqa: PTH110 (Path.exists may raise)
         _copies(paths, top, to, **settings)
         return
@@ -78,6 +83,13 @@ def _place(argument: str) -> tuple[str, int] | None:
     if (place := _ADDRESS.fullmatch(argument)) and (place[2] or is_executable(place[1])):
         return place[1], int(place[3], 16)
     return (place[1], int(place[2])) if (place := _PLACE.fullmatch(argument)) else None
+
+
+def _is_in_a_program(argument: str) -> bool:
+    """Whether it is an executable, or something after one and a colon."""
+    from heedful.pipeline.pairing import is_executable
+
+    return is_executable(argument) or is_executable(re.sub(r"(?<=..):.*", "", argument))
 
 
 def _copies(

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import sys
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Callable, Collection, Iterable, Iterator
@@ -33,6 +34,10 @@ _STORED = (
     *("*.index.json", "chat_template.*", "heedful-corpus.json", CARD, LOG),
 )
 _CODE = OTHER_CODE - {".el", ".ml", ".pl", ".sv"}  # these also end translations, as .de does
+# What `--known` reads and people type. One slip of an option would lose their work.
+_NAME_LIST = re.compile(
+    rb"(?:\s*#.*\n)*(?:\s*(?:0x)?(?=\w*\d)[\da-fA-F]{3,16}\s+(?:\w )?\S+\r?(?:\n|$)){2}"
+)
 _IS_USED = "is a file that this run uses"
 
 
@@ -111,6 +116,8 @@ def _kind_to_keep(file: Path) -> str | None:
     start = read_start(file, 8000)
     if b"\0" in start and not start.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
         return "is a program or other binary file"
+    if _NAME_LIST.match(start):
+        return "is a list of known names"
     is_code = start.startswith(b"#!") or is_source(str(file)) or file.suffix.lower() in _CODE
     return "is code" if is_code else None
 

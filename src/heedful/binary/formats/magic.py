@@ -10,6 +10,7 @@ PE_PROCESSORS = {0x8664: "x86-64", 0x14C: "x86", 0xAA64: "aarch64"}
 MACHO_PROCESSORS = {0x1000007: "x86-64", 7: "x86", 0x100000C: "aarch64"}
 
 _OTHER_FORMATS = {
+    b"!<arch>\ndebian-binary": "a Debian package; unpack it with `dpkg-deb -x`",
     b"!<arch>\n": "a static archive; link it into an executable first",
     b"!<thin>\n": "a static archive; link it into an executable first",
     b"\xca\xfe\xba\xbe": "a Java class",

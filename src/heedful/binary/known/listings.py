@@ -5,10 +5,12 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from pathlib import PurePath
+from pathlib import Path, PurePath
 from typing import Any, NamedTuple, SupportsIndex
 
+from heedful.binary.formats.magic import format_of
 from heedful.files.datasets import json_objects, lines_of, read_data
+from heedful.files.decoding import read_start
 from heedful.files.errors import HeedfulError
 from heedful.files.tables import parse_table
 
@@ -17,6 +19,7 @@ _ADDRESSES = ("new_address", "address", "location", "start", "addr", "offset", "
 _NAMES = ("name", "function name", "function", "symbol", "label")
 _OTHER_TYPES = ("error", "unparsed", "overview", "match", "data label", "instruction label")
 _SIGN_OF_GUESSES = "heedful_was_here"  # our scripts leave it in one function's name
+_START = 4096  # bytes that tell a file's format
 _TITLES = 30  # lines that may stand above a table
 _HEX = r"(?:0[xX])?([0-9a-fA-F]{1,16})"
 _ADDRESS = re.compile(rf"(?:[\w.]+:)?{_HEX}h?")  # after a segment, or Ghidra's address space
@@ -49,7 +52,13 @@ class NameList(NamedTuple):
 
 def read_listing(file: str | os.PathLike[str], program: str) -> NameList:
     """Of a list that covers several files, only the part on `program`."""
-    return _checked(_parsed(read_data(path := os.fspath(file)), path, program))
+    if Path(path := os.fspath(file)).is_file() and format_of(read_start(path, _START)):
+        raise HeedfulError(
+            "is a program, not a list of names; give the output of `nm`, or of `heedful diff` if "
+            "it is another build",
+            path,
+        )
+    return _checked(_parsed(read_data(path), path, program))
 
 
 def listing_of(names: Mapping[int, str]) -> NameList:
@@ -76,7 +85,7 @@ def _checked(listing: NameList) -> NameList:
 
 
 def _parsed(text: str, path: str, program: str) -> NameList:
-    lines, start = lines_of(text), text[:4096]
+    lines, start = lines_of(text), text[:_START]
     if re.match(r"\s*(\{|\[\s*[{\]])", start):
         objects, faults = json_objects(text, path)
         if faults:

@@ -104,7 +104,8 @@ def _names_in(listing: NameList, program: Program) -> dict[int, list[str]]:
         _log.info("the addresses in %a are read %s", listing.path, best)
     if strays := [one for one in listed if one.name and best.of(one.address) not in starts]:
         some = ", ".join(
-            f"{best._replace(shift=0).of(at):#x} {name[:60]!a} (line {line})"
+            f"{best._replace(shift=0).of(at):#x} {name[:60]!a} (line {line}"
+            f"{_inside(program, best.of(at))})"
             for line, at, name, _ in strays[:5]
         )
         more = f", and {len(strays) - 5:,} more" * (len(strays) > 5)
@@ -114,6 +115,11 @@ def _names_in(listing: NameList, program: Program) -> dict[int, list[str]]:
         if one.name:
             names[best.of(one.address)].append(one.name)
     return names
+
+
+def _inside(program: Program, address: int) -> str:
+    around = (one for one in program.routines if 0 < address - one.address < one.size)
+    return next((f"; inside the one at {one.address:#x}" for one in around), "")
 
 
 def _functions(listing: NameList, program: Program) -> list[Listed]:
