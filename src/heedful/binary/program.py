@@ -63,6 +63,10 @@ class Program(NamedTuple):
         return self.facts.main
 
     @property
+    def processor(self) -> str:
+        return self.language.partition("-")[2]
+
+    @property
     def kind(self) -> str:
         return f"{self.language} {self.written_in}"
 

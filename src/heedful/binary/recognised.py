@@ -136,7 +136,7 @@ def _recognition(
 
 @lru_cache(maxsize=1)
 def hashed_names(memory: Memory) -> bytes:
-    return np.unique(_hashes(entry.name for entry in memory.entries)).tobytes()
+    return np.unique(_hashes(memory.entries.names)).tobytes()
 
 
 def _among(names: dict[int, str], hashed: bytes) -> dict[int, str]:

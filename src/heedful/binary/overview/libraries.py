@@ -43,6 +43,13 @@ class MakeUp(NamedTuple):
 def make_up(program: Program, likenesses: Sequence[Likeness | None]) -> MakeUp:
     if program.written_in == GO:
         return _of_go(program)
+    crates = {
+        crate: version
+        for crate, version in map(packages.crate_of, program.facts.files.values())
+        if crate
+    }
+    spelled = {crate.replace("-", "_"): crate for crate in crates}
+    likenesses = [x and x._replace(library=spelled.get(x.library, x.library)) for x in likenesses]
     witnesses = {
         routine.address: one
         for routine, one in zip(program.routines, likenesses, strict=True)
@@ -56,11 +63,6 @@ def make_up(program: Program, likenesses: Sequence[Likeness | None]) -> MakeUp:
     recognised = [library for library, count in counts.items() if count >= _WITNESSES]
     runtimes, provenance = runtimes_of(program, recognised), program.facts.provenance
     likenesses = [_as_linked(one, runtimes.c) for one in likenesses]
-    crates = {
-        crate: version
-        for crate, version in map(packages.crate_of, program.facts.files.values())
-        if crate
-    }
     named = dict(_by_name(program, witnesses, runtimes.cpp, crates))
     messages = provenance.messages
     evidence = {

@@ -31,6 +31,12 @@ KINDS = {
     "caller": (0.6, 3),
     "idiom": (0.4, 8),
 }
+# What a function's source has; what its relations are called; and what its compiler made of it.
+GROUPS = (
+    ("string", "constant", "field", "content"),
+    ("call", "argument", "caller"),
+    ("mnemonic", "shape", "outline", "idiom"),
+)
 _NUMBERS = {kind: number for number, kind in enumerate(KINDS)}
 _EVERYWHERE = frozenset(
     """mov lea push pop call ret jmp je jne test cmp add sub xor and endbr64 leave movzx movsxd
@@ -96,6 +102,12 @@ def relation_features(
         *_hashed("argument", arguments),
         *_hashed("caller", (plain_api(names[at]) for at in callers if at in names)),
     ]
+
+
+@lru_cache(maxsize=1 << 16)
+def call_feature(name: str) -> int:
+    """That which its callers have."""
+    return _hashed("call", [plain_api(name)])[0]
 
 
 def _hashed(kind: str, values: Iterable[object]) -> list[int]:

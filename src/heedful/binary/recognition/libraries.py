@@ -2,6 +2,20 @@
 
 from __future__ import annotations
 
+import re
+from collections import Counter
+
+from heedful.binary.labels import STARTUP
+from heedful.binary.recognition.entries import KnownFunction
+
+RUNTIMES = frozenset({"", "libgcc", "libstdc++", "libc++", "mingw-w64", "rust"})
+_GNULIB_USERS = frozenset("bison coreutils findutils grep gzip m4 nano patch sed tar".split())  # noqa: SIM905
+_CRATE = re.compile(r"([a-z][a-z\d_]*)::")
+_PARTS_OF_RUST = re.compile(
+    r"std|core|alloc|panic_\w+|hashbrown|gimli|addr2line|object|miniz_oxide|rustc_demangle"
+    r"|str|char|bool|[iuf](\d+|size)"
+)
+
 # A memory of format 1 has only each function's source: a user's file, or one of these packages.
 _PACKAGES = {
     "brotli": "libbrotli-dev",
@@ -42,3 +56,33 @@ _PROJECTS = {package: name for name, packages in _PACKAGES.items() for package i
 def library_from(source: str) -> str:
     """`libssl-dev` is openssl, and `libours.so.2` is libours."""
     return _PROJECTS.get(source) or source.removesuffix("-dev").partition(".")[0] or source
+
+
+def library_of(name: str, kind: str, project: str) -> str:
+    """A program of C++ or Rust holds its own copies of other projects' generic code.
+
+    The start-up code, which every program has, is of no library.
+    """
+    if "::" not in name:
+        return "" if name in STARTUP else project
+    if kind.endswith("Rust"):
+        crate = _CRATE.match(name)
+        return crate[1] if crate and not _PARTS_OF_RUST.fullmatch(crate[1]) else "rust"
+    if name.startswith("std::__1::"):
+        return "libc++"
+    is_standard = name.startswith(("std::", "__gnu_cxx::"))
+    return (
+        "libstdc++" if is_standard and kind.startswith("elf") and project != "libc++" else project
+    )
+
+
+def with_gnulib(functions: list[KnownFunction]) -> list[KnownFunction]:
+    """GNU's programs are each given a copy of it, so it is what several of them have."""
+    theirs = {(one.name, one.library) for one in functions if one.library in _GNULIB_USERS}
+    users = Counter(name for name, _ in theirs if name != "usage")
+    return [
+        one._replace(library="gnulib")
+        if one.library in _GNULIB_USERS and users[one.name] > 1
+        else one
+        for one in functions
+    ]

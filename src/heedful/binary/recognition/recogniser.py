@@ -3,32 +3,30 @@
 from __future__ import annotations
 
 import math
-from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from itertools import islice
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from heedful.binary.facts.system_calls import contradicts
-from heedful.binary.labels import STARTUP
-from heedful.binary.program import Program, Routine
-from heedful.binary.recognition.fingerprints import callers_of, own_features, relation_features
-from heedful.binary.recognition.libraries import library_from
+from heedful.binary.program import Program
+from heedful.binary.recognition.index import Integers, Mask, Reals, best_of_each, firsts, places_in
 from heedful.binary.recognition.memory import Memory
-from heedful.naming.confidence import logistic
+from heedful.binary.recognition.search import SHARED_WITNESS, TELLING, Beliefs, Candidates, Search
 
 PASSES = 3
 # From this confidence on, a recognised name is read by others as an import's is.
 TRUSTED = 0.6
-# From this one on, its place in the memory hints at the names of its neighbours.
-_PLAUSIBLE = 0.1
-# Before any calibration: a close match, ahead of the next name, with much to go on.
-DEFAULT_WEIGHTS = (-7.0, 6.0, 0.0, 3.0, 0.5, 0.8, -0.8, 1.2, 0.0, 0.0, -1.0)
-_TELLING = 16  # instructions; many functions with fewer are alike
-# So many matches, this sure, show that their source is in the program.
-_WITNESSES, _CERTAIN, _PER_WITNESS = 3, 0.9, 20
-_PRESENT, _ABSENT = 1.6, 0.2  # what that does to the odds of each of its matches
-_SHORTLIST, _NEIGHBOURS, _NEARBY = 10, 3, 8
+_DOUBTFUL = 0.45
+# Of the features of a match. `python -m recipes.binary_namer.signals` fits them.
+DEFAULT_WEIGHTS = (-1.57, 0.0, 1.52, 0.18, 1.4, 0.22, -0.6, 0.16, 1.0, -0.25, -0.23, -0.07)
+_TELLING_SIGNALS = "cosine,shared,same shape,library,library nearby,repeated,gap in size".split(",")  # noqa: SIM905
+_WEIGHTS_OF_FORMAT_1 = 11  # for features that are gone
+# So many witnesses show that a library is there. A small one, such as a user's, cannot bring many.
+_WITNESSES, _PER_WITNESS = 3, 20
+_SMALL = 32  # instructions
+_LEAST_COSINE = 0.05
+_ROUNDS = 6
 
 
 class MemoryMatch(NamedTuple):
@@ -50,8 +48,17 @@ class Likeness(NamedTuple):
 Matches: TypeAlias = list[list[MemoryMatch]]  # for each function
 
 
+class Pass(NamedTuple):
+    named: Candidates  # the best of each name, for each function
+    best: Candidates  # those of each function's two likeliest names
+    features: Reals
+    beliefs: Beliefs
+
+
 class Recogniser:
     def __init__(self, memory: Memory, weights: Sequence[float] = DEFAULT_WEIGHTS) -> None:
+        if len(weights) == _WEIGHTS_OF_FORMAT_1 and all(map(math.isfinite, weights)):
+            weights = DEFAULT_WEIGHTS
         if len(weights) != len(DEFAULT_WEIGHTS) or not all(map(math.isfinite, weights)):
             raise ValueError(f"recognition takes {len(DEFAULT_WEIGHTS)} finite weights")
         self.memory, self.weights = memory, tuple(weights)
@@ -62,34 +69,36 @@ class Recogniser:
         No table of names is read, or a function's own would come back through its neighbours.
         Entries from the `hidden` sources are passed over, so that training never sees its answer.
         """
-        return self._passes(program, [[] for _ in program.routines], {}, hidden, PASSES)
+        return self._matches(program, [[] for _ in program.routines], {}, hidden, PASSES)
 
     def refine(
         self, program: Program, matches: Matches, table: Mapping[int, str], hidden: Collection[str]
     ) -> Matches:
         """Better ones for the functions that the table lacks, from its names for the others."""
-        return self._passes(program, matches, table, hidden, 1)
+        return self._matches(program, matches, table, hidden, 1)
 
     def known_names(self, program: Program, matches: Matches) -> dict[int, str]:
         """Those sure enough for other functions to read: facts, or else matches."""
-        names = {}
-        for routine, found in zip(program.routines, matches, strict=True):
-            facts = program.facts.names.get(routine.address, [])
-            if facts and facts[0].confidence >= TRUSTED and not facts[0].scope:
-                names[routine.address] = facts[0].name
-            elif found and found[0].confidence >= TRUSTED:
-                names[routine.address] = self.memory.entries[found[0].entry].name
-        return names
+        return self._names(program, _beliefs(matches))
 
     def likeness_of(self, matches: Sequence[MemoryMatch]) -> Likeness | None:
-        """Of a function with these matches. Every toolchain has the start-up code."""
-        if not matches:
+        """Of a function with these matches. The start-up code is of no library."""
+        if not matches or not (entry := self.memory.entries[matches[0].entry]).library:
             return None
-        entry = self.memory.entries[matches[0].entry]
-        likeness = Likeness(entry.name, library_from(entry.source), matches[0].confidence)
-        return None if entry.name in STARTUP else likeness
+        return Likeness(entry.name, entry.library, matches[0].confidence)
 
-    def _passes(
+    def passes(self, search: Search, matches: Matches, table: Mapping[int, str]) -> Iterator[Pass]:
+        beliefs = given = _beliefs(matches)
+        is_first = not table
+        while True:
+            names = self._names(search.program, beliefs) | dict(table)
+            found = self._ranked(search.step(names, beliefs, is_first), len(matches))
+            beliefs, is_first = found.beliefs, False
+            for ours, theirs in zip(beliefs, given, strict=True):
+                ours[~search.is_asked] = theirs[~search.is_asked]
+            yield found
+
+    def _matches(
         self,
         program: Program,
         matches: Matches,
@@ -97,154 +106,104 @@ class Recogniser:
         hidden: Collection[str],
         passes: int,
     ) -> Matches:
-        if not self.memory.entries:
+        if not self.memory.entries or not program.routines:
             return matches
-        routines, callers, spans = program.routines, callers_of(program), self._spans_of(hidden)
-        own = {n: own_features(one) for n, one in enumerate(routines) if one.address not in table}
-        asked: dict[int, object] = {}
-        found = list(matches)
-        for _ in range(passes):
-            names = self.known_names(program, matches) | dict(table)
-            owners = {name: address for address, name in names.items()}
-            for index, features in own.items():
-                routine = routines[index]
-                related = relation_features(routine, callers[routine.address], names)
-                anchors = _anchors(matches, index)
-                if (question := (related, [anchor[:2] for anchor in anchors])) != asked.get(index):
-                    allowed = program.facts.wrappers.get(routine.address)
-                    found[index] = self._search(
-                        routine, features + related, anchors, spans, owners, allowed
-                    )
-                    asked[index] = question
-            matches = self._rate(found)
-        return self._corroborated(routines, matches)
+        search = Search(self.memory, program, table, hidden)
+        *_, (_, best, features, beliefs) = islice(self.passes(search, matches, table), passes)
+        entries, sizes = self.memory.entries, search.sizes[best.rows]
+        needed = np.clip(entries.library_sizes // _PER_WITNESS, SHARED_WITNESS, _WITNESSES)
+        is_startup = np.array([not library for library in entries.libraries])
+        is_there = (search.witnesses(beliefs)[1] >= needed) | is_startup
+        has_library = is_there[entries.library[best.entries]]
+        is_same = (best.signal("same shape") > 0) & (sizes >= TELLING)
 
-    def _corroborated(self, routines: Sequence[Routine], matches: Matches) -> Matches:
-        """A library comes with many functions, so a match that stands alone is mostly chance.
+        confidences = (1 + np.tanh((features * self.weights).sum(1) / 2)) / 2
+        is_second = self._are_seconds(best, confidences) & ~is_same
+        is_doubtful = is_second | ((sizes < _SMALL) & ~has_library)
+        confidences[is_doubtful] = np.minimum(confidences[is_doubtful], _DOUBTFUL)
 
-        So is one whose name fits another function of the program better.
-        """
+        found = [
+            [] if is_asked else one for one, is_asked in zip(matches, search.is_asked, strict=True)
+        ]
+        cosines, is_exact = best.signal("cosine"), is_same & (confidences >= TRUSTED)
+        columns = best.rows, best.entries, cosines, features, confidences, is_exact
+        for row, entry, cosine, own, *rest in zip(*(one.tolist() for one in columns), strict=True):
+            found[row].append(MemoryMatch(entry, cosine, tuple(own), *rest))
+        return found
+
+    def _ranked(self, candidates: Candidates, count: int) -> Pass:
         entries = self.memory.entries
-        witnesses = Counter(
-            entries[found[0].entry].source
-            for routine, found in zip(routines, matches, strict=True)
-            if found and found[0].confidence >= _CERTAIN and routine.instructions >= _TELLING
-        )
+        pairs = candidates.rows << 32 | entries.name[candidates.entries]
+        _, first, places = np.unique(pairs, return_index=True, return_inverse=True)
+        best = named = candidates.at(first)
+        odds = np.exp(np.minimum(best.scores, 25))
+        is_single = entries.is_single[best.entries]
+        alone = _chances(best.rows, odds)
+        chances = _one_to_one(best.rows, entries.name[best.entries], odds, is_single)
 
-        def judged(routine: Routine, match: MemoryMatch) -> MemoryMatch:
-            entry, confidence = entries[match.entry], match.confidence
-            is_same = entry.shape == routine.shape and routine.instructions >= _TELLING
-            # A small source, such as a user's own, cannot bring many.
-            needed = min(_WITNESSES, self.memory.sizes[entry.source] // _PER_WITNESS)
-            is_beaten = match.features[-1] and not is_same
-            is_likely = witnesses[entry.source] >= needed and not is_beaten
-            odds = confidence * (_PRESENT if is_likely else _ABSENT)
-            confidence = odds / (odds + 1 - confidence)
-            return match._replace(confidence=confidence, is_exact=is_same and confidence >= TRUSTED)
+        order = best_of_each(best.rows, _logit(chances), 2)
+        winners = order[firsts(best.rows[order])]
+        is_believed = np.isin(places, winners)
+        rows, builds, _ = candidates.at(is_believed)
+        beliefs = Beliefs.of(count, rows, builds, chances[places[is_believed]])
 
-        return [
-            [judged(one, match) for match in found]
-            for one, found in zip(routines, matches, strict=True)
+        is_alike = (best.signal("cosine") > _LEAST_COSINE) | (chances > TRUSTED)
+        order = order[is_alike[order]]
+        best = best.at(order)
+        features = [
+            np.ones(len(order)),
+            _logit(chances[order]),
+            chances[order],
+            _logit(alone[order]),
+            *map(best.signal, _TELLING_SIGNALS),
+            places_in(best.rows),
         ]
+        return Pass(named, best, np.stack(features, 1), beliefs)
 
-    def _spans_of(self, sources: Collection[str]) -> list[slice]:
-        if not sources:
-            return []
-        is_hidden = np.array([entry.source in sources for entry in self.memory.entries])
-        edges = np.flatnonzero(np.diff(is_hidden, prepend=False, append=False)).tolist()
-        return list(map(slice, edges[::2], edges[1::2]))
+    def _are_seconds(self, best: Candidates, confidences: Reals) -> Mask:
+        """Whether a name that only one function can have fits another better."""
+        entries = self.memory.entries
+        names = entries.name[best.entries]
+        is_second = entries.is_single[best.entries] & (confidences > _DOUBTFUL)
+        is_second[best_of_each(names, confidences, 1)] = False
+        for place in np.flatnonzero(is_second).tolist():
+            is_second[place] = "::" not in entries.names[names[place]]  # it may be overloaded
+        return is_second
 
-    def _search(
-        self,
-        routine: Routine,
-        features: list[int],
-        anchors: list[_Anchor],
-        hidden: list[slice],
-        owners: dict[str, int],
-        wrappers: frozenset[str] | None,
-    ) -> list[MemoryMatch]:
-        cosines, length = self.memory.compare(features)
-        for span in hidden:
-            cosines[span] = -1
-        close = np.flatnonzero(cosines > max(0.05, 0.6 * cosines.max()))
-        # Many small functions are equally close. A stable sort picks the same on any processor.
-        shortlist = set(close[np.argsort(-cosines[close], kind="stable")[:_SHORTLIST]].tolist())
-        for expected in (anchor.entry - anchor.offset for anchor in anchors):
-            shortlist.update(range(max(0, expected - 2), min(len(cosines), expected + 3)))
-
-        fits = [
-            self._fit(routine, number, float(cosines[number]), anchors, owners)
-            for number in shortlist
-            if cosines[number] >= 0 and not contradicts(self.memory.entries[number].name, wrappers)
-        ]
-        best = sorted({fit.name: fit for fit in sorted(fits)}.values(), reverse=True)[:3]
-        matches, evidence = [], math.log(1 + length)
-        for place, (score, number, cosine, is_exact, gap, support, _) in enumerate(best[:2]):
-            rival = max((fit.score for fit in best if fit.entry != number), default=0.6 * score)
-            lead = max(-0.3, min(0.3, score - rival))
-            signals = (1.0, cosine, cosine**2, lead, float(is_exact), evidence, gap, support)
-            matches.append(MemoryMatch(number, cosine, (*signals, cosine * evidence, float(place))))
-        return matches
-
-    def _fit(
-        self,
-        routine: Routine,
-        number: int,
-        cosine: float,
-        anchors: list[_Anchor],
-        owners: dict[str, int],
-    ) -> _Fit:
-        entry, support = self.memory.entries[number], _support(number, anchors)
-        is_exact = entry.shape == routine.shape
-        is_anothers = owners.get(entry.name, routine.address) != routine.address
-        gap = abs(math.log((entry.instructions + 4) / (routine.instructions + 4)))
-        score = cosine + 0.15 * (is_exact - is_anothers) + 0.2 * support - 0.12 * gap
-        return _Fit(score, number, cosine, is_exact, gap, support, entry.name)
-
-    def _rate(self, found: Matches) -> Matches:
-        """Add the last feature: whether another function of the program fits that name better."""
-        best: dict[str, float] = {}
-        for match in (matches[0] for matches in found if matches):
-            name = self.memory.entries[match.entry].name
-            best[name] = max(best.get(name, 0.0), match.similarity)
-
-        def rated(match: MemoryMatch) -> MemoryMatch:
-            is_beaten = match.similarity < best.get(self.memory.entries[match.entry].name, 0.0)
-            features = (*match.features[: len(self.weights) - 1], float(is_beaten))
-            return match._replace(features=features, confidence=logistic(self.weights, features))
-
-        return [list(map(rated, matches)) for matches in found]
+    def _names(self, program: Program, beliefs: Beliefs) -> dict[int, str]:
+        entries, names = self.memory.entries, {}
+        for row in np.flatnonzero(beliefs.chances >= TRUSTED).tolist():
+            name = entries.names[entries.name[beliefs.entries[row, 0]]]
+            names[program.routines[row].address] = name
+        for address, facts in program.facts.names.items():
+            if facts and facts[0].confidence >= TRUSTED and not facts[0].scope:
+                names[address] = facts[0].name
+        return names
 
 
-class _Fit(NamedTuple):
-    score: float
-    entry: int
-    cosine: float
-    is_exact: bool
-    gap: float  # in size
-    support: float  # from the neighbours
-    name: str
+def _beliefs(matches: Matches) -> Beliefs:
+    rows = [row for row, found in enumerate(matches) if found]
+    entries = np.array([matches[row][0].entry for row in rows], np.int64)
+    chances = np.array([matches[row][0].confidence for row in rows])
+    return Beliefs.of(len(matches), np.array(rows, np.int64), entries, chances)
 
 
-class _Anchor(NamedTuple):
-    offset: int  # of a neighbouring function from the one in question
-    entry: int
-    similarity: float
+def _chances(rows: Integers, odds: Reals) -> Reals:
+    """A function has one of its candidates' names, or none."""
+    return np.asarray(odds / (1 + np.bincount(rows, odds)[rows]))
 
 
-def _anchors(matches: Matches, index: int) -> list[_Anchor]:
-    nearby = range(max(0, index - _NEIGHBOURS), min(len(matches), index + _NEIGHBOURS + 1))
-    return [
-        _Anchor(other - index, best.entry, best.similarity)
-        for other in nearby
-        if other != index and matches[other] and (best := matches[other][0]).confidence > _PLAUSIBLE
-    ]
+def _one_to_one(rows: Integers, names: Integers, odds: Reals, is_single: Mask) -> Reals:
+    """And a single name goes to one function. This is belief propagation over the pairs."""
+    names, free = np.unique(names, return_inverse=True)[1], np.ones(len(odds))
+    for _ in range(_ROUNDS):
+        wanted = odds * free
+        claims = odds / (1 + np.maximum(np.bincount(rows, wanted)[rows] - wanted, 0))
+        rivals = np.maximum(np.bincount(names, claims)[names] - claims, 0)
+        free = np.where(is_single, 1 / (1 + rivals), 1)
+    return _chances(rows, odds * free)
 
 
-def _support(entry: int, anchors: list[_Anchor]) -> float:
-    """How well an entry's place in the memory agrees with those of the neighbours' matches."""
-    total = 0.0
-    for offset, other, similarity in anchors:
-        if other != entry and (distance := abs(other - offset - entry)) <= _NEARBY:
-            total += similarity / (1 + distance / 2)
-    return math.sqrt(total)
+def _logit(chances: Reals) -> Reals:
+    chances = np.clip(chances, 1e-5, 1 - 1e-4)
+    return np.asarray(np.log(chances / (1 - chances)))
