@@ -18,12 +18,11 @@ from heedful.binary.reader import read_program
 from heedful.naming.metrics import Tally, percent
 from heedful.naming.words import split_words
 from heedful.papers.nero.paths import sample_calls
-from recipes.binary_namer import corpus
 
 
 def trained_names(folder: Path) -> set[str]:
-    files = (file for package in corpus.packages() for file in (folder / package.package).iterdir())
-    tables = (load(file.read_bytes())[0].symbols.values() for file in files)
+    files = (file for file in folder.glob("*/*") if file.suffix != ".pdb")
+    tables = (load(file.read_bytes(), str(file))[0].symbols.values() for file in files)
     return {name.partition(".")[0] for table in tables for names in table for name in names}
 
 

@@ -23,7 +23,7 @@ def main() -> None:
     parser.add_argument("types", nargs="+")
     parser.add_argument("--minutes", type=float, default=4)
     options = parser.parse_args()
-    files = sorted(file for package in GNU.split() for file in (options.corpus / package).iterdir())
+    files = sorted(f for name in GNU.split() for f in options.corpus.glob(f"{name}_*_elf-x86-64/*"))
     random.Random(0).shuffle(files)
     unseen, learned = files[: len(files) // 5], files[len(files) // 5 :]
     print_row("Model", "Functions", "Precision", "Recall", "F1")

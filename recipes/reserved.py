@@ -17,9 +17,9 @@ _EXEMPT = frozenset(
     """@blueprintjs/core @lumino/widgets @react-navigation/core apache-log4j2 apr bc botan
     express fuse glibc glslang golang-github-gin-gonic-gin gradle hugo ipython
     jackson-databind kivy libpcap librust-openssl-dev librust-regex-automata-dev
-    librust-rustyline-dev librust-zbus-dev libsdl2 matrix-js-sdk mlflow-skinny monaco-editor
-    mongodb mypy ogre-1.12 plotly.js prometheus pyglet python scikit-learn sqlite tk twisted
-    unbound zlib
+    librust-rustyline-dev librust-zbus-dev libsdl2 libzstd matrix-js-sdk mlflow-skinny
+    monaco-editor mongodb mypy ogre-1.12 plotly.js prometheus pyglet python scikit-learn sqlite tk
+    twisted unbound zlib
     """.split()  # noqa: SIM905
 )
 _PACKAGING = re.compile(r"^(librust|rust|python3?|node|golang(-github-[^-]+)?)-|-(dev|java)$")
@@ -35,7 +35,7 @@ def is_reserved(package: str) -> bool:
     spellings = {_PACKAGING.sub("", name), name.lstrip("@").partition("/")[0]}
     if not name.startswith("@"):
         spellings.add(name)
-    return name not in _EXEMPT and any(
+    return _EXEMPT.isdisjoint((name, _VERSION.sub("", name))) and any(
         hashlib.sha256(_VERSION.sub("", spelling).encode()).hexdigest()[0] in "01"
         for spelling in spellings
     )

@@ -1,137 +1,117 @@
 """Rebuild the bundled binary namer: `python -m recipes.binary_namer WORK`, on Debian 12.
 
-Downloads and training resume from WORK if they were interrupted.
+It needs micromamba, clang, lld, and g++ for AArch64, x86 and both of MinGW's processors. Every
+stage goes on from what WORK has.
 """
 
 from __future__ import annotations
 
-import random
 import sys
 import time
-from collections import Counter, defaultdict
+from collections import defaultdict
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from heedful.api.models import BINARY_NAMER, BUNDLED
-from heedful.binary.answers import is_scored
 from heedful.binary.groups import ALL_GROUPS
 from heedful.binary.namer import BinaryNamer
-from heedful.binary.program import Program
-from heedful.binary.recognition.memory import Memory
+from heedful.binary.recognised import RecognisedProgram
 from heedful.binary.recognition.recogniser import Recogniser
 from heedful.binary.training import (
     DecoderTask,
     LabelledProgram,
-    as_unseen,
-    calibrated,
     earn_confidence,
     examples,
-    learnable,
     with_groups,
 )
-from heedful.pipeline.reading import Options, reading
-from heedful.pipeline.sources import Sources
+from heedful.naming.namer import Namer
 from heedful.training.loop import Schedule
-from recipes.binary_namer import card, corpus, transfer
+from recipes.binary_namer import card, corpus, dataset, transfer
+from recipes.binary_namer.dataset import SEED
+from recipes.binary_namer.registries import Registries
 from recipes.common import lasting_objects, option_parser, train
 
-SEED = 0
 MINUTES = 3
-FUNCTIONS_A_PROJECT = 2000
-# A file that mostly repeats its package's larger files is passed over.
-NEW_SHARE, NEW_FUNCTIONS = 0.25, 30
+STAGES = ("fetch", "analyse", "remember")
+_BEGAN = time.monotonic()
+
+Recognised = list[tuple[RecognisedProgram, LabelledProgram]]
 
 
-def read_dataset(folder: Path, packages: list[corpus.Package]) -> list[LabelledProgram]:
-    """One for each program worth reading, with a sample of each project's functions to train on."""
-    files = {
-        str(file): package
-        for package in packages
-        for file in sorted(
-            (folder / package.package).iterdir(), key=lambda f: (-f.stat().st_size, f)
-        )
-    }
-    dataset, seen = [], set()
-    with reading(Sources(files).inputs(programs=True), Options(labelled=True)) as programs:
-        for path, program in programs:
-            if not isinstance(program, Program):
-                sys.exit(f"{path}: {program}")
-            package, indexes = files[path], learnable(program, seen)
-            if len(indexes) >= min(NEW_FUNCTIONS, NEW_SHARE * len(program.routines)):
-                hidden = [i for i in indexes if is_scored(program, program.routines[i])]
-                parts = (indexes, []) if package.split == "train" else ([], hidden)
-                dataset.append(LabelledProgram(package.project, package.package, program, *parts))
-    sizes, rng = Counter(), random.Random(SEED)
-    for one in dataset:
-        sizes[one.project] += len(one.training)
-    for one in dataset:
-        share = FUNCTIONS_A_PROJECT / max(1, sizes[one.project])
-        one.training[:] = [index for index in one.training if rng.random() < share]
-    return dataset
+def say(stage: str) -> None:
+    print(f"{time.monotonic() - _BEGAN:4.0f} s  {stage}", file=sys.stderr)
 
 
-def replace_memory(memory: Memory, dataset: list[LabelledProgram], out: Path) -> None:
-    """For when labels or features have changed too little to need another training."""
-    namer = BinaryNamer.from_pretrained(BUNDLED / BINARY_NAMER)
-    namer.recogniser = Recogniser(memory, namer.recogniser.weights)
-    held_out = [
-        (as_unseen(namer.recogniser, one, dataset), one) for one in dataset if one.validation
-    ]
-    namer.card = card.write(namer, dataset, held_out, MINUTES)
-    namer.save_pretrained(out, half=True)
-
-
-def main() -> None:
-    parser = option_parser(__doc__, BINARY_NAMER, MINUTES)
-    parser.add_argument("--only-memory", action="store_true", help="keep the bundled decoder")
-    parser.add_argument("--without", action="append", default=[], choices=ALL_GROUPS)
-    options = parser.parse_args()
-    groups = [group for group in ALL_GROUPS if group not in options.without]
-    corpus.fetch(options.work / "corpus")
-    began = time.monotonic()
-
-    def say(stage: str) -> None:
-        print(f"{time.monotonic() - began:4.0f} s  {stage}", file=sys.stderr)
-
+def train_decoder(
+    recognised: Recognised, groups: list[str], minutes: float, folder: Path
+) -> tuple[Namer, float]:
+    """And the minutes that it took."""
+    bundled = BinaryNamer.from_pretrained(BUNDLED / BINARY_NAMER)
+    read = partial(examples, groups=groups, guesser=bundled if "guesses" in groups else None)
     with lasting_objects():
-        packages = corpus.packages()
-        dataset = read_dataset(options.work / "corpus", packages)
-        say(f"read {sum(len(one.program.routines) for one in dataset):,} functions")
-        remembered = {package.package for package in packages if package.remembered == "yes"}
-        memory = Memory.empty().extended(
-            (one.source, one.program) for one in dataset if one.source in remembered
-        )
-        say(f"remembered {len(memory.entries):,}")
-        if options.only_memory:
-            return replace_memory(memory, dataset, options.out)
-        largest = list({one.source: one for one in reversed(dataset)}.values())
-        recogniser = calibrated(memory, largest, SEED)
-        say("calibrated recognition")
-
-        bundled = BinaryNamer.from_pretrained(BUNDLED / BINARY_NAMER)
-        read = partial(examples, groups=groups, guesser=bundled if "guesses" in groups else None)
-        training, held_out = defaultdict(list), []
-        for one in dataset:
-            known = as_unseen(recogniser, one, dataset)
+        training, validation = defaultdict(list), []
+        for known, one in recognised:
             training[one.project] += read(known, one.training)
-            held_out += [(known, one)] if one.validation else []
-        validation = [e for known, one in held_out for e in read(known, one.validation)]
-        say(f"gathered {sum(map(len, training.values())):,} examples")
-
+            validation += read(known, one.validation)
+    say(f"gathered {sum(map(len, training.values())):,} examples")
     learned = transfer.without_jargon(training)
     decoder = with_groups(groups, transfer.starting_decoder(SEED), learned)
     task = DecoderTask(decoder, learned, validation, word_dropout=0.1)
     schedule = Schedule(
-        minutes=options.minutes, accumulate=2, learning_rate=1.5e-3, validations=4, seed=SEED
+        minutes=minutes, accumulate=2, learning_rate=1.5e-3, validations=4, seed=SEED
     )
-    progress = train(task, schedule, options.work / "run")
-
+    progress = train(task, schedule, folder)
     decoder.network.half().float()  # calibrate the weights as they will be stored
     decoder.calibrate(validation)
-    namer = BinaryNamer(decoder, recogniser)
-    scored = [(known, one.validation) for known, one in held_out]
-    earn_confidence(namer, scored)
-    namer.card = card.write(namer, dataset, held_out, progress.seconds / 60)
+    return decoder, progress.seconds / 60
+
+
+def main() -> None:
+    parser = option_parser(__doc__, BINARY_NAMER, MINUTES)
+    parser.add_argument("--until", choices=STAGES, help="stop after this stage")
+    parser.add_argument("--at-hand", action="store_true", help="use only what WORK has analysed")
+    parser.add_argument("--only-memory", action="store_true", help="keep the bundled decoder")
+    parser.add_argument("--without", action="append", default=[], choices=ALL_GROUPS)
+    options = parser.parse_args()
+    work, packages = options.work, corpus.packages()
+    if options.at_hand:
+        packages = [one for one in packages if dataset.analysed(one, work).exists()]
+    if options.only_memory:
+        packages = [replace(one, split="") if one.split == "train" else one for one in packages]
+    packages = [one for one in packages if one.split or one.remembered == "yes"]
+
+    corpus.fetch(packages, work / "corpus", Registries(work / "apt"))
+    if options.until == "fetch":
+        return
+    for package in packages:
+        dataset.analyse(package, work)
+    if options.until == "analyse":
+        return
+    with lasting_objects():
+        recogniser = Recogniser(dataset.remember(packages, work))
+        say(f"remembered {len(recogniser.memory.entries):,} functions")
+        if options.until == "remember":
+            return
+        recognised = [
+            (RecognisedProgram.of(one.program, recogniser, hidden), one)
+            for one, hidden in dataset.labelled(packages, work)
+        ]
+        say(f"recognised {len(recognised):,} programs")
+
+    rebuilt = {one.name for one in packages if one.split == "build"}
+    unseen = [(known, one) for known, one in recognised if one.source not in rebuilt]
+    if options.only_memory:
+        bundled = BinaryNamer.from_pretrained(BUNDLED / BINARY_NAMER)
+        namer, minutes = BinaryNamer(bundled.decoder, recogniser, bundled.earned), None
+    else:
+        groups = [group for group in ALL_GROUPS if group not in options.without]
+        decoder, minutes = train_decoder(unseen, groups, options.minutes, work / "run")
+        namer = BinaryNamer(decoder, recogniser)
+    held_out = [(known, one.validation) for known, one in recognised if one.validation]
+    earn_confidence(namer, held_out, keeps_threshold=options.only_memory)
+    licences = {one: corpus.licence_of(one, work / "corpus") for one in packages}
+    namer.card = card.write(namer, licences, unseen, minutes)
     namer.save_pretrained(options.out, half=True)
 
 

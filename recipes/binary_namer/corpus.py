@@ -1,115 +1,95 @@
-"""Download the pinned packages of corpus.csv, and give each a folder of unstripped programs.
-
-conda-forge's programs keep their symbols. Debian's do not, but its static archives do, so each
-package's archives are linked into one executable. Nothing from a package is run.
-"""
+"""The table of pinned packages, and a folder of unstripped programs for each of its rows."""
 
 from __future__ import annotations
 
-import json
-import shutil
+import re
 import sys
 import tempfile
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from heedful.binary.formats.headers import SYMTAB, read_headers
-from heedful.binary.formats.magic import is_program
-from recipes.common import corpus_rows, run
+from recipes.binary_namer import building
+from recipes.binary_namer.registries import Registries
+from recipes.common import corpus_rows
 from recipes.reserved import refuse_reserved
 
-# Other builds of the same code, sanitisers, and archives that need no recognising.
-_SKIPPED = (
-    "*_pic.a",
-    "*-pic.a",
-    "*san.a",
-    "*-c++.a",
-    "*++w.a",
-    "libgcov.a",
-    "libitm.a",
-    "libmvec.a",
-    "libmcheck.a",
-    "libg.a",
-    "*-16.a",
-    "*-32.a",
-    "libexpatw.a",
-    "libsupc++.a",
+# The projects that docs/results.md reports on, under any of their names.
+TESTED = frozenset(
+    """diffutils gawk wget htop nasm rsync tmux ninja ninja-build libsodium opus libopus klibc
+    hunspell contourpy cffi python-cffi jiter burntsushi-toml libksba winpty debugpy numpy
+    """.split()  # noqa: SIM905
 )
-_LINK = ("gcc", "-no-pie", "-Wl,-z,muldefs,--unresolved-symbols=ignore-all,--noinhibit-exec")
+# The versions of runtimes that benchmarks/runtimes.py measures on.
+_UNSEEN = re.compile(r"glibc 2\.41|(libstdc\+\+|libgcc) 14\.|libcxx 1:14\.|rust 1\.95")
 
 
 @dataclass(frozen=True)
 class Package:
-    registry: str
+    registry: str  # conda-forge, pypi, or a release of Debian
     package: str
     version: str
-    licence: str
+    platform: str  # such as elf-aarch64
+    build: str  # a key of `building.BUILDS`, or a compiler and its flags
+    files: str  # patterns, if not all of them are wanted
     project: str
-    split: str
+    split: str  # train; validation; build, to validate with its other builds remembered; or none
     remembered: str
+
+    @property
+    def name(self) -> str:
+        """Of its folder, and of its functions' source in the memory."""
+        flags = [] if self.build in building.BUILDS else [self.build.replace(" ", "")]
+        return "_".join([self.package, self.version.rpartition(":")[2], self.platform, *flags])
 
 
 def packages() -> list[Package]:
     found = [Package(**row) for row in corpus_rows(__file__)]
-    refuse_reserved(package.project for package in found)
+    refuse_measured(package.project for package in found)
+    if seen := [one.name for one in found if _UNSEEN.match(f"{one.project} {one.version}")]:
+        sys.exit(f"kept unseen for measurement: {', '.join(seen)}")
     return found
 
 
-def fetch(corpus: Path) -> None:
-    """Folders that are already in `corpus` are kept."""
+def refuse_measured(projects: Iterable[str]) -> None:
+    refuse_reserved(names := set(projects))
+    if tested := sorted(names & TESTED):
+        sys.exit(f"test projects, so not to be learned from: {', '.join(tested)}")
+
+
+def files_of(package: Package, corpus: Path) -> list[Path]:
+    """The largest first."""
+    return sorted((corpus / package.name).iterdir(), key=lambda file: (-file.stat().st_size, file))
+
+
+def licence_of(package: Package, corpus: Path) -> str:
+    return (corpus / f"{package.name}.licence").read_text()
+
+
+def fetch(wanted: Iterable[Package], corpus: Path, registries: Registries) -> None:
+    """A folder that is already in `corpus` is kept."""
+    missing = [package for package in wanted if not (corpus / package.name).exists()]
+    registries.prefetch(missing)
+    failures = []
+    for package in missing:
+        try:
+            _fetch(package, corpus, registries)
+        except SystemExit as failure:  # pins go out of date, and it is best to hear of all at once
+            failures.append(f"{package.name}: {failure}")
+    if failures:
+        sys.exit("\n".join(failures))
+
+
+def _fetch(package: Package, corpus: Path, registries: Registries) -> None:
+    print(f"fetching {package.name}", file=sys.stderr)
     corpus.mkdir(parents=True, exist_ok=True)
-    missing = [package for package in packages() if not (corpus / package.package).exists()]
-    conda = [package for package in missing if package.registry == "conda-forge"]
     with tempfile.TemporaryDirectory(dir=corpus.resolve()) as name:
-        scratch = Path(name)
-        if conda:
-            pins = [f"{package.package}={package.version}" for package in conda]
-            run(
-                "micromamba",
-                "create",
-                "-yq",
-                "--no-deps",
-                "-c",
-                "conda-forge",
-                "-p",
-                scratch / "conda",
-                *pins,
-            )
-        for package in missing:
-            print(f"fetching {package.package} {package.version}", file=sys.stderr)
-            (out := scratch / package.package / "programs").mkdir(parents=True)
-            if package in conda:
-                _copy_programs(package, scratch / "conda", out)
-            else:
-                _link_archives(package, out)
-            shutil.move(out, corpus / package.package)
-
-
-def _copy_programs(package: Package, prefix: Path, out: Path) -> None:
-    (listing,) = prefix.glob(f"conda-meta/{package.package}-{package.version}-*.json")
-    for file in (prefix / name for name in json.loads(listing.read_text())["files"]):
-        content = file.read_bytes() if file.is_file() and not file.is_symlink() else b""
-        if is_program(content) and any(s.kind == SYMTAB for s in read_headers(content).sections):
-            (out / file.name).write_bytes(content)
-
-
-def _link_archives(package: Package, out: Path) -> None:
-    folder = out.parent
-    run("apt-get", "download", f"{package.package}={package.version}", cwd=folder)
-    run("dpkg-deb", "--extract", next(folder.glob("*.deb")), folder / "files")
-    archives = [
-        archive
-        for archive in sorted(
-            folder.glob("files/**/*.a"), key=lambda path: (path.name != "libc.a", path)
-        )
-        if not archive.is_symlink()
-        and not any(map(archive.match, _SKIPPED))
-        and archive.read_bytes().startswith(b"!<arch>")
-    ]
-    (folder / "main.c").write_text("int main(void) { return 0; }\n")
-    # A C library is the whole program. Any other library imports from one, as it would in use.
-    flags = {"glibc": ["-static"], "musl": ["-static", "-nostdlib"]}.get(package.project, [])
-    flags += ["-Wl,--defsym=_DYNAMIC=0"] if flags else []
-    whole = ["-Wl,--whole-archive", *archives, "-Wl,--no-whole-archive"]
-    libraries = [] if flags else ["-lm", "-lstdc++"]
-    run(*_LINK, *flags, folder / "main.c", *whole, *libraries, "-o", out / package.project)
+        files, programs = Path(name, "files"), Path(name, "programs")
+        stated = registries.unpack(package, files)
+        refuse_measured([stated.project])
+        programs.mkdir()
+        building.build(package, files, programs)
+        if not any(programs.iterdir()):
+            sys.exit("it has no code with names")
+        (corpus / f"{package.name}.licence").write_text(stated.licence or "see the package")
+        programs.rename(corpus / package.name)
