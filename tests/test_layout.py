@@ -21,7 +21,7 @@ ROWS = [
     {"workers"},
     {"files"},
 ]
-THAT_TRAIN = {"train", "prepare", "lab"}
+THAT_TRAIN = {"train", "prepare", "learn", "lab"}
 
 ROOT = Path(heedful.__file__).parent
 TREES = {

@@ -12,6 +12,7 @@ from heedful.api.graphs import bottlenecks as bottlenecks
 from heedful.api.graphs import explain_graphs as explain_graphs
 from heedful.api.graphs import predict_graphs as predict_graphs
 from heedful.api.lab import lab as lab
+from heedful.api.learning import learn as learn
 from heedful.api.models import load_model as load_model
 from heedful.api.naming import check as check
 from heedful.api.naming import name as name

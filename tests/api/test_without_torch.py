@@ -39,6 +39,7 @@ WORKING = {
     f"evaluate('{PROGRAM}', jobs=1, model='binary-namer')": "Metrics",
     f"evaluate('{JAVA}', jobs=1, model='source-describer')": "Metrics",
     "evaluate('small.py', jobs=1, model='source-completer')": "Metrics",
+    f"learn('{PROGRAM}', out='learned', jobs=1)": "Metrics",
     f"prepare('{JAVA}', out='corpus', jobs=1)": "Metrics",
 }
 REFUSED = [

@@ -165,12 +165,12 @@ def test_evaluate_scores_no_exported_function(build):
     assert (scored(""), scored("-rdynamic")) == (10, 8)
 
 
-def test_adapting_teaches_the_model_an_earlier_build(build):
+def test_adapting_teaches_the_model_an_earlier_build(build, caplog):
     earlier = [build("-O1").original, build("-fno-plt").original]
     result = run(
         "train", "name", *earlier, "--from", "binary-namer", "--out", "mine", "--steps", "2"
     )
-    assert result.exit_code == 0
+    assert result.exit_code == 0 and "never beat" not in result.stderr + caplog.text
     found = by_name(build("-no-pie -fno-pie"), "mine")
     for name in ("zone_length", "open_settings", "dispatch"):
         assert (found[name].suggestions[0].name, found[name].suggestions[0].reason) == (

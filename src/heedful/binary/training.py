@@ -72,7 +72,8 @@ def train_namer(job: Job, programs: Sequence[tuple[str, Program]], _: Choices) -
     validation = [e for known, one in unseen for e in read(known, one.validation)]
     decoder = base.decoder if base else new_namer(training, job.seed)
     task = DecoderTask(decoder, list(chain(*training)), validation)
-    job.run(task, decoder.predict, [example.features for example in validation])
+    # An adapted model gains most by its memory, whatever becomes of its weights.
+    job.run(task, decoder.predict, [one.features for one in validation], must_improve=not base)
 
     namer = BinaryNamer(decoder, recogniser, base.earned if base else None)
     held_out = [(known, one.validation) for known, one in unseen]

@@ -22,7 +22,7 @@ from heedful.report.safe import inert, printable
 
 # Each is the function of that name, in the module of that name.
 _COMMANDS = """name search similar analogy describe complete vectors translate generate classify
-    overview diff graph audit lab prepare train evaluate"""
+    overview diff graph audit lab prepare train learn evaluate"""
 
 
 class _OnDemand(UserDict[str, Any]):

@@ -60,6 +60,7 @@ class Schedule:
     adam_epsilon: float = 1e-8
     validations: int = 8
     average: int = 0  # also try the mean of the weights at so many last validations
+    must_improve: bool = True  # or else keeping the starting weights deserves no warning
     checkpoint_seconds: float = 60.0
     seed: int = 0
 
@@ -135,7 +136,7 @@ class Run:
                 self._validate()
                 self._try_average()
             self._save()
-        if self.folder and not progress.best_step:
+        if self.folder and schedule.must_improve and not progress.best_step:
             _log.warning("warning: training never beat the starting weights, so those are kept")
         if self.processes.is_leader:
             self.task.model.load_state_dict(self.kept.best)
