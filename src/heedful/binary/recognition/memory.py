@@ -78,7 +78,7 @@ class Memory:
         columns = self.entries.columns.copy()
         columns[0] = np.diff(columns[0], prepend=0)  # most names are the next in their list
         return {
-            "texts": zlib.compress(json.dumps(self.entries.texts, separators=",:").encode()),
+            "texts": zlib.compress(json.dumps(self.entries.texts).encode()),
             "columns": _packed(columns.ravel()),
             "keys": _packed(np.diff(self.index.keys, prepend=0)),
             "postings": _packed(np.diff(self.index.postings, prepend=0)),

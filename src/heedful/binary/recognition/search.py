@@ -81,7 +81,7 @@ class Candidates(NamedTuple):
     signals: Reals
 
     def at(self, places: Integers | Mask) -> Candidates:
-        return Candidates(*(column[places] for column in self))
+        return Candidates(self.rows[places], self.entries[places], self.signals[places])
 
     def signal(self, name: str) -> Reals:
         return self.signals[:, list(SIGNALS).index(name)]
@@ -196,7 +196,7 @@ class Search:
             is_same,
             is_same * (np.minimum(size, 5) - 1.5),
             is_foreign,
-            ~self.entries.is_single[entries],
+            np.where(self.entries.is_single[entries], 0.0, 1.0),
         ]
 
     def _surroundings(self, beliefs: Beliefs, rows: Integers, entries: Integers) -> list[Reals]:
