@@ -171,6 +171,8 @@ def test_adapting_teaches_the_model_an_earlier_build(build, caplog):
         "train", "name", *earlier, "--from", "binary-namer", "--out", "mine", "--steps", "2"
     )
     assert result.exit_code == 0 and "never beat" not in result.stderr + caplog.text
+    mine, bundled = (heedful.load_model(one, device="cpu") for one in ("mine", "binary-namer"))
+    assert mine.decoder.groups == bundled.decoder.groups  # and no input that is yet to be proven
     found = by_name(build("-no-pie -fno-pie"), "mine")
     for name in ("zone_length", "open_settings", "dispatch"):
         assert (found[name].suggestions[0].name, found[name].suggestions[0].reason) == (

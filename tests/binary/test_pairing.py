@@ -146,6 +146,9 @@ def test_names_are_carried_to_the_new_build(releases, tmp_path):
     assert result.exit_code == 0, result.stderr
     expected = {name: new.functions[name] for name in ours(new)}
     assert nm(out).items() >= expected.items()
+    assert {*read(out).symbols} >= {
+        *expected.values()
+    }  # no guesses, so they go on to a third build
     assert new.functions["only_new"] not in nm(out).values()
     rows = list(csv.DictReader(io.StringIO(table.read_text())))
     (added,) = (row for row in rows if row["status"] == "added")
