@@ -72,7 +72,9 @@ def main() -> None:
     parser.add_argument("--until", choices=STAGES, help="stop after this stage")
     parser.add_argument("--at-hand", action="store_true", help="use only what WORK has analysed")
     parser.add_argument("--only-memory", action="store_true", help="keep the bundled decoder")
-    parser.add_argument("--without", action="append", default=[], choices=ALL_GROUPS)
+    parser.add_argument(
+        "--with", dest="groups", nargs="+", default=[], choices=ALL_GROUPS, help="further inputs"
+    )
     options = parser.parse_args()
     work, packages = options.work, corpus.packages()
     if options.at_hand:
@@ -105,7 +107,7 @@ def main() -> None:
         bundled = BinaryNamer.from_pretrained(BUNDLED / BINARY_NAMER)
         namer, minutes = BinaryNamer(bundled.decoder, recogniser, bundled.earned), None
     else:
-        groups = [group for group in ALL_GROUPS if group not in options.without]
+        groups = [group for group in ALL_GROUPS if group in options.groups]
         decoder, minutes = train_decoder(unseen, groups, options.minutes, work / "run")
         namer = BinaryNamer(decoder, recogniser)
     held_out = [(known, one.validation) for known, one in recognised if one.validation]
