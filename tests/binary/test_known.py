@@ -235,10 +235,8 @@ def test_slips_get_a_hint(build):
     assert "output of `nm`" in run("name", program, "--known", build().original).stderr
     for paths in [f"{program}:dispatch", "."], [".", f"{program}:{start:x}"], [program, "."]:
         assert "give PROGRAM:ADDRESS first" in run("similar", *paths).stderr
-    found = json_lines(
-        run("similar", f"{program}:sub_{start:x}", build().original, "--format", "jsonl")
-    )
-    assert found[0]["name"] == "dispatch"
+    result = run("similar", f"{program}:sub_{start:x}", build().original, "--format", "jsonl")
+    assert json_lines(result.stdout)[0]["name"] == "dispatch"
 
 
 @pytest.mark.parametrize(
