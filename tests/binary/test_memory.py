@@ -8,7 +8,7 @@ import heedful
 from heedful.binary.labels import STARTUP
 from heedful.binary.reader import read_program
 from heedful.binary.recognition.fingerprints import GROUPS, KIND_SHIFT, KINDS
-from heedful.binary.recognition.index import Index
+from heedful.binary.recognition.index import FeatureIndex
 from heedful.binary.recognition.libraries import library_of
 from heedful.binary.recognition.memory import Memory
 from heedful.binary.recognition.recogniser import TRUSTED, Recogniser
@@ -33,7 +33,7 @@ def test_the_index_agrees_with_sets(size):
     pool = rng.integers(len(KINDS), size=200) << KIND_SHIFT | np.arange(200)
     entries, asked = ([set(rng.choice(pool, 12).tolist()) for _ in range(n)] for n in (size, 9))
     pairs = np.array([(f, number) for number, entry in enumerate(entries) for f in entry])
-    index, counts = Index.of(*pairs.T, size), Counter(pairs[:, 0].tolist())
+    index, counts = FeatureIndex.of(*pairs.T, size), Counter(pairs[:, 0].tolist())
 
     def mass(features, group):
         kinds = [(list(KINDS)[f >> KIND_SHIFT], counts[f] or 1) for f in features]

@@ -35,7 +35,7 @@ class Queries(NamedTuple):
     masses: Reals  # [functions, groups]: the summed weights of all their features
 
 
-class Index:
+class FeatureIndex:
     def __init__(self, keys: Integers, postings: Integers, size: int) -> None:
         """Both are sorted. A posting has its key's rank above the bits of its entry."""
         self.keys, self.postings, self.size = keys, postings, size

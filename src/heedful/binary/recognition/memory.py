@@ -18,20 +18,20 @@ from heedful.binary.program import Program
 from heedful.binary.recognition import libraries
 from heedful.binary.recognition.entries import SHAPE_MASK, Entries, KnownFunction
 from heedful.binary.recognition.fingerprints import callers_of, own_features, relation_features
-from heedful.binary.recognition.index import Index, Integers
+from heedful.binary.recognition.index import FeatureIndex, Integers
 
 _MAX_UNPACKED = 1 << 30
 _Identity = tuple[str, int, int]
 
 
 class Memory:
-    def __init__(self, entries: Entries, index: Index) -> None:
+    def __init__(self, entries: Entries, index: FeatureIndex) -> None:
         self.entries, self.index = entries, index
 
     @classmethod
     def empty(cls) -> Memory:
         nothing = np.zeros(0, np.int64)
-        return cls(Entries.empty(), Index(nothing, nothing, 0))
+        return cls(Entries.empty(), FeatureIndex(nothing, nothing, 0))
 
     def extended(
         self, programs: Iterable[tuple[str, Program]], projects: Mapping[str, str] | None = None
@@ -71,7 +71,7 @@ class Memory:
         owners = np.repeat(np.arange(len(self.entries), len(entries)), counts)
         old_features, old_owners = self.index.pairs()
         pairs = np.append(old_features, features), np.append(old_owners, owners)
-        return Memory(entries, Index.of(*pairs, len(entries)))
+        return Memory(entries, FeatureIndex.of(*pairs, len(entries)))
 
     def pack(self) -> dict[str, bytes]:
         """Four zlib streams. Numbers are stored as differences, with like bytes together."""
@@ -102,7 +102,7 @@ class Memory:
         keys, postings = (_sums(parts[name]) for name in ("keys", "postings"))
         if len(postings) and postings[-1] >> len(entries).bit_length() != len(keys) - 1:
             raise ValueError("damaged memory: its features are not those of its index")
-        return cls(entries, Index(keys, postings, len(entries)))
+        return cls(entries, FeatureIndex(keys, postings, len(entries)))
 
 
 def _identity(entry: KnownFunction) -> _Identity:
@@ -121,7 +121,7 @@ def _of_format_1(packed: Mapping[str, bytes]) -> Memory:
     rows = zip(names, sources, owned, ["x86-64"] * len(names), shapes, sizes, strict=True)
     entries = Entries.empty().extended(libraries.with_gnulib(list(map(KnownFunction._make, rows))))
     features, owners = (_sums(parts[name]) for name in ("features", "owners"))
-    return Memory(entries, Index.of(features, owners % len(entries), len(entries)))
+    return Memory(entries, FeatureIndex.of(features, owners % len(entries), len(entries)))
 
 
 def _packed(numbers: Integers) -> bytes:
