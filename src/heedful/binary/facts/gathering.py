@@ -54,7 +54,7 @@ def read_facts(image: Image, routines: Sequence[Routine], written_in: str) -> Fa
         main=mains[-1] if mains else None,
         names={at: _in_order(facts) for at, facts in names.items()},
         asserted=own_names,
-        wrappers=system_calls.wrappers_allowed(made),
+        wrappers=system_calls.wrappers_allowed(made, names),
         files=rust.source_files(image, routines) if written_in == RUST else {},
         system_calls={at: tuple(call.name for call in calls) for at, calls in made.items()},
         provenance=provenance_of(image),

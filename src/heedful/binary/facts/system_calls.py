@@ -176,12 +176,22 @@ def _forwarded(routine: Routine, settled: Mapping[object, str]) -> SystemCall | 
     return call if all(value.origin == ARG for value in free) else None
 
 
-def wrappers_allowed(made: Mapping[int, list[SystemCall]]) -> dict[int, frozenset[str]]:
+def wrappers_allowed(
+    made: Mapping[int, list[SystemCall]], names: Mapping[int, list[Fact]]
+) -> dict[int, frozenset[str]]:
+    """One that leaves the call to another wrapper, as musl's `send` does, has only its fact."""
+
     def wrappers(call: SystemCall) -> list[str]:
         variants = _VARIANTS.get(call.name, {})
         return [name] if (name := call.variant()) else [call.name, *variants]
 
-    return {
+    forwarding = {
+        address: frozenset([_letters(fact.name)])
+        for address, found in names.items()
+        for fact in found
+        if fact.reason == REASON and fact.confidence > 0.9
+    }
+    return forwarding | {
         address: frozenset(map(_letters, chain.from_iterable(map(wrappers, calls))))
         for address, calls in made.items()
     }
