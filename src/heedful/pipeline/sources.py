@@ -124,7 +124,8 @@ class Sources:
 
 
 def _counted(kind: str, count: int) -> str:
-    return f"{count:,} {kind}{' file' * kind.startswith('.')}{'s' * (count > 1)}"
+    is_adjective = kind == SOURCE or kind.startswith(".")
+    return f"{count:,} {kind}{' file' * is_adjective}{'s' * (count > 1)}"
 
 
 def _standard_input(filename: str | None) -> bytes | HeedfulError:
