@@ -28,7 +28,7 @@ from heedful.naming.scoring import is_confident
 
 
 class Subject:
-    """A program, of which the memory's copy is hidden if its source has the project's name."""
+    """A program, of whose project the memory's copies are hidden."""
 
     def __init__(self, model: heedful.BinaryNamer, project: str, file: Path) -> None:
         self.model, self.project, self.notebook = model, project, Notebook()
@@ -40,7 +40,8 @@ class Subject:
     def guesses(self, known: Collection[int], asked: Collection[int]) -> dict[int, Guess]:
         """By address."""
         names = {at: self.program.labels[at][0] for at in known if at in self.program.labels}
-        program, hidden = self.program._replace(unstripped=names), [self.project]
+        program = self.program._replace(unstripped=names)
+        hidden = self.model.recogniser.memory.entries.sources_of(self.project)
         recognised = RecognisedProgram.recalled(
             program, lambda: self.model.recogniser, self.notebook, hidden
         )

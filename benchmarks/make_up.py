@@ -1,7 +1,8 @@
 """The libraries of static programs: `python -m benchmarks.make_up WORK [--split validation]`.
 
 A library counts if the linker's map gives it at least five functions. The project that stands for
-the author's code may be named or not. The baseline lists each library with one trusted match.
+the author's code is hidden from the memory, but its messages may still name it. The baseline lists
+each library with one trusted match.
 """
 
 from __future__ import annotations
@@ -75,7 +76,8 @@ def main() -> None:
     print_row("Own code", "Platform", "Found", "Missed", "False", *columns)
     for linked in programs(options.work.resolve(), options.split):
         program = read_program(linked.stripped.read_bytes())
-        likenesses = list(map(recogniser.likeness_of, recogniser.recognise(program)))
+        hidden = recogniser.memory.entries.sources_of(linked.own)
+        likenesses = list(map(recogniser.likeness_of, recogniser.recognise(program, hidden)))
         counts, row = scored(linked, truth_of(linked, program), program, likenesses)
         print_row(*row, *shares(counts))
         total += counts

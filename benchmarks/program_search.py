@@ -50,9 +50,10 @@ def comments_in(source: Path) -> Iterator[tuple[str, str]]:
 
 def named_in(project: Path, namer: heedful.BinaryNamer) -> Iterator[tuple[heedful.Function, str]]:
     """Each function's record, with its true name unless the file still has that."""
+    hidden = namer.recogniser.memory.entries.sources_of(project.name)
     for file in sorted(project.iterdir()):
         program = read_program(file.read_bytes(), labelled=True)
-        known = RecognisedProgram.of(program, namer.recogniser, hidden=[project.name])
+        known = RecognisedProgram.of(program, namer.recogniser, hidden)
         answers = namer.answers(known, range(len(program.routines)), top=3)
         for one in named_routines(str(file), program, answers, namer.threshold):
             is_hidden = is_scored(program, one.routine)

@@ -19,7 +19,7 @@ from heedful.binary.formats.loading import load
 from heedful.binary.formats.magic import is_program
 from heedful.binary.program import Program
 from heedful.binary.reader import read_program
-from heedful.binary.recognition.libraries import library_of
+from heedful.binary.recognition.libraries import PROGRAMS, library_of
 from heedful.binary.recognition.memory import Memory
 from heedful.binary.training import LabelledProgram, learnable
 from recipes.binary_namer import corpus
@@ -82,11 +82,22 @@ def remember(packages: Sequence[Package], work: Path) -> Memory:
     digest = hashlib.sha256(repr(projects).encode()).hexdigest()[:12]
     if (file := work / "analysed" / f"memory-{digest}.safetensors").exists():
         return Memory.unpack({k: v.tobytes() for k, v in safetensors.numpy.load_file(file).items()})
+    if unlisted := sorted(never_linked(remembered, work) - PROGRAMS):
+        sys.exit(f"programs, which `overview` would take for libraries: {', '.join(unlisted)}")
     programs = ((one.name, program) for one in remembered for program in programs_of(one, work))
     memory = Memory.empty().extended(programs, projects)
     parts = {name: np.frombuffer(part, np.uint8) for name, part in memory.pack().items()}
     _write(file, safetensors.numpy.save(parts))
     return memory
+
+
+def never_linked(packages: Sequence[Package], work: Path) -> set[str]:
+    """The projects that give only executables. They belong in `PROGRAMS`."""
+    linked = {one.project for one in packages if one.build != "copy"}
+    for one in packages:
+        if one.project not in linked and any(p.main is None for p in programs_of(one, work)):
+            linked.add(one.project)
+    return {one.project for one in packages} - linked
 
 
 def labelled(packages: Sequence[Package], work: Path) -> list[tuple[LabelledProgram, set[str]]]:

@@ -117,6 +117,22 @@ def test_learning_ports_names_to_another_build(build, tmp_path, monkeypatch):
     assert not Path("other").exists()
 
 
+def test_a_library_tells_its_sources(build):
+    program = read_program(build().original.read_bytes(), labelled=True)
+    projects = {"gate_1": "gate", "gate_2": "gate", "other_1": "other"}
+    entries = Memory.empty().extended([(one, program) for one in projects], projects).entries
+    assert (entries.sources_of("gate"), entries.sources_of("none")) == ({"gate_1", "gate_2"}, set())
+
+
+def test_the_recipe_knows_programs_from_libraries(static, monkeypatch):
+    packages = [one for one in corpus.packages() if one.project in ("bash", "jq", "zlib")]
+    program = static[0]
+    library = program._replace(facts=program.facts._replace(main=None))
+    files = {"bash": [program], "jq": [program, library], "zlib": [program]}
+    monkeypatch.setattr(dataset, "programs_of", lambda package, _: files[package.project])
+    assert dataset.never_linked(packages, Path()) == {"bash"}
+
+
 def test_the_recipe_keeps_out_what_is_measured_on(static):
     packages = corpus.packages()
     assert len({one.name for one in packages}) == len(packages)

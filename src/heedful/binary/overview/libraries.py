@@ -18,6 +18,7 @@ from heedful.binary.overview.runs import runs_of
 from heedful.binary.overview.runtimes import C_LIBRARIES, linking_votes, runtime_votes, runtimes_of
 from heedful.binary.overview.start_up import START_UP, start_up_code
 from heedful.binary.program import Program, Routine, quoted
+from heedful.binary.recognition.libraries import PROGRAMS
 from heedful.binary.recognition.recogniser import Likeness
 
 # In log-odds, chosen on the validation programs of benchmarks/linked.py.
@@ -25,10 +26,6 @@ _MATCH, _MESSAGE, _PATH, _INLINED, _NAME, _CERTAIN = 4.0, 12.0, 6.0, 0.3, 0.5, 1
 _CHANCE, _TEMPLATE, _EXPORT, _CRATE = 0.05, 0.5, 3.0, 2.0
 _WITNESS, _WITNESSES, _TELLING = 0.8, 3, 16
 _FILES = {"openssl": "crypto", "zlib": "z", "bzip2": "bz2", "xz": "lzma", "libjpeg-turbo": "jpeg"}
-# The memory has these too, but nobody links them.
-_PROGRAMS = frozenset(
-    "bash bc bison coreutils findutils flex grep gzip less m4 make nano patch sed socat tar".split()  # noqa: SIM905
-)
 # Projects copy these from one another, or generate them, so they show no library.
 _COPIED = re.compile(r"(?i)yy|md5|sha1|sha256|crc32|base64|getopt|strlc")
 _VERSION = re.compile(r"(?:[A-Za-z]+[ _-])?v?(\d+\.\d+(?:\.\d+)*)")
@@ -58,7 +55,7 @@ def make_up(program: Program, likenesses: Sequence[Likeness | None]) -> MakeUp:
     counts = Counter(
         one.library
         for one in witnesses.values()
-        if one.library not in _PROGRAMS and not _COPIED.search(one.name)
+        if one.library not in PROGRAMS and not _COPIED.search(one.name)
     )
     recognised = [library for library, count in counts.items() if count >= _WITNESSES]
     runtimes, provenance = runtimes_of(program, recognised), program.facts.provenance

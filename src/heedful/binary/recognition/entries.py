@@ -60,6 +60,10 @@ class Entries:
     def __iter__(self) -> Iterator[KnownFunction]:
         return map(self.__getitem__, range(len(self)))
 
+    def sources_of(self, library: str) -> set[str]:
+        is_its = np.array([one == library for one in self.libraries], bool)[self.library]
+        return {self.sources[source] for source in np.unique(self.source[is_its])}
+
     def are_from(self, sources: Iterable[str]) -> Mask:
         wanted = set(sources)
         return np.array([source in wanted for source in self.sources], bool)[self.source]

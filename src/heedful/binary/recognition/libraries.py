@@ -10,6 +10,8 @@ from heedful.binary.recognition.entries import KnownFunction
 
 RUNTIMES = frozenset({"", "libgcc", "libstdc++", "libc++", "mingw-w64", "rust"})
 _GNULIB_USERS = frozenset("bison coreutils findutils grep gzip m4 nano patch sed tar".split())  # noqa: SIM905
+# The bundled memory has these, but nobody links them. Its recipe checks that they are all listed.
+PROGRAMS = _GNULIB_USERS | {"bash", "bc", "flex", "less", "make", "socat"}
 _CRATE = re.compile(r"([a-z][a-z\d_]*)::")
 _PARTS_OF_RUST = re.compile(
     r"std|core|alloc|panic_\w+|hashbrown|gimli|addr2line|object|miniz_oxide|rustc_demangle"
