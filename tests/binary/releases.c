@@ -22,6 +22,7 @@ KEPT int only_old(int code) { return code > 4097 ? system("shutdown now") + 3 : 
 #endif
 
 int opened, closed;
+char version[] = OR("gate 2.7.5", "gate 2.8.1"), greeting[] = "good day";
 static const short squares[] = {10, 1001, 4, 9, 16, 25, 36, 49, 64, 81, 100, OR(121, 122)};
 static const short cubes[] = {2000, 2001, 8, 27, 64, 125, 216, 343};
 
@@ -44,6 +45,8 @@ KEPT int edits_variable(void) { return printf("now %d\n", OR(opened, closed)) + 
 KEPT int edits_table(int n) { return squares[n] + puts("squared"); }
 KEPT int edits_fraction(double x) { return printf("scaled to %f\n", x * OR(1.1, 1.3)) + 4; }
 KEPT int edits_string(void) { return puts(FIFTY FIFTY FIFTY FIFTY FIFTY OR("yes", "no!")) + 5; }
+KEPT int edits_buffer(void) { return puts(version) + 7; }
+KEPT int keeps_buffer(void) { return puts(greeting) * 9; }
 KEPT int edits_cases(int code, const char *text) {
     switch (code) {
     case 0: case OR(7, 8): return puts("zero") + 2;
@@ -69,5 +72,6 @@ int main(int count, char **words) {
     return OR(only_old(count), only_new(words[0])) + keeps_calling(count) + keeps_counts()
         + keeps_opened(count) + keeps_closed(count) + edits_condition(count, atoi(words[1]))
         + edits_callee(count) + edits_import(words[2]) + edits_variable() + edits_fraction(count)
-        + edits_string() + edits_cases(count, words[3]) + edits_check(words[4], words[5]);
+        + edits_string() + edits_cases(count, words[3]) + edits_check(words[4], words[5])
+        + edits_buffer() + keeps_buffer();
 }

@@ -63,7 +63,7 @@ def test_each_small_edit_is_a_change_and_moving_is_none(cross, platform, compile
     expected = {(n, n): statuses[n[:5]] for n in ours(old)}
     expected |= {("only_old", None): "removed", (None, "only_new"): "added"}
     found = {names: pair.status for names, pair in by_name(old, new).items()}
-    assert len(expected) == 17
+    assert len(expected) == 19
     assert {names: found.get(names) for names in expected} == expected
 
 
@@ -79,6 +79,10 @@ def test_the_fix_comes_first_with_what_it_added(releases):
         ("call", "strlen", 0, 1),
         ("constant", "255", 0, 1),
         ("branches", "", 0, 1),
+    }
+    assert differences("edits_buffer") == {
+        ("string", "gate 2.7.5", 1, 0),
+        ("string", "gate 2.8.1", 0, 1),
     }
     callees = (f"sub_{releases[1].functions[name]:x}" for name in ("keeps_opened", "keeps_closed"))
     assert differences("edits_callee") == {

@@ -4,6 +4,9 @@ import re
 
 import pytest
 
+from heedful.binary.analysis.routines import analyse
+from heedful.binary.formats.image import RUST
+from heedful.binary.formats.loading import load
 from heedful.papers.nero.paths import sample_calls
 from tests.binary.conftest import SOURCE, nm
 from tests.binary.test_analysis import OURS, calls, routines
@@ -99,6 +102,39 @@ def test_each_rust_function_has_just_its_own_string(tmp_path):
     assert strings_of("boil_water") == ("the kettle is on",)
     assert strings_of("pour_tea") == ("mind the spout",)
     assert strings_of("count_cups")[0].removeprefix("{}") == " cups are ready\n"
+
+
+def test_an_empty_slice_is_not_the_string_at_its_address(cross, tmp_path):
+    (source := tmp_path / "slices.c").write_text("""
+        int take(const char *text, long length);
+        static const char path[] = "/rustc/0123456789/library/core/src/gate.rs";
+        const struct { const char *text; long length; } place = {path, sizeof path - 1};
+        int empty(void) { return take(path, 0) + 1; }
+        int whole(void) { return take(path, sizeof path - 1) + 2; }
+        int empty_too(void) { return take(path, 0) + 3; }
+    """)
+    built = cross("elf-x86-64", source, "-shared -fPIC", "gcc")
+    (image,) = load(built.stripped.read_bytes())
+    image.written_in = RUST
+    found = {one.address: one.strings for one in analyse(image)}
+    counts = [len(found[built.functions[name]]) for name in ("empty", "whole", "empty_too")]
+    assert counts == [0, 1, 0]
+
+
+@pytest.mark.parametrize("platform", [one for one in PLATFORMS if one.startswith("pe")])
+def test_windows_has_literals_among_the_variables(cross, tmp_path, platform):
+    (source := tmp_path / "unpooled.c").write_text("""
+        int take(const void *);
+        char narrow[] = "GATE_DEBUG", format[] = "%s";
+        unsigned short wide[] = L"row != NULL";
+        int limit = 30000, many = 5000000, *pointer = &limit;
+        __attribute__((noinline))
+        int texts(void) { return take(narrow) + take(wide) + take(format); }
+        int main(void) { return texts() + take(&limit) + take(&many) + take(&pointer); }
+    """)
+    found, _ = routines(cross(platform, source))
+    assert found["texts"].strings == ("GATE_DEBUG", "row != NULL", "%s")
+    assert found["main"].strings == ()
 
 
 def test_a_table_among_the_code_hides_no_function(cross, tmp_path):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import struct
 from array import array
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from functools import partial
 from itertools import compress, islice, starmap
@@ -18,7 +18,7 @@ from heedful.binary.analysis.operations import operations
 from heedful.binary.analysis.returns import Returns
 from heedful.binary.analysis.slicing import Slicer
 from heedful.binary.analysis.strings import Strings
-from heedful.binary.analysis.survey import Survey
+from heedful.binary.analysis.survey import Survey, numbers_near
 from heedful.binary.analysis.values import FUNCTION, STRING, CallSite
 from heedful.binary.formats.image import GO, RUST, Image
 from heedful.binary.processors import instructions as ir
@@ -37,8 +37,6 @@ _MAX_LISTED = 64
 _IDIOMS, _IDIOM_REACH = 8, 200
 # Compilers differ most in how they move values about.
 _SHUFFLING = frozenset({"", "mov", "push", "pop", ir.LANDING})
-# Where a string's length may be set, from its mention, the likeliest first.
-_NEARBY = (1, 2, 3, 4, -1, -2, -3, 5, 6)
 # The first instructions of a longer function are analysed, and the rest passed over.
 MAX_FUNCTION_BYTES = 1 << 20
 
@@ -54,7 +52,7 @@ def analyse(
     if has_lengths := image.written_in in (RUST, GO):
         for start, end in image.code:
             survey.sweep([start, *(at for at in ends if start < at < end), end])
-    strings = Strings(image, survey.taken if has_lengths else None)
+    strings = Strings(image, survey.taken if has_lengths else None, survey.emptied)
     slicer = Slicer(linker, returns, strings)
 
     def describe(start: int, end: int) -> Routine | None:
@@ -63,9 +61,8 @@ def analyse(
             return None  # a damaged table lists it
         if start in image.unwind and not has_lengths:
             survey.note(addresses, steps)
-        for index, step in enumerate(steps) if strings.have_lengths else ():
-            if step.reference:
-                slicer.at(step.reference, _numbers_near(steps, index))
+        for address, lengths in _lengths(steps).items() if strings.have_lengths else ():
+            slicer.measure(address, lengths)
         if onlooker:
             onlooker(linker, slicer, addresses, steps, end)
         return _routine(linker, slicer, addresses, steps, end, paths)
@@ -113,10 +110,13 @@ def _skip_thunks(image: Image, thunks: dict[int, int]) -> None:
         image.starts = {thunks.get(at, at) for at in image.starts}
 
 
-def _numbers_near(steps: list[Step], index: int) -> list[int]:
-    nearby = (steps[index + offset] for offset in _NEARBY if 0 <= index + offset < len(steps))
-    sets = (step for step in nearby if step.kind in (ir.NUMBER, ir.STORE, ir.PUSH))
-    return [step.constant for step in sets if step.constant]
+def _lengths(steps: list[Step]) -> dict[int, list[int]]:
+    """For each address that they mention, the numbers that may be its length."""
+    found: dict[int, list[int]] = defaultdict(list)
+    for index, step in enumerate(steps):
+        if step.reference:
+            found[step.reference] += numbers_near(steps, index)
+    return found
 
 
 def _is_call(site: CallSite, ends: dict[int, int], fragments: set[int | str | None]) -> bool:

@@ -124,17 +124,25 @@ class Slicer:
     def at(self, address: int, lengths: Sequence[int] = ()) -> Value:
         """The value of an address: a string, a function or some global."""
         if (value := self._values.get(address)) is None:
-            image = self._image
-            is_other = address in self._linker.functions or address in image.pointers
-            if not is_other and (text := self._strings.at(address, lengths)):
-                value = Value(STRING, text)
-            elif image.imports.get(address) == "__CFConstantStringClassReference":
-                text = self._strings.at(image.pointers.get(address + 2 * self._word, 0))
-                value = Value(STRING, text) if text else None
-            elif (callee := self._linker.at(address)) != address or image.is_code(address):
-                value = Value(FUNCTION, callee)
-            self._values[address] = value = value or _GLOBAL
+            self._values[address] = value = self._value_of(address, lengths)
         return value
+
+    def measure(self, address: int, lengths: Sequence[int]) -> None:
+        """Before a function is read: the numbers near its mentions of an address."""
+        if address not in self._values or address in self._strings.may_be_empty:
+            self._values[address] = self._value_of(address, lengths)
+
+    def _value_of(self, address: int, lengths: Sequence[int]) -> Value:
+        image = self._image
+        is_other = address in self._linker.functions or address in image.pointers
+        if not is_other and (text := self._strings.at(address, lengths)):
+            return Value(STRING, text)
+        if image.imports.get(address) == "__CFConstantStringClassReference":
+            text = self._strings.at(image.pointers.get(address + 2 * self._word, 0))
+            return Value(STRING, text) if text else _GLOBAL
+        if (callee := self._linker.at(address)) != address or image.is_code(address):
+            return Value(FUNCTION, callee)
+        return _GLOBAL
 
     def stored_at(self, address: int) -> Value:
         if address in self._image.imports:
@@ -142,8 +150,8 @@ class Slicer:
         if (target := self._image.pointers.get(address)) is None:
             return _GLOBAL
         if self._strings.have_lengths:
-            length = self._image.read(address + self._word, self._word)
-            return self.at(target, [int.from_bytes(length, "little")])
+            read = self._value_of if target in self._strings.may_be_empty else self.at
+            return read(target, [self._strings.length_after(address)])
         return self.at(target)
 
     def _start(self, is_entry: bool) -> _MachineState:

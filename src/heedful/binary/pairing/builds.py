@@ -12,7 +12,7 @@ from typing import NamedTuple
 from heedful.binary.analysis.linking import Linker
 from heedful.binary.analysis.routines import analyse
 from heedful.binary.analysis.slicing import Slicer
-from heedful.binary.analysis.strings import MAX_STRING
+from heedful.binary.analysis.strings import MAX_STRING, initial_text, is_no_number
 from heedful.binary.facts import toolchain
 from heedful.binary.facts.fact import number_at
 from heedful.binary.facts.go import go_functions
@@ -155,7 +155,11 @@ def _procedure(
             held.append(tables[address])
         else:
             links.append(address)
-            held.append(...)
+            text = (
+                initial_text(image, address) if kind == DATA and not image.is_code(address) else ""
+            )
+            strings += [text[:MAX_STRING]] * is_no_number(text)
+            held.append((..., text))
     return Procedure(
         parts=parts,
         digest=blake2b(repr(held).encode(), digest_size=16).digest(),
