@@ -10,8 +10,10 @@ from pathlib import Path
 import pytest
 
 import heedful
+from heedful.binary.analysis.routines import analyse
 from heedful.binary.answers import is_scored
 from heedful.binary.facts import objective_c, system_calls
+from heedful.binary.facts.entry import mains
 from heedful.binary.facts.go import go_functions
 from heedful.binary.facts.vtables import read_classes
 from heedful.binary.formats.image import Image, Region
@@ -122,6 +124,13 @@ def test_a_static_uploader_is_named_by_its_system_calls(uploader, compiler):
     for wrong in ("accept", "__libc_recv", "get_peer_name", "creat64", "rmdir"):
         assert system_calls.contradicts(wrong, facts.wrappers[symbols["unlink"]])
     assert not system_calls.contradicts("remove_file", facts.wrappers[symbols["unlink"]])
+
+
+def test_the_way_back_from_a_signal_starts_where_its_symbol_does(written, tmp_path):
+    text = "#include <signal.h>\nint main(void) { return sigaction(2, 0, 0); }"
+    tool("x86_64-linux-gnu-gcc", "-static", written("signal.c", text), "-o", out := tmp_path / "a")
+    facts = read_program(out.read_bytes(), labelled=True).facts
+    assert facts.names[functions("elf", out)["__restore_rt"]][0].name == "__restore_rt"
 
 
 def test_a_model_earns_a_kind_from_held_out_functions(uploader, model):
@@ -383,6 +392,23 @@ def test_rust_gives_its_main_its_source_files_and_qualified_labels(written, tmp_
     at = {labels[0]: address for address, labels in program.labels.items()}
     assert (program.written_in, program.main) == ("Rust", at["gate::main"])
     assert program.facts.files[at["gate::seat"]] == f"{os.fspath(source)}:2"
+
+
+def test_rusts_main_is_found_when_its_start_up_code_is_inlined(written, tmp_path):
+    source = written(
+        "inlined.c",
+        """#include <signal.h>
+        #include <stdio.h>
+        #define APART __attribute__((noipa)) static
+        #define FOUR(x) x; x; x; x
+        APART void own(void) { puts("own"); }
+        APART void handler(int number) { puts("overflow"); }
+        APART int mark(void (*run)(void)) { run(); return 0; }
+        int main(void) { FOUR(FOUR(signal(11, handler))); return mark(own) + 1; }""",
+    )
+    tool("gcc", "-O2", source, "-o", out := tmp_path / "inlined")
+    (image,), at = load(out.read_bytes()), functions("elf", out)
+    assert mains(image, analyse(image), "Rust") == [at["main"], at["own"]]
 
 
 @pytest.mark.parametrize(

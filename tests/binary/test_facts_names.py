@@ -9,8 +9,9 @@ import heedful
 from heedful.binary import earning
 from heedful.binary.answers import Guess
 from heedful.binary.demangling import declared, demangled
+from heedful.binary.facts.fact import Fact
 from heedful.binary.labels import label, shown, words_of
-from heedful.binary.ranking import with_matches
+from heedful.binary.ranking import with_facts, with_matches
 from heedful.binary.reader import read_program
 from heedful.binary.recognition.fingerprints import plain_api
 from heedful.naming.metrics import Outcome
@@ -102,6 +103,26 @@ def test_a_weak_match_is_neither_recognised_nor_first():
         ("pk_load_file", "resembles"),
     ]
     assert (strong[0].name, strong[0].reason) == ("pk_load_file", "recognised")
+
+
+@pytest.mark.parametrize(
+    ("stated", "reason", "remembered", "first"),
+    [
+        ("linux_sysconf", "assertion", {"sysconf": 0.95}, "sysconf"),
+        ("linux_sysconf", "assertion", {"sysconf": 0.7}, "linux_sysconf"),
+        ("update_1", "assertion", {"update": 0.95}, "update"),
+        ("to_ascii", "assertion", {"to_utf8": 0.98, "to_ascii": 0.4}, "to_ascii"),
+        ("fcntl", "system call", {"__fcntl64_nocancel": 0.92}, "__fcntl64_nocancel"),
+        ("mount", "system call", {"arch_prctl": 0.96}, "mount"),
+    ],
+)
+def test_a_fact_yields_to_a_match_that_explains_it(stated, reason, remembered, first):
+    matches = [
+        Guess(n, words_of(n), p, "recognised", earning.MEMORY) for n, p in remembered.items()
+    ]
+    guesses = with_facts(with_matches([], matches), [Fact(stated, 0.93, reason, "")], matches)
+    assert guesses[0].name == first
+    assert sorted(one.words for one in guesses) == sorted({*map(words_of, [stated, *remembered])})
 
 
 def test_each_kind_and_each_basis_earns_its_own_confidence():

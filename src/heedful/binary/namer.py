@@ -197,7 +197,7 @@ class BinaryNamer:
             if not contradicts(guess.name, program.facts.wrappers.get(routine.address))
         ]
         facts = program.facts.names.get(routine.address, ())
-        return ranking.with_facts(guesses, facts) or [_NO_GUESS]
+        return ranking.with_facts(guesses, facts, matches) or [_NO_GUESS]
 
     def _grounds(self, known: RecognisedProgram, index: int, best: Guess) -> Iterator[Evidence]:
         """What speaks for a function's name, other than the decoder's attention."""

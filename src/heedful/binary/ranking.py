@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from heedful.binary.analysis.operations import is_operation
-from heedful.binary.answers import DECODED, OWN_WORDS, RESEMBLES, Guess
+from heedful.binary.answers import DECODED, OWN_WORDS, RECOGNISED, RESEMBLES, Guess
 from heedful.binary.builder import OWN_ROLES, BinaryFeatureBuilder, BinaryRole
 from heedful.binary.earning import DECODER, STRING, SURE, UNSURE
+from heedful.binary.facts import assertions, system_calls
 from heedful.binary.facts.fact import Fact
 from heedful.binary.labels import STARTUP, parts_of, words_of
 from heedful.binary.recognition.recogniser import TRUSTED
@@ -17,7 +18,7 @@ from heedful.naming.words import Words, distinct, split_words
 
 # The decoder often varies a good match into a name that scores alike, but is never exactly right.
 _HEAD_START = 0.25
-_WEAK = 0.3
+_WEAK, _STRONG = 0.3, 0.9
 _PREFIX = 0.65  # the confidence of each word that it adds
 
 
@@ -74,9 +75,34 @@ def with_matches(guesses: list[Guess], matches: Sequence[Guess]) -> list[Guess]:
     return guesses
 
 
-def with_facts(guesses: list[Guess], facts: Iterable[Fact]) -> list[Guess]:
-    """A likely fact yields only to an exact match, since its function may have inlined another."""
-    for fact in reversed(list(facts)):
+def with_facts(
+    guesses: list[Guess], facts: Sequence[Fact], matches: Sequence[Guess] = ()
+) -> list[Guess]:
+    """A likely fact yields only to a match that is exact, or that explains it."""
+    best = [
+        guess
+        for guess in guesses
+        if guess.reason == RECOGNISED and matches and guess.name == matches[0].name
+        if facts and all(_explains(guess, fact, matches) for fact in facts)
+    ]
+    guesses = _with_facts(guesses, facts)
+    return best + [guess for guess in guesses if not (best and guess.words == best[0].words)]
+
+
+def _explains(match: Guess, fact: Fact, matches: Sequence[Guess]) -> bool:
+    """Whether the fact may hold of the remembered function, although that has another name."""
+    if match.confidence < _STRONG:
+        return False
+    if fact.reason == assertions.REASON:
+        # It was inlined, unless the memory has it too: then only its name tells it from a sibling.
+        return all(other.name.strip("_") != fact.name.strip("_") for other in matches)
+    # A C library has several wrappers of one call, such as `__close_nocancel`.
+    is_another = fact.reason == system_calls.REASON and match.words != words_of(fact.name)
+    return is_another and (match.basis == SURE or fact.name in match.name)
+
+
+def _with_facts(guesses: list[Guess], facts: Sequence[Fact]) -> list[Guess]:
+    for fact in reversed(facts):
         words = words_of(f"{fact.scope}::" if fact.scope else fact.name)  # a slot is no word
         guess = Guess(fact.name, words, fact.confidence, fact.reason, basis=SURE)
         if fact.scope:

@@ -14,6 +14,7 @@ from heedful.binary.program import Routine
 REASON = "entry point"
 MAIN = Fact("main", 0.99, REASON, "the start-up code calls it")
 _SMALL = 48  # instructions, of a function that only hands over
+_TINY = 16  # and of one that only calls its argument
 _SEEDS = {"GetSystemTimeAsFileTime", "GetCurrentThreadId", "QueryPerformanceCounter"}
 
 
@@ -30,9 +31,26 @@ def mains(image: Image, routines: Sequence[Routine], written_in: str) -> list[in
             main = _handed_over(entry, at, may_be_static=not image.exports)
     if main is None or main not in at:
         return []
-    if written_in == RUST and at[main].instructions < _SMALL and len(at[main].references) == 1:
-        return [main, *at[main].references]
-    return [main]
+    handed = _run_by_rust(at[main], at) if written_in == RUST else []
+    return [main, *handed] if len(handed) == 1 else [main]
+
+
+def _run_by_rust(main: Routine, at: Mapping[int, Routine]) -> list[int]:
+    """Where `lang_start` is inlined, what is left of it marks the end of a backtrace."""
+    if main.instructions < _SMALL and len(main.references) == 1:
+        return [*main.references]
+    marks = {
+        one.address
+        for site in main.calls
+        if isinstance(site.callee, int) and (one := at.get(site.callee))
+        if one.instructions <= _TINY and [call.callee for call in one.calls] == [None]
+    }
+    # A `main` that returns a result is the second argument, after the place for that.
+    given = (
+        value for s in main.calls if s.callee in marks for value in (s.arguments + s.others)[:2]
+    )
+    functions = {value.content for value in given if value.origin == FUNCTION}
+    return [one for one in main.references if one in functions]
 
 
 def _handed_over(entry: Routine, at: Mapping[int, Routine], may_be_static: bool) -> int | None:

@@ -16,7 +16,7 @@ from heedful.binary.program import Routine
 
 REASON = "system call"
 _SETTLED, _POSSIBLE = 0.93, 0.4
-_WRAPPER, _FORWARDER, _GATEWAY = 150, 24, 80  # the most instructions of each
+_WRAPPER, _FORWARDER, _GATEWAY, _RESTORER = 150, 24, 80, 4  # the most instructions of each
 _HELPERS = 4  # that a wrapper calls, for cancellation, `errno` and the like
 _HERE, _NO_FOLLOW, _EMPTY_PATH, _DIRECTORY = -100, 0x100, 0x1000, 0x200
 # Other wrappers of a call, with the arguments that each fixes. The first that fits is the one.
@@ -157,6 +157,11 @@ def facts(
     for routine in routines:
         if routine.address not in made and (made_for := _forwarded(routine, settled)):
             yield routine.address, _fact(made_for.variant() or "", _SETTLED, made_for)
+        elif routine.instructions <= _RESTORER:
+            for call in made.get(routine.address, ()):
+                if call.name == "sigreturn":  # 32-bit x86's older one first pops the signal
+                    name = "__restore" if "pop" in routine.mnemonics else "__restore_rt"
+                    yield routine.address, _fact(name, _SETTLED, call)
 
 
 def _fact(name: str, confidence: float, call: SystemCall) -> Fact:

@@ -31,18 +31,23 @@ def frames_address(header: bytes, address: int, word: int) -> int | None:
 def function_ranges(frames: bytes, address: int, word: int) -> Iterator[Range]:
     """Each entry, up to the table's end or the first damage."""
     encodings: dict[int, int] = {}
+    for_signals: set[int] = set()
     offset = 0
     with suppress(struct.error, KeyError, IndexError, ValueError):
         while (length := struct.unpack_from("<I", frames, offset)[0]) not in (0, 0xFFFFFFFF):
             (parent,) = struct.unpack_from("<I", frames, offset + 4)
             if parent == 0:
                 encodings[offset] = _address_encoding(frames, offset + 8, word)
+                if b"S" in frames[offset + 9 : frames.index(0, offset + 9)]:
+                    for_signals.add(offset)
             else:
-                encoding = encodings[offset + 4 - parent]
+                encoding = encodings[common := offset + 4 - parent]
                 start, after = _pointer(frames, offset + 8, encoding, address, word)
                 size, after = _pointer(frames, after, encoding & 0xF, address, word)
                 rules = frames[after + 1 : offset + 4 + length][frames[after] :]
-                yield Range(start, start + size, rules[:1] in _DEFINE_FRAME)
+                # Unwinders look a byte before a return address, even that of a signal's handler.
+                is_early = common in for_signals and start % 2
+                yield Range(start + is_early, start + size, rules[:1] in _DEFINE_FRAME)
             offset += 4 + length
 
 
