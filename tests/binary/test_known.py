@@ -357,6 +357,20 @@ def test_a_run_with_another_name_repeats_little(build, monkeypatch, decoded):
     assert starts == {one.address for one in program_of(build("-O0").stripped).routines}
 
 
+def test_overview_name_and_search_share_their_work(build, monkeypatch, decoded):
+    monkeypatch.setenv("HEEDFUL_CACHE", "cache")
+    program = build().stripped
+    overview = list(heedful.overview(program))
+    with monkeypatch.context() as without:
+        without.delattr("heedful.pipeline.programs.reading")
+        named = list(heedful.name(program, top=1))
+        decoded.clear()
+        assert heedful.search("usage", program) and not decoded
+        assert list(heedful.overview(program)) == overview
+    assert overview == list(heedful.overview(program, cache=False))
+    assert outline(named) == outline(heedful.name([program, program], top=1, cache=False))
+
+
 def test_a_function_between_two_with_a_prefix_gets_it(build, model):
     program = program_of(build().stripped)
     at = [one.address for one in program.routines]

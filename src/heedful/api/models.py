@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, TypeAlias, cast
 
 from heedful.api.registry import MODEL_TYPES, types_for, types_reading
 from heedful.files.errors import HeedfulError, needing_torch
-from heedful.files.release import digest_of_files
+from heedful.files.release import digest_of_files, release_digest
 from heedful.pipeline.namers import Namers
 from heedful.runtime.choices import ModelType, Reads, imported
 from heedful.runtime.folder import CONFIG, VOCABULARY, WEIGHTS, loading, read_config, read_json
@@ -118,6 +118,13 @@ def portable(model: ModelLike | None) -> ModelLike | None:
     if isinstance(model, str | os.PathLike) and _folder_of(model).parent != BUNDLED:
         return load_model(model, device="cpu")
     return model
+
+
+def versions_of(model: ModelLike | None, device: str) -> list[object]:
+    """What cached results depend on. Nothing for a model that is an object, which may change."""
+    if model is not None and not isinstance(model, str | os.PathLike):
+        return []
+    return [release_digest(), model and digest_of_model(model), device]
 
 
 def digest_of_model(model: str | os.PathLike[str]) -> str:

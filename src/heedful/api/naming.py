@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
@@ -12,16 +11,15 @@ from heedful.api.limits import check_top
 from heedful.api.models import (
     BINARY_NAMER,
     ModelLike,
-    digest_of_model,
     groups_of,
     namers_for,
     portable,
+    versions_of,
 )
 from heedful.binary.known.listings import NameList, listing_of, read_listing
 from heedful.files.cache import ResultCache
 from heedful.files.errors import HeedfulError
 from heedful.files.inputs import Input, Paths, arguments_of
-from heedful.files.release import release_digest
 from heedful.pipeline.baseline import Baseline
 from heedful.pipeline.cache import remembered
 from heedful.pipeline.naming import Named, Request, name_files
@@ -134,9 +132,7 @@ def _runner(
         raise HeedfulError(f"the threshold is from 0 to 1, not {request.threshold}")
     models = namers_for(portable(model) if scheduler else model, request.device)
     run = partial(job, models=models, request=request, jobs=jobs, scheduler=scheduler)
-    versions = []
-    if cache and (model is None or isinstance(model, str | os.PathLike)):
-        versions = [release_digest(), model and digest_of_model(model), request.device]
+    versions = versions_of(model, request.device) if cache else []
     is_usual = models.kind is None or models.kind.name == BINARY_NAMER
     if job is name_files and is_usual and not scheduler and is_one_program(sources.paths):
         work = ResultCache("programs", versions) if versions else None

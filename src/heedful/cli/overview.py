@@ -14,6 +14,9 @@ from heedful.cli.output import Destination, finish
 @click.command()
 @click.argument("paths", metavar="PROGRAM...", nargs=-1, required=True)
 @options.model("binary-namer")
+@click.option(
+    "--cache/--no-cache", default=True, help="Keep the analysis, for `name` and `search`."
+)
 @options.reading
 @options.output()
 def overview(paths: tuple[str, ...], to: Destination, **settings: Any) -> None:

@@ -38,6 +38,9 @@ def diff_files(old: str, new: str, jobs: int | None) -> list[FunctionPair]:
     if old == new == "-":
         raise HeedfulError("standard input can be read only once")
     inputs = [next(Sources(one).inputs()) if one == "-" else Input(one) for one in (old, new)]
+    for path in old, new:
+        if path != "-" and not is_executable(path):  # say why before the other's long analysis
+            _readable(*builds_in([Input(path)], 1))
     olds, news = map(_readable, list(builds_in(inputs, jobs)))
     alike = [(one, other) for other in news for one in olds if _processor(one) == _processor(other)]
     couples = alike or [(olds[0], other) for other in news]

@@ -1,13 +1,14 @@
-"""Name one executable, and keep the work, so that a run with a few more names is quick."""
+"""Keep the work on one executable, so that the next question about it is quick."""
 
 from __future__ import annotations
 
-from collections.abc import Generator, Iterable, Sequence
-from contextlib import suppress
-from typing import NamedTuple
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import TYPE_CHECKING, NamedTuple
 
 import msgspec
 
+from heedful.binary.answers import Answer
 from heedful.binary.known.listings import NameList
 from heedful.binary.known.placing import with_known
 from heedful.binary.notebook import Notebook
@@ -23,8 +24,13 @@ from heedful.pipeline.reading import Options, reading
 from heedful.pipeline.survey import PROGRAM, kind_of
 from heedful.records import Error
 
+if TYPE_CHECKING:
+    from heedful.binary.namer import BinaryNamer
 
-class _Work(NamedTuple):
+_USUAL_TOP = 3  # fewer cost no less, so all such runs share their notes
+
+
+class Work(NamedTuple):
     program: Program  # without the user's names
     notebooks: list[Notebook]  # for each slice
 
@@ -41,34 +47,41 @@ def name_programs(
     cache: ResultCache | None,
 ) -> Generator[Named, None, None]:
     """What `name_files` gives, for executables and a `BinaryNamer` on this machine."""
+    model, top = models.binary, max(request.top, _USUAL_TOP)
     for item in inputs:
-        place, work = cache and place_of(item, cache), None
-        with suppress(msgspec.DecodeError):
-            work = msgspec.json.decode(cache.read(place), type=_Work) if cache and place else None
-        if isinstance(found := work or _analysed(item, models), Error):
-            yield found
-            continue
-        model, slices = models.binary, with_known(found.program, known).slices
-        named = [
-            routine
-            for one, notebook in zip(slices, found.notebooks, strict=True)
-            for routine in named_routines(
-                item.path, one, model.name(one, request.top, True, notebook), model.threshold
-            )
-        ]
-        if (
-            cache and place and (work or place == place_of(item, cache))
-        ):  # unchanged while it was read
-            with suppress(UnicodeError):
-                cache.write(place, msgspec.json.encode(found))
+        with kept_work(item, model, cache) as work:
+            if isinstance(work, Error):
+                yield work
+                continue
+            named = []
+            slices = with_known(work.program, known).slices
+            for one, notebook in zip(slices, work.notebooks, strict=True):
+                answers = (
+                    Answer(guesses[: request.top], evidence)
+                    for guesses, evidence in model.name(one, top, True, notebook)
+                )
+                named += named_routines(item.path, one, answers, model.threshold)
         yield FileRecords([], records_of(named, request))
 
 
-def _analysed(item: Input, models: Namers) -> _Work | Error:
+@contextmanager
+def kept_work(item: Input, model: BinaryNamer, cache: ResultCache | None) -> Iterator[Work | Error]:
+    """From the cache, or else analysed. What the block adds to its notebooks is kept too."""
+    place, kept = cache and place_of(item, cache), None
+    with suppress(msgspec.DecodeError):
+        kept = msgspec.json.decode(cache.read(place), type=Work) if cache and place else None
+    yield (work := kept or _analysed(item, model))
+    # A file that changed as it was read has another place by now.
+    if cache and place and isinstance(work, Work) and (kept or place == place_of(item, cache)):
+        with suppress(UnicodeError):
+            cache.write(place, msgspec.json.encode(work))
+
+
+def _analysed(item: Input, model: BinaryNamer) -> Work | Error:
     with reading([item], Options(), 1) as files:
-        _ = models.binary.recogniser  # loading is slow, so do it while the worker reads
+        _ = model.recogniser  # loading is slow, so do it while the worker reads
         ((_, content),) = files
     if isinstance(content, Program):
-        return _Work(content, [Notebook() for _ in content.slices])
+        return Work(content, [Notebook() for _ in content.slices])
     cause = content.message if isinstance(content, HeedfulError) else "it changed as it was read"
     return Error(path=item.path, message=cause)
