@@ -17,6 +17,7 @@ from heedful.binary.pairing.arrays import join, ranks
 from heedful.binary.pairing.builds import build_of
 from heedful.binary.pairing.changes import pairs_of
 from heedful.binary.pairing.matching import _chances
+from heedful.report.groups import of_pairs
 from heedful.report.page import page
 from heedful.report.text import text
 from tests.binary.conftest import nm
@@ -103,6 +104,32 @@ def test_functions_are_paired_across_builds(cross, releases, platform, flags, co
     found = by_name(releases[0], other)
     assert len(ours(other)) == 15
     assert [name for name in ours(other) if (name, name) not in found] == []
+
+
+def test_functions_whose_lines_only_moved_come_last_in_text_and_page(cross, tmp_path):
+    (source := tmp_path / "lines.c").write_text("""
+        #include <stdio.h>
+        #define KEPT __attribute__((noinline)) int
+        #define AT(text) printf(text, __LINE__, __FILE__)
+        KEPT limit(int n) { return printf("limit %d %d", n + 1 < LIMIT ? 5 : 0, LIMIT) + 1; }
+        #line FIRST PATH
+        KEPT moved(void) { AT("a %d");
+            AT("b %d");
+            return AT("c %d") + 1; }
+        KEPT flipped(int n) { return n OPERATOR 7 ? AT("d %d") + 2 : puts("none") * 3; }
+        int main(int n, char **words) { return limit(n) + moved() + flipped(n); }
+    """)
+    flags = (
+        '-DFIRST=4094 -DLIMIT=300 -DOPERATOR=> -DPATH="one/a.c"',
+        '-DFIRST=4150 -DLIMIT=500 -DOPERATOR=== -DPATH="two/a.c"',
+    )
+    old, new = (cross("elf-x86-64", source, one, "gcc") for one in flags)
+    found = {name: one for (name, _), one in by_name(old, new).items() if one.status == "changed"}
+    assert list(found) == ["limit", "flipped", "moved"]
+    numbers = {one.text for one in found["moved"].differences if one.kind == "constant"}
+    assert numbers == {"4094", "4095", "4096", "4150", "4151", "4152"}
+    (fold,) = of_pairs(list(found.values()))
+    assert fold.members == list(found.values())
 
 
 def test_a_program_is_the_same_as_its_stripped_copy_even_with_twins(cross, tmp_path):

@@ -53,7 +53,6 @@ def _in_reading_order(functions: list[Function], main: int | None) -> list[Funct
 
 def of_pairs(pairs: Sequence[FunctionPair]) -> list[Fold[FunctionPair]]:
     members = {status: [one for one in pairs if one.status == status] for status in _STATUSES}
-    members["changed"].sort(key=lambda one: -len(one.differences))
     return [Fold(s.capitalize(), found, s != "same") for s, found in members.items() if found]
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from math import log1p
 from zlib import crc32
 
@@ -13,6 +13,7 @@ import numpy as np
 from heedful.binary.labels import shown, underscores
 from heedful.binary.pairing.builds import Build, Procedure
 from heedful.binary.pairing.footing import UNPAIRED
+from heedful.binary.pairing.lines import Shift, shifted_lines
 from heedful.binary.pairing.matching import Matching, match
 from heedful.binary.pairing.traits import traits_of
 from heedful.binary.recognition.fingerprints import plain_api
@@ -25,7 +26,7 @@ CONFIDENT = 0.8
 _WEIGHTS = {"string": 3.0, "call": 3.0, "branches": 1.0, "data": 1.0, "constant": 0.5}
 _NUMBERED = re.compile(r"\.\d+$")
 _GUARD = re.compile(r"_+stack_chk_")  # which comes and goes with any array on the stack
-_BYTES_SHOWN = 8
+_BYTES_SHOWN, _LARGEST_DECIMAL = 8, 0xFFFF
 
 
 def pairs_of(old_path: str, old: Build, new_path: str, new: Build) -> list[FunctionPair]:
@@ -40,7 +41,8 @@ def pairs_of(old_path: str, old: Build, new_path: str, new: Build) -> list[Funct
     ]
     for number in np.setdiff1d(np.arange(len(new.procedures)), found.partners):
         couples.append((None, new.procedures[number], found.new_chances[number]))
-    changes = _Reviewer(old, new, [(one, other) for one, other, _ in couples if one and other])
+    paired = [(one, other) for one, other, _ in couples if one and other]
+    changes = _Reviewer(old, new, paired)
     pairs = []
     for before, after, chance in couples:
         status = changes.status(before, after)
@@ -63,7 +65,7 @@ def pairs_of(old_path: str, old: Build, new_path: str, new: Build) -> list[Funct
                 differences=() if status == SAME else tuple(changes.between(before, after)),
             )
         )
-    return _in_order(pairs)
+    return _in_order(pairs, shifted_lines(paired))
 
 
 def name_of(build: Build, procedure: Procedure | None) -> str | None:
@@ -128,7 +130,9 @@ class _Reviewer:
         return SAME if is_same else CHANGED
 
     def between(self, before: Procedure | None, after: Procedure | None) -> Iterator[Difference]:
-        old, new = self._contents(0, before), self._contents(1, after)
+        differing = before.constants.keys() ^ after.constants.keys() if before and after else ()
+        spell = hex if any(abs(number) > _LARGEST_DECIMAL for number in differing) else str
+        old, new = self._contents(0, before, spell), self._contents(1, after, spell)
         for key in sorted(old | new, key=lambda key: list(_WEIGHTS).index(key[0])):
             kind, text, _ = key
             # A compiler repeats a string or a number as it likes, but seldom a call.
@@ -144,7 +148,9 @@ class _Reviewer:
         are_twins = before.digest == after.digest and not before.links
         return are_twins or self._partners.get(old) == new
 
-    def _contents(self, side: int, procedure: Procedure | None) -> Counter[tuple[str, str, object]]:
+    def _contents(
+        self, side: int, procedure: Procedure | None, spell: Callable[[int], str]
+    ) -> Counter[tuple[str, str, object]]:
         """How often it has each thing: its kind, its text, and what tells it from a namesake."""
         found = Counter[tuple[str, str, object]]()
         if procedure:
@@ -158,7 +164,7 @@ class _Reviewer:
                 ("data", _hexadecimal(data), data) for data in procedure.tables.values() if data
             )
             for number, times in procedure.constants.items():
-                found["constant", str(number) if abs(number) < 4096 else hex(number), None] += times
+                found["constant", spell(number), None] += times
         return +found
 
     def _callee(self, side: int, address: int) -> tuple[str, object]:
@@ -187,13 +193,17 @@ def _hexadecimal(data: bytes) -> str:
     return data[:_BYTES_SHOWN].hex(" ") + rest * (len(data) > _BYTES_SHOWN)
 
 
-def _in_order(pairs: list[FunctionPair]) -> list[FunctionPair]:
+def _in_order(pairs: list[FunctionPair], shifts: Mapping[int | None, Shift]) -> list[FunctionPair]:
     """A difference that many functions share, such as a renamed call, tells less of each."""
     spread = Counter((one.kind, one.text) for pair in pairs for one in pair.differences)
 
     def weight(pair: FunctionPair) -> float:
+        shift = shifts.get(pair.old_address, Shift())
+        telling = [one for one in pair.differences if not shift.explains(one)]
+        if pair.differences and not telling and shift.is_alike:
+            return -1
         sums = dict.fromkeys(_WEIGHTS, 0.0)
-        for one in pair.differences:
+        for one in telling:
             is_count = one.kind == "branches" or (one.old and one.new)
             share = 1 if one.kind == "branches" else 1 / spread[one.kind, one.text] ** 0.5
             sums[one.kind] += share * (0.5 if is_count else 1)
