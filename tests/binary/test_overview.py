@@ -12,8 +12,10 @@ from heedful.binary.facts.go import build_info
 from heedful.binary.formats.image import Image, Region
 from heedful.binary.formats.loading import load
 from heedful.binary.overview import packages
+from heedful.binary.overview.libraries import make_up
 from heedful.binary.overview.runs import OWN, runs_of
 from heedful.binary.overview.topics import topic_of
+from heedful.binary.reader import read_program
 from tests.binary.conftest import nm
 from tests.binary.toolchains import PLATFORMS, tool
 from tests.conftest import json_lines, run
@@ -154,6 +156,61 @@ def test_a_library_is_either_linked_or_imported(with_zlib, tmp_path, model):
     assert record.own_functions == 1
 
 
+@pytest.mark.parametrize(
+    ("soname", "export", "is_itself"),
+    [("libz.so.1", "get", True), ("libpacked.so", "get", True), ("gate.so", "PyInit_gate", False)],
+)
+def test_a_library_owns_its_code(with_zlib, tmp_path, model, soname, export, is_itself):
+    with_zlib.write_text(WITH_ZLIB.replace("main", export))
+    flags = "-shared", "-fPIC", f"-Wl,-soname,{soname},-Bsymbolic", "-l:libz.a"
+    stripped, functions = linked(tmp_path, "gcc", with_zlib, *flags)
+    record = overview(stripped, model)
+    assert [one.name for one in record.libraries] == ["zlib"] * (not is_itself)
+    assert (
+        any(one.start <= functions["inflate"] < one.end for one in record.own_ranges) == is_itself
+    )
+
+
+def test_rusts_code_goes_to_the_crate_that_it_was_written_in(tmp_path):
+    """Built as a distribution does, with the program's own crate in the registry too."""
+    seats = "\n".join(
+        f"#[inline(never)] pub fn seat_{n}(row: &[u8]) -> u8 {{ row[{n}] }}" for n in range(4)
+    )
+    users = "\n".join(
+        f"#[inline(never)] fn user_{n}(row: &[u8]) -> u8 {{ seats::at(row, {n + 9}) }}"
+        for n in range(9)
+    )
+    calls = [*(f"seats::seat_{n}(row)" for n in range(4)), *(f"user_{n}(row)" for n in range(9))]
+    sources = {
+        "seats-1.2.0/src/lib.rs": seats
+        + "\n#[inline(always)] pub fn at(row: &[u8], n: usize) -> u8 { row[n] }",
+        "gate-0.8.0/src/main.rs": users
+        + "\n#[inline(never)] fn wave(row: &[u8]) -> u8 { row[30] }"
+        + "\nfn main() { let row = &std::env::args().next().unwrap().into_bytes();"
+        + f" std::process::exit((wave(row) ^ {' ^ '.join(calls)}) as i32) }}",
+    }
+    library, main = files = [tmp_path / "registry" / name for name in sources]
+    for file, text in zip(files, sources.values(), strict=True):
+        file.parent.mkdir(parents=True)
+        file.write_text(text)
+    tool("rustc", "-O", "--crate-type=rlib", "--crate-name=seats", library, "--out-dir", tmp_path)
+    tool("rustc", "-O", main, f"--extern=seats={tmp_path}/libseats.rlib", "-o", tmp_path / "gate")
+    program = read_program((tmp_path / "gate").read_bytes(), labelled=True)
+    owners, evidence, _ = make_up(program, [None] * len(program.routines))
+    placed = {
+        (name.rstrip("0123456789"), owners.get(at))
+        for at, (name, *_) in program.labels.items()
+        if name.startswith(("main::", "seats::"))
+    }
+    assert placed == {
+        ("main::main", None),
+        ("main::user_", None),
+        ("main::wave", None),
+        ("seats::seat_", "seats"),
+    }
+    assert evidence.keys() == {"rust", "seats"}
+
+
 def test_the_command_in_each_form(cross, tmp_path):
     built = cross("elf-x86-64", TOPICS)
     text = run("overview", built.stripped).stdout
@@ -225,6 +282,8 @@ def test_rusts_crates():
     registry = r"C:\.cargo\registry\src\index-6f17d22bba15001f\utf8-width-0.1.7\src\lib.rs:3"
     assert packages.crate_of(registry) == ("utf8-width", "0.1.7")
     assert packages.crate_of("/rustc/abc/library/core/src/fmt/mod.rs:9") == ("rust", None)
+    for file in ("library/alloc/src/str.rs:7", "vendor/hashbrown/src/raw/mod.rs:2"):
+        assert packages.crate_of(f"/usr/src/rustc-1.63.0/{file}") == ("rust", None)
     assert packages.crate_of("src/main.rs:1") == (None, None)
     names = ["<gate::Key as core::fmt::Debug>::fmt", "utf8_width::get", "<T as core::Any>::id"]
     assert [packages.of_rust(name, ["utf8-width"]) for name in names] == [

@@ -12,7 +12,16 @@ from heedful.binary.formats.image import Image
 from heedful.binary.program import Routine
 
 _MAX_PATH = 1024
-_STANDARD = re.compile(r"/rustc/|/rust/deps/|library[/\\]|.*[/\\]rustlib[/\\]src[/\\]")
+# As rustup's builds have them, and those of distributions, which unpack a release's source.
+_STANDARD = re.compile(
+    r"/rustc/|/rust/deps/|library/|src/lib(core|std|alloc)/|.*/rustlib/src/"
+    r"|(.*/)?rustc-[\w.+-]+/(library|vendor|src/lib\w+)/"
+)
+
+
+def is_standard(file: str) -> bool:
+    """Whether it is the standard library's, or one of the crates that come with that."""
+    return bool(_STANDARD.match(file.replace("\\", "/")))
 
 
 def source_files(image: Image, routines: Sequence[Routine]) -> dict[int, str]:
@@ -31,7 +40,7 @@ def source_files(image: Image, routines: Sequence[Routine]) -> dict[int, str]:
     files = {}
     for routine in routines:
         if found := list(filter(None, map(location, routine.data))):
-            own = [one for one in found if not _STANDARD.match(one[0])] or found
+            own = [one for one in found if not is_standard(one[0])] or found
             path = Counter(path for path, _ in own).most_common(1)[0][0]
             files[routine.address] = f"{path}:{min(line for p, line in own if p == path)}"
     return files

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from heedful.binary.facts.entry import MAIN
 from heedful.binary.formats.image import GO, RUST
 from heedful.binary.overview import packages
 from heedful.binary.overview.runs import runs_of
@@ -23,11 +24,20 @@ from heedful.binary.recognition.recogniser import Likeness
 
 # In log-odds, chosen on the validation programs of benchmarks/linked.py.
 _MATCH, _MESSAGE, _PATH, _INLINED, _NAME, _CERTAIN = 4.0, 12.0, 6.0, 0.3, 0.5, 100.0
-_CHANCE, _TEMPLATE, _EXPORT, _CRATE = 0.05, 0.5, 3.0, 2.0
-_WITNESS, _WITNESSES, _TELLING = 0.8, 3, 16
-_FILES = {"openssl": "crypto", "zlib": "z", "bzip2": "bz2", "xz": "lzma", "libjpeg-turbo": "jpeg"}
+_CHANCE, _TEMPLATE, _EXPORT = 0.05, 0.5, 3.0
+# Chosen on Rust programs with symbols. Most of such a program is not its author's.
+_CRATE, _RUSTS_OWN_SILENCE = 5.0, 0.5
+_WITNESS, _WITNESSES, _TELLING, _MOST = 0.8, 3, 16, 0.9
+_FILES = {
+    "openssl": "crypto|ssl",
+    "zlib": "z|zlib",
+    "bzip2": "bz2",
+    "xz": "lzma",
+    "libjpeg-turbo": "jpeg",
+}
 # Projects copy these from one another, or generate them, so they show no library.
 _COPIED = re.compile(r"(?i)yy|md5|sha1|sha256|crc32|base64|getopt|strlc")
+_PLUG_IN = re.compile(r"PyInit_|JNI_OnLoad|Java_|luaopen_|napi_register|R_init_|Init_|boot_")
 _VERSION = re.compile(r"(?:[A-Za-z]+[ _-])?v?(\d+\.\d+(?:\.\d+)*)")
 
 
@@ -40,11 +50,7 @@ class MakeUp(NamedTuple):
 def make_up(program: Program, likenesses: Sequence[Likeness | None]) -> MakeUp:
     if program.written_in == GO:
         return _of_go(program)
-    crates = {
-        crate: version
-        for crate, version in map(packages.crate_of, program.facts.files.values())
-        if crate
-    }
+    crates = packages.crates_of(program)
     spelled = {crate.replace("-", "_"): crate for crate in crates}
     likenesses = [x and x._replace(library=spelled.get(x.library, x.library)) for x in likenesses]
     witnesses = {
@@ -76,11 +82,13 @@ def make_up(program: Program, likenesses: Sequence[Likeness | None]) -> MakeUp:
         if not (one in rivals or _is_imported(program, one))
     }
 
+    by_path = dict(_by_path(program.facts.files, crates))
     by_linking = linking_votes(program, likenesses, runtimes.c)
     votes = (
         [
             *_votes(program, routine, likeness, messages),
             *runtime_votes(program, routine, runtimes.c),
+            *by_path.get(routine.address, ()),
             *by_linking.get(routine.address, ()),
             *[(named.get(routine.address), _NAME)] * (routine.address in named),
         ]
@@ -90,7 +98,8 @@ def make_up(program: Program, likenesses: Sequence[Likeness | None]) -> MakeUp:
     settled = _settled(program, libraries, votes, generic=named)
     settled |= {at: one for at, one in named.items() if at in settled and one in libraries}
     owners = dict.fromkeys(start_up_code(program), runtimes.c or START_UP)
-    owners |= {at: library for at, library in settled.items() if library}
+    itself = {one for one in evidence if one not in crates and _is_itself(program, one, settled)}
+    owners |= {at: library for at, library in settled.items() if library and library not in itself}
 
     # One message alone may be a quotation of it.
     shown = Counter([*messages.values(), *provenance.versions])
@@ -102,7 +111,7 @@ def make_up(program: Program, likenesses: Sequence[Likeness | None]) -> MakeUp:
     versions = dict(_returned_versions(program, owners)) | provenance.versions
     return MakeUp(
         owners,
-        {library: why for library, why in evidence.items() if library in present},
+        {library: why for library, why in evidence.items() if library in present - itself},
         versions | {crate: version for crate, version in crates.items() if version},
     )
 
@@ -127,7 +136,8 @@ def _settled(
         for one in program.routines
     ]
     closed = [program.written_in != RUST and at not in generic for at in index]
-    return {at: libraries[n] for at, n in zip(index, runs_of(scores, callees, closed), strict=True)}
+    runs = runs_of(scores, callees, closed, _RUSTS_OWN_SILENCE * (program.written_in == RUST))
+    return {at: libraries[n] for at, n in zip(index, runs, strict=True)}
 
 
 def _of_go(program: Program) -> MakeUp:
@@ -152,8 +162,37 @@ def _as_linked(likeness: Likeness | None, c_library: str | None) -> Likeness | N
 
 def _is_imported(program: Program, library: str) -> bool:
     """Then what resembles it is the author's wrapper, or comes from its headers."""
-    stem = re.escape(_FILES.get(library, library.removeprefix("lib")))
-    return any(re.match(rf"(?i)(lib)?{stem}[\d.-]", one) for one in program.facts.provenance.needed)
+    return any(_is_file_of(library, one) for one in program.facts.provenance.needed)
+
+
+def _is_itself(program: Program, library: str, settled: Mapping[int, str | None]) -> bool:
+    """Whether the file is that library. A plug-in may export all that was linked into it."""
+    if any(map(_PLUG_IN.match, program.exports.values())):
+        return False
+    exported = [settled[at] for at in program.exports if at in settled]
+    is_named = _is_file_of(library, program.library_name)
+    is_most = exported.count(library) > _MOST * len(exported)
+    return is_named or (is_most and program.main is None)
+
+
+def _is_file_of(library: str, file: str) -> bool:
+    stem = _FILES.get(library) or re.escape(library.removeprefix("lib"))
+    return bool(re.match(rf"(?i)(lib)?({stem})[\d.-]", file))
+
+
+def _by_path(
+    files: Mapping[int, str], crates: Container[str]
+) -> Iterator[tuple[int, list[tuple[str | None, float]]]]:
+    """A line of a crate that several functions cite was inlined there, or is generic."""
+    users = Counter(files.values())
+    for address, file in files.items():
+        crate, _ = packages.crate_of(file)
+        if crate == packages.RUST_STD:
+            yield address, [(crate, _INLINED if packages.is_inlined(file) else _PATH)]
+        elif crate and crate in crates:
+            yield address, [(crate, _INLINED if users[file] > 1 else _CRATE)]
+        else:
+            yield address, [(None, _PATH)]
 
 
 def _by_name(
@@ -176,7 +215,8 @@ def _by_name(
 def _votes(
     program: Program, routine: Routine, likeness: Likeness | None, messages: Mapping[str, str]
 ) -> Iterator[tuple[str | None, float]]:
-    if routine.address == program.main:
+    # Rust has two, and the compiler puts its own among the author's code.
+    if routine.address == program.main or MAIN in program.facts.names.get(routine.address, ()):
         yield None, _CERTAIN
     if routine.address in program.exports and not (likeness and likeness.confidence > _CHANCE):
         yield None, _EXPORT
@@ -185,12 +225,6 @@ def _votes(
         yield likeness.library, weight * (_TEMPLATE if "::" in likeness.name else 1)
     if text := "\0".join(routine.strings):
         yield from {(library, _MESSAGE) for message, library in messages.items() if message in text}
-    if file := program.facts.files.get(routine.address):
-        crate, _ = packages.crate_of(file)
-        if crate == packages.RUST_STD:
-            yield crate, _INLINED if packages.is_inlined(file) else _PATH
-        else:  # a crate's generic code is inlined in the author's too
-            yield crate, _CRATE if crate else _PATH
 
 
 def _returned_versions(program: Program, owners: Mapping[int, str]) -> Iterator[tuple[str, str]]:

@@ -6,7 +6,9 @@ import re
 from collections.abc import Collection, Mapping
 from functools import cache
 
+from heedful.binary.facts.rust import is_standard
 from heedful.binary.facts.signatures import signatures
+from heedful.binary.program import Program
 
 GO_STD, RUST_STD = "go", "rust"
 _OF_GO = frozenset(
@@ -22,8 +24,8 @@ _OF_RUST = frozenset(
     addr2line object miniz_oxide adler adler2 rustc_demangle""".split()  # noqa: SIM905
 )
 _CRATE = re.compile(r"(?:registry|vendor)/(?:.*/)?([\w-]+?)-(\d+\.\d+\.\d+[\w.+-]*)/")
+_PROGRAM = re.compile(r"(?:^|/)src/(?:main\.rs|bin/(?P<name>[\w-]+))")
 _CHECKOUT = re.compile(r"git/checkouts/([\w-]+)-[0-9a-f]{16}/")
-_IN_RUST_STD = re.compile(r"/rustc/|/rust/deps/|library/|src/lib(core|std|alloc)/|.*/rustlib/src/")
 # The parts of it that are compiled once, and not again in each of its users.
 _NOT_GENERIC = re.compile(
     r"std/src/(sys/|sys_common|io/stdio|panicking|backtrace|rt\.|env|fs|process|path|\.\./)"
@@ -47,11 +49,25 @@ def of_go(name: str, modules: Mapping[str, str | None]) -> str | None:
 
 def crate_of(file: str) -> tuple[str | None, str | None]:
     """With its version, from a source file's path. The author's files are in none."""
-    if _IN_RUST_STD.match(path := file.replace("\\", "/")):
+    if is_standard(file):
         return RUST_STD, None
-    if match := _CRATE.search(path):
+    if match := _CRATE.search(path := file.replace("\\", "/")):
         return (RUST_STD, None) if match[1].replace("-", "_") in _OF_RUST else (match[1], match[2])
     return (match[1] if (match := _CHECKOUT.search(path)) else None), None
+
+
+def crates_of(program: Program) -> dict[str, str | None]:
+    """Those that it uses, with their versions.
+
+    A distribution, or `cargo install`, builds the program's own crate in a registry's folder too.
+    """
+    said = next((one.strings for one in program.routines if one.address == program.main), ())
+    files = {*program.facts.files.values(), *said}
+    programs = [match for file in files if (match := _PROGRAM.search(file.replace("\\", "/")))]
+    own = {crate_of(match.string)[0] or match["name"] for match in programs}
+    own |= {crate for crate, version in map(crate_of, said) if version in said}  # for `--version`
+    found = map(crate_of, program.facts.files.values())
+    return {crate: version for crate, version in found if crate and crate not in own}
 
 
 def is_inlined(file: str) -> bool:

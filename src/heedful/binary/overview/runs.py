@@ -16,18 +16,22 @@ _AT_FIRST, _BY_ITSELF, _ROUNDS = 0.3, 0.5, 8
 Scores = NDArray[np.float64]
 
 
-def runs_of(votes: Scores, callees: Sequence[Sequence[int]], closed: Sequence[bool]) -> list[int]:
+def runs_of(
+    votes: Scores, callees: Sequence[Sequence[int]], closed: Sequence[bool], own_silence: float = 0
+) -> list[int]:
     """For each function, a column of `votes`, which is [functions, libraries].
 
     What a library calls is a library's too, if the caller is `closed`: no template, which calls its
     user's code. One call alone moves nothing, since a library may call the author's allocator.
+    A function without a vote speaks against each library, and by `own_silence` of that against the
+    author too.
     """
     costs, rows = _cut_costs(callees), np.arange(len(votes))
     has_voted, called = votes >= _TELLS, np.zeros(votes.shape, bool)
     silence = np.full(votes.shape[1], _AT_FIRST)  # so that runs grow from what is sure
     path: list[int] = []
     for _ in range(_ROUNDS):
-        silence[OWN] = 0
+        silence[OWN] = own_silence * min(silence[OWN + 1 :], default=0)
         scores = votes - silence * ~has_voted + _BY_ITSELF * called
         scores[:, OWN] -= _CALLED * called.any(axis=1)
         before, path = path, _viterbi(scores, costs)
