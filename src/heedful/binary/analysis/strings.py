@@ -52,8 +52,8 @@ class Strings:
         if region.writable and address not in self._image.protected:
             # Unless it pools them, MSVC keeps its literals among the variables.
             has_literals = self._image.is_windows and not self.have_lengths
-            text = initial_text(self._image, address) if has_literals else ""
-            return text[:MAX_STRING] if is_no_number(text) else None
+            initial = initial_text(self._image, address) if has_literals else ""
+            return initial[:MAX_STRING] if is_no_number(initial) else None
         data, offset = region.data, address - region.start
         if self._boundaries is not None:
             text = self._counted(address, data, offset, lengths, self._boundaries)
