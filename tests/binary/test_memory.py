@@ -97,6 +97,12 @@ def test_generic_code_is_its_own_projects(name, kind, library):
     assert library_of(name, kind, "ours") == library
 
 
+def test_what_a_static_link_brings_with_the_c_library_is_libgccs():
+    names = "_Unwind_Resume", "uw_init_context_1", "__multf3", "__udivti3", "strtof128", "dup2"
+    found = [library_of(name, "elf-x86-64 C", "glibc") for name in names]
+    assert found == ["libgcc"] * 4 + ["glibc"] * 2
+
+
 def test_learning_ports_names_to_another_build(build, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     first = Path(__file__).parents[1] / "formats/1/binary-namer"

@@ -16,6 +16,7 @@ from heedful.binary.overview.libraries import make_up
 from heedful.binary.overview.runs import OWN, runs_of
 from heedful.binary.overview.topics import topic_of
 from heedful.binary.reader import read_program
+from heedful.binary.recognition.recogniser import Likeness
 from tests.binary.conftest import nm
 from tests.binary.toolchains import PLATFORMS, tool
 from tests.conftest import json_lines, run
@@ -314,3 +315,29 @@ def test_a_run_takes_in_what_its_library_calls_but_not_what_one_function_does():
     callees[141] = callees[143] = [137, 138, 139, 140]
     callees[139], callees[151] = [135, 136], list(range(5, 100))
     assert runs_of(votes, callees, [True] * 160) == [OWN] * 135 + [1] * 25
+
+
+@pytest.mark.parametrize(
+    ("name", "is_shown"), [("pcap_open_live", True), ("pcap__scan_bytes", False)]
+)
+def test_a_generated_scanner_shows_no_library(build, name, is_shown):
+    program = read_program(build().stripped.read_bytes())
+    likenesses = [Likeness(name, "libpcap", 0.95)] * len(program.routines)
+    assert ("libpcap" in make_up(program, likenesses).evidence) == is_shown
+
+
+@pytest.mark.parametrize(("name", "is_taken"), [("Box::open", False), ("box_open", True)])
+def test_a_faint_likeness_counts_for_less_in_cpp(build, name, is_taken):
+    program = read_program(build().stripped.read_bytes())
+    long = [one._replace(instructions=50, calls=()) for one in program.routines]
+    program = program._replace(routines=long)
+    likenesses = [Likeness(name, "boxes", 0.6)] * (len(long) - 4)
+    owners = make_up(program, [*likenesses, *[Likeness(name, "boxes", 1.0)] * 4]).owners
+    assert (list(owners.values()).count("boxes") > len(long) / 2) == is_taken
+
+
+def test_the_c_librarys_cold_stubs_are_not_the_authors(build):
+    built = build("-static")
+    own = {one.address for one in heedful.name(built.stripped, own=True)}
+    stubs = {at for name, at in built.functions.items() if re.match(r"(_Unwind|uw)_.*\.cold", name)}
+    assert stubs and not stubs & own and built.functions["dispatch"] in own

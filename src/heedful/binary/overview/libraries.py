@@ -24,7 +24,8 @@ from heedful.binary.recognition.recogniser import Likeness
 
 # In log-odds, chosen on the validation programs of benchmarks/linked.py.
 _MATCH, _MESSAGE, _PATH, _INLINED, _NAME, _CERTAIN = 4.0, 12.0, 6.0, 0.3, 0.5, 100.0
-_CHANCE, _TEMPLATE, _EXPORT = 0.05, 0.5, 3.0
+_CHANCE, _EXPORT = 0.1, 3.0
+_CHANCE_IN_CPP = 0.7  # since any C++ is somewhat like its library
 # Chosen on Rust programs with symbols. Most of such a program is not its author's.
 _CRATE, _RUSTS_OWN_SILENCE = 5.0, 0.5
 _WITNESS, _WITNESSES, _TELLING, _MOST = 0.8, 3, 16, 0.9
@@ -35,8 +36,11 @@ _FILES = {
     "xz": "lzma",
     "libjpeg-turbo": "jpeg",
 }
-# Projects copy these from one another, or generate them, so they show no library.
-_COPIED = re.compile(r"(?i)yy|md5|sha1|sha256|crc32|base64|getopt|strlc")
+# Projects copy these, follow one standard in them, or have flex write them: they show no library.
+_COPIED = re.compile(
+    r"(?i)md5|sha\d|sm[34]_|aes_|cast_|camellia|crc32|base64|getopt|strlc"
+    r"|yy|_buffer_sta(te|ck)|__\w+_(buffer|bytes|string)$|_lex(_|$)|_restart$"
+)
 _PLUG_IN = re.compile(r"PyInit_|JNI_OnLoad|Java_|luaopen_|napi_register|R_init_|Init_|boot_")
 _VERSION = re.compile(r"(?:[A-Za-z]+[ _-])?v?(\d+\.\d+(?:\.\d+)*)")
 
@@ -100,6 +104,7 @@ def make_up(program: Program, likenesses: Sequence[Likeness | None]) -> MakeUp:
     owners = dict.fromkeys(start_up_code(program), runtimes.c or START_UP)
     itself = {one for one in evidence if one not in crates and _is_itself(program, one, settled)}
     owners |= {at: library for at, library in settled.items() if library and library not in itself}
+    owners |= _cold_stubs(program, owners)
 
     # One message alone may be a quotation of it.
     shown = Counter([*messages.values(), *provenance.versions])
@@ -138,6 +143,20 @@ def _settled(
     closed = [program.written_in != RUST and at not in generic for at in index]
     runs = runs_of(scores, callees, closed, _RUSTS_OWN_SILENCE * (program.written_in == RUST))
     return {at: libraries[n] for at, n in zip(index, runs, strict=True)}
+
+
+def _cold_stubs(program: Program, owners: Mapping[int, str]) -> dict[int, str]:
+    """GNU ld puts all cold code before `main`, where the libraries' calls of `abort` look alone."""
+    own = [one for one in program.routines if one.address not in owners]
+    used = {at for one in own for at in (*one.references, *(site.callee for site in one.calls))}
+    main = next((at for at, facts in program.facts.names.items() if MAIN in facts), 0)
+    return {
+        one.address: owners[callee]
+        for one in own
+        if one.address < main and one.address not in used and one.instructions < _TELLING
+        for site in one.calls[-1:]
+        if isinstance(callee := site.callee, int) and owners.get(callee) in C_LIBRARIES
+    }
 
 
 def _of_go(program: Program) -> MakeUp:
@@ -220,9 +239,10 @@ def _votes(
         yield None, _CERTAIN
     if routine.address in program.exports and not (likeness and likeness.confidence > _CHANCE):
         yield None, _EXPORT
-    if likeness and likeness.confidence > _CHANCE:
-        weight = _MATCH * (likeness.confidence - _CHANCE) * min(1, routine.instructions / _TELLING)
-        yield likeness.library, weight * (_TEMPLATE if "::" in likeness.name else 1)
+    if likeness:
+        chance = _CHANCE_IN_CPP if "::" in likeness.name else _CHANCE
+        weight = _MATCH * max(0, likeness.confidence - chance)
+        yield likeness.library, weight * min(1, routine.instructions / _TELLING)
     if text := "\0".join(routine.strings):
         yield from {(library, _MESSAGE) for message, library in messages.items() if message in text}
 

@@ -12,6 +12,11 @@ RUNTIMES = frozenset({"", "libgcc", "libstdc++", "libc++", "mingw-w64", "rust"})
 _GNULIB_USERS = frozenset("bison coreutils findutils grep gzip m4 nano patch sed tar".split())  # noqa: SIM905
 # The bundled memory has these, but nobody links them. Its recipe checks that they are all listed.
 PROGRAMS = _GNULIB_USERS | {"bash", "bc", "flex", "less", "make", "socat"}
+# Its unwinder and its arithmetic, which a static link brings with the C library.
+_OF_LIBGCC = re.compile(
+    r"_Unwind_|uw_|execute_(cfa_program|stack_op)|__(de)?register_frame|fde_|frame_(heap|down)"
+    r"|\w+_fdes$|(read|base_of|size_of)_encoded_value|get_cie_|init_dwarf_|__[a-z]+(tf|[dt]i)[234]$"
+)
 _CRATE = re.compile(r"([a-z][a-z\d_]*)::")
 _PARTS_OF_RUST = re.compile(
     r"std|core|alloc|panic_\w+|hashbrown|gimli|addr2line|object|miniz_oxide|rustc_demangle"
@@ -65,6 +70,8 @@ def library_of(name: str, kind: str, project: str) -> str:
 
     The start-up code, which every program has, is of no library.
     """
+    if project in ("glibc", "musl") and _OF_LIBGCC.match(name):
+        return "libgcc"
     if "::" not in name:
         return "" if name in STARTUP else project
     if kind.endswith("Rust"):
