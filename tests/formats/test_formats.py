@@ -28,8 +28,10 @@ def test_a_namer_still_says_what_it_said():
     assert [one.confidence for one in best] == pytest.approx(confidences, abs=0.002)
 
 
-def test_a_memory_still_recognises_its_program(build):  # noqa: F811
-    found = {f.address: f for f in heedful.name(build().stripped, model=FIRST / "binary-namer")}
+@pytest.mark.parametrize("version", ["1", "2"])
+def test_a_memory_still_recognises_its_program(build, version):  # noqa: F811
+    model = FIRST.parent / version / "binary-namer"
+    found = {f.address: f for f in heedful.name(build().stripped, model=model)}
     for name in ("open_settings", "dispatch"):
         assert found[build().functions[name]].suggestions[0].name == name
 
@@ -112,6 +114,18 @@ def test_a_run_on_code_resumes_on_the_files_that_it_began_with(tmp_path, monkeyp
         runs.train("namer", stop_at=None)
     Path("code/more.py").unlink()
     assert runs.train("namer", stop_at=None) == pytest.approx(wanted, abs=0.005)
+
+
+def test_a_run_that_adapts_to_programs_resumes_on_what_is_now_read(build, tmp_path):  # noqa: F811
+    shutil.copy(FIRST / "runs/binary-namer.safetensors", tmp_path / "checkpoint.safetensors")
+    programs, steps = [build(f"-O{level}").original for level in range(3)], []
+    options = {"out": tmp_path, "start_from": FIRST / "binary-namer", "steps": 6, "resume": True}
+    with pytest.raises(heedful.HeedfulError, match="other data, seed or model"):
+        heedful.train("name", programs, seed=1, **options)
+    with pytest.raises(heedful.HeedfulError, match="another model"):
+        heedful.train("name", programs, **options | {"start_from": "binary-namer"})
+    heedful.train("name", programs, watch=lambda _, now: steps.append(now["step"]), **options)
+    assert steps == [3, 4, 5, 6]
 
 
 def test_a_baseline_still_knows_its_findings():

@@ -72,6 +72,8 @@ def train_namer(job: Job, programs: Sequence[tuple[str, Program]], _: Choices) -
     validation = [e for known, one in unseen for e in read(known, one.validation)]
     decoder = base.decoder if base else new_namer(training, job.seed)
     task = DecoderTask(decoder, list(chain(*training)), validation)
+    if base and job.resumes_format_1:
+        job.vouch_for(task)  # format 1 found other functions and matches, but had these words
     # An adapted model gains most by its memory, whatever becomes of its weights.
     job.run(task, decoder.predict, [one.features for one in validation], must_improve=not base)
 

@@ -17,7 +17,7 @@ from heedful.files.atomic import finish_writing, read_together, write_files
 from heedful.files.decoding import MEGABYTE, decode, read_bytes
 from heedful.files.errors import HeedfulError, cause_of
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 CONFIG, WEIGHTS, CARD = "config.json", "model.safetensors", "README.md"
 VOCABULARY = "vocabulary.json"
 # Training adds its log and, until it has finished, a checkpoint.

@@ -74,13 +74,13 @@ def save_checkpoint(
         file.write(content)
 
 
-def began_in(path: Path) -> int:
-    """The format version of the run's first checkpoint. Loading says if it cannot be read."""
+def progress_in(path: Path) -> Progress | None:
+    """None if it cannot be read. Loading says why."""
     try:
         with safe_open(path, "pt") as file:
-            return Progress(**json.loads(file.metadata()["progress"])).began_in
+            return Progress(**json.loads(file.metadata()["progress"]))
     except (OSError, SafetensorError, KeyError, TypeError, ValueError):
-        return FORMAT_VERSION
+        return None
 
 
 def load_checkpoint(
@@ -103,7 +103,10 @@ def load_checkpoint(
             message += ", or the older heedful that began it read less; finish it with that one"
         raise HeedfulError(message, path)
 
-    model.load_state_dict(parts["model"])
+    try:
+        model.load_state_dict(parts["model"])
+    except RuntimeError as error:
+        raise HeedfulError("cannot resume: that run had another model", path) from error
     for number, optimizer in enumerate(optimizers):
         state: dict[int, dict[str, Tensor]] = defaultdict(dict)
         for key, value in parts[f"optimizer{number}"].items():

@@ -18,7 +18,7 @@ from heedful.files.errors import HeedfulError, first_causes
 from heedful.records import Error, Metrics
 from heedful.runtime.folder import CHECKPOINT
 from heedful.training import splits
-from heedful.training.checkpoint import Progress, began_in
+from heedful.training.checkpoint import Progress, progress_in
 from heedful.training.loop import Run, Schedule, Watcher
 from heedful.training.process_group import ALONE, ProcessGroup
 from heedful.training.schedules import schedule_for, settings_for_code, within_budget
@@ -62,7 +62,13 @@ class Job:
     @property
     def resumes_format_1(self) -> bool:
         """Such a run must go on reading and splitting its data as it did then."""
-        return self.resume and began_in(self.out / CHECKPOINT) == 1
+        begun = progress_in(self.out / CHECKPOINT) if self.resume else None
+        return begun is not None and begun.began_in == 1
+
+    def vouch_for(self, task: Task) -> None:
+        """Take its examples for those of the run that is resumed. The seed must still agree."""
+        if begun := progress_in(self.out / CHECKPOINT):
+            task.fingerprint = begun.fingerprint.partition("/")[0]
 
     def readable(self, files: Iterable[tuple[str, Item | HeedfulError]]) -> list[tuple[str, Item]]:
         """The others are noted as errors."""
