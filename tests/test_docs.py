@@ -25,6 +25,9 @@ HUB = {
 }
 # Lines that install things, take hours or belong to other tools.
 OTHER_PROGRAMS = {"pip", "conda", "make", "pre-commit", "dask", "jq", "r2", ".venv/bin/python"}
+OTHER_PROGRAMS |= {"apt-get", "dpkg-deb", "cp", "cat", "gdb"}
+# Others' files, for which tiny ones stand in. What is shown of them cannot be checked.
+STOOD_IN_FOR = {*HUB, "sash"}
 FUNCTION = '''\
 def count_{0}s_{1}(shelf, least):
     """Count the {0}s that are {1} the shelf."""
@@ -97,7 +100,7 @@ def follow(line, shown):
     else:
         result = run(*shortened(arguments), input=piped)
         assert result.exit_code <= ("--check" in arguments), f"{line}\n{result.stderr}"
-        if shown and HUB.keys().isdisjoint(arguments):
+        if shown and STOOD_IN_FOR.isdisjoint(arguments):
             assert re.fullmatch(pattern_of(shown), result.stdout), f"{line}\n{result.stdout}"
 
 
@@ -137,6 +140,7 @@ def materials(tmp_path_factory, build):  # noqa: F811
 
     for name, program in {
         "stripped": build().stripped,
+        "sash": build().stripped,
         "tool.exe": build().stripped,
         "build-1.0/libmine.so": build().original,
         "build-2.0/stripped": build().stripped,
@@ -179,9 +183,8 @@ def test_a_wrong_example_would_be_noticed(line, shown):
 def test_the_python_example_runs_and_prints(example, monkeypatch, capsys):
     monkeypatch.chdir(ROOT)
     code = compile(example, "example", "exec")
-    if "from ghidra" not in example:  # that one runs only inside Ghidra
-        exec(code, {})
-        assert capsys.readouterr().out
+    exec(code, {})
+    assert capsys.readouterr().out
 
 
 def anchors(page):
