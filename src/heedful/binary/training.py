@@ -73,7 +73,8 @@ def train_namer(job: Job, programs: Sequence[tuple[str, Program]], _: Choices) -
     decoder = base.decoder if base else new_namer(training, job.seed)
     task = DecoderTask(decoder, list(chain(*training)), validation)
     if base and job.resumes_format_1:
-        job.vouch_for(task)  # format 1 found other functions and matches, but had these words
+        # It found other functions and matches, but had these words. The seed must still agree.
+        task.fingerprint = job.resumed_fingerprint
     # An adapted model gains most by its memory, whatever becomes of its weights.
     job.run(task, decoder.predict, [one.features for one in validation], must_improve=not base)
 

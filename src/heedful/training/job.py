@@ -65,10 +65,11 @@ class Job:
         begun = progress_in(self.out / CHECKPOINT) if self.resume else None
         return begun is not None and begun.began_in == 1
 
-    def vouch_for(self, task: Task) -> None:
-        """Take its examples for those of the run that is resumed. The seed must still agree."""
-        if begun := progress_in(self.out / CHECKPOINT):
-            task.fingerprint = begun.fingerprint.partition("/")[0]
+    @property
+    def resumed_fingerprint(self) -> str:
+        """That of the task with which the run began."""
+        begun = progress_in(self.out / CHECKPOINT)
+        return begun.fingerprint.partition("/")[0] if begun else ""
 
     def readable(self, files: Iterable[tuple[str, Item | HeedfulError]]) -> list[tuple[str, Item]]:
         """The others are noted as errors."""
