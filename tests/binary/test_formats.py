@@ -48,6 +48,7 @@ def universal(*slices, wide=False):
 def test_symbols_are_those_of_nm_and_all_that_stripping_changes(cross, platform, compiler):
     built = cross(platform, compiler=compiler)
     whole, bare = image_of(built.original), image_of(built.stripped)
+    bare = replace(bare, made_with=whole.made_with)  # llvm-strip also takes `.comment`
     assert whole.language == platform and replace(whole, symbols={}) == bare
     found = addresses(whole.symbols)
     assert {"main", "zone_length", "dispatch", "quit_now"} <= found.keys()

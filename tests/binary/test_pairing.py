@@ -102,7 +102,7 @@ def test_the_fix_comes_first_with_what_it_added(releases):
 def test_functions_are_paired_across_builds(cross, releases, platform, flags, compiler):
     other = cross(platform, RELEASES, flags, compiler)
     found = by_name(releases[0], other)
-    assert len(ours(other)) == 15
+    assert len(ours(other)) == 17
     assert [name for name in ours(other) if (name, name) not in found] == []
 
 

@@ -56,7 +56,7 @@ def similar(paths: tuple[str, ...], top: int | None, to: Destination, **settings
     other names. With PROGRAM:ADDRESS, in hexadecimal, find that function in other executables.
     """
     place = _place(paths[0])
-    if not place and len(paths) <= 2 and any(map(_is_in_a_program, paths)):
+    if not place and len(paths) == 2 and any(map(_is_in_a_program, paths)):
         raise click.UsageError(
             "for an executable, give PROGRAM:ADDRESS first, in hexadecimal as `heedful name` lists "
             "it, and then the paths to look in"
